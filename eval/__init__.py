@@ -1,0 +1,1 @@
+"""Measuring recall and speed. Internal: the public API is the `qmd` package."""

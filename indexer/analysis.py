@@ -1,0 +1,119 @@
+"""The one analyser for notes and queries. A change here needs a new `catalog.FORMAT`."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache, lru_cache
+from operator import add
+from typing import NamedTuple
+
+import Stemmer
+
+WORD_MARK = "\u2581"  # sets a segmented Chinese word apart from the same two characters as a pair
+_LONGEST_TERM = 128
+_CJK_RUN = re.compile(r"([\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+)")
+_WORD = re.compile(r"[^\W_]+(?:(?:[-./:@']|_+)[^\W_]+)*(?:\+\+|#(?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]")
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+
+
+class Terms(NamedTuple):
+    sequence: list[str]
+    """Stems, identifier parts and single CJK characters in reading order, which phrases match."""
+    compounds: list[str]
+    """Whole identifiers and CJK pairs."""
+
+
+@cache
+def _traditional_to_simplified() -> Callable[[str], str]:
+    import opencc
+
+    convert: Callable[[str], str] = opencc.OpenCC("t2s").convert
+    return convert
+
+
+def is_common_simplified(char: str) -> bool:
+    """Whether `char` is among the 3,755 everyday characters of GB 2312."""
+    return b"\xb0" <= char.encode("gb2312", "ignore") < b"\xd8"
+
+
+class _Folding(dict[int, str]):
+    """A `str.translate` table, filled on demand. One character at a time, so context cannot change a term."""
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        if 0x3400 <= code <= 0x9FFF:
+            # Everyday characters spare most queries the converter's import; 乾 is both everyday and Traditional.
+            folded = char if is_common_simplified(char) and char != "乾" else _traditional_to_simplified()(char)
+        elif code < 0x530 or 0x1E00 <= code <= 0x1FFF:
+            folded = "".join(part for part in unicodedata.normalize("NFD", char) if not unicodedata.combining(part))
+        else:
+            folded = "'" if char == "\u2019" else char
+        self[code] = folded
+        return folded
+
+
+_FOLDING = _Folding()
+
+
+def fold(text: str) -> str:
+    """Fold width, accents and Traditional characters. Case stays, since it separates identifier parts."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_FOLDING)
+
+
+def stem(word: str) -> str:
+    # A stemmer is not thread-safe, and costs next to nothing to make.
+    stemmed: str = Stemmer.Stemmer("english", 0).stemWord(word.casefold()[:_LONGEST_TERM])
+    return stemmed
+
+
+@lru_cache(maxsize=50_000)
+def word_terms(word: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The parts of one word, and the larger units that they form."""
+    word = word.removesuffix("'s")
+    if word.endswith(("++", "#")):
+        return (word.casefold()[-_LONGEST_TERM:],), ()
+    pieces = [piece for piece in re.split(r"[-./:@_]+", word.replace("'", "")) if piece]
+    split = [_PART.findall(piece) or [piece] for piece in pieces]
+    parts = tuple(stem(part) for piece_parts in split for part in piece_parts)
+    wholes = [stem(piece) for piece, piece_parts in zip(pieces, split, strict=True) if len(piece_parts) > 1]
+    if len(pieces) > 1:
+        whole = re.sub(r"^v(?=\d)", "", word.casefold()[:_LONGEST_TERM])  # v2.3.1 is 2.3.1
+        wholes += dict.fromkeys([whole, *(unit for unit in re.split("[/:@]", whole) if "." in unit)])
+    return parts, tuple(wholes)
+
+
+def is_cjk(text: str) -> bool:
+    return not text.isascii() and _CJK_RUN.match(text) is not None
+
+
+def units(text: str) -> list[str]:
+    """The folded words and CJK runs of `text`, in order."""
+    if text.isascii():
+        return _WORD.findall(text)
+    found: list[str] = []
+    for position, stretch in enumerate(_CJK_RUN.split(fold(text))):
+        found += [stretch] if position % 2 else _WORD.findall(stretch)
+    return found
+
+
+def analyse(text: str, *, segment: bool = False) -> Terms:
+    """`segment` adds Chinese dictionary words. Only notes need it: a query tries all of its substrings."""
+    sequence: list[str] = []
+    compounds: list[str] = []
+    for unit in units(text):
+        if is_cjk(unit):
+            sequence += unit
+            compounds += map(add, unit, unit[1:])
+            if segment:
+                compounds += _dictionary_words(unit)
+        else:
+            parts, wholes = word_terms(unit)
+            sequence += parts
+            compounds += wholes
+    return Terms(sequence, compounds)
+
+
+def _dictionary_words(run: str) -> list[str]:
+    import rjieba
+
+    return [WORD_MARK + word for word in rjieba.cut_for_search(run, False) if 2 <= len(word) <= 4]

@@ -1,0 +1,91 @@
+"""The block structure of Markdown, as line ranges."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Literal, NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+_WINDOW_LINES = 4000
+_LONGEST_UNDERLINED_HEADING = 80
+
+
+class Block(NamedTuple):
+    kind: Literal["heading", "text", "code", "header", "row"]
+    start: int
+    end: int
+    """Lines count from 0, and `end` is exclusive."""
+    level: int = 0
+    """A heading's rank, or how many list items enclose the block."""
+    title: str = ""
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # `reference` swallows "[09:30]: deployed", and `html_block` the headings that follow a tag.
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", "reference", "html_block"])
+
+
+def read_blocks(lines: list[str], start: int = 0) -> Iterator[Block]:
+    """Parse a window of lines at a time, since tokens take many times the memory of their text."""
+    lines, size = list(lines), _WINDOW_LINES
+    while start < len(lines):
+        tokens = _parser().parse("\n".join(lines[start : start + size]) + "\n")
+        if start + size < len(lines):
+            cut = _last_restart(tokens)
+        elif _disarm_unclosed_fences(tokens, lines, start):
+            size = _WINDOW_LINES
+            continue
+        else:
+            cut = len(lines) - start
+        yield from _leaves(tokens, start, cut)
+        start, size = start + cut, _WINDOW_LINES if cut else size * 2
+
+
+def _last_restart(tokens: list[Token]) -> int:
+    """The last line at which parsing can begin afresh."""
+    for token in reversed(tokens):
+        if token.map and (token.level == 0 or (token.level == 1 and token.type == "list_item_open")):
+            return token.map[0]
+    return 0
+
+
+def _disarm_unclosed_fences(tokens: list[Token], lines: list[str], offset: int) -> bool:
+    """Blank a fence that is never closed, so that it does not swallow the rest of the note."""
+    fence = tokens[-1] if tokens else None
+    if fence is None or fence.type != "fence" or not fence.map:
+        return False
+    first, last = offset + fence.map[0], offset + fence.map[1] - 1
+    if last > first and re.fullmatch(rf" {{0,3}}{fence.markup}+\s*", lines[last]):
+        return False
+    for number in range(first, len(lines)):
+        if lines[number].lstrip().startswith(fence.markup):
+            lines[number] = ""
+    return True
+
+
+def _leaves(tokens: list[Token], offset: int, cut: int) -> Iterator[Block]:
+    depth = 0
+    for position, token in enumerate(tokens):
+        if token.type in ("list_item_open", "list_item_close"):
+            depth += token.nesting
+        if not token.map or token.type == "inline":
+            continue
+        if token.map[0] >= cut:
+            return
+        start, end = offset + token.map[0], offset + token.map[1]
+        if token.type == "paragraph_open":
+            yield Block("text", start, end, depth)
+        elif token.type in ("fence", "code_block"):
+            yield Block("code", start, end, depth)
+        elif token.type == "tr_open":
+            yield Block("header" if tokens[position - 1].type == "thead_open" else "row", start, end, depth)
+        elif token.type == "heading_open":
+            title = tokens[position + 1].content
+            # Notes often put a rule right under a paragraph or a list, meaning no heading by it.
+            if token.markup in "-=" and ("\n" in title or len(title) > _LONGEST_UNDERLINED_HEADING or depth):
+                yield Block("text", start, end - 1, depth)
+            else:
+                yield Block("heading", start, end, int(token.tag[1]), title)

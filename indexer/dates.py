@@ -1,0 +1,128 @@
+"""Stamps: the dates and times that say when an entry was written."""
+
+import re
+import unicodedata
+from datetime import date, datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH_NAME = (
+    r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
+_YEAR = r"(?:19|20)\d\d"
+_DATE = (
+    rf"(?<![\d.])(?:(?P<numeric>{_YEAR}(?:[-/._]\d\d?[-/._]\d\d?(?!\d)| ?年 ?\d\d? ?月 ?\d\d?(?: ?[日号號])?))"
+    rf"|(?P<compact>{_YEAR}[01]\d[0-3]\d)(?!\d)"
+    rf"|(?P<named>(?:(?:{MONTH_NAME})\.? \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)? (?:{MONTH_NAME})\.?),? {_YEAR}))"
+)
+_TIME = (
+    r"(?P<period>上午|下午|晚上)? ?(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d+)?)?(?!\d)"
+    r"(?: ?(?P<meridiem>[ap]m)\b)?"
+)
+_ZONE = r"(?P<zone>Z\b| ?(?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?|(?:\+| \+|(?<=:\d\d:\d\d)-|(?<=\.\d{3})-| -(?=\d{4}))\d\d:?\d\d|(?<=T\d\d:\d\d)-\d\d:\d\d)?"  # noqa: E501
+_STAMP = re.compile(rf"{_DATE}(?:(?:T|,? ){_TIME}{_ZONE})?", re.IGNORECASE)
+_CLOCK = re.compile(rf"(?<![\d:.]){_TIME}", re.IGNORECASE)
+_DECORATION = re.compile(r"(?:\s*(?:\d{1,3}[.)]\s|\[[ xX]\]|[^\w\s]|_))*\s*")
+_RELATIVE = re.compile(r"T[+-]\d+[a-z]?\]")
+_DEADLINE_WORD = re.compile(r"(?:\b(?:by|until|till|before|after|due|deadline|since)|截止|截至|到期|至|到)\W*$", re.I)
+_DATE_FIELD = re.compile(r"[-*\s]*(?:日期|date|created|创建时间|創建時間)[*\s]*[:：][*\s]*(.+)", re.IGNORECASE)
+
+
+class Stamp(NamedTuple):
+    day: date | None = None
+    time: str | None = None
+    zoned: bool = False
+    """Whether the day depends on the local time zone."""
+
+    def within(self, outer: "Stamp") -> "Stamp":
+        """Complete this stamp from that of its section or file."""
+        return self if self.day else Stamp(outer.day, self.time or outer.time, outer.zoned)
+
+
+def _narrow(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFKC", text)
+
+
+def _day(match: re.Match[str]) -> date:
+    if compact := match["compact"]:
+        return date(int(compact[:4]), int(compact[4:6]), int(compact[6:]))
+    numbers = [int(number) for number in re.findall(r"\d+", match["numeric"] or match["named"])]
+    if match["numeric"]:
+        return date(*numbers)
+    month = next(number for number, name in enumerate(MONTHS, 1) if name in match["named"].lower())
+    return date(numbers[1], month, numbers[0])
+
+
+def _time(match: re.Match[str]) -> str:
+    hour, meridiem = int(match["hour"]), (match["meridiem"] or "").lower()
+    if meridiem == "pm" or match["period"] in ("下午", "晚上"):
+        hour = hour % 12 + 12
+    elif meridiem == "am":
+        hour %= 12
+    return f"{hour:02}:{int(match['minute']):02}"
+
+
+def _offset(zone: str) -> timezone:
+    match = re.search(r"([+-])(\d\d?):?(\d\d)?$", zone)
+    if not match:
+        return timezone(timedelta())
+    return timezone(timedelta(hours=int(match[2]), minutes=int(match[3] or 0)) * int(match[1] + "1"))
+
+
+def _stamp(match: re.Match[str] | None, zone: tzinfo | None) -> Stamp | None:
+    if not match:
+        return None
+    try:
+        day, time = _day(match), _time(match) if match["hour"] else None
+        if not match["zone"]:
+            return Stamp(day, time)
+        moment = datetime.fromisoformat(f"{day}T{time}").replace(tzinfo=_offset(match["zone"])).astimezone(zone)
+    except (ValueError, StopIteration):
+        return None
+    return Stamp(moment.date(), f"{moment:%H:%M}", zoned=True)
+
+
+def any_stamp(text: str, zone: tzinfo | None = None) -> Stamp | None:
+    """The first date in a value that is known to be one: a field or a file name."""
+    return _stamp(_STAMP.search(_narrow(text[:300])), zone)
+
+
+def path_stamp(path: str) -> Stamp | None:
+    """A date in the file's name, else one spelled by its folders (`2026/03/05.md`)."""
+    found = any_stamp(path.rpartition("/")[2]) or any_stamp(path)
+    return Stamp(found.day) if found else None
+
+
+def field_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
+    """The date of a `**日期**:` or `Date:` line."""
+    match = _DATE_FIELD.match(line[:200])
+    return any_stamp(match[1], zone) if match else None
+
+
+def line_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
+    """The stamp that opens a line, after any bullet, bracket or emphasis. A relative one is empty."""
+    head = line[:80]
+    if not re.search(r"\d", head[:24]):
+        return None
+    head = _DECORATION.sub("", _narrow(head), count=1)
+    if match := _STAMP.match(head):
+        rest = head[match.end() :]
+        opens_a_sentence = rest[:1].isalpha() or re.match(r",| (?:is|was|will)\b", rest)
+        return None if opens_a_sentence and not match["hour"] else _stamp(match, zone)
+    if match := _CLOCK.match(head):
+        return Stamp(None, _time(match))
+    return Stamp() if _RELATIVE.match(head) else None
+
+
+def heading_stamp(heading: str, zone: tzinfo | None) -> Stamp | None:
+    """A date at either end of a heading or in brackets, unless it is a deadline; else its time of day."""
+    heading = _narrow(heading[:300])
+    if match := _STAMP.search(heading):
+        before, after = heading[: match.start()], heading[match.end() :]
+        is_first = not any(char.isalnum() for char in before)
+        is_set_apart = not after.strip()[:1].isalnum() or after.strip().startswith(("周", "星期"))
+        if is_first or (is_set_apart and not _DEADLINE_WORD.search(before)):
+            return _stamp(match, zone)
+    clock = _CLOCK.search(heading)
+    return Stamp(None, _time(clock)) if clock else None

@@ -1,0 +1,1 @@
+"""The embedding and reranking models: choosing, preparing and running them."""

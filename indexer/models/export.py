@@ -1,0 +1,151 @@
+"""The child process that downloads a model, exports it as int8 ONNX and checks it against sentence-transformers."""
+
+import json
+import os
+import shutil
+import sys
+import warnings
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from indexer.models.spec import MANIFEST, ONNX, REFERENCE, ModelSpec, Role
+
+MIN_COSINE = 0.99
+MIN_CORRELATION = 0.97
+_MAX_TOKENS = 512
+_OTHER_FORMATS = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.msgpack", "*.ot", "*.gguf", "*.tflite"]
+_QUESTIONS = ["why did we change the database?", "登录问题是怎么解决的？", "who is allergic to nuts"]
+_PROBES = [
+    "We moved the orders table to PostgreSQL because we needed transactions across services.",
+    "修复了登录页面的会话过期问题，原因是 cookie 的域名写错了。",
+    "- 09:30 Deployed v2.3.1 to 10.0.3.17:8443",
+    "The youngest child cannot eat peanuts or cashews.",
+    "周末去爬山，山顶风很大，下午三点下山。",
+    " ".join(f"Step {number} of the runbook checks the replica's lag before traffic moves." for number in range(16)),
+]
+
+
+def main(role: str, source: str, destination: str) -> None:
+    warnings.simplefilter("ignore")
+    try:
+        _prepare(ModelSpec(cast(Role, role), source), Path(destination))
+    except Exception as error:
+        sys.exit(_one_line(error))
+
+
+def _one_line(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+
+
+def _prepare(spec: ModelSpec, folder: Path) -> None:
+    weights = spec.source if spec.is_local else _download(*spec.repository)
+    from indexer.models.reference import load_reference
+
+    reference = load_reference(spec.role, weights, "cpu")
+    expected = _answers(spec.role, reference)
+    manifest: dict[str, Any] = {"source": spec.source, "role": spec.role, "weights": weights, "runtime": ONNX}
+    try:
+        manifest |= _export(spec.role, weights, folder)
+        manifest["agreement"] = _agreement(spec.role, folder, manifest, expected)
+    except Exception as error:
+        shutil.rmtree(folder)
+        reference.model.save(str(folder / "weights"))
+        manifest |= {"runtime": REFERENCE, "reason": _one_line(error), "weights": "weights"}
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    manifest["files"] = {file.relative_to(folder).as_posix(): file.stat().st_size for file in files}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+
+
+def _download(name: str, revision: str | None) -> str:
+    from huggingface_hub import snapshot_download
+
+    # A saved token is not sent, least of all to a mirror, unless HF_TOKEN asks for it.
+    options: dict[str, Any] = {"revision": revision, "token": os.environ.get("HF_TOKEN") or False}
+    folder = str(snapshot_download(name, ignore_patterns=[*_OTHER_FORMATS, "*.bin"], **options))
+    if not any(Path(folder).rglob("*.safetensors")):
+        snapshot_download(name, ignore_patterns=_OTHER_FORMATS, **options)
+    return folder
+
+
+def _answers(role: Role, runner: Any) -> Any:
+    if role == "rerank":
+        return np.concatenate([runner.score(question, _PROBES) for question in _QUESTIONS])
+    return np.vstack([runner.embed_documents(_PROBES), *map(runner.embed_query, _QUESTIONS)])
+
+
+def _agreement(role: Role, folder: Path, manifest: dict[str, Any], expected: Any) -> float:
+    from indexer.models.onnx_runner import load_onnx
+
+    found = _answers(role, load_onnx(role, folder, manifest))
+    if role == "embed":
+        agreement, floor = float((found * expected).sum(axis=1).min()), MIN_COSINE
+    else:
+        agreement, floor = float(np.corrcoef(found, expected)[0, 1]), MIN_CORRELATION
+    if not agreement >= floor:
+        raise ValueError(f"its int8 export agrees only to {agreement:.3f}, below {floor}")
+    return round(agreement, 4)
+
+
+def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
+    import torch
+
+    from indexer.models.reference import load_reference
+
+    model = load_reference(role, weights, "cpu", attn_implementation="eager").model
+    sample = model.tokenizer(
+        *([_QUESTIONS[0]] if role == "rerank" else []), _PROBES[-1], return_tensors="pt", truncation=True
+    )
+    names = [name for name in ("input_ids", "token_type_ids") if name in sample]
+
+    class OneText(torch.nn.Module):
+        """One text a call needs no padding, and keeps an int8 result free of its batch mates."""
+
+        def __init__(self) -> None:
+            super().__init__()
+            self.model = model
+
+        def forward(self, *tensors: Any) -> Any:
+            features = {**dict(zip(names, tensors, strict=True)), "attention_mask": torch.ones_like(tensors[0])}
+            return self.model(features)["scores" if role == "rerank" else "sentence_embedding"]
+
+    full = folder / "float.onnx"
+    torch.onnx.export(
+        OneText().eval(),
+        tuple(sample[name] for name in names),
+        str(full),
+        input_names=names,
+        output_names=["output"],
+        dynamic_axes={name: {1: "tokens"} for name in names},
+        opset_version=17,
+        dynamo=False,
+    )
+    _quantise(full, folder)
+    model.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    prompts = model.prompts or {}
+    default = prompts.get(model.default_prompt_name) or ""
+    return {
+        "max_tokens": min(model.max_seq_length or _MAX_TOKENS, _MAX_TOKENS),
+        "query_prompt": prompts.get("query") or default,
+        "document_prompt": next(filter(None, map(prompts.get, ("document", "passage", "corpus"))), default),
+    }
+
+
+def _quantise(full: Path, folder: Path) -> None:
+    import onnx
+    import onnxruntime
+    from onnxruntime.quantization import quantize_dynamic
+
+    # The input of ModernBERT's `mlp/Wo` has outliers that int8 flattens (cosine 0.97, against 0.998 without it).
+    spared = [node.name for node in onnx.load(full).graph.node if "mlp/Wo" in node.name]
+    small = folder / "int8.onnx"
+    quantize_dynamic(full, small, per_channel=True, reduce_range=True, nodes_to_exclude=spared)
+    # Optimised now, with its weights in a file that can be mapped, it loads in a fraction of the time.
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(folder / "model.onnx")
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "model.data")
+    onnxruntime.InferenceSession(str(small), options, providers=["CPUExecutionProvider"])
+    full.unlink()
+    small.unlink()

@@ -1,0 +1,92 @@
+"""One copy of each model for the whole process, loaded in the background."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from indexer.errors import QmdError
+from indexer.models.spec import MANIFEST, ONNX, Models, ModelSpec
+
+if TYPE_CHECKING:
+    from indexer.models.interface import Embedder, Reranker
+
+Result = TypeVar("Result")
+
+_MOST_LOADED = 4
+_loaded: dict[tuple[str, int, bool], Future[Any]] = {}
+_lock = threading.Lock()
+
+
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    """On a thread that does not keep the process alive, so that a deadline can leave it behind."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def embedder(models: Models) -> "Future[Embedder]":
+    return _load(models, models.embed)
+
+
+def reranker(models: Models) -> "Future[Reranker]":
+    return _load(models, models.rerank)
+
+
+def _load(models: Models, spec: ModelSpec) -> Future[Any]:
+    """Never downloads or exports."""
+    manifest, home = models.manifest(spec), models.home(spec).resolve()
+    if manifest is None:
+        raise QmdError(f"the model {spec.source} is not prepared; run `qmd pull`")
+    try_gpu = models.allow_gpu and gpu_driver_is_present()
+    key = (str(home), (home / MANIFEST).stat().st_mtime_ns, try_gpu)
+    with _lock:
+        future = _loaded.pop(key, None)
+        if future is None or (future.done() and future.exception()):
+            future = in_background(lambda: _open(spec, home, manifest, try_gpu))
+        _loaded[key] = future
+        if len(_loaded) > _MOST_LOADED:
+            del _loaded[next(iter(_loaded))]
+    return future
+
+
+def gpu_driver_is_present() -> bool:
+    """A cheap test, which spares other machines the import of torch."""
+    return os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1") and any(
+        map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg"))
+    )
+
+
+def _cuda_works() -> bool:
+    from importlib.metadata import version
+
+    if version("torch").endswith("+cpu"):
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _open(spec: ModelSpec, home: Path, manifest: dict[str, Any], try_gpu: bool) -> "Embedder | Reranker":
+    weights = home / manifest["weights"]
+    try:
+        on_gpu = try_gpu and weights.is_dir() and _cuda_works()
+        if manifest["runtime"] == ONNX and not on_gpu:
+            from indexer.models.onnx_runner import load_onnx
+
+            return load_onnx(spec.role, home, manifest)
+        from indexer.models.reference import load_reference
+
+        return load_reference(spec.role, str(weights), "cuda" if on_gpu else "cpu")
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200]
+        raise QmdError(f"cannot load the model {spec.source} ({cause}); run `qmd pull --refresh`") from error

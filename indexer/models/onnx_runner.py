@@ -1,0 +1,69 @@
+"""Running an exported model on ONNX Runtime: one text a call, on as many threads as there are cores."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from indexer.models.interface import Embedder, Floats, Reranker, unit_length
+from indexer.models.spec import QUIET_ENVIRONMENT, Role
+from indexer.models.threads import map_on_cores
+
+
+class _Network:
+    def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
+        os.environ.update(QUIET_ENVIRONMENT)
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # done at export
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(str(folder / "model.onnx"), options, ["CPUExecutionProvider"])
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(manifest["max_tokens"])
+
+    def run(self, *texts: str) -> Floats:
+        encoding = self.tokenizer.encode(*texts)
+        columns = {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
+        feed = {name: np.array([columns[name]], dtype=np.int64) for name in self._inputs}
+        output: Floats = self._session.run(None, feed)[0].reshape(-1)
+        return output
+
+
+class OnnxEmbedder(Embedder):
+    def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
+        self._network = _Network(folder, manifest)
+        self._max_tokens: int = manifest["max_tokens"]
+        self._query_prompt: str = manifest["query_prompt"]
+        self._document_prompt: str = manifest["document_prompt"]
+
+    def embed_query(self, text: str) -> Floats:
+        return unit_length(self._network.run(self._query_prompt + text))
+
+    def _embed_pieces(self, texts: Sequence[str], *, background: bool) -> Floats:
+        prompted = [self._document_prompt + text for text in texts]
+        return unit_length(np.stack(map_on_cores(self._network.run, prompted, background=background)))
+
+    def _fits(self, text: str) -> bool:
+        text = self._document_prompt + text
+        return len(text.encode()) < self._max_tokens - 4 or len(self._network.tokenizer.encode(text)) < self._max_tokens
+
+
+class OnnxReranker(Reranker):
+    def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
+        self._network = _Network(folder, manifest)
+
+    def score(self, question: str, passages: Sequence[str]) -> Floats:
+        logits = map_on_cores(lambda passage: self._network.run(question, passage)[0], passages)
+        return np.array(logits, dtype=np.float32)
+
+
+def load_onnx(role: Role, folder: Path, manifest: dict[str, Any]) -> Embedder | Reranker:
+    return (OnnxEmbedder if role == "embed" else OnnxReranker)(folder, manifest)

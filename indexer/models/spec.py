@@ -1,0 +1,73 @@
+"""Which model is meant, and where its prepared form lies. Imports nothing heavy."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+Role = Literal["embed", "rerank"]
+
+DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-97m-multilingual-r2"
+DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+_PINNED = {
+    DEFAULT_EMBEDDER: "d0638e6c9b1f30388df3fd3187951b547c422883",
+    DEFAULT_RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
+}
+MANIFEST = "qmd-model.json"
+ONNX, REFERENCE = "onnx", "sentence-transformers"
+QUIET_ENVIRONMENT = {
+    "ORT_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "TRANSFORMERS_VERBOSITY": "error",
+}
+
+
+class ModelSpec(NamedTuple):
+    role: Role
+    source: str
+    """A hub name, with `@revision` if wanted, or the absolute path of a folder."""
+
+    @property
+    def is_local(self) -> bool:
+        return os.path.isabs(self.source)
+
+    @property
+    def repository(self) -> tuple[str, str | None]:
+        name, _, revision = self.source.partition("@")
+        return name, revision or _PINNED.get(name)
+
+    @property
+    def id(self) -> str:
+        """Names the prepared folder and the vector space. New files in a local folder make a new model."""
+        identity: object = self.repository
+        if self.is_local:
+            files = sorted(file for file in Path(self.source).glob("*") if file.is_file())
+            identity = [self.source, *((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)]
+        label = re.sub(r"[^A-Za-z0-9]+", "-", self.source.partition("@")[0].rstrip("/").rpartition("/")[2])
+        return f"{label[:48]}-{hashlib.sha256(json.dumps([self.role, identity]).encode()).hexdigest()[:10]}"
+
+
+class Models(NamedTuple):
+    folder: Path
+    embed: ModelSpec = ModelSpec("embed", DEFAULT_EMBEDDER)
+    rerank: ModelSpec = ModelSpec("rerank", DEFAULT_RERANKER)
+    allow_gpu: bool = True
+    environ: Mapping[str, str] = os.environ
+    """For the process that downloads: hub address, proxies and token."""
+
+    def home(self, spec: ModelSpec) -> Path:
+        return self.folder / spec.id
+
+    def manifest(self, spec: ModelSpec) -> dict[str, Any] | None:
+        """None unless the model is prepared and its files are whole."""
+        home = self.home(spec)
+        try:
+            manifest: dict[str, Any] = json.loads((home / MANIFEST).read_text(encoding="utf-8"))
+            is_whole = all((home / name).stat().st_size == size for name, size in manifest["files"].items())
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        return manifest if is_whole else None

@@ -1,0 +1,37 @@
+"""Where the parts of one index lie."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+
+class IndexPaths(NamedTuple):
+    catalog: Path
+
+    def beside(self, suffix: str) -> Path:
+        return self.catalog.with_name(f"{self.catalog.stem}.{suffix}")
+
+    @property
+    def lexical(self) -> Path:
+        return self.beside("tantivy")
+
+    @property
+    def vectors(self) -> Path:
+        return self.beside("lance")
+
+    @property
+    def update_lock(self) -> Path:
+        return self.beside("update.lock")
+
+    @property
+    def embed_lock(self) -> Path:
+        return self.beside("embed.lock")
+
+    def size(self) -> int:
+        files = [self.catalog, *self.lexical.rglob("*"), *self.vectors.rglob("*")]
+        total = 0
+        for file in files:
+            try:
+                total += file.stat().st_size if file.is_file() else 0
+            except FileNotFoundError:  # merged away by a writer
+                continue
+        return total

@@ -1,0 +1,43 @@
+"""YAML from users, within limits."""
+
+from typing import Any
+
+from indexer.errors import QmdError
+from indexer.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH, MAX_YAML_NODES
+
+
+def load_yaml(text: str, *, scalars_as_text: bool = False) -> Any:
+    import yaml
+
+    if len(text) > MAX_YAML_BYTES:
+        raise QmdError(f"the YAML is over the limit of {MAX_YAML_BYTES // 1024**2} MB")
+    name = "BaseLoader" if scalars_as_text else "SafeLoader"
+    loader = getattr(yaml, "C" + name, None) or getattr(yaml, name)
+    try:
+        _check_size(text, loader)
+        return yaml.load(text, loader)
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise QmdError(f"invalid YAML{line}: {error.problem}") from error
+    except (yaml.YAMLError, ValueError) as error:
+        raise QmdError(f"invalid YAML: {' '.join(str(error).split())}") from error
+
+
+def _check_size(text: str, loader: Any) -> None:
+    """Count nodes as if aliases were expanded, without expanding them."""
+    import yaml
+
+    nodes = 0
+    open_collections: list[tuple[str | None, int]] = []
+    anchored: dict[str | None, int] = {}
+    for event in yaml.parse(text, loader):
+        nodes += anchored.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, nodes))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, nodes_before = open_collections.pop()
+            anchored[anchor] = nodes - nodes_before
+        if len(open_collections) > MAX_YAML_DEPTH:
+            raise QmdError(f"the YAML is nested beyond the limit of {MAX_YAML_DEPTH} levels")
+        if nodes > MAX_YAML_NODES:
+            raise QmdError(f"the YAML, with its aliases expanded, is over the limit of {MAX_YAML_NODES:,} nodes")

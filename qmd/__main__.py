@@ -1,0 +1,3 @@
+from qmd.launcher import main
+
+main()

@@ -1,0 +1,94 @@
+"""`get`, `multi-get` and `ls`."""
+
+from datetime import datetime, timedelta
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from indexer.catalog import Catalog
+from qmd import documents, freshness
+from qmd.cli import options as shared
+from qmd.cli.document_formats import Shown, print_documents, size_label
+from qmd.cli.escaping import disk_path
+from qmd.cli.searching import chosen_format
+from qmd.cli.typer_bridge import invocation_of, new_app
+from qmd.index import NO_COLLECTIONS
+from qmd.snippets import numbered
+
+app = new_app()
+
+
+@app.command()
+def get(
+    context: Context,
+    reference: Annotated[str, Argument(metavar="<file>[:from[:count]]", help="A path, a qmd:// URI or a #docid.")],
+    from_line: shared.FromLine = None,
+    lines: shared.MaxLines = None,
+    line_numbers: shared.LineNumbers = True,
+    full_path: shared.FullPath = False,
+) -> None:
+    """Print the indexed copy of a document."""
+    out = invocation_of(context)
+    reference, named_index = documents.split_index_suffix(reference)
+    out.index_name = named_index or out.index_name
+    index = out.open()
+    document = documents.get(index, reference, from_line, lines)
+    out.print(
+        (full_path and disk_path(index, document.collection, document.path)) or f"{document.uri}  {document.docid}"
+    )
+    if document.context:
+        out.print(f"Folder Context: {document.context}")
+    out.print("---", "", numbered(document.text, document.from_line) if line_numbers else document.text)
+
+
+@app.command("multi-get")
+def multi_get(
+    context: Context,
+    pattern: Annotated[str, Argument(metavar="<pattern>", help="A glob, or a comma list of paths and docids.")],
+    lines: shared.MaxLines = None,
+    max_bytes: Annotated[int, Option("--max-bytes", help="Skip larger files.")] = documents.DEFAULT_MAX_BYTES,
+    line_numbers: shared.LineNumbers = True,
+    full_path: shared.FullPath = False,
+    format_name: shared.Format = None,
+    json: shared.Json = False,
+    csv: shared.Csv = False,
+    md: shared.Markdown = False,
+    xml: shared.Xml = False,
+    files: shared.Files = False,
+) -> None:
+    """Print several documents."""
+    out = invocation_of(context)
+    format_name = chosen_format(format_name, csv=csv, md=md, xml=xml, files=files, json=json)
+    index, shown = out.open(), []
+    for document in documents.multi_get(index, pattern, lines, max_bytes):
+        on_disk = disk_path(index, document.collection, document.path) if full_path else None
+        name = on_disk or (document.path if documents.is_glob(pattern) else document.uri)
+        shown.append(
+            Shown(name, None if on_disk else document.docid, document, document.body(line_numbers=line_numbers))
+        )
+    print_documents(out, shown, format_name)
+
+
+@app.command("ls")
+def list_files(context: Context, where: Annotated[str | None, Argument(metavar="[collection[/path]]")] = None) -> None:
+    """List the collections, or the files of one."""
+    out = invocation_of(context)
+    index = out.open()
+    if not where:
+        counts = index.read(Catalog.collection_summaries)
+        rows = [f"  qmd://{name}/  ({counts.get(name, (0,))[0]} files)" for name in index.collections]
+        out.print(*(["Collections:", "", *rows] if rows else [NO_COLLECTIONS]))
+        return
+    name, prefix = documents.split_uri(where)
+    index.collection(name)
+    listed = [each for each in index.read(lambda catalog: catalog.documents(name)) if each.path.startswith(prefix)]
+    listed = [each for each in listed if freshness.is_visible(index, each)]
+    if not listed:
+        out.print(f"No files found under qmd://{name}/{prefix}" if prefix else f"No files in collection: {name}")
+    now, width = index.environment.now(), max((len(size_label(each.size)) for each in listed), default=0)
+    for document in listed:
+        modified = datetime.fromisoformat(document.modified_at).astimezone(index.environment.zone)
+        detail = f"{modified:%H:%M}" if now - modified < timedelta(180) else f" {modified.year}"
+        out.print(
+            f"{size_label(document.size):>{width}}  {modified:%b} {modified.day:2} {detail}  qmd://{name}/{document.path}"
+        )

@@ -1,0 +1,152 @@
+"""Building and looking after the index."""
+
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from indexer.errors import QmdError
+from qmd import config_edit, maintenance, trust
+from qmd.cli import options as shared
+from qmd.cli.status_report import status_lines
+from qmd.cli.typer_bridge import invocation_of, new_app
+from qmd.cli.updating import run_update
+from qmd.location import is_redirected, start_folder
+
+app = new_app()
+
+
+@app.command()
+def update(
+    context: Context,
+    rebuild: Annotated[bool, Option("--rebuild", help="Read every file again. Vectors are kept.")] = False,
+) -> int:
+    """Run the update hooks, then index new, changed, moved and deleted files. Loads no model."""
+    return run_update(invocation_of(context), rebuild=rebuild)
+
+
+@app.command()
+def embed(
+    context: Context,
+    force: Annotated[bool, Option("-f", "--force", help="Embed everything again.")] = False,
+    collections: shared.Collections = None,
+    timeout: Annotated[float, Option("--timeout", min=0, help="Stop after this many minutes; 0 for never.")] = 0,
+) -> None:
+    """Embed the entries that lack a vector. The first run fetches the models; a stopped run resumes."""
+    out = invocation_of(context)
+    index = out.open(progress="Embedding")
+    counts = maintenance.embed(index, collections or (), force=force, seconds=timeout * 60)
+    if counts.pending:
+        index.warn(f"{counts.pending} entries still lack a vector; run `qmd embed` again")
+    if counts.embedded or counts.pending:
+        out.print(f"✓ Done! Embedded {counts.embedded} entr{'y' if counts.embedded == 1 else 'ies'}.")
+    else:
+        out.print("✓ All content hashes already have embeddings.")
+
+
+@app.command()
+def pull(
+    context: Context, refresh: Annotated[bool, Option("--refresh", help="Fetch and export them again.")] = False
+) -> None:
+    """Fetch the models and prepare them. After this, nothing needs the network."""
+    out = invocation_of(context)
+    index = out.open()
+    maintenance.pull(index, refresh=refresh)
+    out.print(*(f"✓ {spec.source} -> {index.models.home(spec)}" for spec in (index.models.embed, index.models.rerank)))
+
+
+@app.command()
+def cleanup(
+    context: Context, dry_run: Annotated[bool, Option("--dry-run", help="Only say what would be done.")] = False
+) -> None:
+    """Erase removed notes and unused vectors from the index files, and compact them."""
+    out = invocation_of(context)
+    orphans = maintenance.cleanup(out.open(), dry_run=dry_run)
+    if dry_run:
+        out.print("Dry run — no changes made.", "")
+    out.print(
+        f"{'Would remove' if dry_run else '✓ Removed'} {orphans} orphaned embeddings"
+        if orphans
+        else "No orphaned embeddings to remove"
+    )
+    out.print("Would compact FTS and vacuum the database" if dry_run else "✓ FTS compacted, database vacuumed")
+
+
+@app.command()
+def status(context: Context, json: shared.Json = False) -> None:
+    """Show what is indexed, what is pending, and the models."""
+    out = invocation_of(context)
+    index = out.open()
+    report = maintenance.status(index)
+    if json:
+        out.print_json(report)
+    else:
+        out.print(*status_lines(index, report))
+
+
+@app.command()
+def doctor(context: Context) -> int:
+    """Check the config, the index and the models, and say how to mend what is wrong. Changes nothing."""
+    from qmd.doctor import examine
+
+    out, is_broken = invocation_of(context), False
+    out.print("QMD Doctor", "")
+    for finding in examine(out.open):
+        out.print(f"{finding.mark} {finding.subject}: {finding.detail}")
+        is_broken |= finding.is_damage
+    return int(is_broken)
+
+
+@app.command()
+def init(
+    context: Context,
+    layout: Annotated[
+        str | None, Option("--layout", help="Also create the files of: daily, sync, dory, brain or tree.")
+    ] = None,
+) -> None:
+    """Set up an index for this folder, in .qmd/. Overwrites nothing."""
+    out = invocation_of(context)
+    folder = start_folder(out.environment)
+    config_edit.refuse_home(out.environment, folder)
+    if layout:
+        from qmd.memory.layouts import create_layout
+
+        for path in create_layout(folder, layout, out.environment.now()):
+            out.print(f"created {path}")
+    config_edit.init_project(out.environment, folder)
+    if is_redirected(out.environment, out.index_name):
+        out.notice("QMD_CONFIG_DIR, INDEX_PATH or --index is set, and outranks this folder's .qmd/ while it is")
+    out.environment = out.environment._replace(
+        directory=folder, variables={**out.environment.variables, "QMD_CONFIG_DIR": "", "INDEX_PATH": ""}
+    )
+    out.index_name = None
+    out.open().update()
+    out.print("ready to go with new local index")
+
+
+@app.command("trust")
+def manage_trust(context: Context, action: Annotated[str, Argument(metavar="[list|revoke]")] = "") -> None:
+    """Approve the hooks, outside paths and models of this project's .qmd/index.yml."""
+    out = invocation_of(context)
+    index = out.open()
+    index.warnings.clear()
+    location, asked = index.location, trust.requests(index.location, index.declared)
+    if action == "list":
+        approved = [
+            f"{path} (trusted {record.get('trustedAt')})" for path, record in trust.approvals(index.environment).items()
+        ]
+        out.print(*(approved or ["No trusted project configs."]))
+    elif action not in ("", "revoke"):
+        raise QmdError("Usage: qmd trust [list|revoke]")
+    elif action == "revoke":
+        was_trusted = trust.revoke(location, index.environment)
+        out.print(f"✓ Revoked trust for {location.config}" if was_trusted else f"{location.config} was not trusted.")
+    elif not asked:
+        reason = (
+            "asks for nothing that needs approval" if location.project else "is your own config — it is never gated"
+        )
+        out.print(f"{location.config} {reason}. Nothing to trust.")
+    else:
+        trust.approve(location, index.declared, index.environment)
+        out.print(
+            *(f"  {each}" for each in asked), f"✓ Trusted {location.config}", "Changing any of these will ask again."
+        )

@@ -1,0 +1,102 @@
+"""One run of the command: where its output goes, and the index that it opens."""
+
+import json
+import re
+import time
+from collections.abc import Callable
+from typing import Any
+
+from indexer.errors import CancelledError
+from indexer.monitor import Monitor
+from qmd.environment import Environment
+from qmd.index import Index
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_STYLES = {"bold": "1", "dim": "2", "green": "32", "cyan": "36", "match": "1;33"}
+_PROGRESS_EVERY = 0.1
+
+
+class RunInCallerError(BaseException):
+    """The resident process declines: the command needs the caller's terminal, or runs its hooks."""
+
+
+def printable(text: str) -> str:
+    """A note's escape sequences must not reach a terminal."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+class Invocation:
+    def __init__(
+        self,
+        environment: Environment,
+        write_out: Callable[[bytes], None],
+        write_err: Callable[[bytes], None],
+        terminals: tuple[bool, bool],
+        started: float,
+        *,
+        is_cancelled: Callable[[], bool] | None = None,
+    ) -> None:
+        """`terminals` says whether stdout and stderr are. Only the resident process passes `is_cancelled`."""
+        self.environment, self.started, self.terminals = environment, started, terminals
+        self.index_name: str | None = None
+        self.results_descriptor = 1
+        self.write_out, self._write_err, self._is_cancelled = write_out, write_err, is_cancelled
+        self.in_colour = terminals[0] and not environment.get("NO_COLOR") and environment.get("TERM") != "dumb"
+        self._opened: list[Index] = []
+        self._said: set[str] = set()
+        self._progress_at, self._shows_progress = time.monotonic(), False
+
+    def open(self, *, reveal: bool = False, progress: str = "Indexing") -> Index:
+        monitor = Monitor(self.notice, lambda done, total: self._progress(progress, done, total), self._check)
+        self._opened.append(Index(self.environment, self.index_name, monitor, started=self.started, reveal=reveal))
+        return self._opened[-1]
+
+    def needs_caller(self) -> None:
+        if self._is_cancelled:
+            raise RunInCallerError
+
+    def _check(self) -> None:
+        if self._is_cancelled and self._is_cancelled():
+            raise CancelledError("cancelled")
+
+    def style(self, text: str, name: str) -> str:
+        return f"\x1b[{_STYLES[name]}m{printable(text)}\x1b[0m" if self.in_colour else printable(text)
+
+    def print_styled(self, text: str) -> None:
+        """For text whose parts have all been through `style` or `printable`."""
+        self._clear_progress()
+        self.write_out(f"{text}\n".encode(errors="replace"))
+
+    def print(self, *lines: str) -> None:
+        self.print_styled(printable("\n".join(lines)))
+
+    def print_json(self, value: Any) -> None:
+        text = json.dumps(value, indent=2, ensure_ascii=False)
+        self.print_styled(_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
+
+    def error(self, message: str) -> None:
+        self._clear_progress()
+        self._write_err(f"{printable(message)}\n".encode(errors="replace"))
+
+    def notice(self, message: str, label: str = "note") -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self.error(f"{label}: {message}")
+
+    def flush_warnings(self) -> None:
+        for index in self._opened:
+            for warning in index.warnings:
+                self.notice(warning, "warning")
+
+    def _progress(self, label: str, done: int, total: int) -> None:
+        if done == total:
+            self._clear_progress()
+        elif self.terminals[1] and time.monotonic() - self._progress_at > _PROGRESS_EVERY:
+            self._progress_at, self._shows_progress = time.monotonic(), True
+            filled = 24 * done // total
+            self._write_err(f"\r{label} {'█' * filled}{'░' * (24 - filled)} {done:,}/{total:,}\x1b[K".encode())
+
+    def _clear_progress(self) -> None:
+        if self._shows_progress:
+            self._shows_progress = False
+            self._write_err(b"\r\x1b[K")

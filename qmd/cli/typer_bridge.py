@@ -1,0 +1,92 @@
+"""Normalising arguments for a Typer command, and running it without touching the process's own streams."""
+
+from functools import cache
+from typing import Any
+
+import typer
+
+from indexer.errors import QmdError
+from qmd import __version__
+from qmd.cli.invocation import Invocation
+from qmd.cli.words import GLOBAL_FLAGS, PEER_FLAGS, Split, command_places
+
+_SUBCOMMAND_ALIASES = {"info": "show", "rm": "remove", "mv": "rename", "set-update": "update-cmd"}
+
+
+def new_app(help_text: str = "") -> typer.Typer:
+    return typer.Typer(help=help_text, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def invocation_of(context: typer.Context) -> Invocation:
+    invocation: Invocation = context.obj
+    return invocation
+
+
+@cache
+def _root(app: typer.Typer) -> Any:
+    return typer.main.get_group(app)
+
+
+def _help(command: Any, path: str) -> str:
+    return str(command.get_help(typer.Context(command, info_name=path, max_content_width=110, terminal_width=110)))
+
+
+def invoke(app: typer.Typer, name: str, argv: list[str], invocation: Invocation) -> int:
+    command, path = _root(app).commands[name], f"qmd {name}"
+    while hasattr(command, "commands"):
+        places = command_places(argv)
+        word = argv.pop(places[0]) if places else "help"
+        if word == "help":
+            if places or name != "context" or {"-h", "--help"} & set(argv):
+                invocation.print(_help(command, path))
+                return 0
+            raise QmdError("Usage: qmd context <add|list|rm>")
+        chosen = command.commands.get(word) or command.commands.get(_SUBCOMMAND_ALIASES.get(word))
+        if chosen is None:
+            raise QmdError(f"Unknown subcommand: {word}. Run '{path} help' for usage.")
+        command, path = chosen, f"{path} {word}"
+    arguments = _normalised(command, path, argv, invocation)
+    if arguments is None:
+        return 0
+    try:
+        with command.make_context(path, arguments, obj=invocation) as context:
+            return command.invoke(context) or 0
+    except typer.TyperException as error:
+        problem = " ".join(error.format_message().split()).rstrip(".")
+        if problem.startswith(("Missing argument", "Got unexpected")):
+            wanted = " ".join(
+                each.metavar or each.name for each in command.params if each.param_type_name == "argument"
+            )
+            problem = f"Usage: {path} [options] {wanted}".rstrip() + f" ({problem})" * problem.startswith("Got")
+        raise QmdError(f"{problem}; see `{path} --help`") from error
+
+
+def _normalised(command: Any, path: str, argv: list[str], invocation: Invocation) -> list[str] | None:
+    """Flags first, then `--` and the words. None if the help or the version was asked for, and given."""
+    options = [parameter for parameter in command.params if parameter.param_type_name == "option"]
+    own = {flag: not option.is_flag for option in options for flag in (*option.opts, *option.secondary_opts)}
+    split = Split(argv, {**PEER_FLAGS, **GLOBAL_FLAGS, **own})
+    flags = dict(split.flags)
+    if flags.keys() & {"-h", "--help", "-v", "--version"}:
+        invocation.print(_help(command, path) if flags.keys() & {"-h", "--help"} else f"qmd {__version__}")
+        return None
+    takes_a_query = any(parameter.name == "query" for parameter in command.params)
+    if takes_a_query and not split.words and split.unknown == argv[:1]:  # an agent asks about "--dry-run"
+        split.words, split.unknown = split.unknown, []
+    if split.unknown:
+        raise QmdError(
+            f"Unknown option: {split.unknown[0]}; see `{path} --help`, or put text that starts with - after --"
+        )
+    if split.lacks_value:
+        raise QmdError(f"{split.lacks_value} needs a value; see `{path} --help`")
+    invocation.index_name = flags.get("--index")
+    if deadline := flags.get("--deadline"):
+        invocation.environment = invocation.environment.with_variables(QMD_DEADLINE=deadline)
+    if "--no-gpu" in flags:
+        invocation.environment = invocation.environment.with_variables(QMD_FORCE_CPU="1")
+    if idle := [flag for flag in flags if flag not in own and flag not in GLOBAL_FLAGS]:
+        if path.startswith("qmd memory") and set(idle) & {"--dry-run"}:  # ignoring it would write
+            raise QmdError(f"`{path}` has no --dry-run; see `{path} --help`")
+        invocation.notice(f"{', '.join(idle)}: no effect on `{path}`")
+    kept = [part for flag, value in split.flags if flag in own for part in ([flag] if value is None else [flag, value])]
+    return [*kept, "--", *split.words]

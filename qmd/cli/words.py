@@ -1,0 +1,82 @@
+"""Telling flags from words, so that flags may stand anywhere and a query may start with `-`. Imports nothing."""
+
+GLOBAL_FLAGS = {
+    "--index": True, "--deadline": True, "--no-gpu": False,
+    "-h": False, "--help": False, "-v": False, "--version": False, "--skill": False,
+}  # fmt: skip
+"""Each flag, and whether it takes a value."""
+
+PEER_FLAGS = {
+    **dict.fromkeys(
+        ("-n", "-c", "--collection", "--min-score", "--format", "-C", "--candidate-limit", "--intent", "-l", "--from",
+         "--max-bytes", "--name", "--mask", "--glob", "--chunk-strategy", "--max-docs-per-batch", "--max-batch-mb",
+         "--timeout", "--port", "--host", "--context"),
+        True,
+    ),
+    **dict.fromkeys(
+        ("--all", "--full", "--json", "--csv", "--md", "--xml", "--files", "--explain", "--no-rerank", "--line-numbers",
+         "--no-line-numbers", "--full-path", "-f", "--force", "--pull", "--refresh", "--progress", "--dry-run", "--http",
+         "--daemon", "--global", "--yes"),
+        False,
+    ),
+}  # fmt: skip
+"""tobi/qmd takes any of its flags with any command, so scripts may pass one where it means nothing."""
+
+_TAKE_A_VALUE = {flag for flag, takes in {**GLOBAL_FLAGS, **PEER_FLAGS}.items() if takes}
+_TAKE_A_VALUE |= {"--budget", "--layer", "--since", "--until", "--tag", "--sort", "--lines", "--depth", "--layout"}
+
+
+def command_places(argv: list[str]) -> list[int]:
+    """Where the first two words stand: a command, and perhaps its subcommand."""
+    places: list[int] = []
+    place = 0
+    while place < len(argv) and len(places) < 2:
+        if argv[place] == "--":
+            return [*places, *range(place + 1, len(argv))][:2]
+        if not argv[place].startswith("-"):
+            places.append(place)
+        place += 1 + (argv[place] in _TAKE_A_VALUE)
+    return places
+
+
+def command_words(argv: list[str]) -> list[str]:
+    return [argv[place] for place in command_places(argv)]
+
+
+def option_value(argv: list[str], flag: str) -> str | None:
+    return dict(Split(argv, {flag: True}).flags).get(flag)
+
+
+def _looks_like_a_flag(word: str) -> bool:
+    if word.startswith("--"):
+        return (
+            word[2:3].isalpha()
+            and word.partition("=")[0].replace("-", "").isalnum()
+            and word.partition("=")[0].isascii()
+        )
+    return len(word) == 2 and word[0] == "-" and word.isascii() and word[1].isalpha()
+
+
+class Split:
+    def __init__(self, argv: list[str], known: dict[str, bool]) -> None:
+        self.flags: list[tuple[str, str | None]] = []
+        self.words: list[str] = []
+        self.unknown: list[str] = []
+        self.lacks_value: str | None = None
+        rest = iter(argv)
+        for word in rest:
+            name, equals, value = word.partition("=")
+            if word == "--":
+                self.words += rest
+            elif known.get(word):
+                following = next(rest, None)
+                self.lacks_value = word if following is None else self.lacks_value
+                self.flags.append((word, following))
+            elif word in known:
+                self.flags.append((word, None))
+            elif equals and name.startswith("--") and known.get(name):
+                self.flags.append((name, value))
+            elif known.get(word[:2]) and word[2:].isdecimal():
+                self.flags.append((word[:2], word[2:]))
+            else:
+                (self.unknown if _looks_like_a_flag(word) else self.words).append(word)

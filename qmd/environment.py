@@ -1,0 +1,108 @@
+"""The caller's directory, variables, clock and zone, as a value: the resident process serves many callers."""
+
+import math
+import os
+from collections.abc import Mapping
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.errors import QmdError
+
+
+class Environment(NamedTuple):
+    directory: Path
+    variables: Mapping[str, str]
+
+    def get(self, name: str) -> str:
+        return self.variables.get(name, "")
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        value = self.get(name).strip().lower()
+        return value not in ("0", "false", "no", "off") if value else default
+
+    def with_variables(self, **variables: str) -> "Environment":
+        return self._replace(variables={**self.variables, **variables})
+
+    @property
+    def home(self) -> Path:
+        return Path(self.get("HOME") or Path.home())
+
+    def path(self, text: str | os.PathLike[str], base: Path | None = None) -> Path:
+        """Made absolute, with links left as they are."""
+        text = os.fspath(text)
+        if "\0" in text:
+            raise QmdError("a path cannot hold a NUL character")
+        if text == "~" or text.startswith("~/"):
+            text = f"{self.home}{text[1:]}"
+        return Path(os.path.normpath((base or self.directory) / text))
+
+    def _folder(self, variable: str, default: str) -> Path:
+        return self.path(self.get(variable) or self.home / default) / "qmd"
+
+    @property
+    def config_folder(self) -> Path:
+        return self.path(self.get("QMD_CONFIG_DIR") or self._folder("XDG_CONFIG_HOME", ".config"))
+
+    @property
+    def cache_folder(self) -> Path:
+        return self._folder("XDG_CACHE_HOME", ".cache")
+
+    @property
+    def data_folder(self) -> Path:
+        """For what cannot be rebuilt."""
+        return self._folder("XDG_DATA_HOME", ".local/share")
+
+    @property
+    def model_folder(self) -> Path:
+        return self.path(self.get("QMD_MODEL_DIR") or self.cache_folder / "models")
+
+    @property
+    def zone(self) -> tzinfo | None:
+        """None stands for this process's own."""
+        name = self.get("TZ").lstrip(":")
+        if not name:
+            return None
+        from zoneinfo import ZoneInfo
+
+        try:
+            return ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            from dateutil import tz
+
+            try:
+                return tz.tzfile(name) if os.path.isabs(name) else tz.tzstr(name, posix_offset=True)
+            except (ValueError, OSError):
+                raise QmdError(f"TZ={name} is not a time zone; use a name such as Asia/Shanghai") from None
+
+    def now(self) -> datetime:
+        zone, fixed = self.zone, self.get("QMD_NOW")
+        try:
+            moment = datetime.fromisoformat(fixed) if fixed else datetime.now(zone)
+            return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(zone)
+        except (ValueError, OverflowError):
+            raise QmdError(f"QMD_NOW={fixed} is not an ISO date or time, such as 2026-03-05T09:30") from None
+
+    @property
+    def deadline(self) -> float | None:
+        text = self.get("QMD_DEADLINE")
+        try:
+            seconds = float(text) if text else None
+        except ValueError:
+            seconds = math.nan
+        if seconds is not None and not 0 <= seconds < 1e6:
+            raise QmdError(f"the deadline must be a number of seconds, not '{text}'")
+        return seconds or None
+
+
+def spelled_directory(actual: str, variables: Mapping[str, str]) -> Path:
+    """As the shell spells it, where that is the same place."""
+    spelled = variables.get("PWD", "")
+    return Path(spelled if os.path.isabs(spelled) and os.path.realpath(spelled) == actual else actual)
+
+
+def current_directory() -> Path:
+    try:
+        return spelled_directory(os.getcwd(), os.environ)
+    except FileNotFoundError:
+        raise QmdError("the current directory no longer exists; change to another") from None

@@ -1,0 +1,102 @@
+"""The caller's side: hand a command to the resident process, starting it if need be."""
+
+import os
+import sys
+import time
+
+from qmd.cli.words import command_words, option_value
+from qmd.resident import wire
+
+_NEED_MODELS = {"query", "deep-search", "vsearch", "vector-search", "embed", "memory_search"}
+_VERBS_THAT_NEED_MODELS = {"search", "recall", "load", "longterm_search"}
+_FASTER_IF_RUNNING = {"update"}
+_START_SECONDS = 10.0
+_SILENCE_SECONDS = 30.0
+_PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+_SERVE = "import sys; sys.path.append(sys.argv[1]); from qmd.resident.server import serve; serve(sys.argv[2])"
+
+
+class Outcome:
+    """With no `status`, the caller must run the command itself. None that is sent here does harm if run twice."""
+
+    def __init__(
+        self, status: int | None = None, *, output: bytes = b"", notice: str = "", too_late: bool = False
+    ) -> None:
+        self.status, self.output, self.notice, self.too_late = status, output, notice, too_late
+
+
+def start(path: str, until: float) -> wire.Socket | None:
+    """Several callers may start one at once: all but one of those processes leave again."""
+    quiet = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_RDWR, 0) for descriptor in (0, 1, 2)]
+    # Each request brings its own settings, so none may linger from the caller that came first.
+    environment = {name: value for name, value in os.environ.items() if name != "TZ" and not name.startswith("QMD_")}
+    command = [sys.executable, "-P", "-c", _SERVE, _PACKAGE_PARENT, path]
+    child = os.posix_spawn(sys.executable, command, environment, file_actions=quiet, setsid=True)
+    has_left = False
+    while not (connection := wire.connect(path)) and not has_left and time.monotonic() < until:
+        time.sleep(0.004)
+        try:
+            has_left = os.waitpid(child, os.WNOHANG)[0] != 0
+        except ChildProcessError:
+            has_left = True
+    return connection
+
+
+def _give_up_at(argv: list[str], started: float) -> float:
+    try:
+        seconds = float(option_value(argv, "--deadline") or os.environ.get("QMD_DEADLINE") or 0)
+    except ValueError:
+        seconds = 0
+    return started + seconds if seconds > 0 else float("inf")
+
+
+def run(argv: list[str], started: float) -> Outcome:
+    command, verb = [*command_words(argv), "", ""][:2]
+    needs_models = command in _NEED_MODELS or (command == "memory" and verb in _VERBS_THAT_NEED_MODELS)
+    is_off = os.environ.get("QMD_DAEMON", "").lower() in ("0", "false", "no", "off") or not wire.is_supported
+    if is_off or not (needs_models or command in _FASTER_IF_RUNNING) or {"-h", "--help"} & set(argv):
+        return Outcome()
+    give_up_at = float("inf") if command in ("embed", "update") else _give_up_at(argv, started)
+    try:
+        path = wire.address()
+        for _ in range(2):
+            connection = wire.connect(path) or (
+                start(path, min(started + _START_SECONDS, give_up_at)) if needs_models else None
+            )
+            if not connection:
+                if needs_models:
+                    raise ConnectionRefusedError("it did not start")
+                break
+            if outcome := _converse(connection, argv, started, give_up_at):
+                return outcome
+    except OSError as error:
+        if time.monotonic() >= give_up_at:
+            return Outcome(too_late=True)
+        return Outcome(
+            notice=f"running without the resident process: {error.strerror or error}" if needs_models else ""
+        )
+    return Outcome()
+
+
+def _converse(connection: wire.Socket, argv: list[str], started: float, give_up_at: float) -> Outcome | None:
+    """None if that process is out of date and has left. Output is held back until the command has ended."""
+    output: list[bytes] = []
+    try:
+        request = (argv, os.getcwd(), dict(os.environ), (os.isatty(1), os.isatty(2)), started)
+        connection.settimeout(_SILENCE_SECONDS)
+        wire.send(connection, "run", request)
+        while True:
+            # Loading a tokenizer stalls the whole resident process, so the deadline is also kept from here.
+            connection.settimeout(max(min(give_up_at - time.monotonic(), _SILENCE_SECONDS), 0.05))
+            kind, value = wire.receive(connection)
+            if kind == "out" and isinstance(value, bytes):
+                output.append(value)
+            elif kind == "err" and isinstance(value, bytes):
+                wire.write_all(2, value)
+            elif kind != "alive":
+                break
+    finally:
+        connection.close()  # which also cancels the command, after Ctrl-C
+    if kind == "outdated":
+        return None
+    return Outcome(value, output=b"".join(output)) if isinstance(value, int) else Outcome()

@@ -1,0 +1,79 @@
+"""The socket's address, and the messages on it. Every command imports this, so it imports next to nothing."""
+
+import _socket
+import marshal
+import os
+import stat
+import sys
+import zlib
+
+from qmd import __version__
+
+_LONGEST_FOLDER = 70  # a socket's path may have about 100 bytes
+LARGEST_REQUEST = 8 * 1024**2
+
+Socket = _socket.socket
+is_supported = hasattr(_socket, "AF_UNIX") and hasattr(os, "posix_spawn")
+
+
+def address() -> str:
+    """One for each user and installation. Raises `OSError` unless its folder is the user's alone."""
+    bases = (os.environ.get(name, "") for name in ("XDG_RUNTIME_DIR", "TMPDIR"))
+    base = next(
+        (
+            each
+            for each in bases
+            if len(os.fsencode(each)) <= _LONGEST_FOLDER and os.path.isabs(each) and os.path.isdir(each)
+        ),
+        "/tmp",
+    )
+    folder = os.path.join(base, f"qmd-{os.getuid()}")
+    os.makedirs(folder, 0o700, exist_ok=True)
+    status = os.lstat(folder)
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise PermissionError(f"{folder} is not a private folder of this user")
+    installation = zlib.crc32(os.fsencode(f"{__version__} {sys.prefix} {sys.hexversion} {__file__}"))
+    return os.path.join(folder, f"{installation:08x}.sock")
+
+
+def connect(path: str) -> Socket | None:
+    connection = Socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    try:
+        connection.connect(path)
+    except OSError:
+        connection.close()
+        return None
+    return connection
+
+
+def send(connection: Socket, *message: object) -> None:
+    data = marshal.dumps(message)  # type: ignore[arg-type]
+    connection.sendall(len(data).to_bytes(8, "big") + data)
+
+
+def _read(connection: Socket, size: int) -> bytearray:
+    data = bytearray()
+    while len(data) < size:
+        if not (piece := connection.recv(min(size - len(data), 1 << 20))):
+            raise ConnectionResetError("the other end has gone")
+        data += piece
+    return data
+
+
+def receive(connection: Socket, limit: float = float("inf")) -> tuple[str, object]:
+    size = int.from_bytes(_read(connection, 8), "big")
+    if size > limit:
+        raise ConnectionAbortedError("the request is too large")
+    kind, value = marshal.loads(_read(connection, size))
+    return kind, value
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    view = memoryview(data)
+    while view:
+        try:
+            view = view[os.write(descriptor, view) :]
+        except BlockingIOError:  # a parent has made its pipe non-blocking
+            import select
+
+            select.select([], [descriptor], [])

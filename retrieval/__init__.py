@@ -1,0 +1,1 @@
+"""Question in, passages out. Internal: the public API is the `qmd` package."""

@@ -1,0 +1,89 @@
+"""Gathering the entries worth scoring, and the raw evidence about them and their neighbours."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from indexer.catalog import Catalog, Filters, StoredEntry
+from indexer.entry import Entry
+from retrieval.keywords import KeywordSearch, Term
+from retrieval.question import Question
+
+if TYPE_CHECKING:
+    from retrieval.dense import VectorSearch
+
+REACH = 3
+"""How many entries on either side count as neighbours."""
+_SEEDS = 12
+_DAYS_BEFORE, _DAYS_AFTER = 4, 8
+_CONVINCING_MATCH = 0.3
+
+
+class Evidence(NamedTuple):
+    question: Question
+    candidates: list[StoredEntry]
+    before: dict[int, Entry]
+    """Entries by id, among them the one before each strong candidate."""
+    keyword: dict[int, float]
+    """BM25, as a share of the best."""
+    masks: dict[int, int]
+    terms: list[Term]
+    match: float
+    """How much of the question the best keyword hit holds, about 0 to 1."""
+    vector: dict[int, float] | None
+    closest: float
+    is_exhaustive: bool
+
+    @property
+    def trust(self) -> float:
+        """How much the keyword list knows. Stray matches must not bury a hit in another language."""
+        return 1.0 if self.vector is None else min(self.match / _CONVINCING_MATCH, 1.0)
+
+
+def _around(ids: Iterable[int], reach: int) -> set[int]:
+    return {entry_id + step for entry_id in ids for step in range(-reach, reach + 1)}
+
+
+def _passes(entry: Entry, filters: Filters) -> bool:
+    days = filters.day_range()
+    is_in_range = days is None or (entry.day is not None and days[0] <= entry.day.toordinal() <= days[1])
+    return is_in_range and all(tag in entry.tags for tag in filters.tags)
+
+
+def gather(
+    catalog: Catalog,
+    question: Question,
+    filters: Filters,
+    keywords: KeywordSearch,
+    vectors: "VectorSearch | None",
+    depth: int,
+) -> Evidence:
+    # A named date gets lists of its own, so that its entries compete however common their words are.
+    days = [(span.first.toordinal() - _DAYS_BEFORE, span.last.toordinal() + _DAYS_AFTER) for span in question.spans]
+    limits = [(depth // 2 + 1, []), (depth, days)] if days else [(depth, [])]
+    sources = [keywords] if vectors is None else [keywords, vectors]
+    lists = [source.best(limit, window) for source in sources for limit, window in limits]
+    pool = {entry_id for found in lists for entry_id in found}
+    if not question.required:
+        pool |= _around((entry_id for found in lists for entry_id in list(found)[:_SEEDS]), REACH - 1)
+    nearby = _around(pool, REACH)
+    scores, masks = keywords.inspect(nearby)
+    best = max((scores.get(entry_id, 0.0) for entry_id in pool), default=0.0)
+    stored = catalog.entries(pool)
+    candidates = [
+        each
+        for each in stored.values()
+        # A hit under another key was committed to Tantivy by a writer whose catalog commit we do not see.
+        if each.key and keywords.keys.get(each.id, each.key) == each.key and _passes(each.entry, filters)
+    ]
+    return Evidence(
+        question=question,
+        candidates=candidates,
+        before={entry_id: each.entry for entry_id, each in stored.items()},
+        keyword={entry_id: min(score / best, 1.0) for entry_id, score in scores.items()} if best else {},
+        masks=masks,
+        terms=keywords.tracked,
+        match=best / keywords.ideal,
+        vector=vectors.inspect(nearby) if vectors else None,
+        closest=vectors.closest if vectors else 0.0,
+        is_exhaustive=all(len(found) < limits[0][0] for found in lists[:: len(limits)]),
+    )

@@ -1,0 +1,95 @@
+"""Keyword evidence: BM25 scores, and which of the question's terms each entry holds."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from tantivy import Occur, Query
+
+from indexer.analysis import WORD_MARK
+from indexer.catalog import Filters
+from indexer.lexical import CONTEXT, LexicalReader
+from retrieval.question import Question
+
+_MOST_TERMS = 160
+_TRACKED_TERMS = 24  # a float32 score holds this many bits exactly
+_CONTEXT_WEIGHT = 0.3
+_COMPLETIONS = 6
+_COMPLETION_WEIGHT = 0.5
+
+
+class Term(NamedTuple):
+    text: str
+    query: Query
+    weight: float
+    value: float
+    """Its weight times its rarity."""
+
+
+def _any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+class KeywordSearch:
+    def __init__(self, reader: LexicalReader, question: Question, filters: Filters) -> None:
+        self._reader = reader
+        self.keys: dict[int, int] = {}
+        """The vector key that Tantivy holds for each hit, by which the catalog knows it for the same entry."""
+        self.ideal = 1e-9
+        """About the score of an entry that holds the whole question."""
+        terms = sorted(self._terms(question), key=lambda term: -term.value)[:_MOST_TERMS]
+        self.tracked = [term for term in terms if not term.text.startswith(WORD_MARK)][:_TRACKED_TERMS]
+        in_context = [
+            Query.boost_query(reader.term(text, CONTEXT), weight * _CONTEXT_WEIGHT)
+            for text, weight in list(question.terms.items())[: 4 * _MOST_TERMS]
+            if reader.frequency(text, CONTEXT)
+        ]
+        self._query = _any_of([*(Query.boost_query(term.query, term.weight) for term in terms), *in_context])
+        self._conditions = reader.conditions(filters)
+        self.excluded_documents = set().union(
+            *(reader.documents_matching(reader.phrase(each)) for each in question.excluded)
+        )
+        if self.excluded_documents:
+            barred = reader.among("document", self.excluded_documents)
+            self._conditions.append(Query.all_query().and_must_not_match(barred))
+        if question.required:
+            self._require(question)
+
+    def _rarity(self, frequency: int) -> float:
+        return math.log(1 + (self._reader.size - frequency + 0.5) / (frequency + 0.5))
+
+    def _terms(self, question: Question) -> Iterable[Term]:
+        reader = self._reader
+        for text, weight in question.terms.items():
+            frequency, query = reader.frequency(text), reader.term(text)
+            if not frequency and text in question.stems and (longer := reader.completions(text, _COMPLETIONS)):
+                query = Query.disjunction_max_query([reader.term(word) for word in longer])
+                frequency, weight = max(map(reader.frequency, longer)), weight * _COMPLETION_WEIGHT
+            if frequency or not text.startswith(WORD_MARK):  # most substrings are no words
+                self.ideal += weight * self._rarity(frequency)
+            if frequency:
+                yield Term(text, query, weight, weight * self._rarity(frequency))
+
+    def _require(self, question: Question) -> None:
+        reader = self._reader
+        groups = [[reader.phrase(phrase) for phrase in group] for group in question.required]
+        documents = set().union(*(set.intersection(*map(reader.documents_matching, group)) for group in groups))
+        phrases = _any_of(phrase for group in groups for phrase in group)
+        self._query = Query.boolean_query([(Occur.Must, phrases), (Occur.Should, self._query)])
+        self._conditions.append(reader.among("document", documents))
+
+    def _scores(self, conditions: Sequence[Query], limit: int) -> dict[int, float]:
+        hits = self._reader.search(self._query, conditions, limit)
+        self.keys.update((entry_id, key) for entry_id, key, _ in hits)
+        return {entry_id: score for entry_id, _, score in hits}
+
+    def best(self, limit: int, days: Sequence[tuple[int, int]] = ()) -> dict[int, float]:
+        within = [_any_of(self._reader.between(*span) for span in days)] if days else []
+        return self._scores([*self._conditions, *within], limit)
+
+    def inspect(self, ids: Collection[int]) -> tuple[dict[int, float], dict[int, int]]:
+        """The scores of these entries, and for each a bit mask of the tracked terms that it holds."""
+        among = [self._reader.among("id", ids)]
+        bits = _any_of(Query.const_score_query(term.query, 2**bit) for bit, term in enumerate(self.tracked))
+        masks = {entry_id: int(mask) for entry_id, _, mask in self._reader.search(bits, among, len(ids))}
+        return self._scores(among, len(ids)), masks

@@ -1,0 +1,101 @@
+"""Everything that shapes a ranking, as one value that the config sets and the eval harness varies."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from indexer.entry import DEFAULT_ENTRY_TOKENS
+from indexer.errors import QmdError
+
+
+class Weights(NamedTuple):
+    """An entry's relevance is the weighted sum of its signals, read as log-odds. `signals.py` defines them."""
+
+    keyword: float = 0.0
+    coverage: float = 0.0
+    keyword_neighbours: float = 0.0
+    reply: float = 0.0
+    file: float = 0.0
+    vector: float = 0.0
+    vector_alone: float = 0.0
+    vector_neighbours: float = 0.0
+    date: float = 0.0
+    same_days: float = 0.0
+    opening: float = 0.0
+    substance: float = 0.0
+    rerank: float = 0.0
+    entities: float = 0.0
+    importance: float = 0.0
+    recency: float = 0.0
+    rank_fusion: float = 0.0
+
+
+class Shares(NamedTuple):
+    """Each layer's part of the budget. Their sum is the default budget."""
+
+    working: int = 200
+    semantic: int = 400
+    episodic: int = 300
+
+
+class Settings(NamedTuple):
+    weights: Weights = Weights(
+        keyword=2.0, coverage=3.0, keyword_neighbours=0.5, reply=1.5, file=1.0, vector=5.0, vector_alone=8.0,
+        vector_neighbours=2.0, date=4.2, same_days=1.2, opening=0.6, substance=0.4, rerank=0.3,
+        entities=1.0, importance=0.6, recency=0.05,
+    )  # fmt: skip
+    keyword_weights: Weights = Weights(
+        keyword=3.0, coverage=3.5, keyword_neighbours=1.5, reply=1.8, file=1.3, date=4.4, same_days=1.0, opening=0.6,
+        substance=0.4, entities=1.0, importance=0.6, recency=0.05,
+    )  # fmt: skip
+    """Used where there are no vectors."""
+    shares: Shares = Shares()
+    candidates: int = 120
+    rerank_depth: int = 20
+    floor: float = 7.0
+    """How far below the best entry, in log-odds, an entry may be and still be returned."""
+    share_floor: float = 3.0
+    """The same, for claiming its layer's share."""
+    abstain: bool = True
+    collapse_duplicates: bool = True
+    newer_first: bool = True
+    entry_tokens: int = DEFAULT_ENTRY_TOKENS
+
+
+_MINIMUM = {"candidates": 1, "entry_tokens": 16}
+
+
+def with_overrides(settings: Any, overrides: Mapping[Any, Any], prefix: str = "") -> Any:
+    """Names may be nested or dotted. Values may be text, as they are on a command line."""
+    for name, value in overrides.items():
+        field, _, rest = str(name).partition(".")
+        if field not in settings._fields:
+            raise QmdError(f"unknown setting '{prefix}{name}'; choose from {', '.join(settings._fields)}")
+        current = getattr(settings, field)
+        if isinstance(current, tuple):
+            nested = {rest: value} if rest else value
+            if not isinstance(nested, Mapping):
+                raise QmdError(
+                    f"'{prefix}{field}' is a group; set one of its fields, such as {field}.{current._fields[0]}"
+                )  # type: ignore[attr-defined]
+            value = with_overrides(current, nested, f"{prefix}{field}.")
+        else:
+            value = _converted(f"{prefix}{name}", value, type(current))
+        settings = settings._replace(**{field: value})
+    return settings
+
+
+def _converted(name: str, value: object, kind: type) -> object:
+    text = str(value).lower()
+    if kind is bool:
+        if text not in ("true", "false"):
+            raise QmdError(f"'{name}' must be true or false, not '{text[:40]}'")
+        return text == "true"
+    minimum = _MINIMUM.get(name, 0)
+    try:
+        number = kind(text)
+    except ValueError:
+        number = math.nan
+    if not minimum <= number < 1e9:
+        raise QmdError(f"'{name}' must be a {'whole ' * (kind is int)}number of at least {minimum}, not '{text[:40]}'")
+    return number
