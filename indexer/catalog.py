@@ -182,6 +182,11 @@ class Catalog:
         sql = f"SELECT {_ENTRY_COLUMNS} FROM qmd_entries WHERE id BETWEEN ? AND ? ORDER BY id"
         return map(_stored, self._db.execute(sql, _id_range(document_id)))
 
+    def latest_day(self, document_id: int, until: date) -> date | None:
+        sql = "SELECT max(day) FROM qmd_entries WHERE id BETWEEN ? AND ? AND day <= ?"
+        day = self._value(sql, *_id_range(document_id), until.toordinal())
+        return date.fromordinal(day) if day else None
+
     def body(self, document: Document) -> str:
         rows = self._db.execute("SELECT lead || text FROM qmd_entries WHERE id BETWEEN ? AND ?", _id_range(document.id))
         return "".join(text for (text,) in rows) + document.tail

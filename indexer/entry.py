@@ -1,11 +1,13 @@
 """The entry: the unit that is indexed, ranked and returned."""
 
 import hashlib
+import re
 from datetime import date
 from typing import NamedTuple
 
 DEFAULT_ENTRY_TOKENS = 128
 HEADING_SEPARATOR = " > "
+_STAMP = re.compile(r"\d{4}[-/年]\d\d?[-/月]\d\d?[日T]?|\d\d?:\d\d(?::[\d.]+Z?)?")
 
 
 class Entry(NamedTuple):
@@ -35,7 +37,9 @@ def has_content(text: str) -> bool:
 
 
 def embedded_text(entry: Entry) -> str:
-    return "\n".join(part for part in (entry.headings, entry.header, entry.text.strip()) if part)
+    """Without the stamps in its headings: they cost a model many tokens, and dates have a signal of their own."""
+    headings = " ".join(_STAMP.sub("", entry.headings).split()).strip("> ")
+    return "\n".join(part for part in (headings, entry.header, entry.text.strip()) if part)
 
 
 def vector_key(entry: Entry) -> int:

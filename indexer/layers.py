@@ -6,6 +6,11 @@ from collections.abc import Mapping
 from indexer.masks import matcher
 
 WORKING, SEMANTIC, EPISODIC, RAW = LAYERS = ("working", "semantic", "episodic", "raw")
+USUAL_LAYERS = (WORKING, SEMANTIC, EPISODIC)
+"""Those that an agent gets unless it asks for the raw one."""
+
+PRECEDENCE = ("state/HOLD.md", "state/ACTIVE.md", "state/DECISIONS.md")
+"""Where these disagree with each other or with any other note, the earlier one holds."""
 
 _RULES = (
     (
@@ -16,6 +21,11 @@ _RULES = (
     (r"/(?:memory|\.brain/semantic|00-core)\.\w+$|/(?:decisions|20-branches)/", SEMANTIC),
     (r"/\.brain/(?:archive/)?episodic[^/]*$|/40-evolution-log/reviewed/", EPISODIC),
 )
+
+
+def precedence(path: str) -> int:
+    """0 for HOLD, and so on; every other note comes last."""
+    return next((place for place, name in enumerate(PRECEDENCE) if f"/{path}".endswith(f"/{name}")), len(PRECEDENCE))
 
 
 def layer_of(root: str, path: str, *, dated: bool, custom: Mapping[str, str]) -> str:

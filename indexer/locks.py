@@ -32,9 +32,11 @@ else:
 
 @contextmanager
 def file_lock(file: Path, *, wait: bool = True, while_waiting: Callable[[], None] | None = None) -> Iterator[bool]:
-    """Yields whether the lock is held, which with `wait` it always is."""
+    """Yields whether the lock is held, which with `wait` it always is. `file` may be an existing folder."""
     make_private_folder(file.parent)
-    descriptor = os.open(file, os.O_CREAT | os.O_RDWR, 0o600)
+    if file.is_dir() and sys.platform == "win32":
+        file /= ".qmd.lock"
+    descriptor = os.open(file, os.O_RDONLY if file.is_dir() else os.O_CREAT | os.O_RDWR, 0o600)
     try:
         while not (held := _try_lock(descriptor)) and wait:
             if while_waiting:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TypeVar
 
 from indexer.catalog import Catalog, open_catalog
@@ -34,7 +35,7 @@ class Index:
         reveal: bool = False,
     ) -> None:
         """`started` is when the deadline began to run, on the monotonic clock."""
-        self.environment, self._name = environment, name
+        self.environment, self.name = environment, name
         self.monitor = monitor or Monitor()
         self.masker = Masker(enabled=not reveal)
         self.warnings: list[str] = []
@@ -43,7 +44,7 @@ class Index:
         self.reload()
 
     def reload(self) -> None:
-        self.location = locate(self.environment, self._name)
+        self.location = locate(self.environment, self.name)
         self.paths = self.location.paths
         self.declared: Config = load_config(self.location, self.environment)
         self.is_trusted = trust.is_trusted(self.location, self.declared, self.environment)
@@ -102,28 +103,25 @@ class Index:
     def recipe(self) -> Recipe:
         return Recipe(self.config.settings.entry_tokens, self.config.layer_rules, self.environment.zone)
 
+    def covers(self, folder: Path) -> bool:
+        """Whether a collection holds the folder, or a part of it."""
+        roots = [Path(each.collection.root).resolve() for each in self.declared.collections.values()]
+        return any(root.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(root) for root in roots)
+
     def adopt_workspace(self) -> None:
         """With no collections anywhere, set up the memory workspace that the caller stands in."""
         folder = find_workspace(self.environment)
         if folder is None:
             return
-        if self.declared.collections:
-            roots = [
-                self.environment.path(each.collection.root).resolve() for each in self.declared.collections.values()
-            ]
-            is_covered = any(
-                root.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(root) for root in roots
-            )
-            if is_covered or (
-                is_redirected(self.environment, self._name) and not self.environment.get("QMD_WORKSPACE")
-            ):
-                return
-            if not self.environment.get("QMD_WORKSPACE") or is_redirected(self.environment, self._name):
-                self.warn(f"the memory in {folder} is in no collection of {self.location.config}; run `qmd init` there")
-                return
+        is_elsewhere, is_named = is_redirected(self.environment, self.name), bool(self.environment.get("QMD_WORKSPACE"))
+        if self.declared.collections and (self.covers(folder) or (is_elsewhere and not is_named)):
+            return
+        if self.declared.collections and (is_elsewhere or not is_named or self.location.project):
+            self.warn(f"the memory in {folder} is in no collection of {self.location.config}; run `qmd init` there")
+            return
         from qmd import config_edit
 
-        if is_redirected(self.environment, self._name):
+        if is_elsewhere:
             config_edit.add_workspace(self.location, self.environment, folder)
         else:
             config_edit.init_project(self.environment, folder)

@@ -120,7 +120,9 @@ def read_note(index: Index, place: Place) -> str | None:
     return text
 
 
-def memory_get(index: Index, path: str, from_line: int | None = None, lines: int | None = None) -> Excerpt:
+def memory_get(
+    index: Index, path: str, from_line: int | None = None, lines: int | None = None, *, most_chars: int | None = None
+) -> Excerpt:
     if cited := _CITATION.fullmatch(path):
         path, from_line = cited[1], from_line or int(cited[2])
         lines = lines or int(cited[3] or cited[2]) - int(cited[2]) + 1
@@ -133,7 +135,7 @@ def memory_get(index: Index, path: str, from_line: int | None = None, lines: int
     heat.record_access(index, place.collection, place.path, text)
     every_line = text.removesuffix("\n").split("\n") if text else []
     wanted = every_line[first - 1 : first - 1 + (lines or DEFAULT_LINES)]
-    whole, limit = "\n".join(wanted), _MOST_CHARS_ASKED_FOR if lines else _MOST_CHARS
+    whole, limit = "\n".join(wanted), most_chars or (_MOST_CHARS_ASKED_FOR if lines else _MOST_CHARS)
     end = len(whole) if len(whole) <= limit else whole.rfind("\n", 0, limit + 1)
     is_cut = end <= 0 < len(whole)
     shown = whole[: limit if is_cut else end]

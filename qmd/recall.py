@@ -7,7 +7,7 @@ from typing import Any
 
 from indexer.catalog import Catalog, Document, Filters
 from indexer.errors import QmdError
-from indexer.layers import LAYERS, RAW
+from indexer.layers import USUAL_LAYERS
 from indexer.tokens import CITATION_TOKENS, count_tokens
 from qmd import freshness
 from qmd.index import Index
@@ -40,6 +40,14 @@ class RecalledPassage:
     def citation(self) -> str:
         return cite(self.path, self.start_line, self.end_line)
 
+    @property
+    def label(self) -> str:
+        """Its citation, and its date where the path does not tell it."""
+        return self.citation + (f", {self.date}" if self.date and str(self.date) not in self.path else "")
+
+    def as_text(self) -> str:
+        return "\n".join(filter(None, [f"[{self.label}]", self.header, self.snippet]))
+
     def to_json(self) -> dict[str, Any]:
         optional = {"header": self.header, "masked": self.masked, "explain": self.explain}
         return {
@@ -64,6 +72,9 @@ class Recall:
     @property
     def tokens(self) -> int:
         return sum(passage.tokens for passage in self.results)
+
+    def as_text(self) -> str:
+        return "\n\n".join(passage.as_text() for passage in self.results) or "Nothing in memory answers this."
 
     def to_json(self) -> dict[str, Any]:
         reply = {"results": [each.to_json() for each in self.results], "tokens": self.tokens, "warnings": self.warnings}
@@ -96,7 +107,7 @@ def rank(
     index: Index, catalog: Catalog, text: str, filters: Filters, *, mode: Mode = "hybrid", rerank: bool = True
 ) -> Ranking:
     question = read_question(text, index.environment.now().date())
-    filters = filters._replace(layers=filters.layers or tuple(layer for layer in LAYERS if layer != RAW))
+    filters = filters._replace(layers=filters.layers or USUAL_LAYERS)
     request = Request(
         question, filters, mode, rerank, 0, index.stop_at, lambda document: freshness.is_visible(index, document)
     )

@@ -120,7 +120,7 @@ class Engine(NamedTuple):
             hits, verdict = self._rerank(hits, evidence, request, warnings)
         if settings.newer_first and not question.spans:
             hits = ranking.put_newer_first(hits)
-        return Ranking(hits, confidence(evidence, verdict), evidence, warnings)
+        return Ranking(ranking.put_state_first(hits), confidence(evidence, verdict), evidence, warnings)
 
     def _vector_search(
         self, catalog: Catalog, request: Request, keywords: KeywordSearch, warnings: list[str]

@@ -69,20 +69,20 @@ class Packer:
         best, lines = max(run, key=lambda hit: hit.relevance), (first.start_line, last.end_line)
         return Passage(best, run[0].id, run[-1].id, *lines, text, first.header, first.cut_before, last.cut_after)
 
-    def add(self, hit: Hit, allowance: float = math.inf) -> int:
-        """Take the hit if it fits and is no duplicate. Returns what it cost."""
+    def add(self, hit: Hit, allowance: float = math.inf) -> int | None:
+        """Take the hit if it fits and is no duplicate. Returns what it cost, or None."""
         if hit.id in self._chosen or len(hit.entry.text) // 4 > min(self.left, allowance):
-            return 0
+            return None
         before, after = self._run(hit.id, -1, hit), self._run(hit.id, 1, hit)
         cost = self._passage([*before, hit, *after]).tokens - sum(
             self._passage(run).tokens for run in (before, after) if run
         )
         if cost > min(self.left, allowance):
-            return 0
+            return None
         if self._collapse:
             terms = content_terms(hit.entry.text)
             if any(is_duplicate(terms, other) for other in self._terms):
-                return 0
+                return None
             self._terms.append(terms)
         self._chosen[hit.id] = hit
         self.left -= cost
@@ -120,7 +120,7 @@ def pack(ranking: Ranking, settings: Settings, budget: int) -> list[Passage]:
         budget = min(budget, round(_GUESS_TOKENS + sureness**2 * budget))
     # Where the question names a time, the same words on another day are another event.
     packer = Packer(budget, collapse=settings.collapse_duplicates and not question.spans)
-    if not packer.add(hits[0]):
+    if packer.add(hits[0]) is None:
         return _excerpt(hits[0], question, budget)
     strong = [hit for hit in hits if hit.relevance >= hits[0].relevance - settings.share_floor]
     if len({hit.document.layer for hit in strong}) > 1:
@@ -128,7 +128,9 @@ def pack(ranking: Ranking, settings: Settings, budget: int) -> list[Passage]:
         allowances = {layer: share * scale for layer, share in settings.shares._asdict().items()}
         allowances[hits[0].document.layer] = allowances.get(hits[0].document.layer, 0) - (budget - packer.left)
         for hit in strong:
-            allowances[hit.document.layer] = (left := allowances.get(hit.document.layer, 0)) - packer.add(hit, left)
+            allowances[hit.document.layer] = (left := allowances.get(hit.document.layer, 0)) - (
+                packer.add(hit, left) or 0
+            )
     for hit in hits if question.is_only_a_date else hits[:_LEADERS] + _by_value(hits[_LEADERS:]):
         packer.add(hit)
     return packer.passages()

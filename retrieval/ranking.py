@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from indexer.catalog import Document, document_of
 from indexer.entry import Entry, embedded_text
+from indexer.layers import PRECEDENCE, precedence
 from indexer.tokens import count_tokens, fitting_length
 from retrieval.candidates import Evidence
 from retrieval.settings import Weights
-from retrieval.signals import SIGNALS
+from retrieval.signals import SIGNALS, is_question
 from retrieval.similarity import content_terms, is_same_subject
 
 if TYPE_CHECKING:
@@ -21,8 +22,11 @@ _ANCHORS = 5
 _SAME_DAYS_SCALE = 3.0
 _RERANK_TOKENS_EACH = 110
 _RERANK_QUESTION_TOKENS = 96
+_REPLY_CONTEXT_CHARS = 140
+_RERANK_WITH_DATES = 0.4  # the reranker cannot reckon with dates
 _CONFLICT_DEPTH = 8
 _CONFLICT_GAP = 3.0
+_PRECEDENCE_GAP = 1.5
 
 
 class Hit(NamedTuple):
@@ -68,10 +72,11 @@ def favour_same_days(hits: list[Hit], weight: float) -> list[Hit]:
 
 
 def _as_read_by_reranker(hit: Hit, before: Entry | None) -> str:
+    """With its date, and with the question that it replies to."""
     entry = hit.entry
-    if entry.day and str(entry.day) not in entry.headings:
-        entry = entry._replace(headings=f"{entry.day} {entry.headings}".strip())
-    return embedded_text(entry)
+    if before and is_question(before.text):
+        entry = entry._replace(text=f"{before.text[-_REPLY_CONTEXT_CHARS:]}\n{entry.text}")
+    return f"{entry.day or ''} {embedded_text(entry)}".strip()
 
 
 def rerank(
@@ -89,6 +94,7 @@ def rerank(
     logits: list[float] = reranker.score(question, passages).tolist()
     # The hits left unread are taken to be like the weaker of those read.
     usual = sorted(logits)[len(logits) // 3]
+    weight *= _RERANK_WITH_DATES if evidence.question.spans else 1.0
     blended = [hit.plus("rerank", weight * (logit - usual)) for hit, logit in zip(hits, logits, strict=False)]
     return in_order(blended + hits[len(logits) :]), max(logits)
 
@@ -117,3 +123,15 @@ def _is_superseded(older: Hit, newer: Hit) -> bool:
     """Not if the older one holds words of the question that the newer lacks."""
     matches_as_well = newer.parts.get("coverage", 0.0) >= 0.85 * older.parts.get("coverage", 0.0)
     return matches_as_well and 0 <= older.relevance - newer.relevance < _CONFLICT_GAP
+
+
+def put_state_first(hits: list[Hit]) -> list[Hit]:
+    """Among hits about as good as the best, a hold outranks the current task, and that a decision."""
+    lifted = [
+        hit.plus("precedence", hits[0].relevance - hit.relevance + 0.05 * rank + hit.relevance / 1e6)
+        if hits[0].relevance - hit.relevance < _PRECEDENCE_GAP
+        and (rank := len(PRECEDENCE) - precedence(hit.document.path))
+        else hit
+        for hit in hits[:_CONFLICT_DEPTH]
+    ]
+    return in_order(lifted) + hits[_CONFLICT_DEPTH:]

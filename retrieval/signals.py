@@ -62,7 +62,7 @@ def keyword_neighbours(evidence: Evidence) -> list[float]:
     return _of_neighbours(evidence, evidence.keyword, evidence.trust)
 
 
-def _is_question(text: str) -> bool:
+def is_question(text: str) -> bool:
     return text.rstrip(" \"'”」)）*").endswith(("?", "？"))
 
 
@@ -71,7 +71,7 @@ def reply(evidence: Evidence) -> list[float]:
     trust = evidence.trust
     return [
         trust * evidence.keyword.get(each.id - 1, 0.0)
-        if (before := evidence.before.get(each.id - 1)) and _is_question(before.text)
+        if (before := evidence.before.get(each.id - 1)) and is_question(before.text)
         else 0.0
         for each in evidence.candidates
     ]
@@ -140,7 +140,7 @@ def opening(evidence: Evidence) -> list[float]:
 def substance(evidence: Evidence) -> list[float]:
     """Longer entries say more, and questions say less."""
     return [
-        math.log(min(count_tokens(each.entry.text), 60) + 4) - 4 - _is_question(each.entry.text)
+        math.log(min(count_tokens(each.entry.text), 60) + 4) - 4 - is_question(each.entry.text)
         for each in evidence.candidates
     ]
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,6 +16,7 @@ from indexer.models.spec import MANIFEST, ONNX, REFERENCE, ModelSpec, Role
 MIN_COSINE = 0.99
 MIN_CORRELATION = 0.97
 _MAX_TOKENS = 512
+_EXTREME_PEAK = 30
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.msgpack", "*.ot", "*.gguf", "*.tflite"]
 _QUESTIONS = ["why did we change the database?", "登录问题是怎么解决的？", "who is allergic to nuts"]
 _PROBES = [
@@ -110,6 +112,7 @@ def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
             features = {**dict(zip(names, tensors, strict=True)), "attention_mask": torch.ones_like(tensors[0])}
             return self.model(features)["scores" if role == "rerank" else "sentence_embedding"]
 
+    spared = _tame_outliers(model, lambda: OneText()(*(sample[name] for name in names)))
     full = folder / "float.onnx"
     torch.onnx.export(
         OneText().eval(),
@@ -121,7 +124,7 @@ def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
         opset_version=17,
         dynamo=False,
     )
-    _quantise(full, folder)
+    _quantise(full, folder, spared)
     model.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
     prompts = model.prompts or {}
     default = prompts.get(model.default_prompt_name) or ""
@@ -132,15 +135,39 @@ def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
     }
 
 
-def _quantise(full: Path, folder: Path) -> None:
+def _tame_outliers(model: Any, run_sample: Callable[[], object]) -> list[str]:
+    """The input of ModernBERT's `mlp.Wo` varies too much between tokens for one int8 scale (cosine 0.97).
+
+    Give each token a scale of its own. Returns the ends of the names of the few products that must stay in float.
+    """
+    layers = {name: layer for name, layer in model.named_modules() if name.endswith("mlp.Wo") and layer.bias is None}
+    peaks: dict[Any, Any] = {}
+
+    def scale_down(layer: Any, inputs: Any) -> Any:
+        peaks[layer] = inputs[0].abs().amax(-1, keepdim=True) + 1e-6
+        return inputs[0] * (1 / peaks[layer])
+
+    hooks = {}
+    for name, layer in layers.items():
+        hooks[name] = (
+            layer.register_forward_pre_hook(scale_down),
+            layer.register_forward_hook(lambda layer, _, output: output * peaks[layer]),
+        )
+    run_sample()
+    extreme = [name for name, layer in layers.items() if peaks[layer].max() > _EXTREME_PEAK * peaks[layer].median()]
+    for hook in (hook for name in extreme for hook in hooks[name]):
+        hook.remove()
+    return [f"layers.{name.split('.')[-3]}/mlp/Wo/MatMul" for name in extreme]
+
+
+def _quantise(full: Path, folder: Path, spared: list[str]) -> None:
     import onnx
     import onnxruntime
     from onnxruntime.quantization import quantize_dynamic
 
-    # The input of ModernBERT's `mlp/Wo` has outliers that int8 flattens (cosine 0.97, against 0.998 without it).
-    spared = [node.name for node in onnx.load(full).graph.node if "mlp/Wo" in node.name]
+    in_float = [node.name for node in onnx.load(full).graph.node if node.name.endswith(tuple(spared))]
     small = folder / "int8.onnx"
-    quantize_dynamic(full, small, per_channel=True, reduce_range=True, nodes_to_exclude=spared)
+    quantize_dynamic(full, small, per_channel=True, reduce_range=True, nodes_to_exclude=in_float)
     # Optimised now, with its weights in a file that can be mapped, it loads in a fraction of the time.
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED

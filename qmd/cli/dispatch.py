@@ -9,7 +9,8 @@ from qmd.cli.invocation import Invocation
 from qmd.cli.words import GLOBAL_FLAGS, PEER_FLAGS, Split, command_places
 
 _MODULES = {
-    "search": ("search", "vsearch", "query"),
+    "search": ("search", "vsearch", "vector-search", "query", "deep-search"),
+    "recall": ("memory_search", "memory_get"),
     "documents": ("get", "multi-get", "ls"),
     "indexing": ("update", "embed", "pull", "cleanup", "status", "doctor", "init", "trust"),
     "collections": ("collection", "context"),
@@ -17,12 +18,7 @@ _MODULES = {
     "evaluation": ("eval", "bench"),
     "memory": ("memory",),
 }
-_ALIASES = {
-    "vector-search": ["vsearch"],
-    "deep-search": ["query"],
-    "memory_search": ["memory", "search"],
-    "memory_get": ["memory", "get"],
-}
+_ALIASES = {"vector-search": "vsearch", "deep-search": "query", "memory_search": "search", "memory_get": "get"}
 _PLAIN_SEARCH_FLAGS = {"--json": False, "-n": True, "-c": True, "--collection": True, "--index": True}
 
 
@@ -68,13 +64,13 @@ def _run(argv: list[str], invocation: Invocation) -> int:
 
         invocation.print(text("help.txt").rstrip())
         return 0 if name or flags.keys() & {"-h", "--help"} else 1
-    name, *verb = _ALIASES.get(name, [name])
     module = next((module for module, names in _MODULES.items() if name in names), None)
     if module is None:
         raise QmdError(f"Unknown command: {name}. Run 'qmd --help' for usage.")
     from qmd.cli.typer_bridge import invoke
 
-    return invoke(import_module(f"qmd.cli.commands.{module}").app, name, [*verb, *rest], invocation)
+    app = import_module(f"qmd.cli.commands.{module}").app
+    return invoke(app, _ALIASES.get(name, name), f"qmd {name}", rest, invocation)
 
 
 def _run_plainly(name: str, argv: list[str], invocation: Invocation) -> int | None:

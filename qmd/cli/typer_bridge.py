@@ -31,8 +31,8 @@ def _help(command: Any, path: str) -> str:
     return str(command.get_help(typer.Context(command, info_name=path, max_content_width=110, terminal_width=110)))
 
 
-def invoke(app: typer.Typer, name: str, argv: list[str], invocation: Invocation) -> int:
-    command, path = _root(app).commands[name], f"qmd {name}"
+def invoke(app: typer.Typer, name: str, path: str, argv: list[str], invocation: Invocation) -> int:
+    command = _root(app).commands[name]
     while hasattr(command, "commands"):
         places = command_places(argv)
         word = argv.pop(places[0]) if places else "help"
@@ -85,8 +85,8 @@ def _normalised(command: Any, path: str, argv: list[str], invocation: Invocation
     if "--no-gpu" in flags:
         invocation.environment = invocation.environment.with_variables(QMD_FORCE_CPU="1")
     if idle := [flag for flag in flags if flag not in own and flag not in GLOBAL_FLAGS]:
-        if path.startswith("qmd memory") and set(idle) & {"--dry-run"}:  # ignoring it would write
-            raise QmdError(f"`{path}` has no --dry-run; see `{path} --help`")
+        if path.startswith(("qmd memory", "qmd eval", "qmd setup")):  # no script for tobi/qmd calls these
+            raise QmdError(f"Unknown option: {idle[0]}; see `{path} --help`")
         invocation.notice(f"{', '.join(idle)}: no effect on `{path}`")
     kept = [part for flag, value in split.flags if flag in own for part in ([flag] if value is None else [flag, value])]
     return [*kept, "--", *split.words]

@@ -23,7 +23,19 @@ PEER_FLAGS = {
 """tobi/qmd takes any of its flags with any command, so scripts may pass one where it means nothing."""
 
 _TAKE_A_VALUE = {flag for flag, takes in {**GLOBAL_FLAGS, **PEER_FLAGS}.items() if takes}
-_TAKE_A_VALUE |= {"--budget", "--layer", "--since", "--until", "--tag", "--sort", "--lines", "--depth", "--layout"}
+_TAKE_A_VALUE |= {
+    "--budget",
+    "--layer",
+    "--since",
+    "--until",
+    "--tag",
+    "--sort",
+    "--lines",
+    "--depth",
+    "--layout",
+    "-p",
+    "--set",
+}
 
 
 def command_places(argv: list[str]) -> list[int]:

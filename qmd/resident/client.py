@@ -8,7 +8,7 @@ from qmd.cli.words import command_words, option_value
 from qmd.resident import wire
 
 _NEED_MODELS = {"query", "deep-search", "vsearch", "vector-search", "embed", "memory_search"}
-_VERBS_THAT_NEED_MODELS = {"search", "recall", "load", "longterm_search"}
+_VERBS_THAT_NEED_MODELS = {"search", "recall", "load", "sparks", "longterm_search"}
 _FASTER_IF_RUNNING = {"update"}
 _START_SECONDS = 10.0
 _SILENCE_SECONDS = 30.0

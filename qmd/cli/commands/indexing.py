@@ -110,7 +110,7 @@ def init(
     if layout:
         from qmd.memory.layouts import create_layout
 
-        for path in create_layout(folder, layout, out.environment.now()):
+        for path in create_layout(folder, layout):
             out.print(f"created {path}")
     config_edit.init_project(out.environment, folder)
     if is_redirected(out.environment, out.index_name):

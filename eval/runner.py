@@ -1,0 +1,102 @@
+"""Asking every question of a suite under every variant."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from eval import metrics
+from eval.suites import Case, Workspace
+from eval.variants import Variant
+from indexer.catalog import Catalog, Filters, open_catalog
+from indexer.collection import Collection
+from indexer.embed import embed
+from indexer.errors import QmdError
+from indexer.layers import USUAL_LAYERS
+from indexer.models.prepare import prepare
+from indexer.monitor import Monitor
+from indexer.paths import IndexPaths
+from indexer.update import Recipe, update
+from retrieval.engine import Engine, Request
+from retrieval.files import best_files
+from retrieval.passages import Passage, pack
+from retrieval.question import read_question
+
+_RANKED_FILES = 5
+
+
+class Answer(NamedTuple):
+    case: Case
+    passages: list[Passage]
+    seconds: float
+    measures: dict[str, float]
+    """Empty for a question that has no answer."""
+    curve: dict[int, float]
+    """Evidence recall at each budget."""
+
+    @property
+    def tokens(self) -> int:
+        return sum(passage.tokens for passage in self.passages)
+
+
+def curve_budgets(budget: int) -> list[int]:
+    return sorted({150, 300, 600, 900, 1800, budget})
+
+
+def build_engine(workspace: Path, variant: Variant, cache: Path, monitor: Monitor) -> Engine:
+    """Variants share an index unless they cut entries differently, and vectors unless their model differs too."""
+    name = f"{workspace.name}-{hashlib.sha256(bytes(workspace)).hexdigest()[:8]}"
+    paths = IndexPaths(cache / name / f"entries-{variant.settings.entry_tokens}.sqlite")
+    for tally in (
+        update(paths, lambda: [Collection("w", str(workspace))], Recipe(variant.settings.entry_tokens), monitor) or []
+    ):
+        for problem in tally.problems:
+            monitor.notify(problem)
+    if variant.mode != "keyword":
+        prepare(variant.models, variant.models.embed, monitor)
+        embed(paths, variant.models, monitor._replace(notify=lambda _: None))
+    if variant.rerank:
+        prepare(variant.models, variant.models.rerank, monitor)
+    return Engine(paths, variant.models, variant.settings)
+
+
+def _answer(engine: Engine, catalog: Catalog, variant: Variant, case: Case, budget: int) -> Answer:
+    started = time.perf_counter()
+    question = read_question(case.question, case.now, syntax=variant.mode == "keyword")
+    request = Request(
+        question, Filters(layers=case.layers or USUAL_LAYERS), variant.mode, variant.rerank, _RANKED_FILES
+    )
+    ranking = engine.rank(catalog, request)
+    passages = pack(ranking, variant.settings, budget)
+    seconds = time.perf_counter() - started
+    if ranking.warnings:
+        raise QmdError(f"a degraded run is not scored: {ranking.warnings[0]}")
+    if not case.evidence:
+        return Answer(case, passages, seconds, {}, {})
+    curve = {}
+    for size in curve_budgets(budget):
+        packed = passages if size == budget else pack(ranking, variant.settings, size)
+        curve[size] = metrics.evidence_recall(
+            case.evidence, [(each.best.document.path, each.marked(each.text)) for each in packed]
+        )
+    files = [hit.document.path for hit in best_files(ranking)]
+    return Answer(
+        case, passages, seconds, {"evidence": curve[budget], **metrics.file_measures(case.evidence, files)}, curve
+    )
+
+
+def run(
+    workspaces: Sequence[Workspace], variants: Sequence[Variant], budget: int, cache: Path, monitor: Monitor
+) -> dict[str, list[Answer]]:
+    answers: dict[str, list[Answer]] = {variant.name: [] for variant in variants}
+    total = len(variants) * sum(len(workspace.cases) for workspace in workspaces)
+    for workspace in workspaces:
+        for variant in variants:
+            engine = build_engine(workspace.folder, variant, cache, monitor)
+            with open_catalog(engine.paths.catalog) as catalog:
+                _answer(engine, catalog, variant, workspace.cases[0], budget)  # loading is no part of latency
+                for case in workspace.cases:
+                    answers[variant.name].append(_answer(engine, catalog, variant, case, budget))
+                    monitor.progress(sum(map(len, answers.values())), total)
+    return answers

@@ -1,0 +1,79 @@
+"""A run's figures, as the JSON from which the table and the page are drawn."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from eval.metrics import FILE_MEASURES, paired_interval
+from eval.runner import Answer
+
+MEASURES = ("evidence", *FILE_MEASURES)
+_WORST = 10
+
+
+def _figures(answers: Sequence[Answer], baseline: Sequence[Answer] | None) -> dict[str, Any]:
+    answerable = [answer for answer in answers if answer.measures]
+    unanswerable = [answer for answer in answers if not answer.measures]
+    p50, p95 = np.percentile([answer.seconds * 1000 for answer in answers], [50, 95]).tolist()
+    figures: dict[str, Any] = {
+        "questions": len(answers),
+        **{name: fmean(answer.measures[name] for answer in answerable) if answerable else None for name in MEASURES},
+        "tokens": fmean(answer.tokens for answer in answerable) if answerable else None,
+        "tokensUnanswerable": fmean(answer.tokens for answer in unanswerable) if unanswerable else None,
+        "p50Ms": p50,
+        "p95Ms": p95,
+        "difference": {},
+    }
+    for name in MEASURES if baseline else ():
+        before = [answer.measures[name] for answer in baseline or () if answer.measures]
+        if interval := paired_interval(before, [answer.measures[name] for answer in answerable]):
+            figures["difference"][name] = dict(zip(("mean", "low", "high"), interval, strict=True))
+    return figures
+
+
+def _miss(answer: Answer) -> dict[str, Any]:
+    return {
+        "id": answer.case.id,
+        "question": answer.case.question,
+        "evidence": answer.measures["evidence"],
+        "wanted": [{"path": label.path, "line": label.line, "text": label.text} for label in answer.case.evidence[:4]],
+        "returned": [
+            {"path": each.best.document.path, "line": each.start_line, "text": each.text}
+            for each in answer.passages[:3]
+        ],
+    }
+
+
+def summarise(suite: str, budget: int, runs: Mapping[str, list[Answer]]) -> dict[str, Any]:
+    """Differences are against the first setting, paired by question."""
+    first = next(iter(runs.values()))
+    types = sorted({answer.case.type for answer in first})
+    settings = []
+    for name, answers in runs.items():
+        baseline = None if answers is first else first
+        answerable = [answer for answer in answers if answer.measures]
+        budgets = sorted(answerable[0].curve) if answerable else []
+        worst = sorted(
+            (each for each in answerable if each.measures["evidence"] < 1),
+            key=lambda each: (each.measures["evidence"], each.measures["mrr"]),
+        )
+        settings.append(
+            {
+                "name": name,
+                "overall": _figures(answers, baseline),
+                "byType": {
+                    kind: _figures(_of_type(answers, kind), baseline and _of_type(baseline, kind)) for kind in types
+                },
+                "curve": [
+                    {"budget": size, "evidence": fmean(answer.curve[size] for answer in answerable)} for size in budgets
+                ],
+                "worstMisses": [_miss(answer) for answer in worst[:_WORST]],
+            }
+        )
+    return {"suite": suite, "budget": budget, "settings": settings}
+
+
+def _of_type(answers: Sequence[Answer], kind: str) -> list[Answer]:
+    return [answer for answer in answers if answer.case.type == kind]

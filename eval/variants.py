@@ -1,0 +1,77 @@
+"""The settings that a run compares: presets, and sweeps over their fields."""
+
+import os
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+from indexer.errors import QmdError
+from indexer.models.spec import Models, ModelSpec
+from retrieval.engine import Mode
+from retrieval.settings import Settings, Weights, with_overrides
+
+PRESETS = ("full", "hybrid", "vector", "keyword", "rank-fusion", "blink")
+_PLAIN = {"abstain": False, "collapse_duplicates": False, "newer_first": False, "floor": 1000.0}
+_LOG_ODDS = 30  # stretches a 0..1 score so that it, and not an entry's length, decides what is packed
+
+
+class Variant(NamedTuple):
+    name: str
+    settings: Settings
+    models: Models
+    mode: Mode = "hybrid"
+    rerank: bool = False
+
+
+def _preset(name: str, settings: Settings, models: Models) -> Variant:
+    variant = Variant(name, settings, models)
+    plain = with_overrides(settings, _PLAIN)
+    # blink-brain: 0.4 entity match + 0.3 temporal proximity + 0.2 importance + 0.1 recency.
+    # Keywords stand in for entities, and our importance signal spans 2 rather than 1.
+    blink = Weights(
+        keyword=0.4 * _LOG_ODDS, date=0.3 * _LOG_ODDS, importance=0.2 / 2 * _LOG_ODDS, recency=0.1 * _LOG_ODDS
+    )
+    variants = {
+        "full": variant._replace(rerank=True),
+        "hybrid": variant,
+        "vector": variant._replace(mode="vector"),
+        "keyword": variant._replace(mode="keyword"),
+        "rank-fusion": variant._replace(settings=plain._replace(weights=Weights(rank_fusion=_LOG_ODDS))),
+        "blink": variant._replace(mode="keyword", settings=plain._replace(keyword_weights=blink)),
+    }
+    if name not in variants:
+        raise QmdError(f"unknown preset '{name}'; choose from {', '.join(PRESETS)}")
+    return variants[name]
+
+
+def _changed(variant: Variant, field: str, value: str) -> Variant:
+    variant = variant._replace(name=f"{variant.name} {field}={value}")
+    if field.startswith("models.") and os.path.isdir(value):
+        value = os.path.abspath(value)
+    if field == "models.embed":
+        return variant._replace(models=variant.models._replace(embed=ModelSpec("embed", value)))
+    if field == "models.rerank":
+        return variant._replace(models=variant.models._replace(rerank=ModelSpec("rerank", value)))
+    return variant._replace(settings=with_overrides(variant.settings, {field: value}))
+
+
+def make_variants(
+    presets: Sequence[str], sweeps: Sequence[str], settings: Settings, models: Models, *, grid: bool = False
+) -> list[Variant]:
+    """Each preset, then that preset with each `FIELD=A,B` applied in turn or, with `grid`, in every combination."""
+    axes = []
+    for sweep in sweeps:
+        field, _, values = sweep.partition("=")
+        if not values:
+            raise QmdError(f"--set {sweep} needs values, as in --set rerank_depth=10,30")
+        axes.append([(field.strip(), value.strip()) for value in values.split(",")])
+    changes = list(product(*axes)) if grid and axes else [(change,) for axis in axes for change in axis]
+    variants = []
+    for name in (name.strip() for listed in presets for name in listed.split(",")):
+        variants.append(base := _preset(name, settings, models))
+        for combination in changes:
+            variant = base
+            for field, value in combination:
+                variant = _changed(variant, field, value)
+            variants.append(variant)
+    return list({variant.name: variant for variant in variants}.values())

@@ -1,0 +1,120 @@
+"""`eval` and `bench`."""
+
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from indexer.errors import QmdError
+from qmd.cli import options as shared
+from qmd.cli.typer_bridge import invocation_of, new_app
+from qmd.scope import make_filters
+from qmd.searching import Wishes, search
+from retrieval.engine import Mode
+from retrieval.question import read_query
+
+app = new_app()
+
+_BACKEND_MODES: dict[str, Mode] = {"bm25": "keyword", "vector": "vector", "hybrid": "hybrid", "full": "hybrid"}
+
+
+@app.command("eval")
+def evaluate(
+    context: Context,
+    suite: Annotated[str, Argument(metavar="<suite>", help="A folder of workspaces, or one workspace.")],
+    presets: Annotated[
+        list[str] | None, Option("-p", "--preset", help="full, hybrid, vector, keyword, rank-fusion or blink.")
+    ] = None,
+    sweeps: Annotated[list[str] | None, Option("--set", help="FIELD=A,B: also try these values. Repeatable.")] = None,
+    grid: Annotated[bool, Option("--grid", help="Try the --set values in every combination.")] = False,
+    budget: shared.Budget = None,
+    every: Annotated[int, Option("--every", min=1, help="Take every Nth question.")] = 1,
+    json: shared.Json = False,
+    html: Annotated[str | None, Option("--html", help="Also write a report page to this file.")] = None,
+    locomo: Annotated[
+        str | None, Option("--from-locomo", help="Only create the suite, from LoCoMo's JSON file.")
+    ] = None,
+) -> None:
+    """Compare recall settings on labelled questions.
+
+    Example: qmd eval examples -p full -p keyword --set rerank_depth=8,32 --html report.html
+    """
+    from eval import reports, runner
+    from eval.locomo import convert
+    from eval.suites import load_suite
+    from eval.summary import summarise
+    from eval.variants import make_variants
+
+    out = invocation_of(context)
+    index = out.open(progress="Evaluating")
+    environment, settings = index.environment, index.config.settings
+    folder = environment.path(suite)
+    if locomo:
+        out.print(
+            "✓ Wrote {} workspaces with {} questions; {} were left out".format(
+                *convert(environment.path(locomo), folder)
+            )
+        )
+        return
+    if budget is not None and budget < 1:
+        raise QmdError("the budget must be at least 1")
+    if html and not environment.path(html).parent.is_dir():
+        raise QmdError(f"cannot write {html}: its folder does not exist")
+    workspaces = load_suite(folder, environment.now().date(), every)
+    variants = make_variants(presets or ["full"], sweeps or [], settings, index.models, grid=grid)
+    tokens = budget or sum(settings.shares)
+    summary = summarise(
+        folder.name, tokens, runner.run(workspaces, variants, tokens, environment.cache_folder / "eval", index.monitor)
+    )
+    if html:
+        environment.path(html).write_text(
+            reports.as_html(index.masker.cover_all(summary)), encoding="utf-8", errors="replace"
+        )
+    if json:
+        out.print_json(index.masker.cover_all(summary))
+    else:
+        out.print(reports.as_table(summary))
+
+
+@app.command()
+def bench(
+    context: Context,
+    file: Annotated[str, Argument(metavar="<fixture.json>")],
+    collections: shared.Collections = None,
+    json: shared.Json = False,
+) -> None:
+    """Run a tobi/qmd bench fixture against this index."""
+    from eval.fixtures import load_fixture, run_fixture
+
+    out = invocation_of(context)
+    index = out.open()
+    fixture, now = load_fixture(index.environment.path(file)), index.environment.now()
+    filters = make_filters(index, collections or fixture.get("collection") or ())
+
+    def find(backend: str, text: str, count: int) -> list[str]:
+        question, wishes = read_query(text, now.date()), Wishes(count, rerank=backend == "full")
+        return [hit.uri for hit in search(index, question, _BACKEND_MODES[backend], filters, wishes)]
+
+    report = {"timestamp": now.isoformat(timespec="seconds"), "fixture": file, **run_fixture(fixture, find)}
+    if json:
+        out.print_json(report)
+        return
+    out.print(f"{'Query':24} {'Backend':8} {'P@k':>5} {'Recall':>6} {'MRR':>5} {'F1':>5} {'ms':>6}")
+    row = "{:24.24} {:8} {:5.2f} {:6.2f} {:5.2f} {:5.2f} {:6.0f}".format
+    for result in report["results"]:
+        for backend, figures in result["backends"].items():
+            out.print(
+                row(
+                    str(result["id"] or result["query"]),
+                    backend,
+                    *map(figures.get, ("precision_at_k", "recall", "mrr", "f1", "latency_ms")),
+                )
+            )
+    out.print("", "Summary:")
+    for backend, figures in report["summary"].items():
+        out.print(
+            row(
+                "mean",
+                backend,
+                *(figures[f"avg_{name}"] for name in ("precision", "recall", "mrr", "f1", "latency_ms")),
+            )
+        )

@@ -1,0 +1,27 @@
+"""The verbs that write, load and tidy memory. Each takes a `qmd.Memory` first, and returns a `Reply`.
+
+import qmd
+
+memory = qmd.Memory("path/to/workspace")
+qmd.memory.save(memory, "Moved the sessions to PostgreSQL.")
+print(qmd.memory.recall(memory, "where are the sessions?").text)
+"""
+
+from qmd.memory.archiving import archive
+from qmd.memory.contexts import load, recall, sparks
+from qmd.memory.daily import daily_append, daily_get, day, longterm_append, longterm_search, save, time_context
+from qmd.memory.exchange import export, import_notes
+from qmd.memory.knowledge import decay, entity, event, fact, relation
+from qmd.memory.queue import approve, expire, pending, propose, reject
+from qmd.memory.reports import heat, list_notes, stats
+from qmd.memory.state import active, boot, done, hold, release, stage
+from qmd.memory.sync import checkpoint, decide, recent, review
+from qmd.memory.tree import merge, move, rebuild_index
+from qmd.memory.verbs import Reply
+
+__all__ = [
+    "Reply", "active", "approve", "archive", "boot", "checkpoint", "daily_append", "daily_get", "day", "decay",
+    "decide", "done", "entity", "event", "expire", "export", "fact", "heat", "hold", "import_notes", "list_notes",
+    "load", "longterm_append", "longterm_search", "merge", "move", "pending", "propose", "rebuild_index", "recall",
+    "recent", "reject", "relation", "release", "review", "save", "sparks", "stage", "stats", "time_context",
+]  # fmt: skip

@@ -1,0 +1,87 @@
+"""A note as lines that can be changed, keeping its encoding, its line ends and every other byte."""
+
+import re
+
+from indexer.blocks import Block, read_blocks
+from indexer.decode import decode_verbatim
+from indexer.errors import QmdError
+from indexer.frontmatter import read_front_matter
+
+_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+
+
+class NoteFile:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        _, self._encoding, self._bom, doubt = decode_verbatim(data)
+        self._is_uncertain = bool(doubt) and not self._encoding.startswith("utf")
+        self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
+        try:
+            text = data[len(self._bom) :].decode(self._encoding, self._errors)
+        except UnicodeDecodeError:
+            text = ""
+        pairs = _LINE.findall(text)[:-1]
+        self.lines: list[str] = [line for line, _ in pairs]
+        self._ends: list[str] = [end for _, end in pairs]
+        self._newline = next(filter(None, self._ends), "\n")
+        if self.to_bytes() != data:
+            raise QmdError(f"{path} cannot be changed without altering other bytes; save it as UTF-8 first")
+        self.added: list[str] = []
+
+    @property
+    def text(self) -> str:
+        return "".join(f"{line}\n" for line in self.lines).encode(errors="replace").decode()
+
+    def to_bytes(self) -> bytes:
+        text = "".join(line + end for line, end in zip(self.lines, self._ends, strict=True))
+        try:
+            return self._bom + text.encode(self._encoding, self._errors)
+        except UnicodeEncodeError as error:
+            raise QmdError(
+                f"{self.path} is saved as {self._encoding}, which cannot hold '{text[error.start]}'; save it as UTF-8 first"
+            ) from error
+
+    def splice(self, start: int, end: int, text: str | None) -> int:
+        """Put `text` in the place of lines `start` to `end`, counted from 0. Returns its first line, counted from 1."""
+        lines = [] if text is None else text.split("\n")
+        if self._is_uncertain and not all(map(str.isascii, lines)):
+            raise QmdError(f"the encoding of {self.path} is ambiguous; save it as UTF-8 first")
+        if lines and start and not self._ends[start - 1]:
+            self._ends[start - 1] = self._newline
+        self.lines[start:end], self._ends[start:end] = lines, [self._newline] * len(lines)
+        self.added += lines
+        return start + 1
+
+    def append(self, text: str, *, as_block: bool = True) -> int:
+        """A block gets a blank line before it."""
+        if as_block and self.lines and self.lines[-1].strip():
+            self.splice(len(self.lines), len(self.lines), "")
+        return self.splice(len(self.lines), len(self.lines), text)
+
+    def blocks(self) -> list[Block]:
+        text = self.text
+        return list(read_blocks(text.split("\n"), read_front_matter(text).line_count))
+
+    def section(self, title: str) -> tuple[int, int] | None:
+        """The lines under the first heading that starts with `title`, without the blank ones that end them."""
+        headings = [block for block in self.blocks() if block.kind == "heading"]
+        pattern = re.compile(rf"\W*{re.escape(title)}(?!\w)", re.IGNORECASE)
+        for place, heading in enumerate(headings):
+            if heading.level > 1 and pattern.match(heading.title):
+                end = next(
+                    (later.start for later in headings[place + 1 :] if later.level <= heading.level), len(self.lines)
+                )
+                while end > heading.end and not self.lines[end - 1].strip():
+                    end -= 1
+                return heading.end, end
+        return None
+
+    def replace_section(self, title: str, body: str) -> int:
+        if found := self.section(title):
+            return self.splice(*found, f"\n{body}") + 1
+        return self.append(f"## {title}\n\n{body}") + 2
+
+    def add_to_section(self, title: str, text: str) -> int:
+        if (found := self.section(title)) and found[1] > found[0]:
+            return self.splice(found[1], found[1], text)
+        return self.replace_section(title, text)

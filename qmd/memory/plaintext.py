@@ -1,0 +1,62 @@
+"""Making saved text stay text: it cannot open a heading, a table row, a fence or a path."""
+
+import re
+import unicodedata
+
+from indexer.errors import QmdError
+from indexer.limits import MAX_REQUEST_BYTES
+from qmd.masking import Masker
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]")
+_STRUCTURE = re.compile(
+    r"^([ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+|>[ \t]*){0,20})"
+    r"(?=#{1,6}(?:\s|$)|```|~~~|\||<[!/?a-z]|[-=_*:| \t]*[-=_*][-=_*:| \t]*$|\**(?:日期|date|created|tags?|标签)\**[:：])",
+    re.IGNORECASE,
+)
+_CLOSED_FENCE = re.compile(r"(^```\w*\n(?:(?![ \t]*```).*\n)*```$)", re.MULTILINE)
+
+
+def _lines(text: str) -> list[str]:
+    if len(text) > MAX_REQUEST_BYTES:
+        raise QmdError(f"the text is over the limit of {MAX_REQUEST_BYTES // 1024**2} MB; save it in parts")
+    lines = [_CONTROLS.sub("\ufffd", line) for line in text.encode(errors="replace").decode().strip().splitlines()]
+    if not lines:
+        raise QmdError("the text is empty, so nothing was saved")
+    return lines
+
+
+def _escaped(line: str) -> str:
+    return _STRUCTURE.sub(r"\1\\", line, count=1)
+
+
+def block(text: str) -> str:
+    """Several lines. Lists and closed code fences stay as they are."""
+    parts = _CLOSED_FENCE.split("\n".join(_lines(text)))
+    return "".join(
+        part if place % 2 else "\n".join(map(_escaped, part.split("\n"))) for place, part in enumerate(parts)
+    )
+
+
+def quotation(text: str) -> str:
+    """Word for word, with later lines set off so that they cannot pass for fields."""
+    first, *rest = _lines(text)
+    return "\n".join([first, *(f"> {_escaped(line)}" for line in rest)])
+
+
+def inline(text: str) -> str:
+    return _escaped(" ".join(line.strip() for line in _lines(text) if line.strip()))
+
+
+def cell(text: str) -> str:
+    return " ".join(" ".join(_lines(text)).split()).replace("\\", "\\\\").replace("|", "\\|") if text.strip() else ""
+
+
+def label(text: str) -> str:
+    """For a name inside brackets."""
+    return re.sub(r'[\[\]|"\\]', "", inline(text))[:80]
+
+
+def slug(text: str) -> str:
+    """For part of a file's name."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", Masker(enabled=True).cover(text[:400])).lower())
+    return re.sub("^30-vault", "vault", "-".join(words))[:40].rstrip("-") or "note"

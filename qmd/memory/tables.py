@@ -1,0 +1,91 @@
+"""The tables of `.brain/SEMANTIC.md`, and how their confidence decays."""
+
+import re
+from datetime import date
+from typing import NamedTuple
+
+from indexer.dates import any_stamp
+from indexer.errors import QmdError
+from qmd.memory.notefile import NoteFile
+
+DAILY_DECAY = {"user": 0.98, "project": 0.90, "temporary": 0.70}
+COLUMNS = {
+    "Entities": ("Entity", "Type", "Properties", "Confidence", "Updated"),
+    "Relations": ("Subject", "Relation", "Object", "Context", "Confidence"),
+    "Facts": ("Fact", "Evidence Count", "Confidence", "Last Verified"),
+}
+
+
+class Row(NamedTuple):
+    line: int
+    """Counted from 0."""
+    cells: dict[str, str]
+
+    @property
+    def kind(self) -> str:
+        """Named in the confidence cell, else implied by an entity's type."""
+        hint = f"{self.cells.get('Confidence', '')} {self.cells.get('Type', '')}".lower()
+        named = re.search("user|project|temporary", hint)
+        return named[0] if named else "user"
+
+    @property
+    def stated(self) -> float | None:
+        number = re.match(r"[01](?:\.\d+)?", self.cells.get("Confidence", ""))
+        return float(number[0]) if number else None
+
+    def confidence(self, today: date) -> float | None:
+        """None without a number, or without a date to count from."""
+        stamps = (any_stamp(self.cells.get(column, "")) for column in ("Confidence", "Updated", "Last Verified"))
+        since = next((stamp.day for stamp in stamps if stamp), None)
+        if self.stated is None or since is None:
+            return None
+        return self.stated * DAILY_DECAY[self.kind] ** max((today - since).days, 0)
+
+
+def confidence_cell(value: float, kind: str, today: date) -> str:
+    return f"{value:.3g} ({kind}, {today})" if value >= 0.001 else f"0 ({kind}, {today})"
+
+
+def split_row(line: str) -> list[str]:
+    cells = re.findall(r"((?:\\.|[^|\\])*)(?:\||$)", line.strip().removeprefix("|"))
+    return [cell.strip() for cell in cells[:-1]]
+
+
+def join_row(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def row_of(header: str, line: str, number: int = 0) -> Row:
+    return Row(number, dict(zip(split_row(header), split_row(line), strict=False)))
+
+
+def read_rows(note: NoteFile, section: str | None = None) -> list[Row]:
+    """Of one section's table, or of every table."""
+    start, end = (note.section(section) or (0, 0)) if section else (0, len(note.lines))
+    rows, header = [], ""
+    for block in note.blocks():
+        if block.kind == "header":
+            header = note.lines[block.start]
+        elif block.kind == "row" and start <= block.start < end:
+            rows.append(row_of(header, note.lines[block.start], block.start))
+    return rows
+
+
+def add_row(note: NoteFile, section: str, cells: dict[str, str]) -> int:
+    """In the order of the table's own columns, starting the table if need be."""
+    start, end = note.section(section) or (0, 0)
+    table = [block for block in note.blocks() if start <= block.start < end and block.kind in ("header", "row")]
+    if not table:
+        columns = COLUMNS[section]
+        lines = [join_row(list(columns)), "|" + "---|" * len(columns), join_row([cells[name] for name in columns])]
+        gap = "\n" * (end > start)
+        return note.add_to_section(section, gap + "\n".join(lines)) + 2 + len(gap)
+    own = split_row(note.lines[table[0].start])
+    if missing := [name for name in cells if name not in own]:
+        raise QmdError(f"the {section} table of {note.path} lacks the column {missing[0]}; add it")
+    after = table[-1].end + (table[-1].kind == "header")
+    return note.splice(after, after, join_row([cells.get(name, "") for name in own]))
+
+
+def change_row(note: NoteFile, row: Row, cells: dict[str, str]) -> int:
+    return note.splice(row.line, row.line + 1, join_row([cells.get(name, old) for name, old in row.cells.items()]))

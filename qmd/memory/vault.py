@@ -1,0 +1,112 @@
+"""Credentials, encrypted under a key that lies outside the workspace. Only the command line comes here."""
+
+import json
+import re
+from pathlib import Path
+
+from cryptography.fernet import Fernet, InvalidToken
+
+from indexer.collection import VAULT_NAME
+from indexer.decode import decode
+from indexer.errors import QmdError
+from indexer.files import make_private_folder, write_atomically
+from indexer.locks import file_lock
+from qmd.masking import Masker
+from qmd.memory import plaintext
+from qmd.memory.layouts import EVOLUTION
+from qmd.memory.workspace import Workspace
+
+FORMAT = 1
+VAULT = "30-VAULT.enc"
+_HEAD = "qmd-vault"
+_FIELD = re.compile(r"[-*\s]*([^:：=|#]{1,80}?)[*\s]*[:：=][*\s]*`?(.+?)`?\s*$")
+
+
+class Vault:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        environment = workspace.index.environment
+        self.key_file = environment.path(environment.get("QMD_VAULT_KEY_FILE") or environment.data_folder / "vault.key")
+        if self.key_file.resolve().is_relative_to(workspace.root.resolve()):
+            raise QmdError(
+                f"the vault's key {self.key_file} would be inside the workspace; set QMD_VAULT_KEY_FILE to a file outside"
+            )
+        self.log_path = f"{EVOLUTION}/vault-access.log" if workspace.has_layout("tree") else "vault-access.log"
+
+    def _cipher(self) -> Fernet:
+        if not self.key_file.exists():
+            if self._workspace.exists(VAULT):
+                raise QmdError(
+                    f"the vault's key is not at {self.key_file}; restore it there, or set QMD_VAULT_KEY_FILE"
+                )
+            make_private_folder(self.key_file.parent)
+            with file_lock(self.key_file.parent):
+                if not self.key_file.exists():
+                    write_atomically(self.key_file, Fernet.generate_key(), 0o600)
+            self._workspace.index.warn(
+                f"made the key {self.key_file}; back it up, as the vault cannot be opened without it"
+            )
+        try:
+            return Fernet(self.key_file.read_bytes().strip())
+        except ValueError as error:
+            raise QmdError(f"{self.key_file} is not a vault key; restore it from a backup") from error
+
+    def items(self) -> dict[str, str]:
+        if not self._workspace.exists(VAULT):
+            return {}
+        try:
+            head, version, token = self._workspace.notes.read(VAULT)[0].decode().split()
+            if head == _HEAD and int(version) > FORMAT:
+                raise QmdError(f"{VAULT} has format {version}, but this qmd reads up to {FORMAT}; upgrade qmd")
+            items: dict[str, str] = json.loads(self._cipher().decrypt(token))
+        except (ValueError, InvalidToken) as error:
+            raise QmdError(f"{VAULT} is damaged, or {self.key_file} is not its key; it was left as it is") from error
+        return items
+
+    def get(self, name: str) -> str:
+        if name not in (items := self.items()):
+            raise QmdError(f"the vault has no '{name}'; `qmd memory vault list` shows the names")
+        return items[name]
+
+    def change(self, changes: dict[str, str | None]) -> None:
+        """None removes. The vault as it was is kept, encrypted, as a backup."""
+        with self._workspace.locked():
+            items = {name: value for name, value in (self.items() | changes).items() if value is not None}
+            token = self._cipher().encrypt(json.dumps(items).encode())
+            if self._workspace.exists(VAULT):
+                self._workspace.write_bytes(f"{VAULT}.bak", self._workspace.notes.read(VAULT)[0], 0o600)
+            self._workspace.write_bytes(VAULT, f"{_HEAD} {FORMAT}\n".encode() + token + b"\n", 0o600)
+
+    def log(self, action: str, name: str, outcome: str) -> None:
+        workspace = self._workspace
+        subject = Masker(enabled=True).cover(plaintext.label(name or "-"))
+        with workspace.locked():
+            old = workspace.notes.read(self.log_path)[0] if workspace.exists(self.log_path) else b""
+            line = f"[{workspace.now.isoformat(timespec='seconds')}] {action} {subject} ({outcome})\n"
+            workspace.write_bytes(self.log_path, old + line.encode(), 0o600)
+
+    def plain_file(self) -> Path | None:
+        """A plain 30-VAULT.md, which is never changed."""
+        file = self._workspace.root / VAULT_NAME
+        return file if file.is_file() else None
+
+    def import_plain(self) -> list[str]:
+        """Each `name: value` line becomes an item, and the whole file one more, so that nothing is missed."""
+        if not (file := self.plain_file()):
+            raise QmdError(f"there is no {VAULT_NAME} to import")
+        text, heading = decode(file.read_bytes()).text, ""
+        found = [(VAULT_NAME, text)]
+        for line in text.split("\n"):
+            if line.startswith("##"):
+                heading = line.strip("# ")
+            elif field := _FIELD.fullmatch(line[:4000]):
+                found.append(("/".join(filter(None, [heading, field[1]])), field[2]))
+        with self._workspace.locked():
+            items, added = self.items(), []
+            for name, value in found:
+                while items.get(name, value) != value:
+                    name += "+"
+                items[name] = value
+                added.append(name)
+            self.change(dict(items))
+        return added

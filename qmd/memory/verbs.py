@@ -1,0 +1,90 @@
+"""A verb is declared once. The Python API, the command line and the MCP server all read it from here."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NamedTuple, ParamSpec
+
+from qmd.index import Index
+from qmd.memory.workspace import Workspace
+
+if TYPE_CHECKING:
+    from qmd.api import Memory
+
+Arguments = ParamSpec("Arguments")
+
+Apply = Annotated[bool, "Carry out the plan, rather than only showing it."]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    """For a person, or a prompt."""
+    data: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    masked: bool = False
+    is_file_content: bool = False
+    """Whether `text` must be kept to the byte. Its secrets are then covered already."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.data, "text": self.text, "warnings": self.warnings, **({"masked": True} if self.masked else {})}
+
+
+class Verb(NamedTuple):
+    name: str
+    function: Callable[..., Reply]
+    writes: bool
+    tool: str | None
+    """Its name over MCP, if agents call it."""
+    layout: str | None
+    """The layout in which MCP offers it; None for all."""
+
+    @property
+    def summary(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    def parameters(self) -> Iterator[tuple[inspect.Parameter, Any, str]]:
+        """Each with its type and its description."""
+        for parameter in list(inspect.signature(self.function).parameters.values())[1:]:
+            yield parameter, parameter.annotation.__origin__, parameter.annotation.__metadata__[0]
+
+    def run(self, index: Index, *args: Any, may_write: bool = True, **kwargs: Any) -> Reply:
+        workspace = Workspace(index, may_write=may_write)
+        reply = self.function(workspace, *args, **kwargs)
+        workspace.index_changes()
+        masker = index.masker
+        text = reply.text if reply.is_file_content else masker.cover(reply.text)
+        data, warnings = masker.cover_all(reply.data), masker.cover_all(index.warnings)
+        return replace(reply, text=text, data=data, warnings=warnings, masked=bool(masker.covered))
+
+
+VERBS: dict[str, Verb] = {}
+
+
+def verb(
+    name: str | None = None, *, writes: bool = False, tool: bool | str = False, layout: str | None = None
+) -> Callable[[Callable[Concatenate[Workspace, Arguments], Reply]], Callable[Concatenate["Memory", Arguments], Reply]]:
+    def declare(
+        function: Callable[Concatenate[Workspace, Arguments], Reply],
+    ) -> Callable[Concatenate["Memory", Arguments], Reply]:
+        verb_name = name or function.__name__
+        tool_name = tool if isinstance(tool, str) else f"memory_{verb_name}" if tool else None
+        declared = VERBS[verb_name] = Verb(verb_name, function, writes, tool_name, layout)
+
+        def call(memory: "Memory", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Reply:
+            return declared.run(memory._open(), *args, **kwargs)
+
+        call.__name__, call.__doc__ = function.__name__, function.__doc__
+        own = [parameter for parameter, _, _ in declared.parameters()]
+        first = inspect.Parameter("memory", inspect.Parameter.POSITIONAL_ONLY)
+        call.__signature__ = inspect.Signature([first, *own], return_annotation=Reply)  # type: ignore[attr-defined]
+        return call
+
+    return declare
+
+
+def plan_reply(steps: list[str], *, apply: bool, **data: Any) -> Reply:
+    if not steps:
+        return Reply("Nothing to do.", {"plan": [], "applied": apply, **data})
+    closing = "✓ Done." if apply else "This is only the plan; add --apply to carry it out."
+    return Reply("\n".join([*steps, closing]), {"plan": steps, "applied": apply, **data})
