@@ -64,9 +64,7 @@ def build_engine(workspace: Path, variant: Variant, cache: Path, monitor: Monito
 def _answer(engine: Engine, catalog: Catalog, variant: Variant, case: Case, budget: int) -> Answer:
     started = time.perf_counter()
     question = read_question(case.question, case.now, syntax=variant.mode == "keyword")
-    request = Request(
-        question, Filters(layers=case.layers or USUAL_LAYERS), variant.mode, variant.rerank, _RANKED_FILES
-    )
+    request = Request(question, Filters(layers=case.layers or USUAL_LAYERS), variant.mode, variant.rerank)
     ranking = engine.rank(catalog, request)
     passages = pack(ranking, variant.settings, budget)
     seconds = time.perf_counter() - started
@@ -80,7 +78,7 @@ def _answer(engine: Engine, catalog: Catalog, variant: Variant, case: Case, budg
         curve[size] = metrics.evidence_recall(
             case.evidence, [(each.best.document.path, each.marked(each.text)) for each in packed]
         )
-    files = [hit.document.path for hit in best_files(ranking)]
+    files = [hit.document.path for hit in best_files(engine.rank(catalog, request._replace(files=_RANKED_FILES)))]
     return Answer(
         case, passages, seconds, {"evidence": curve[budget], **metrics.file_measures(case.evidence, files)}, curve
     )

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import Stemmer
 
+from indexer.irregular import BASE_FORMS
+
 WORD_MARK = "\u2581"  # sets a segmented Chinese word apart from the same two characters as a pair
 _LONGEST_TERM = 128
 _CJK_RUN = re.compile(r"([\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+)")
@@ -62,7 +64,8 @@ def fold(text: str) -> str:
 
 def stem(word: str) -> str:
     # A stemmer is not thread-safe, and costs next to nothing to make.
-    stemmed: str = Stemmer.Stemmer("english", 0).stemWord(word.casefold()[:_LONGEST_TERM])
+    word = word.casefold()[:_LONGEST_TERM]
+    stemmed: str = Stemmer.Stemmer("english", 0).stemWord(BASE_FORMS.get(word, word))
     return stemmed
 
 

@@ -147,8 +147,9 @@ class Catalog:
     def docid(self, document: Document) -> str:
         """The shortest prefix of its hash that names this document alone."""
         rivals = self.documents_with_hash(document.hash[:_SHORTEST_DOCID])
-        shared = [len(os.path.commonprefix([document.hash, rival.hash])) for rival in rivals if rival.id != document.id]
-        return document.hash[: max([_SHORTEST_DOCID - 1, *shared]) + 1]
+        others = [rival.hash for rival in rivals if rival.id != document.id]
+        prefixes = (document.hash[:length] for length in range(_SHORTEST_DOCID, len(document.hash)))
+        return next((each for each in prefixes if not any(other.startswith(each) for other in others)), document.hash)
 
     def collection_summaries(self) -> dict[str, tuple[int, int, str]]:
         """Each collection's count of documents and of entries, and its latest change."""

@@ -74,7 +74,7 @@ def check_format(connection: sqlite3.Connection, file: Path) -> None:
 
 
 def reset(file: Path, notify: Callable[[str], None]) -> None:
-    """Empty the catalog, under the update lock. The file stays if it can: OpenClaw keeps it open and has a table there."""
+    """Empty the catalog, under the update lock. The file stays: OpenClaw keeps it open, with a table of its own."""
     touch_private(file)
     try:
         with sqlite_errors(file), closing(connect(file)) as connection:

@@ -24,7 +24,8 @@ _PROJECT_GITIGNORE = (
 @contextmanager
 def editing(location: Location, environment: Environment) -> Iterator[Any]:
     """Yields the file's data, which has a `collections` mapping, and saves it afterwards."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     with file_lock(location.config.with_name(f".{location.config.name}.lock")):
         was_trusted = trust.is_trusted(location, load_config(location, environment), environment, by_variable=False)
@@ -66,9 +67,7 @@ def add_collection(location: Location, environment: Environment, folder: Path, n
             raise QmdError(f"Collection '{name}' already exists. Use a different name with --name <name>")
         for other in load_config(location, environment).collections.values():
             if (other.collection.root, other.collection.mask) == (str(folder), mask):
-                raise QmdError(
-                    f"A collection already exists for this path and pattern: '{other.collection.name}'; run `qmd update`"
-                )
+                raise QmdError(f"A collection already exists for this path and pattern ('{other.collection.name}')")
         data["collections"][name] = {"path": _spelled(folder, location), "pattern": mask}
 
 

@@ -9,6 +9,7 @@ from indexer.catalog import Catalog, Document
 from indexer.errors import QmdError
 from indexer.limits import MAX_LINE_OUTPUT_CHARS
 from indexer.masks import matcher, split_list
+from indexer.survey import has_changed
 from qmd import freshness, heat
 from qmd.index import Index
 from qmd.reading import Place, places_on_disk, spellings
@@ -131,7 +132,7 @@ def _text_of(
         collection=document.collection,
         path=document.path,
         title=masker.cover(document.title),
-        context=index.config.context_of(document.collection, document.path),
+        context=masker.cover(index.config.context_of(document.collection, document.path) or "") or None,
         text="\n".join(shown),
         from_line=first,
         omitted_lines=max(len(lines) - (first - 1) - len(shown), 0),
@@ -148,7 +149,7 @@ def get(index: Index, reference: str, from_line: int | None = None, lines: int |
         if (ranged := _RANGE.fullmatch(reference)) and not _matches(index, catalog, reference):
             name, first, count = ranged[1], first or int(ranged[2]), count or int(ranged[3] or 0)
         document = find(index, catalog, name)
-        if freshness.has_changed(index.collections[document.collection], document):
+        if has_changed(index.collections[document.collection], document):
             index.warn(f"{document.path} has changed since this copy was indexed; run `qmd update`")
         return _text_of(index, catalog, document, max(first or 1, 1), count)
 

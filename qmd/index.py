@@ -54,9 +54,7 @@ class Index:
             self.warn(f"{self.location.config}: ignoring the unknown keys {', '.join(self.config.unknown_keys)}")
         if not self.is_trusted:
             asked = "; ".join(trust.requests(self.location, self.declared))
-            self.warn(
-                f"Skipping what {self.location.config} asks for, as it is not trusted ({asked}). Approve with `qmd trust`"
-            )
+            self.warn(f"{self.location.config} is not trusted. Skipping: {asked}. Approve with `qmd trust`")
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -99,9 +99,8 @@ def resolve(index: Index, path: str) -> Place:
     existing = [place for place in places if os.path.lexists(place.file)]
     rivals = {os.path.realpath(place.file): place for place in existing if place.path == existing[0].path}
     if len(rivals) > 1:
-        raise QmdError(
-            f"'{path}' is in several collections; use {' or '.join(f'qmd://{each.collection.name}/{each.path}' for each in rivals.values())}"
-        )
+        choices = " or ".join(f"qmd://{each.collection.name}/{each.path}" for each in rivals.values())
+        raise QmdError(f"'{path}' is in several collections; use {choices}")
     return (existing or places)[0]
 
 

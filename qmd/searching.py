@@ -68,7 +68,7 @@ def search(index: Index, question: Question, mode: Mode, filters: Filters, wishe
         raise QmdError("the minimum score must be a number")
     settings = index.config.settings
     if wishes.rerank_depth:
-        settings = settings._replace(rerank_depth=wishes.rerank_depth)
+        settings = settings._replace(rerank_depth=wishes.rerank_depth, file_rerank_depth=wishes.rerank_depth)
     if wishes.passages:
         settings = settings._replace(candidates=max(settings.candidates, 4 * wishes.limit))
     if mode != "keyword":
@@ -113,7 +113,7 @@ def _presented(index: Index, catalog: Catalog, ranking: Ranking, wishes: Wishes)
             collection=document.collection,
             path=document.path,
             title=masker.cover(document.title),
-            context=index.config.context_of(document.collection, document.path),
+            context=masker.cover(index.config.context_of(document.collection, document.path) or "") or None,
             score=score,
             line=snippet.line,
             is_literal=snippet.is_literal,

@@ -21,17 +21,20 @@ _PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pin(?: code)?)|(?<=_)
 _KEY = r"secret(?:[ _-]?(?:access[ _-]?)?key)?|token|(?:api|access|private|app|license)[ _-]?key|密钥|密鑰|秘钥|令牌"
 _LABELLED = re.compile(
     rf"(?:(?P<password>{_PASSWORD})|{_KEY})(?![a-z])[\"'*`\]）) ]{{0,4}}"
-    r"(?:(?P<sign>[:=：|]|=>)|(?: (?:for|of|to) [\w .-]{1,30}?)? ?(?:\b(?:is now|is|was|(?:set|changed) to)\b|(?:改|设置?|重置)[为成]|[是为為]):?|)"
+    r"(?:(?P<sign>[:=：|]|=>)|(?: (?:for|of|to) [\w .-]{1,30}?)? ?"
+    r"(?:\b(?:is now|is|was|(?:set|changed) to)\b|(?:改|设置?|重置)[为成]|[是为為]):?|)"
     r"[ \t*]{0,8}(?:(?P<quote>[\"'`“「])(?P<quoted>[^\n\"'`”」]{3,200})[\"'`”」]|(?P<bare>[!#-&(-+\--{}~]{4,}))",
     re.IGNORECASE,
 )
 _LABEL = re.compile(rf"(?:{_PASSWORD}|{_KEY})(?![a-z])", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
-    r"[$<{%(\[/~]|https?:|[x*._-]+$|(?:none|null|true|false|required|optional|string|unset|your\w*|see|stored|changed|reset)$|os\.|process\.|[A-Z]+(?:_[A-Z]+)+$",
+    r"[$<{%(\[/~]|https?:|[x*._-]+$|(?:none|null|true|false|required|optional|string|unset|your\w*|see|stored|changed|reset)$"
+    r"|os\.|process\.|[A-Z]+(?:_[A-Z]+)+$",
     re.I,
 )
 _NUMBER = re.compile(
-    r"(?<![\w#.-])(?:\d{17}[\dXx]|\d{15,19}|\d{4}([ -])\d{4,6}\1\d{4,5}(?:\1\d{4})?(?:\1\d{3})?|\d{3}-\d\d-\d{4})(?![\w-]|\.\d)",
+    r"(?<![\w#.-])(?:\d{17}[\dXx]|\d{15,19}|\d{4}([ -])\d{4,6}\1\d{4,5}(?:\1\d{4})?(?:\1\d{3})?"
+    r"|\d{3}-\d\d-\d{4})(?![\w-]|\.\d)",
     re.ASCII,
 )
 _CARD_PREFIX = re.compile(r"4\d{15}$|(?:5[1-5]|2[2-7]|35|6[05])\d{14}$|3[47]\d{13}$|62\d{14,17}$")

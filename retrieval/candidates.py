@@ -60,7 +60,7 @@ def gather(
     # A named date gets lists of its own, so that its entries compete however common their words are.
     days = [(span.first.toordinal() - _DAYS_BEFORE, span.last.toordinal() + _DAYS_AFTER) for span in question.spans]
     limits = [(depth // 2 + 1, []), (depth, days)] if days else [(depth, [])]
-    sources = [keywords] if vectors is None else [keywords, vectors]
+    sources: list[KeywordSearch | VectorSearch] = [keywords] if vectors is None else [keywords, vectors]
     lists = [source.best(limit, window) for source in sources for limit, window in limits]
     pool = {entry_id for found in lists for entry_id in found}
     if not question.required:

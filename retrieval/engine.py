@@ -4,17 +4,18 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from indexer.catalog import Catalog, Document, Filters, document_of
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.lexical import LexicalReader, tantivy_errors
-from indexer.models.spec import Models
+from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Models
 from indexer.paths import IndexPaths
 from retrieval import ranking
 from retrieval.candidates import Evidence, gather
 from retrieval.confidence import confidence
-from retrieval.days import hits_of_days
+from retrieval.days import list_entries
 from retrieval.keywords import KeywordSearch
 from retrieval.question import Question, read_question
 from retrieval.ranking import Hit
@@ -33,6 +34,7 @@ EXPIRED = -math.inf
 _TOO_LATE = "the deadline came before the models were ready"
 _SCORE_SPREAD = 5.0
 _RERANK_SECONDS = 0.3
+_RERANKED_OF_A_FILE = 5
 _DEEPEST = 200_000
 
 
@@ -78,6 +80,8 @@ class Engine(NamedTuple):
 
     def _rank(self, catalog: Catalog, request: Request) -> Ranking:
         question, settings = request.question, self.settings
+        if not question.text and (request.filters.tags or request.filters.day_range()):
+            question = question._replace(is_only_a_date=True)
         warnings: list[str] = []
         reader = LexicalReader(self.paths.lexical)
         if not reader.size and catalog.has_entries() and not catalog.dirty():
@@ -102,7 +106,7 @@ class Engine(NamedTuple):
             documents = catalog.documents_by_id({document_of(each.id) for each in evidence.candidates})
             hits = ranking.fuse(evidence, documents, weights)
             if question.is_only_a_date:
-                hits = hits_of_days(catalog, request.filters, hits, evidence, keywords.excluded_documents)
+                hits = list_entries(catalog, request.filters, hits, evidence, keywords.excluded_documents)
             hits = _visible(hits, request)
             if evidence.is_exhaustive or depth > _DEEPEST or len({hit.document.id for hit in hits}) >= request.files:
                 break
@@ -110,17 +114,15 @@ class Engine(NamedTuple):
         if question.is_only_a_date or not hits:
             return Ranking(hits, 1.0, evidence, warnings)
         hits, verdict = ranking.favour_same_days(hits, weights.same_days), None
-        if (
-            uses_models
-            and request.rerank
-            and request.mode == "hybrid"
-            and settings.rerank_depth
-            and settings.weights.rerank
-        ):
+        if uses_models and request.rerank and request.mode == "hybrid" and settings.weights.rerank:
             hits, verdict = self._rerank(hits, evidence, request, warnings)
         if settings.newer_first and not question.spans:
             hits = ranking.put_newer_first(hits)
-        return Ranking(ranking.put_state_first(hits), confidence(evidence, verdict), evidence, warnings)
+        knows_cosines = vectors is not None and not vectors.missing and self.models.embed.source == DEFAULT_EMBEDDER
+        sureness = confidence(
+            evidence, verdict if self.models.rerank.source == DEFAULT_RERANKER else None, knows_cosines=knows_cosines
+        )
+        return Ranking(ranking.put_state_first(hits), sureness, evidence, warnings)
 
     def _vector_search(
         self, catalog: Catalog, request: Request, keywords: KeywordSearch, warnings: list[str]
@@ -168,12 +170,12 @@ class Engine(NamedTuple):
             if request.stop_at == EXPIRED:
                 raise QmdError(_TOO_LATE)
             reranker = _wait(loader.reranker(self.models), request.stop_at and request.stop_at - _RERANK_SECONDS)
-            depth, weight = self.settings.rerank_depth, self.settings.weights.rerank
-            if request.stop_at is None:
-                return ranking.rerank(hits, evidence, reranker, depth, weight)
-            return _wait(
-                loader.in_background(lambda: ranking.rerank(hits, evidence, reranker, depth, weight)), request.stop_at
+            settings = self.settings
+            depths = (
+                (settings.file_rerank_depth, _RERANKED_OF_A_FILE) if request.files else (settings.rerank_depth,) * 2
             )
+            work = partial(ranking.rerank, hits, evidence, reranker, settings.weights.rerank, *depths)
+            return work() if request.stop_at is None else _wait(loader.in_background(work), request.stop_at)
         except QmdError as error:
             warnings.append(f"this answer is not reranked: {error}")
             return hits, None

@@ -15,7 +15,7 @@ from retrieval.similarity import content_terms, is_duplicate
 CUT = "…"
 _LEADERS = 3
 _SHORTEST_EXCERPT = 4
-_SURE, _HOPELESS = 0.5, 0.1
+_SURE, _HOPELESS = 0.6, 0.06
 _GUESS_TOKENS = 80
 
 

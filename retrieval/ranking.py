@@ -1,6 +1,7 @@
 """Scoring candidates, and the stages that refine their order. Each stage takes hits and returns hits, best first."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import date
 from functools import cache
@@ -23,7 +24,7 @@ _SAME_DAYS_SCALE = 3.0
 _RERANK_TOKENS_EACH = 110
 _RERANK_QUESTION_TOKENS = 96
 _REPLY_CONTEXT_CHARS = 140
-_RERANK_WITH_DATES = 0.4  # the reranker cannot reckon with dates
+_RERANK_WITH_DATES = 0.35  # the reranker cannot reckon with dates
 _CONFLICT_DEPTH = 8
 _CONFLICT_GAP = 3.0
 _PRECEDENCE_GAP = 1.5
@@ -80,23 +81,26 @@ def _as_read_by_reranker(hit: Hit, before: Entry | None) -> str:
 
 
 def rerank(
-    hits: list[Hit], evidence: Evidence, reranker: "Reranker", depth: int, weight: float
+    hits: list[Hit], evidence: Evidence, reranker: "Reranker", weight: float, depth: int, most_of_a_file: int
 ) -> tuple[list[Hit], float]:
     """Blend the reranker's view of the first hits in. Also returns its best logit."""
     question = evidence.question.text[: fitting_length(evidence.question.text, _RERANK_QUESTION_TOKENS)]
-    passages: list[str] = []
+    passages: dict[int, str] = {}
+    taken: Counter[int] = Counter()
     allowance = depth * _RERANK_TOKENS_EACH
-    for hit in hits[:depth]:
-        if allowance <= 0:
+    for hit in hits:
+        if allowance <= 0 or len(passages) == depth:
             break
-        passages.append(_as_read_by_reranker(hit, evidence.before.get(hit.id - 1)))
-        allowance -= count_tokens(question) + count_tokens(passages[-1])
-    logits: list[float] = reranker.score(question, passages).tolist()
+        taken[hit.document.id] += 1
+        if taken[hit.document.id] <= most_of_a_file:
+            passages[hit.id] = _as_read_by_reranker(hit, evidence.before.get(hit.id - 1))
+            allowance -= count_tokens(question) + count_tokens(passages[hit.id])
+    logits = dict(zip(passages, reranker.score(question, list(passages.values())).tolist(), strict=True))
     # The hits left unread are taken to be like the weaker of those read.
-    usual = sorted(logits)[len(logits) // 3]
+    usual = sorted(logits.values())[len(logits) // 3]
     weight *= _RERANK_WITH_DATES if evidence.question.spans else 1.0
-    blended = [hit.plus("rerank", weight * (logit - usual)) for hit, logit in zip(hits, logits, strict=False)]
-    return in_order(blended + hits[len(logits) :]), max(logits)
+    blended = (hit.plus("rerank", weight * (logits[hit.id] - usual)) if hit.id in logits else hit for hit in hits)
+    return in_order(blended), max(logits.values())
 
 
 def put_newer_first(hits: list[Hit]) -> list[Hit]:

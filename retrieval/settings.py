@@ -15,7 +15,7 @@ class Weights(NamedTuple):
     coverage: float = 0.0
     keyword_neighbours: float = 0.0
     reply: float = 0.0
-    file: float = 0.0
+    label: float = 0.0
     vector: float = 0.0
     vector_alone: float = 0.0
     vector_neighbours: float = 0.0
@@ -40,19 +40,21 @@ class Shares(NamedTuple):
 
 class Settings(NamedTuple):
     weights: Weights = Weights(
-        keyword=2.0, coverage=3.0, keyword_neighbours=0.5, reply=1.5, file=1.0, vector=5.0, vector_alone=8.0,
-        vector_neighbours=2.0, date=4.2, same_days=1.2, opening=0.6, substance=0.4, rerank=0.3,
+        keyword=1.8, coverage=1.6, keyword_neighbours=1.0, reply=0.8, label=0.7, vector=3.0, vector_alone=8.0,
+        vector_neighbours=3.2, date=3.6, same_days=1.4, opening=0.6, substance=0.25, rerank=0.36,
         entities=1.0, importance=0.6, recency=0.05,
     )  # fmt: skip
     keyword_weights: Weights = Weights(
-        keyword=3.0, coverage=3.5, keyword_neighbours=1.5, reply=1.8, file=1.3, date=4.4, same_days=1.0, opening=0.6,
-        substance=0.4, entities=1.0, importance=0.6, recency=0.05,
+        keyword=2.6, coverage=2.8, keyword_neighbours=1.8, reply=1.6, label=0.9, date=3.6, same_days=1.4, opening=0.5,
+        substance=0.3, entities=1.0, importance=0.6, recency=0.05,
     )  # fmt: skip
     """Used where there are no vectors."""
     shares: Shares = Shares()
     candidates: int = 120
     rerank_depth: int = 20
-    floor: float = 7.0
+    file_rerank_depth: int = 40
+    """For `query`, which ranks files and is not run on every turn of an agent."""
+    floor: float = 7.5
     """How far below the best entry, in log-odds, an entry may be and still be returned."""
     share_floor: float = 3.0
     """The same, for claiming its layer's share."""
@@ -62,7 +64,7 @@ class Settings(NamedTuple):
     entry_tokens: int = DEFAULT_ENTRY_TOKENS
 
 
-_MINIMUM = {"candidates": 1, "entry_tokens": 16}
+_MINIMUM = {"candidates": 1, "rerank_depth": 1, "file_rerank_depth": 1, "entry_tokens": 16}
 
 
 def with_overrides(settings: Any, overrides: Mapping[Any, Any], prefix: str = "") -> Any:
@@ -72,12 +74,12 @@ def with_overrides(settings: Any, overrides: Mapping[Any, Any], prefix: str = ""
         if field not in settings._fields:
             raise QmdError(f"unknown setting '{prefix}{name}'; choose from {', '.join(settings._fields)}")
         current = getattr(settings, field)
-        if isinstance(current, tuple):
+        if hasattr(current, "_fields"):
             nested = {rest: value} if rest else value
             if not isinstance(nested, Mapping):
                 raise QmdError(
                     f"'{prefix}{field}' is a group; set one of its fields, such as {field}.{current._fields[0]}"
-                )  # type: ignore[attr-defined]
+                )
             value = with_overrides(current, nested, f"{prefix}{field}.")
         else:
             value = _converted(f"{prefix}{name}", value, type(current))

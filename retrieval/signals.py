@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from datetime import date
 from functools import cache
@@ -21,6 +20,7 @@ _DAYS_BEFORE, _DAYS_AFTER = 3.0, 5.0
 _UNDATED = 0.35
 _RECENCY_HALF_LIFE = 180
 _FUSION_K = 60
+_LABEL = re.compile(r"([^:：\n]{1,30})[:：]")
 
 
 def keyword(evidence: Evidence) -> list[float]:
@@ -77,23 +77,16 @@ def reply(evidence: Evidence) -> list[float]:
     ]
 
 
-def file(evidence: Evidence) -> list[float]:
-    """BM25 of the entry's file among the files in play, counting entries for words."""
-    masks_by_file: dict[int, list[int]] = defaultdict(list)
-    for entry_id, mask in evidence.masks.items():
-        masks_by_file[document_of(entry_id)].append(mask)
-    counts_by_bit: dict[int, Counter[int]] = defaultdict(Counter)
-    for document, masks in masks_by_file.items():
-        for mask in masks:
-            while mask:
-                counts_by_bit[mask.bit_length() - 1][document] += 1
-                mask ^= 1 << mask.bit_length() - 1
-    scores: dict[int, float] = defaultdict(float)
-    for bit, counts in counts_by_bit.items():
-        rarity = math.log(1 + (len(masks_by_file) - len(counts) + 0.5) / (len(counts) + 0.5))
-        for document, count in counts.items():
-            scores[document] += evidence.terms[bit].weight * rarity * count / (count + 1.2)
-    return _scaled([scores[document_of(each.id)] for each in evidence.candidates], evidence.trust)
+def label(evidence: Evidence) -> list[float]:
+    """The question names what the entry opens with, before a colon: its speaker, sender or field."""
+    terms = {term for term in evidence.question.terms if len(term) > 1}
+
+    @cache
+    def is_named(text: str) -> bool:
+        return any(not terms.isdisjoint(group) for group in analyse(text))
+
+    labels = (_LABEL.match(each.entry.text) for each in evidence.candidates)
+    return [evidence.trust if match and is_named(match[1]) else 0.0 for match in labels]
 
 
 def vector(evidence: Evidence) -> list[float]:
@@ -193,7 +186,7 @@ SIGNALS: dict[str, Signal] = {
     "coverage": coverage,
     "keyword_neighbours": keyword_neighbours,
     "reply": reply,
-    "file": file,
+    "label": label,
     "vector": vector,
     "vector_alone": vector_alone,
     "vector_neighbours": vector_neighbours,

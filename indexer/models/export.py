@@ -101,7 +101,7 @@ def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
     )
     names = [name for name in ("input_ids", "token_type_ids") if name in sample]
 
-    class OneText(torch.nn.Module):
+    class OneText(torch.nn.Module):  # type: ignore[misc]
         """One text a call needs no padding, and keeps an int8 result free of its batch mates."""
 
         def __init__(self) -> None:

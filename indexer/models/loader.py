@@ -73,7 +73,7 @@ def _cuda_works() -> bool:
         return False
     import torch
 
-    return torch.cuda.is_available()
+    return bool(torch.cuda.is_available())
 
 
 def _open(spec: ModelSpec, home: Path, manifest: dict[str, Any], try_gpu: bool) -> "Embedder | Reranker":

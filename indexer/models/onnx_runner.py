@@ -29,8 +29,8 @@ class _Network:
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(manifest["max_tokens"])
 
-    def run(self, *texts: str) -> Floats:
-        encoding = self.tokenizer.encode(*texts)
+    def run(self, text: str, pair: str | None = None) -> Floats:
+        encoding = self.tokenizer.encode(text, pair)
         columns = {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
         feed = {name: np.array([columns[name]], dtype=np.int64) for name in self._inputs}
         output: Floats = self._session.run(None, feed)[0].reshape(-1)

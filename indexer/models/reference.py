@@ -53,7 +53,7 @@ def load_reference(role: Role, weights: str, device: str, **options: Any) -> Ref
     from sentence_transformers import CrossEncoder, SentenceTransformer
     from transformers.utils import logging
 
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()
     torch.set_num_threads(core_count())
     # Weights stored as bfloat16 run several times slower on most CPUs.
     arguments: dict[str, Any] = {

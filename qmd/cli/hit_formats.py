@@ -17,16 +17,16 @@ from retrieval.question import Question
 
 class Presentation(NamedTuple):
     invocation: Invocation
-    index: Index
+    source: Index
     question: Question
     line_numbers: bool = False
     full_path: bool = False
 
     def names(self, hit: SearchHit) -> tuple[str, str | None]:
         """The file as shown, and its docid unless that is a path on disk."""
-        if self.full_path and (path := disk_path(self.index, hit.collection, hit.path)):
+        if self.full_path and (path := disk_path(self.source, hit.collection, hit.path)):
             return path, None
-        name = self.index.location.name
+        name = self.source.location.name
         return hit.uri + (f"?index={name}" if name != DEFAULT_INDEX else ""), hit.docid
 
     def text(self, hit: SearchHit) -> str:
@@ -118,12 +118,12 @@ def explained(signals: dict[str, float]) -> str:
 
 def _linked(view: Presentation, hit: SearchHit, label: str) -> str:
     """A terminal hyperlink that opens the line in an editor."""
-    template = view.index.environment.get("QMD_EDITOR_URI") or view.index.config.editor_uri
+    template = view.source.environment.get("QMD_EDITOR_URI") or view.source.config.editor_uri
     if not (template and view.invocation.in_colour):
         return label
     from urllib.parse import quote
 
-    path = quote(os.path.join(view.index.collections[hit.collection].root, hit.path))
+    path = quote(os.path.join(view.source.collections[hit.collection].root, hit.path))
     target = re.sub(r"\{col(?:umn)?\}", "1", template).replace("{line}", str(hit.line)).replace("{path}", path)
     return f"\x1b]8;;{printable(target)}\x07{label}\x1b]8;;\x07"
 

@@ -11,9 +11,8 @@ def age(moment: str | None, index: Index) -> str:
     if not moment:
         return "never"
     seconds = max(int((index.environment.now() - datetime.fromisoformat(moment)).total_seconds()), 0)
-    length, unit = next(
-        pair for pair in ((86_400, "d"), (3600, "h"), (60, "m"), (1, "s")) if seconds >= pair[0] or pair[1] == "s"
-    )
+    units = ((86_400, "d"), (3600, "h"), (60, "m"))
+    length, unit = next(((length, unit) for length, unit in units if seconds >= length), (1, "s"))
     return f"{seconds // length}{unit} ago"
 
 

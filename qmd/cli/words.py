@@ -15,8 +15,8 @@ PEER_FLAGS = {
     ),
     **dict.fromkeys(
         ("--all", "--full", "--json", "--csv", "--md", "--xml", "--files", "--explain", "--no-rerank", "--line-numbers",
-         "--no-line-numbers", "--full-path", "-f", "--force", "--pull", "--refresh", "--progress", "--dry-run", "--http",
-         "--daemon", "--global", "--yes"),
+         "--no-line-numbers", "--full-path", "-f", "--force", "--pull", "--refresh", "--progress", "--dry-run",
+         "--http", "--daemon", "--global", "--yes"),
         False,
     ),
 }  # fmt: skip

@@ -117,7 +117,8 @@ def _read_days(workspace: Workspace, when: str | None) -> Reply:
         and span.first <= stamp.day <= span.last
         and not path.startswith("40-")
     ]
-    parts, paths, room = [], [], _DAY_CHARS
+    paths: list[str] = []
+    parts, room = [], _DAY_CHARS
     for _, path in sorted(logs, key=lambda log: (log[0], len(log[1]))):
         if room <= 0:
             workspace.index.warn(f"{len(logs) - len(paths)} more notes were left out; ask for fewer days")

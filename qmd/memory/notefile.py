@@ -38,7 +38,7 @@ class NoteFile:
             return self._bom + text.encode(self._encoding, self._errors)
         except UnicodeEncodeError as error:
             raise QmdError(
-                f"{self.path} is saved as {self._encoding}, which cannot hold '{text[error.start]}'; save it as UTF-8 first"
+                f"{self.path} is in {self._encoding}, which lacks '{text[error.start]}'; save it as UTF-8 first"
             ) from error
 
     def splice(self, start: int, end: int, text: str | None) -> int:

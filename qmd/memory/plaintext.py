@@ -10,7 +10,8 @@ from qmd.masking import Masker
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]")
 _STRUCTURE = re.compile(
     r"^([ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+|>[ \t]*){0,20})"
-    r"(?=#{1,6}(?:\s|$)|```|~~~|\||<[!/?a-z]|[-=_*:| \t]*[-=_*][-=_*:| \t]*$|\**(?:日期|date|created|tags?|标签)\**[:：])",
+    r"(?=#{1,6}(?:\s|$)|```|~~~|\||<[!/?a-z]|[-=_*:| \t]*[-=_*][-=_*:| \t]*$"
+    r"|\**(?:日期|date|created|tags?|标签)\**[:：])",
     re.IGNORECASE,
 )
 _CLOSED_FENCE = re.compile(r"(^```\w*\n(?:(?![ \t]*```).*\n)*```$)", re.MULTILINE)

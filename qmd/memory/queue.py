@@ -60,10 +60,8 @@ def pending(workspace: Workspace) -> Reply:
         {"path": path, "title": title, "ageDays": age, "overdue": age >= workspace.config.pending_review_days}
         for path, (age, title) in _ages(workspace).items()
     ]
-    lines = [
-        f"{str(row['path']).rpartition('/')[2]}  {row['title']}  ({row['ageDays']} d{', overdue' if row['overdue'] else ''})"
-        for row in rows
-    ]
+    line = "{path}  {title}  ({ageDays} d)".format_map
+    lines = [line(row).removeprefix(f"{PENDING}/") + " overdue" * bool(row["overdue"]) for row in rows]
     return Reply("\n".join(lines) or "Nothing waits for review.", {"pending": rows})
 
 

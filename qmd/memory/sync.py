@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
 from indexer.catalog import Catalog
@@ -35,7 +36,7 @@ def decide(
     options: Annotated[list[str] | None, "The options that were weighed."] = None,
     session: state.Session = "main",
 ) -> Reply:
-    """Record a decision: a line in state/DECISIONS.md if there is one, and a record in memory/decisions/ if not, or if it has details."""
+    """Record a decision, in memory/decisions/ or as a line of state/DECISIONS.md."""
     heading = plaintext.inline(title)
     listed = "\n".join(f"{number}. {plaintext.inline(option)}" for number, option in enumerate(options or (), 1))
     sections = {
@@ -135,7 +136,7 @@ def _similar_pairs(facts: list[_Fact]) -> dict[str, list[tuple[_Fact, _Fact]]]:
     holders: dict[tuple[str, str], list[int]] = defaultdict(list)
     pairs: dict[str, list[tuple[_Fact, _Fact]]] = {"duplicates": [], "conflicts": []}
     for place, own in enumerate(terms):
-        keys = set(zip(own, own[1:], strict=False))
+        keys = set(pairwise(own))
         for other in sorted({other for key in keys for other in holders[key][-_COMMON_TERM:]}):
             if is_duplicate(own, terms[other]):
                 pairs["duplicates"].append((facts[other], facts[place]))

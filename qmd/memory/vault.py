@@ -29,7 +29,7 @@ class Vault:
         self.key_file = environment.path(environment.get("QMD_VAULT_KEY_FILE") or environment.data_folder / "vault.key")
         if self.key_file.resolve().is_relative_to(workspace.root.resolve()):
             raise QmdError(
-                f"the vault's key {self.key_file} would be inside the workspace; set QMD_VAULT_KEY_FILE to a file outside"
+                f"the vault's key {self.key_file} is inside the workspace; set QMD_VAULT_KEY_FILE to one outside"
             )
         self.log_path = f"{EVOLUTION}/vault-access.log" if workspace.has_layout("tree") else "vault-access.log"
 

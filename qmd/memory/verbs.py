@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NamedTuple, ParamSpec
 
-from qmd.index import Index
 from qmd.memory.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -48,8 +47,8 @@ class Verb(NamedTuple):
         for parameter in list(inspect.signature(self.function).parameters.values())[1:]:
             yield parameter, parameter.annotation.__origin__, parameter.annotation.__metadata__[0]
 
-    def run(self, index: Index, *args: Any, may_write: bool = True, **kwargs: Any) -> Reply:
-        workspace = Workspace(index, may_write=may_write)
+    def run(self, workspace: Workspace, /, *args: Any, **kwargs: Any) -> Reply:
+        index = workspace.index
         reply = self.function(workspace, *args, **kwargs)
         workspace.index_changes()
         masker = index.masker
@@ -72,7 +71,7 @@ def verb(
         declared = VERBS[verb_name] = Verb(verb_name, function, writes, tool_name, layout)
 
         def call(memory: "Memory", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Reply:
-            return declared.run(memory._open(), *args, **kwargs)
+            return declared.run(Workspace(memory._open()), *args, **kwargs)
 
         call.__name__, call.__doc__ = function.__name__, function.__doc__
         own = [parameter for parameter, _, _ in declared.parameters()]

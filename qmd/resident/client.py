@@ -42,6 +42,22 @@ def start(path: str, until: float) -> wire.Socket | None:
     return connection
 
 
+def ask(path: str, request: str) -> dict[str, object]:
+    """Send `status` or `stop`. Empty if no process answers with any facts."""
+    connection = wire.connect(path)
+    if connection is None:
+        return {}
+    try:
+        connection.settimeout(_SILENCE_SECONDS)
+        wire.send(connection, request, None)
+        facts = wire.receive(connection)[1]
+    except ConnectionError:  # it was just leaving
+        return {}
+    finally:
+        connection.close()
+    return facts if isinstance(facts, dict) else {}
+
+
 def _give_up_at(argv: list[str], started: float) -> float:
     try:
         seconds = float(option_value(argv, "--deadline") or os.environ.get("QMD_DEADLINE") or 0)

@@ -11,6 +11,7 @@ from indexer.limits import MAX_REQUEST_BYTES
 from qmd.cli.commands import recall, vault
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.memory.verbs import VERBS, Verb
+from qmd.memory.workspace import Workspace
 
 app = new_app()
 memory = new_app("Recall, write and tidy memory. Every verb takes --json. Give text as - to read it from stdin.")
@@ -54,7 +55,7 @@ def _command(verb: Verb) -> Callable[..., None]:
             arguments[joined] = " ".join(arguments[joined]) if arguments[joined] else defaults[joined]
         if joined in _FROM_STDIN and arguments[joined] == "-":
             arguments[joined] = sys.stdin.buffer.read(4 * MAX_REQUEST_BYTES + 1).decode(errors="replace")
-        reply = verb.run(out.open(reveal=reveal), **arguments)
+        reply = verb.run(Workspace(out.open(reveal=reveal)), **arguments)
         if reply.is_file_content and not out.terminals[0]:
             out.write_out(reply.text.encode())
         elif json:

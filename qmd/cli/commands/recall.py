@@ -40,7 +40,7 @@ def memory_search(
     Example: qmd memory_search "what did we decide about caching last month?" --budget 400
     """
     out, text = invocation_of(context), " ".join(query or [])
-    if not (query or tags or since or until or layers):
+    if not (query or tags or since or until):
         raise QmdError("Usage: qmd memory_search [options] <question>")
     index = out.open(reveal=reveal)
     recall.prepare(index)

@@ -55,6 +55,7 @@ def search(
     )
     options = SearchOptions(
         chosen_format(format_name, csv=csv, md=md, xml=xml, files=files, json=json),
-        limit, collections or (), layers or (), tags or (), since, until, intent, line_numbers, full_path, everything, wishes,
+        limit, collections or (), layers or (), tags or (), since, until, intent,
+        line_numbers, full_path, everything, wishes,
     )  # fmt: skip
     run_search(invocation_of(context), mode, query, options)

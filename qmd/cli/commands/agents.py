@@ -1,0 +1,156 @@
+"""Connecting agents: `mcp`, `setup` and `skill`; and `daemon`."""
+
+import os
+import time
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from indexer.errors import QmdError
+from indexer.monitor import Monitor
+from qmd.cli import options as shared
+from qmd.cli.typer_bridge import invocation_of, new_app
+from qmd.index import Index
+from qmd.resident import client, wire
+from qmd.texts import text
+
+app = new_app()
+skill = new_app("The skill that teaches an agent to use qmd.\n\nUsage: qmd skill <show|install> [options]")
+app.add_typer(skill, name="skill")
+
+
+@app.command()
+def mcp(
+    context: Context,
+    action: Annotated[str, Argument(metavar="[stop]")] = "",
+    http: Annotated[bool, Option("--http", help="Serve HTTP rather than stdio.")] = False,
+    port: Annotated[int, Option("--port", min=0, max=65535)] = 8181,
+    host: Annotated[
+        str, Option("--host", help="Any but a loopback address needs QMD_MCP_TOKEN. [default: localhost]")
+    ] = "",
+    daemon: Annotated[
+        bool, Option("--daemon", help="With --http: run in the background, until `qmd mcp stop`.")
+    ] = False,
+    write: Annotated[bool, Option("--write", help="Also offer the tools that write memory.")] = False,
+) -> None:
+    """Serve memory to agents over the Model Context Protocol."""
+    from qmd.mcp_server import background
+
+    out = invocation_of(context)
+    environment, host = (
+        out.environment.with_variables(QMD_MASK_ALL="1"),
+        host or out.environment.get("QMD_HOST") or "localhost",
+    )
+
+    def open_index() -> Index:
+        return Index(environment, out.index_name, Monitor(out.notice))
+
+    if action not in ("", "stop") or (daemon and not http):
+        raise QmdError("Usage: qmd mcp [--write] [--http [--port N] [--host H] [--daemon]], or qmd mcp stop")
+    if action:
+        out.print(background.stop(open_index()))
+        return
+    if daemon:
+        pid, log = background.start(open_index(), ["--host", host, "--port", str(port), *["--write"] * write])
+        out.print(f"Started on http://{host}:{port}/mcp (PID {pid})", f"Logs: {log}")
+        return
+    from qmd.mcp_server import transports
+    from qmd.mcp_server.server import build_server
+
+    server = build_server(open_index, may_write=write)
+    if not http:
+        transports.serve_stdio(server, out.results_descriptor)
+        return
+    listener = transports.listen(host, port, environment)
+    out.error(f"QMD MCP server listening on http://{host}:{listener.getsockname()[1]}/mcp")
+    with background.registered(open_index()) if environment.flag(background.IS_BACKGROUND) else nullcontext():
+        transports.serve_http(server, listener, environment, open_index)
+
+
+@app.command()
+def setup(
+    context: Context,
+    target: Annotated[str, Argument(metavar="<openclaw|claude|codex|cursor|agents-md|sync|tree>")],
+    json: shared.Json = False,
+    legacy: Annotated[bool, Option("--legacy", help="For OpenClaw up to 2026.7.35.")] = False,
+    zone: Annotated[str | None, Option("--tz", help="For sync and tree: the jobs' time zone. [default: yours]")] = None,
+    model: Annotated[
+        str | None, Option("--model", help="For sync and tree: the jobs' chat model. [default: the agent's]")
+    ] = None,
+) -> None:
+    """Print a client's configuration, rules for an AGENTS.md, or scheduled jobs. Changes no file."""
+    from qmd.client_setup import instructions
+
+    out = invocation_of(context)
+    where, content = instructions(out.open(), target, legacy=legacy, zone=zone, model=model)
+    if target == "agents-md":
+        out.notice(where)  # on stderr, so that the rules can be appended to a file
+    elif not json:
+        out.print(where, "")
+    if isinstance(content, str) and not json:
+        out.print(content)
+    else:
+        out.print_json({"text": content} if isinstance(content, str) else content)
+
+
+@skill.command()
+def show(context: Context) -> None:
+    """Print the QMD skill."""
+    invocation_of(context).print("QMD Skill", "", text("skill.md").rstrip())
+
+
+@skill.command()
+def install(
+    context: Context,
+    for_user: Annotated[bool, Option("--global", help="Install into ~/.agents/skills/qmd.")] = False,
+    link: Annotated[bool, Option("--yes", help="Also link .claude/skills/qmd to it.")] = False,
+    force: Annotated[bool, Option("-f", "--force", help="Replace an existing skill or link.")] = False,
+) -> None:
+    """Install the QMD skill into ./.agents/skills/qmd."""
+    out = invocation_of(context)
+    base = out.environment.home if for_user else out.environment.directory
+    folder, claude = base / ".agents/skills/qmd", base / ".claude/skills/qmd"
+    if folder.exists() and not force:
+        raise QmdError(f"Skill already exists: {folder} (use --force to replace it)")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "SKILL.md").write_text(text("skill.md"), encoding="utf-8")
+    out.print(f"✓ Installed QMD skill to {folder}")
+    if not link:
+        out.print(f"Tip: create a Claude symlink manually at {claude}, or pass --yes")
+    elif claude.resolve() == folder.resolve():
+        out.print(f"✓ Claude already sees the skill via {claude.parent}")
+    else:
+        _link(claude, folder, force=force)
+        out.print(f"✓ Linked Claude skill at {claude}")
+
+
+def _link(link: Path, folder: Path, *, force: bool) -> None:
+    if os.path.lexists(link) and not (force and link.is_symlink()):
+        raise QmdError(f"Claude skill path already exists: {link} (move it away; --force replaces a link)")
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(os.path.relpath(folder.resolve(), link.parent.resolve()), target_is_directory=True)
+
+
+@app.command()
+def daemon(
+    context: Context, action: Annotated[str, Argument(metavar="<start|stop|status>")], json: shared.Json = False
+) -> None:
+    """Control the resident process, which keeps the models loaded. It starts and leaves by itself."""
+    if action not in ("start", "stop", "status"):
+        raise QmdError("Usage: qmd daemon <start|stop|status>")
+    if not wire.is_supported:
+        raise QmdError("this platform has no resident process; commands load the models themselves")
+    out, path = invocation_of(context), wire.address()
+    if action == "start" and not client.ask(path, "status") and not client.start(path, time.monotonic() + 10):
+        raise QmdError("the resident process did not start; QMD_DAEMON=0 runs commands without it")
+    state = client.ask(path, "status")
+    if action == "stop" and state:
+        client.ask(path, "stop")
+    is_running = bool(state) and action != "stop"
+    if json:
+        out.print_json({"running": is_running, "socket": path, **(state if is_running else {})})
+    else:
+        out.print(f"{'Running' if is_running else 'Stopped'} (PID {state['pid']})." if state else "Not running.")

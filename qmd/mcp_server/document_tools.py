@@ -1,0 +1,165 @@
+"""tobi/qmd's tools: `query`, `get`, `multi_get` and `status`."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+from urllib.parse import quote, unquote
+
+from mcp.types import CallToolResult, ContentBlock, EmbeddedResource, TextResourceContents
+from pydantic import BaseModel, Field
+
+from indexer.errors import QmdError
+from qmd import documents, maintenance
+from qmd.documents import DocumentText
+from qmd.index import Index
+from qmd.mcp_server.replies import reply, text_item
+from qmd.scope import make_filters
+from qmd.searching import SearchHit, Wishes, search
+from qmd.snippets import numbered
+from retrieval.question import read_query, read_searches
+
+
+class Search(BaseModel):
+    type: Literal["lex", "vec", "hyde"] = Field(
+        description='lex: keywords, "phrases" and -exclusions. vec: a question. hyde: an imagined answer.'
+    )
+    query: str
+
+
+Searches = Annotated[list[Search] | None, Field(max_length=10, description="Typed searches, in place of `query`.")]
+MaxLines = Annotated[int | None, Field(ge=1)]
+
+
+class QueryArguments(BaseModel):
+    query: str | None = None
+    searches: Searches = None
+    limit: int = 10
+    minScore: float = 0.0
+    candidateLimit: int | None = None
+    collections: list[str] | None = None
+    intent: str | None = None
+    rerank: bool = True
+
+
+def find_hits(index: Index, asked: QueryArguments) -> list[SearchHit]:
+    if bool(asked.query) == bool(asked.searches):
+        raise QmdError("give exactly one of `query` (text) and `searches` (a list of {type, query})")
+    today = index.environment.now().date()
+    if asked.searches:
+        question = read_searches([(each.type, each.query) for each in asked.searches], today, asked.intent)
+    else:
+        question = read_query(asked.query or "", today, asked.intent)
+    wishes = Wishes(asked.limit, asked.minScore, rerank=asked.rerank, rerank_depth=asked.candidateLimit)
+    return search(index, question, "hybrid", make_filters(index, asked.collections or ()), wishes)
+
+
+def hit_json(hit: SearchHit, file: str) -> dict[str, Any]:
+    return {
+        "docid": hit.docid,
+        "file": file,
+        "title": hit.title,
+        "score": round(hit.score, 2),
+        "context": hit.context,
+        "line": hit.line,
+        "startLine": hit.start_line,
+        "endLine": hit.end_line,
+        "snippet": f"{hit.header}\n{numbered(hit.snippet, hit.start_line)}",
+    }
+
+
+def encoded_uri(found: SearchHit | DocumentText) -> str:
+    return f"qmd://{quote(f'{found.collection}/{found.path}')}"
+
+
+def with_context(document: DocumentText, text: str) -> str:
+    return f"<!-- Context: {document.context} -->\n\n{text}" if document.context else text
+
+
+def _resource(document: DocumentText, text: str) -> EmbeddedResource:
+    contents = TextResourceContents(
+        uri=encoded_uri(document), mime_type="text/markdown", text=with_context(document, text)
+    )
+    return EmbeddedResource(type="resource", resource=contents)
+
+
+class DocumentTools:
+    def __init__(self, open_index: Callable[[], Index]) -> None:
+        self._open = open_index
+
+    def query(
+        self,
+        query: Annotated[str | None, Field(description="A question or keywords.")] = None,
+        searches: Searches = None,
+        limit: int = 10,
+        minScore: float = 0.0,
+        candidateLimit: Annotated[int | None, Field(description="How many entries to rerank.")] = None,
+        collections: list[str] | None = None,
+        intent: Annotated[str | None, Field(description="Background that helps ranking; it is not searched.")] = None,
+        rerank: bool = True,
+    ) -> CallToolResult:
+        """Find the best documents for a question, one hit each. Then call get with a hit's file and line.
+
+        For just the lines that answer, prefer memory_search.
+        """
+        index = self._open()
+        asked = QueryArguments(
+            query=query, searches=searches, limit=limit, minScore=minScore, candidateLimit=candidateLimit,
+            collections=collections, intent=intent, rerank=rerank,
+        )  # fmt: skip
+        hits = find_hits(index, asked)
+        label = index.masker.cover(searches[0].query if searches else query or "")
+        lines = [f"{hit.docid} {hit.score:.0%} {hit.collection}/{hit.path} - {hit.title}" for hit in hits]
+        found = (
+            f'Found {len(hits)} result{"s" * (len(hits) != 1)} for "{label}":\n'
+            if hits
+            else f'No results found for "{label}"'
+        )
+        results = [hit_json(hit, f"{hit.collection}/{hit.path}") for hit in hits]
+        return reply(index, "\n".join([found, *lines]), {"results": results, "warnings": index.warnings})
+
+    def get(
+        self,
+        file: Annotated[
+            str, Field(description="A path, URI or #docid from query. It may end in :FROM or :FROM:COUNT.")
+        ],
+        fromLine: int | None = None,
+        maxLines: MaxLines = None,
+        lineNumbers: bool = True,
+    ) -> CallToolResult:
+        """Read an indexed document. Give fromLine and maxLines to fetch just the part around a hit."""
+        index = self._open()
+        try:
+            document = documents.get(index, file, fromLine, maxLines)
+        except documents.NotFoundError:
+            document = documents.get(index, unquote(file), fromLine, maxLines)
+        return reply(
+            index, [_resource(document, numbered(document.text, document.from_line) if lineNumbers else document.text)]
+        )
+
+    def multi_get(
+        self,
+        pattern: Annotated[str, Field(description="A glob, or a comma list of paths and docids.")],
+        maxLines: MaxLines = None,
+        maxBytes: Annotated[int, Field(description="Larger files are skipped.")] = documents.DEFAULT_MAX_BYTES,
+        lineNumbers: bool = True,
+    ) -> CallToolResult:
+        """Read several indexed documents."""
+        index = self._open()
+        items: list[ContentBlock] = [
+            text_item(f"[SKIPPED: {each.collection}/{each.path} - {each.skipped}]")
+            if each.skipped
+            else _resource(each, each.body(line_numbers=lineNumbers))
+            for each in documents.multi_get(index, pattern, maxLines, maxBytes)
+        ]
+        return reply(index, items)
+
+    def status(self) -> CallToolResult:
+        """Tell what is indexed: the collections, their documents, and what still needs embedding."""
+        index = self._open()
+        status = maintenance.status(index)
+        lines = [
+            "QMD Index Status:",
+            f"  Total documents: {status['totalDocuments']}",
+            f"  Needs embedding: {status['needsEmbedding']}",
+        ]
+        lines += [f"  - {row['name']}: {row['path']} ({row['documents']} docs)" for row in status["collections"]]
+        return reply(index, "\n".join(lines), status)

@@ -1,0 +1,88 @@
+"""`memory_search` and `memory_get`, with OpenClaw's arguments."""
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from mcp.types import CallToolResult
+from pydantic import Field
+
+from indexer.errors import QmdError
+from indexer.layers import LAYERS, RAW
+from qmd import reading, recall
+from qmd.index import Index
+from qmd.mcp_server.replies import reply, text_item
+from qmd.scope import make_filters
+
+Day = Annotated[
+    str | None,
+    Field(description="A date (2026-03-05), an age (7d) or words (last week, 上周三). Leaves out undated notes."),
+]
+
+
+def _json_reply(index: Index, data: dict[str, Any]) -> CallToolResult:
+    """The warnings are in the JSON already."""
+    result = reply(index, [], data)
+    result.content = [text_item(json.dumps(result.structured_content, ensure_ascii=False, separators=(",", ":")))]
+    return result
+
+
+class MemoryTools:
+    def __init__(self, open_index: Callable[[], Index]) -> None:
+        self._open_index = open_index
+
+    def _open(self, corpus: str | None) -> Index:
+        if corpus == "wiki":
+            raise QmdError("there is no wiki here; leave out `corpus`")
+        index = self._open_index()
+        recall.prepare(index)
+        return index
+
+    def memory_search(
+        self,
+        query: Annotated[str, Field(description="The whole question, in any language. Dates in it are understood.")],
+        maxResults: Annotated[
+            int | None, Field(ge=1, description="By default only the budget limits the results.")
+        ] = None,
+        minScore: Annotated[float, Field(description="Scores lie in 0..1.")] = 0.0,
+        corpus: Annotated[
+            Literal["memory", "wiki", "all", "sessions"] | None,
+            Field(description="sessions is the raw layer; all includes it."),
+        ] = None,
+        budget: Annotated[int | None, Field(ge=1, description="The most tokens to return; 900 by default.")] = None,
+        layer: Annotated[
+            str | None, Field(description="working, semantic, episodic or raw; several with commas.")
+        ] = None,
+        since: Day = None,
+        until: Day = None,
+        tags: Annotated[list[str] | None, Field(description="Only entries with all of these tags.")] = None,
+        sort: Literal["relevance", "time", "heat"] = "relevance",
+    ) -> CallToolResult:
+        """Search memory before answering about past work, decisions, dates, people or preferences.
+
+        Returns the few lines that answer, best first, each with its path and line numbers. No results means that memory
+        does not hold the answer. For the lines around a hit, call memory_get.
+        """
+        index = self._open(corpus)
+        layers = [layer] if layer else LAYERS if corpus == "all" else [RAW] if corpus == "sessions" else []
+        filters = make_filters(index, (), layers, tags or (), since, until)
+        found = recall.memory_search(
+            index, query, filters, budget=budget, limit=maxResults, min_score=minScore, sort=sort
+        )
+        return _json_reply(index, found.to_json())
+
+    def memory_get(
+        self,
+        path: Annotated[str, Field(description="A path or citation from memory_search.")],
+        from_: Annotated[
+            int | None, Field(ge=1, validation_alias="from", description="The first line, counted from 1.")
+        ] = None,
+        lines: Annotated[int | None, Field(ge=1, description="How many lines; 120 by default.")] = None,
+        corpus: Literal["memory", "wiki", "all"] | None = None,
+    ) -> CallToolResult:
+        """Read lines of a note, after memory_search has found it. Ask for about 20 around the hit, not the whole file.
+
+        A note that does not exist yet gives empty text. If the text is cut, go on from `nextFrom`.
+        """
+        index = self._open(corpus)
+        return _json_reply(index, reading.memory_get(index, path, from_, lines).to_json())

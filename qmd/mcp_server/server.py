@@ -1,0 +1,81 @@
+"""Putting the server together."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated, Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ResourceError
+from mcp.types import CallToolResult
+from pydantic import Field
+
+from indexer.errors import QmdError
+from qmd import __version__, documents
+from qmd.index import Index
+from qmd.mcp_server.document_tools import DocumentTools, with_context
+from qmd.mcp_server.memory_tools import MemoryTools
+from qmd.mcp_server.replies import READS, WRITES, explaining_errors, reply
+from qmd.memory.layouts import layouts_in
+from qmd.memory.verbs import VERBS, Verb
+from qmd.memory.workspace import Workspace, find_root
+from qmd.snippets import numbered
+
+_INSTRUCTIONS = (
+    "qmd searches Markdown memory, in Chinese or English. Before answering about past work, decisions, people or "
+    "preferences, call memory_search with the whole question. If its lines are not enough, call memory_get with the "
+    "hit's path and lines. Do not read whole files to look something up."
+)
+
+
+def build_server(open_index: Callable[[], Index], *, may_write: bool) -> MCPServer:
+    """`open_index` is called for each request, so the server sees every change to the config and the index."""
+    index = open_index()
+    index.adopt_workspace()
+    described = [f"- {name}: {index.config.context_of(name, '') or 'notes'}" for name in index.collections]
+    instructions = index.masker.cover("\n".join([_INSTRUCTIONS, "", "Collections:", *(described or ["none yet"])]))
+    server = MCPServer("qmd", instructions=instructions, version=__version__, log_level="WARNING")
+    memory, peer = MemoryTools(open_index), DocumentTools(open_index)
+    tools: list[Callable[..., CallToolResult]] = [
+        memory.memory_search,
+        memory.memory_get,
+        peer.query,
+        peer.get,
+        peer.multi_get,
+        peer.status,
+    ]
+    for tool in tools:
+        server.add_tool(explaining_errors(tool), description=inspect.getdoc(tool), annotations=READS)
+    layouts: set[str | None] = {None}
+    with suppress(QmdError):
+        layouts.update(layouts_in(find_root(index)))
+    for verb in VERBS.values():
+        if verb.tool and verb.layout in layouts and (may_write or not verb.writes):
+            handler = explaining_errors(_verb_tool(verb, open_index, may_write))
+            server.add_tool(handler, verb.tool, description=verb.summary, annotations=WRITES if verb.writes else READS)
+
+    @server.resource("qmd://{+path}", name="document", mime_type="text/markdown")
+    def document(path: str) -> str:
+        """An indexed document, with line numbers."""
+        try:
+            found = documents.get(open_index(), f"qmd://{path}")
+        except QmdError as error:
+            raise ResourceError(str(error)) from error
+        return with_context(found, numbered(found.text))
+
+    return server
+
+
+def _verb_tool(verb: Verb, open_index: Callable[[], Index], may_write: bool) -> Callable[..., CallToolResult]:
+    def tool(**arguments: Any) -> CallToolResult:
+        index = open_index()
+        answer = verb.run(Workspace(index, may_write=may_write), **arguments)
+        return reply(index, answer.text, answer.to_json())
+
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[kind, Field(description=description)])
+        for parameter, kind, description in verb.parameters()
+    ]
+    tool.__name__ = verb.tool or verb.name
+    tool.__signature__ = inspect.Signature(parameters, return_annotation=CallToolResult)  # type: ignore[attr-defined]
+    return tool

@@ -1,0 +1,135 @@
+// OpenClaw's memory slot, served by the qmd command. Path checks, limits and index refresh are all qmd's.
+import { execFile, spawn } from "node:child_process";
+import { createHash } from "node:crypto";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+const RETRY_MS = 10 * 60_000;
+const GRACE_SECONDS = 15;
+
+const text = (description) => ({ type: "string", description });
+const count = (description) => ({ type: "integer", minimum: 1, description });
+const flag = (name, value) => (value === undefined || value === null ? [] : [`--${name}=${value}`]);
+const CORPUS_LAYERS = { all: "working,semantic,episodic,raw", sessions: "raw" };
+
+const TOOLS = {
+  memory_search: {
+    description:
+      "Search memory before answering about past work, decisions, dates, people or preferences. Give the whole " +
+      "question, in any language. Returns the lines that answer, with paths and line numbers for memory_get.",
+    required: ["query"],
+    properties: {
+      query: text("The question. Dates in it are understood."),
+      maxResults: count("By default only the budget limits the results."),
+      minScore: { type: "number" },
+      corpus: { type: "string", enum: ["memory", "wiki", "all", "sessions"] },
+      budget: count("The most tokens to return; 900 by default."),
+      layer: text("working, semantic, episodic or raw."),
+      since: text("A date, or an age such as 7d."),
+      until: text("A date."),
+      tags: { type: "array", items: { type: "string" } },
+    },
+    argv: (args) => [
+      ...(args.maxResults ? ["-n", String(args.maxResults)] : []),
+      ...flag("min-score", args.minScore),
+      ...flag("layer", args.layer ?? CORPUS_LAYERS[args.corpus]),
+      ...["budget", "since", "until"].flatMap((name) => flag(name, args[name])),
+      ...[args.tags ?? []].flat().flatMap((tag) => flag("tag", tag)),
+      "--",
+      String(args.query ?? ""),
+    ],
+    empty: () => ({ results: [] }),
+  },
+  memory_get: {
+    description: "Read lines of a note that memory_search has found. Ask for about 20 around the hit.",
+    required: ["path"],
+    properties: {
+      path: text("A path from memory_search."),
+      from: count("The first line."),
+      lines: count("How many lines; 120 by default."),
+      corpus: { type: "string", enum: ["memory", "wiki", "all"] },
+    },
+    argv: (args) => [...flag("from", args.from), ...flag("lines", args.lines), "--", String(args.path ?? "")],
+    empty: (args) => ({ path: args.path, text: "" }),
+  },
+};
+
+/** Each workspace gets a config and an index of its own, whatever the gateway's environment says. */
+function processOptions(workspace, deadline) {
+  const state = process.env.OPENCLAW_STATE_DIR || join(homedir(), ".openclaw");
+  const folder = join(state, "qmd", createHash("sha256").update(workspace).digest("hex").slice(0, 16));
+  const own = { QMD_WORKSPACE: workspace, QMD_CONFIG_DIR: folder, INDEX_PATH: join(folder, "index.sqlite") };
+  return { cwd: workspace, env: { ...process.env, ...own, QMD_DEADLINE: String(deadline) } };
+}
+
+function run(command, argv, options) {
+  return new Promise((done, fail) => {
+    execFile(command, argv, options, (error, stdout, stderr) =>
+      error ? fail(new Error(stderr.trim() || error.message)) : done(stdout),
+    );
+  });
+}
+
+export default {
+  id: "qmd-memory",
+  name: "qmd memory",
+  kind: "memory",
+  register(api) {
+    const { command = "qmd", deadlineSeconds = 10 } = api.pluginConfig ?? {};
+    const embedding = new Map();
+
+    /** One run at a time for a workspace, and a pause after one that failed. */
+    function catchUpInBackground(workspace, options) {
+      if (Date.now() < (embedding.get(workspace) ?? 0)) return;
+      embedding.set(workspace, Infinity);
+      const step = (name, next) => {
+        const child = spawn(command, [name], { ...options, stdio: "ignore" });
+        child.on("error", () => {});
+        child.on("close", (status) => {
+          if (status === 0) return next();
+          embedding.set(workspace, Date.now() + RETRY_MS);
+          api.logger?.warn(`qmd ${name} failed for ${workspace}; searches go on without it`);
+        });
+        child.unref();
+      };
+      step("update", () => step("embed", () => embedding.delete(workspace)));
+    }
+
+    async function answer(name, context, args, signal) {
+      if (args.corpus === "wiki") throw new Error("there is no wiki here; leave out `corpus`");
+      if (!context.workspaceDir) throw new Error("this agent has no workspace");
+      const workspace = resolve(context.workspaceDir);
+      const options = processOptions(workspace, deadlineSeconds);
+      const limits = { signal, timeout: (deadlineSeconds + GRACE_SECONDS) * 1000, maxBuffer: 1 << 26 };
+      const reply = JSON.parse(await run(command, [name, "--json", ...TOOLS[name].argv(args)], { ...options, ...limits }));
+      if (reply.warnings?.some((warning) => /`qmd (embed|update|pull)`/.test(warning))) {
+        catchUpInBackground(workspace, options);
+      }
+      return reply;
+    }
+
+    for (const [name, { description, required, properties, empty }] of Object.entries(TOOLS)) {
+      const makeTool = (context) => ({
+        name,
+        label: name,
+        description,
+        parameters: { type: "object", required, properties },
+        async execute(_callId, args, signal) {
+          const failed = (error) => ({ ...empty(args), status: "error", error: error.message });
+          const details = { ...(await answer(name, context, args, signal).catch(failed)), provider: "qmd" };
+          return { content: [{ type: "text", text: JSON.stringify(details) }], details };
+        },
+      });
+      api.registerTool(makeTool, { names: [name] });
+    }
+
+    api.registerMemoryCapability({
+      promptBuilder: () => [
+        "## Memory",
+        "Before answering about past work, decisions, dates, people or preferences, call memory_search with the " +
+          "whole question; then memory_get, if you need the lines around a hit. If it finds nothing, say so.",
+        "",
+      ],
+    });
+  },
+};
