@@ -177,14 +177,13 @@ def multi_get(
     def work(catalog: Catalog) -> list[DocumentText]:
         found: list[Document] = []
         items = split_list(pattern)
-        for item in items:
+        for item in items or [pattern]:
             try:
                 found += (is_glob(item) and globbed(catalog, item)) or [find(index, catalog, item)]
-            except QmdError as error:
-                index.warn(f"File not found: {item}" if isinstance(error, NotFoundError) else str(error))
-        if not found and len(items) < 2:
-            is_ambiguous = index.warnings and index.warnings[-1].startswith("Ambiguous")
-            raise NotFoundError(index.warnings.pop() if is_ambiguous else f"No files matched pattern: {pattern}")
+            except NotFoundError:
+                if len(items) < 2:
+                    raise NotFoundError(f"No files matched pattern: {pattern}") from None
+                index.warn(f"File not found: {item}")
         return [
             _text_of(index, catalog, each, 1, lines, _too_large(each, max_bytes) if each.size > max_bytes else None)
             for each in dict.fromkeys(found)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 Range = tuple[int, int]
 
@@ -26,7 +27,7 @@ _LABELLED = re.compile(
     r"[ \t*]{0,8}(?:(?P<quote>[\"'`“「])(?P<quoted>[^\n\"'`”」]{3,200})[\"'`”」]|(?P<bare>[!#-&(-+\--{}~]{4,}))",
     re.IGNORECASE,
 )
-_LABEL = re.compile(rf"(?:{_PASSWORD}|{_KEY})(?![a-z])", re.IGNORECASE)
+_COLUMN_LABEL = re.compile(rf"(?:{_PASSWORD}|{_KEY})$", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
     r"[$<{%(\[/~]|https?:|[x*._-]+$|(?:none|null|true|false|required|optional|string|unset|your\w*|see|stored|changed|reset)$"
     r"|os\.|process\.|[A-Z]+(?:_[A-Z]+)+$",
@@ -57,7 +58,7 @@ def find_secrets(text: str) -> Iterator[Range]:
         for match in _NUMBER.finditer(text)
         if _is_private_number(match[0], text[max(match.start() - 30, 0) : match.start()])
     )
-    if "|" in text and _LABEL.search(text):
+    if "|" in text:
         yield from _table_columns(text)
 
 
@@ -120,22 +121,19 @@ def _is_private_number(number: str, before: str) -> bool:
 
 
 def _table_columns(text: str) -> Iterator[Range]:
-    """The cells under a column headed "password" or the like."""
+    """The cells under a column headed "password" or the like. An excerpt may lack the rule under its header."""
     columns: list[int] | None = None
     offset = 0
-    for line in text.split("\n"):
-        cells = list(re.finditer(r"[^|]+", line.rstrip())) if "|" in line else []
+    for line, following in pairwise([*text.split("\n"), ""]):
+        cells = list(re.finditer(r"[^|]+", line.strip())) if "|" in line else []
         if not cells:
-            columns = None
-        elif columns is None:
-            columns = [
-                place
-                for place, cell in enumerate(cells)
-                if len(cell[0]) < 30 and _LABEL.search(cell[0]) and _LABEL.split(cell[0].strip(" *"))[-1] == ""
-            ]
+            columns = None if line.strip() else columns
+        elif columns is None or ("|" in following and _TABLE_RULE.match(following)):
+            columns = [place for place, cell in enumerate(cells) if _COLUMN_LABEL.search(cell[0].strip(" *")[:40])]
         elif not _TABLE_RULE.match(line):
             for cell in (cells[place] for place in columns if place < len(cells)):
                 value = cell[0].strip(" `")
                 if len(value) >= 6 and value.isascii() and " " not in value and not _is_placeholder(value):
-                    yield (start := offset + cell.start() + cell[0].index(value)), start + len(value)
+                    start = offset + len(line) - len(line.lstrip()) + cell.start() + cell[0].index(value)
+                    yield start, start + len(value)
         offset += len(line) + 1

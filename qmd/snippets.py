@@ -32,7 +32,7 @@ def snippet_for(hit: Hit, catalog: Catalog, question: Question, masker: Masker, 
     around = catalog.entries(range(max(hit.id - 2, first_entry_id(hit.document.id)), hit.id + 3))
     pieces = {entry_id: stored.entry.lead + stored.entry.text for entry_id, stored in sorted(around.items())}
     opening = around[min(pieces)].entry
-    text = masker.cover("".join(pieces.values()), before=hit.entry.header + "\n" if hit.entry.header else "")
+    text = masker.cover("".join(pieces.values()), before=f"{opening.header}\n")
     begin = sum(len(piece) for entry_id, piece in pieces.items() if entry_id < hit.id)
     own_lines = text[begin : begin + len(pieces[hit.id])].split("\n")
     weights = [_weight_in(line, question) for line in own_lines]

@@ -32,9 +32,9 @@ class Snapshot:
             self.size += block[1].nbytes
             held = [*held, block] if self.size <= _MOST_CACHED_BYTES else []
         self._held, self.size = held, self.size if held else 0
-        self._keys = np.concatenate(keys)
-        self._order = np.argsort(self._keys)
-        self.count = len(self._keys)
+        self.keys = np.concatenate(keys)
+        self._order = np.argsort(self.keys)
+        self.count = len(self.keys)
         self._mean: Floats = (np.sum(sums, axis=0) / (self.count + _CENTRING_PRIOR)).astype(np.float32)
         if self.count:
             self._lengths = np.sqrt(np.maximum(1 - 2 * self._products(self._mean) + self._mean @ self._mean, 1e-6))
@@ -59,9 +59,9 @@ class Snapshot:
         cached = self._entries
         if cached is None or cached[0] != catalog.generation:
             entries = entry_keys(catalog)
-            places = np.searchsorted(self._keys, entries.keys, sorter=self._order)
+            places = np.searchsorted(self.keys, entries.keys, sorter=self._order)
             rows = self._order[np.minimum(places, self.count - 1)]
-            cached = self._entries = (catalog.generation, entries, np.where(self._keys[rows] == entries.keys, rows, -1))
+            cached = self._entries = (catalog.generation, entries, np.where(self.keys[rows] == entries.keys, rows, -1))
         return cached[1:]
 
 

@@ -10,13 +10,13 @@ from retrieval.engine import Ranking
 from retrieval.question import Question
 from retrieval.ranking import Hit
 from retrieval.settings import Settings
-from retrieval.similarity import content_terms, is_duplicate
+from retrieval.similarity import entry_terms, is_duplicate
 
 CUT = "…"
 _LEADERS = 3
 _SHORTEST_EXCERPT = 4
 _SURE, _HOPELESS = 0.6, 0.06
-_GUESS_TOKENS = 80
+_GUESS_TOKENS = 140
 
 
 class Passage(NamedTuple):
@@ -80,7 +80,7 @@ class Packer:
         if cost > min(self.left, allowance):
             return None
         if self._collapse:
-            terms = content_terms(hit.entry.text)
+            terms = entry_terms(hit.entry)
             if any(is_duplicate(terms, other) for other in self._terms):
                 return None
             self._terms.append(terms)
@@ -107,7 +107,10 @@ def worthwhile(ranking: Ranking, settings: Settings) -> list[Hit]:
     hits = ranking.hits
     if not hits or (settings.abstain and ranking.confidence < _HOPELESS):
         return []
-    return [hit for hit in hits if hit.relevance >= hits[0].relevance - settings.floor]
+    if ranking.evidence.question.is_only_a_date:
+        return hits
+    best = hits[0].relevance
+    return [hit for hit in hits if hit.relevance >= max(best - settings.floor, min(best * settings.floor_ratio, best))]
 
 
 def pack(ranking: Ranking, settings: Settings, budget: int) -> list[Passage]:

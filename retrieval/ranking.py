@@ -14,7 +14,7 @@ from indexer.tokens import count_tokens, fitting_length
 from retrieval.candidates import Evidence
 from retrieval.settings import Weights
 from retrieval.signals import SIGNALS, is_question
-from retrieval.similarity import content_terms, is_same_subject
+from retrieval.similarity import entry_terms, is_duplicate, is_same_subject
 
 if TYPE_CHECKING:
     from indexer.models.interface import Reranker
@@ -109,24 +109,27 @@ def put_newer_first(hits: list[Hit]) -> list[Hit]:
     dated = [(place, hit.entry.day, hit.entry.time or "") for place, hit in enumerate(top) if hit.entry.day]
     if len({day for _, day, _ in dated}) < 2:
         return hits
-    terms = {place: content_terms(top[place].entry.text) for place, _, _ in dated}
+    terms = {place: entry_terms(top[place].entry) for place, _, _ in dated}
     dated.sort(key=lambda item: item[1:])
     for order, (place, day, _) in enumerate(dated):
         newer = hits[place]
         outranking = [
             top[older].relevance
             for older, older_day, _ in dated[:order]
-            if older_day < day and _is_superseded(top[older], newer) and is_same_subject(terms[older], terms[place])
+            if older_day < day and _is_superseded(top[older], newer, terms[older], terms[place])
         ]
         if outranking:
             top[place] = newer.plus("newer", max(outranking) - newer.relevance + 0.05)
     return in_order(top) + hits[_CONFLICT_DEPTH:]
 
 
-def _is_superseded(older: Hit, newer: Hit) -> bool:
-    """Not if the older one holds words of the question that the newer lacks."""
+def _is_superseded(older: Hit, newer: Hit, older_terms: list[str], newer_terms: list[str]) -> bool:
+    lead = older.relevance - newer.relevance
+    if lead >= 0 and is_duplicate(older_terms, newer_terms):
+        return True
+    # The older one stands if it holds words of the question that the newer lacks.
     matches_as_well = newer.parts.get("coverage", 0.0) >= 0.85 * older.parts.get("coverage", 0.0)
-    return matches_as_well and 0 <= older.relevance - newer.relevance < _CONFLICT_GAP
+    return matches_as_well and 0 <= lead < _CONFLICT_GAP and is_same_subject(older_terms, newer_terms)
 
 
 def put_state_first(hits: list[Hit]) -> list[Hit]:

@@ -21,7 +21,6 @@ class Weights(NamedTuple):
     vector_neighbours: float = 0.0
     date: float = 0.0
     same_days: float = 0.0
-    opening: float = 0.0
     substance: float = 0.0
     rerank: float = 0.0
     entities: float = 0.0
@@ -41,11 +40,11 @@ class Shares(NamedTuple):
 class Settings(NamedTuple):
     weights: Weights = Weights(
         keyword=1.8, coverage=1.6, keyword_neighbours=1.0, reply=0.8, label=0.7, vector=3.0, vector_alone=8.0,
-        vector_neighbours=3.2, date=3.6, same_days=1.4, opening=0.6, substance=0.25, rerank=0.36,
+        vector_neighbours=3.2, date=3.6, same_days=1.4, substance=0.25, rerank=0.36,
         entities=1.0, importance=0.6, recency=0.05,
     )  # fmt: skip
     keyword_weights: Weights = Weights(
-        keyword=2.6, coverage=2.8, keyword_neighbours=1.8, reply=1.6, label=0.9, date=3.6, same_days=1.4, opening=0.5,
+        keyword=2.6, coverage=2.8, keyword_neighbours=1.8, reply=1.6, label=0.9, date=3.6, same_days=1.4,
         substance=0.3, entities=1.0, importance=0.6, recency=0.05,
     )  # fmt: skip
     """Used where there are no vectors."""
@@ -54,10 +53,12 @@ class Settings(NamedTuple):
     rerank_depth: int = 20
     file_rerank_depth: int = 40
     """For `query`, which ranks files and is not run on every turn of an agent."""
-    floor: float = 7.5
+    floor: float = 8.0
     """How far below the best entry, in log-odds, an entry may be and still be returned."""
+    floor_ratio: float = 0.3
+    """And what part of the best entry's relevance it must have. In a small memory, this keeps out the rest."""
     share_floor: float = 3.0
-    """The same, for claiming its layer's share."""
+    """As `floor`, for claiming a layer's share."""
     abstain: bool = True
     collapse_duplicates: bool = True
     newer_first: bool = True

@@ -7,7 +7,6 @@ from datetime import date
 from functools import cache
 
 from indexer.analysis import analyse
-from indexer.catalog import document_of, first_entry_id
 from indexer.tokens import count_tokens
 from retrieval.candidates import Evidence
 from retrieval.timeexpr import Span
@@ -125,11 +124,6 @@ def date_match(evidence: Evidence) -> list[float]:
     return [value(each.entry.day) for each in evidence.candidates]
 
 
-def opening(evidence: Evidence) -> list[float]:
-    """A note tends to open with its news."""
-    return [evidence.trust * (each.id == first_entry_id(document_of(each.id))) for each in evidence.candidates]
-
-
 def substance(evidence: Evidence) -> list[float]:
     """Longer entries say more, and questions say less."""
     return [
@@ -191,7 +185,6 @@ SIGNALS: dict[str, Signal] = {
     "vector_alone": vector_alone,
     "vector_neighbours": vector_neighbours,
     "date": date_match,
-    "opening": opening,
     "substance": substance,
     "entities": entities,
     "importance": importance,

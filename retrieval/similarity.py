@@ -3,8 +3,10 @@
 import re
 
 from indexer.analysis import is_cjk, units, word_terms
+from indexer.entry import Entry, embedded_text
 from retrieval import stopwords
 
+_SELF_CONTAINED = 4
 _NEGATIONS = frozenset(
     ("not", "no", "never", "dont", "doesnt", "didnt", "wont", "cant", "isnt", "stop", "without", *"不没别未无非勿停")
 )
@@ -36,4 +38,10 @@ def is_duplicate(first: list[str], second: list[str]) -> bool:
 
 def is_same_subject(first: list[str], second: list[str]) -> bool:
     shared, sizes = len(set(first) & set(second)), sorted((len(set(first)), len(set(second))))
-    return shared >= min(3, sizes[1]) and shared >= 0.6 * sizes[0] and shared >= 0.35 * sizes[1]
+    return shared >= min(3, sizes[1]) and shared >= 0.6 * sizes[0] and shared >= 0.25 * sizes[1]
+
+
+def entry_terms(entry: Entry) -> list[str]:
+    """A short entry, such as "done", takes its meaning from its headings."""
+    terms = content_terms(entry.text)
+    return terms if len(terms) >= _SELF_CONTAINED else content_terms(embedded_text(entry))

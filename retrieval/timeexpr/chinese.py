@@ -16,8 +16,9 @@ _PARTS = {
     "中上旬": (0.0, 2 / 3), "上中旬": (0.0, 2 / 3), "中下旬": (1 / 3, 1.0),
     "上半月": (0.0, 0.5), "下半月": (0.5, 1.0),
 }  # fmt: skip
+_PART = "|".join(sorted(_PARTS, key=len, reverse=True))
 _IN_MONTH = (
-    rf"(?:份?的? ?(?:(?P<day>{_NUMBER}) ?[日号]|(?P<part>{'|'.join(sorted(_PARTS, key=len, reverse=True))})(?![国午心文学])"
+    rf"(?:份?的? ?(?:(?P<day>{_NUMBER}) ?[日号]|(?P<part>{_PART})(?![国午心文学])"
     r"|(?P<week>第[一二三四1-4]|最后一)个?(?:周末?|星期))|份)?"
 )
 _NAMED_DAYS = {"大前天": -3, "前天": -2, "昨": -1, "今": 0, "明": 1, "后天": 2}

@@ -16,10 +16,12 @@ from qmd.memory.workspace import Workspace
 app = new_app()
 memory = new_app("Recall, write and tidy memory. Every verb takes --json. Give text as - to read it from stdin.")
 app.add_typer(memory, name="memory")
-memory.add_typer(recall.app)
+memory.command("search")(recall.memory_search)
+memory.command("get")(recall.memory_get)
 
 _SINGULAR = {"tags": "tag", "options": "option", "steps": "step", "entities": "entity", "properties": "property"}
 _FROM_STDIN = ("text", "content", "words", "draft")
+_ONE_WORD = ("format", "file", "path", "folder")
 _HIDDEN = ("daily_append", "daily_get", "longterm_append", "longterm_search")
 
 
@@ -28,7 +30,7 @@ def _command(verb: Verb) -> Callable[..., None]:
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [inspect.Parameter("typer_context", keyword, annotation=Context)]
     positional = [parameter.name for parameter, _, _ in verb.parameters() if parameter.kind is not keyword]
-    joined = positional[0] if len(positional) == 1 else None
+    joined = positional[0] if len(positional) == 1 and positional[0] not in _ONE_WORD else None
     for parameter, kind, description in verb.parameters():
         name = parameter.name
         if parameter.kind is keyword:
@@ -47,12 +49,11 @@ def _command(verb: Verb) -> Callable[..., None]:
     for name, description in (("json", "Print JSON."), ("reveal", "Show secrets rather than covering them.")):
         flag = Annotated[bool, Option(f"--{name}", help=description)]
         parameters.append(inspect.Parameter(name, keyword, default=False, annotation=flag))
-    defaults = {parameter.name: parameter.default for parameter in parameters}
 
     def run(typer_context: Context, json: bool, reveal: bool, **arguments: Any) -> None:
         out = invocation_of(typer_context)
         if joined:
-            arguments[joined] = " ".join(arguments[joined]) if arguments[joined] else defaults[joined]
+            arguments[joined] = " ".join(arguments[joined]) if arguments[joined] else None
         if joined in _FROM_STDIN and arguments[joined] == "-":
             arguments[joined] = sys.stdin.buffer.read(4 * MAX_REQUEST_BYTES + 1).decode(errors="replace")
         reply = verb.run(Workspace(out.open(reveal=reveal)), **arguments)

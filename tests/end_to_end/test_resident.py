@@ -1,0 +1,175 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from indexer.locks import file_lock
+
+HEAVY = {"torch", "sentence_transformers", "lancedb", "pyarrow", "numpy", "onnxruntime", "tokenizers", "mcp"}
+
+
+@pytest.fixture
+def cold(example):
+    """With no resident process yet, and one of its own."""
+    with tempfile.TemporaryDirectory(prefix="qmd") as runtime:
+        example.env["XDG_RUNTIME_DIR"] = runtime
+        yield example
+        example.run("daemon", "stop")
+
+
+def pid(box):
+    return box.run("daemon", "status", "--json").json.get("pid")
+
+
+def wait_until(condition):
+    give_up_at = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < give_up_at
+        time.sleep(0.02)
+
+
+def is_embedding(box):
+    with file_lock(box.catalog.with_name("index.embed.lock"), wait=False) as is_free:
+        return not is_free
+
+
+def test_the_four_commands_work_with_no_configuration(box):
+    box.write("MEMORY.md", "- We chose PostgreSQL for its transactions.\n")
+    box.write("memory/2026-12-16.md", "# 日记\n\n- 修复了登录页面：cookie 缺少 Secure 属性。\n")
+    assert box.run("update").status == box.run("embed").status == 0
+    assert "MEMORY.md:1" in box.run("search", "why did we choose PostgreSQL").out
+    answer = box.run("memory_search", "登录页面的问题是怎么解决的？", PYTHONIOENCODING="cp1252", LC_ALL="C")
+    assert ("Secure 属性" in answer.out, answer.err) == (True, "")
+    assert box.run("memory_get", "memory/2026-12-16.md", "--from", 3, "--lines", 20).out.startswith("- 修复")
+
+
+@pytest.mark.parametrize(
+    "argv",
+    [
+        ["search", "Redis"],
+        ["search", "登录", "--md"],
+        ["update"],
+        ["status"],
+        ["get", "MEMORY.md"],
+        ["memory_get", "MEMORY.md"],
+        ["memory", "save", "x"],
+        ["--help"],
+    ],
+)
+def test_keyword_commands_import_nothing_heavy(example, argv):
+    example.write("new.md", "新的笔记")
+    result = example.run(*argv, PYTHONPROFILEIMPORTTIME="1", QMD_DAEMON="0")
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in result.err.splitlines()}
+    assert (result.status, "qmd" in imported, imported & HEAVY) == (0, True, set())
+
+
+@pytest.mark.parametrize(
+    "argv",
+    [
+        ["memory_search", "昨天", "--json"],
+        ["query", "why drop Redis", "--explain"],
+        ["query", "a", "-c", "none"],
+        ["vsearch"],
+    ],
+)
+def test_it_is_invisible(example, argv):
+    zone = {"TZ": "CST-8", "QMD_NOW": "2026-12-21T20:00:00Z"}
+    assert example.run(*argv, **zone) == example.run(*argv, QMD_DAEMON="0", **zone)
+
+
+def test_several_callers_start_one_private_process(cold):
+    callers = [cold.start("query", "Redis", "--files") for _ in range(6)]
+    answers = {caller.communicate() for caller in callers}
+    assert len(answers) == 1
+    assert answers.pop()[1] == ""
+    (address,) = Path(cold.env["XDG_RUNTIME_DIR"]).glob("*/*.sock")
+    assert (address.stat().st_mode & 0o777, address.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    assert os.getsid(pid(cold)) != os.getsid(0)
+
+
+def test_it_sees_writes_by_other_processes(example):
+    assert "MEMORY.md" in example.run("query", "spare key", "--files").out
+    (example.root / "MEMORY.md").rename(example.root / "moved.md")
+    example.index({"new.md": "The dog is called Biscuit."}, embed=True)
+    found = example.run("query", "spare key", "--files")
+    assert ("moved.md" in found.out, "MEMORY.md" in found.out, found.err) == (True, False, "")
+    assert "new.md" in example.run("vsearch", "狗的名字", "-n", 1).out
+
+
+def test_if_it_dies_the_command_still_answers(cold):
+    cold.run("daemon", "start")
+    resident, caller = pid(cold), cold.start("query", "Redis", "--json")
+    time.sleep(0.6)
+    os.kill(resident, signal.SIGKILL)
+    assert caller.communicate()[0] == cold.run("query", "Redis", "--json").out
+    assert caller.returncode == 0
+
+
+def test_a_deadline_gets_the_best_stage_so_far_while_loading_goes_on(cold):
+    early = cold.run("memory_search", "why did we drop Redis?", "--json", "--deadline", 0.3).json
+    assert ("deadline" in early["warnings"][0], "Redis" in early["results"][0]["snippet"]) == (True, True)
+    wait_until(lambda: not cold.run("memory_search", "Redis", "--json", QMD_DEADLINE="2").json["warnings"])
+
+
+def test_a_deadline_holds_when_the_process_hangs(cold):
+    cold.run("daemon", "start")
+    os.kill(resident := pid(cold), signal.SIGSTOP)
+    result = cold.run("query", "Redis", "--deadline", 0.5)
+    os.kill(resident, signal.SIGCONT)
+    assert (result.status, "Redis" in result.out, "deadline" in result.err) == (0, True, True)
+
+
+def test_ctrl_c_stops_the_work_and_searches_answer_meanwhile(example):
+    example.index({"big.md": "".join(f"- a line of some length to embed, number {number}\n" for number in range(9000))})
+    caller = example.start("embed", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    wait_until(lambda: is_embedding(example))
+    assert "2026-12-02" in example.run("query", "why drop Redis", "-n", 1).out
+    caller.send_signal(signal.SIGINT)
+    assert (caller.communicate(), caller.returncode) == (("", ""), 130)
+    wait_until(lambda: not is_embedding(example))
+    assert example.json("status")["needsEmbedding"] > 0
+
+
+def test_hooks_run_in_the_caller(example):
+    example.run("daemon", "start")
+    example.ok("collection", "update-cmd", "workspace", "echo $PPID > parent")
+    caller = example.start("update")
+    assert caller.communicate()[0].count("Updating") == 1
+    assert int(example.read("parent")) == caller.pid
+
+
+def test_it_leaves_when_idle_and_survives_rubbish():
+    with tempfile.TemporaryDirectory(prefix="qmd") as runtime:
+        address = f"{runtime}/a.sock"
+        resident = subprocess.Popen(
+            [sys.executable, "-c", f"from qmd.resident.server import serve; serve({address!r}, 1.5)"]
+        )
+        wait_until(lambda: os.path.exists(address))
+        time.sleep(0.1)
+        with socket.socket(socket.AF_UNIX) as caller:
+            caller.connect(address)
+            caller.sendall(b"\xff" * 8)
+            assert caller.recv(10) == b""
+        assert (resident.poll(), resident.wait(20), os.path.exists(address)) == (None, 0, False)
+
+
+def test_a_library_that_prints_cannot_spoil_json(example):
+    noisy = (
+        "import os, sys; from indexer.models import loader; real = loader._open\n"
+        "loader._open = lambda *args: (os.write(1, b'native noise'), real(*args))[1]\n"
+        "sys.argv[1:] = ['query', 'Redis', '--json']; from qmd.launcher import main; main()"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", noisy],
+        cwd=example.root,
+        env={**example.env, "QMD_DAEMON": "0"},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.stdout == example.ok("query", "Redis", "--json").out, "native noise" in done.stderr) == (True, True)

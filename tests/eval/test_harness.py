@@ -1,0 +1,93 @@
+import json
+from datetime import date
+
+import pytest
+
+from eval.metrics import evidence_recall, file_measures, paired_interval
+from eval.suites import Label, load_suite
+from tests.helpers import EXAMPLES
+
+
+def test_evidence_recall_counts_characters_and_spans():
+    line = Label("a.md", 1, "the first half of it, the other half too..", None)
+    assert evidence_recall([line], [("a.md", "the first half of it,…"), ("b.md", line.text)]) == 0.5
+    assert evidence_recall([line._replace(span="other")], [("a.md", "the first half of it,…")]) == 0
+
+
+def test_ranked_measures():
+    measures = file_measures([Label("b.md", 1, "x", None)], ["a.md", "b.md"])
+    assert measures == pytest.approx(
+        {"hit@1": 0, "recall@5": 1, "recall@10": 1, "mrr": 0.5, "ndcg@10": 0.6309}, abs=1e-4
+    )
+
+
+def test_paired_interval():
+    assert paired_interval([0, 0, 0, 0], [1, 0, 1, 0]) == pytest.approx((0.5, -0.4187, 1.4187), abs=1e-4)
+
+
+def test_presets_and_sweeps_are_compared_in_one_run(box):
+    report = box.json("eval", EXAMPLES, "-p", "full,keyword,vector,hybrid,rank-fusion,blink", "--html", "report.html")
+    figures = {each["name"]: each["overall"] for each in report["settings"]}
+    assert figures["full"]["evidence"] >= 0.95
+    assert figures["keyword"]["difference"]["evidence"]["high"] < 0
+    assert figures["full"]["tokensUnanswerable"] < 150 < figures["rank-fusion"]["tokensUnanswerable"]
+    assert "<polyline" in box.read("report.html")
+    assert "http" not in box.read("report.html").replace("http-equiv", "")
+    table = box.ok(
+        "eval", EXAMPLES, "-p", "keyword", "--set", "entry_tokens=16,64", "--set", "keyword_weights.date=0"
+    ).out
+    assert "keyword entry_tokens=16" in table
+    assert "type: working" in table
+    assert len(list((box.base / "home/.cache/qmd/eval").glob("*/*.sqlite"))) == 3
+
+
+def test_a_notes_text_stays_text_in_the_page(box):
+    box.write("a.md", "<script>alert(1)</script>")
+    box.write("questions.jsonl", json.dumps({"question": "<img src=x>", "evidence": [{"path": "a.md", "line": 1}]}))
+    box.ok("eval", ".", "-p", "keyword", "--html", "page.html")
+    assert "&lt;script&gt;" in box.read("page.html")
+    assert "<img" not in box.read("page.html")
+
+
+def test_mistakes_are_named(box):
+    assert "unknown setting 'weights.nope'" in box.fails("eval", EXAMPLES, "--set", "weights.nope=1")
+    assert "unknown preset" in box.fails("eval", EXAMPLES, "-p", "best")
+    box.write("a.md", "one line")
+    box.write("questions.jsonl", '\n{"question": "q", "evidence": [{"path": "a.md", "line": 9}]}')
+    assert "line 2: line 9 of a.md" in box.fails("eval", ".")
+
+
+def test_locomo_is_converted(box):
+    turns = [
+        {"speaker": "A", "dia_id": "D1:1", "text": "Hi."},
+        {"speaker": "B", "dia_id": "D1:2", "text": "I got\na cat.", "blip_caption": "a cat"},
+    ]
+    questions = [
+        {"question": "What pet?", "evidence": ["D1:2"], "category": 4},
+        {"question": "A trap?", "evidence": ["D1:1"], "category": 5},
+    ]
+    sample = {
+        "sample_id": "conv-7",
+        "conversation": {"session_1": turns, "session_1_date_time": "1:56 pm on 8 May, 2023"},
+        "qa": questions,
+    }
+    box.write("source.json", json.dumps([sample]))
+    assert "1 questions; 1 were left out" in box.ok("eval", "suite", "--from-locomo", "source.json").out
+    (case,) = load_suite(box.root / "suite", date.today())[0].cases
+    assert case.evidence == (Label("memory/2023-05-08.md", 6, "- B: I got a cat. [photo: a cat]", None),)
+
+
+def test_bench_reads_the_peers_fixtures(example):
+    query = {
+        "id": "db",
+        "query": "why choose PostgreSQL",
+        "type": "semantic",
+        "expected_files": ["2026-11-03_DATABASE.md", "gone.md"],
+        "expected_in_top_k": 3,
+    }
+    example.write("fixture.json", json.dumps({"version": 1, "collection": "workspace", "queries": [query]}))
+    report = example.json("bench", "fixture.json")
+    full = report["results"][0]["backends"]["full"]
+    assert (full["precision_at_k"], full["mrr"], full["unmatched_expected_files"]) == (0.5, 1, ["gone.md"])
+    assert list(report["summary"]) == ["bm25", "vector", "hybrid", "full"]
+    assert "Summary:" in example.ok("bench", "fixture.json").out

@@ -1,0 +1,168 @@
+import json
+import shutil
+import socket
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from indexer.embed import embed
+from indexer.errors import CancelledError
+from indexer.models import loader
+from indexer.models.reference import load_reference
+from indexer.models.spec import MANIFEST, Models
+from indexer.models.threads import cpu_quota
+from indexer.monitor import Monitor
+from indexer.paths import IndexPaths
+from indexer.vectors import VectorTable
+from tests.helpers import EXAMPLES
+
+LINES = [
+    line
+    for file in sorted((EXAMPLES / "workspace").glob("memory/*.md"))
+    for line in file.read_text().split("\n")
+    if len(line) > 15
+]
+OTHER_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+OTHER_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+
+@pytest.fixture
+def models(shared_variables):
+    return Models(Path(shared_variables["QMD_MODEL_DIR"]))
+
+
+def test_the_int8_embedder_agrees_with_sentence_transformers(models):
+    manifest = models.manifest(models.embed)
+    assert manifest["runtime"] == "onnx"
+    expected = load_reference("embed", manifest["weights"], "cpu").model.encode(LINES, normalize_embeddings=True)
+    assert (loader.embedder(models).result().embed_documents(LINES) * expected).sum(axis=1).min() >= 0.99
+
+
+def test_the_int8_reranker_agrees_with_sentence_transformers(models):
+    manifest = models.manifest(models.rerank)
+    assert manifest["runtime"] == "onnx"
+    rerankers = load_reference("rerank", manifest["weights"], "cpu"), loader.reranker(models).result()
+    scores = [
+        np.concatenate([each.score(question, LINES) for question in ("why was Redis dropped?", "登录问题的原因")])
+        for each in rerankers
+    ]
+    assert np.corrcoef(*scores)[0, 1] >= 0.99
+
+
+def test_a_vector_does_not_depend_on_its_batch_mates(models):
+    embedder = loader.embedder(models).result()
+    assert np.array_equal(embedder.embed_documents(LINES)[3], embedder.embed_documents(LINES[3:4])[0])
+
+
+def test_the_end_of_a_text_beyond_the_models_limit_still_counts(models):
+    embedder, filler = loader.embedder(models).result(), "╬╪╫" * 300
+    first, second = embedder.embed_documents([filler + " amber flange", filler + " 滤网已经更换"])
+    assert first @ second < 0.9999
+
+
+def test_only_new_text_is_embedded(box):
+    box.index({"a.md": "- one\n- two\n", "wide.md": "：─" * 1500}, embed=True)
+    box.index({"a.md": "- one\n- two\n- three\n"})
+    assert "Embedded 1 entry" in box.ok("embed").out
+    (box.root / "a.md").rename(box.root / "b.md")
+    box.ok("update")
+    assert "already have embeddings" in box.ok("embed").out
+
+
+def test_a_stopped_run_resumes(box, models):
+    box.index({"a.md": "".join(f"- item {number}\n" for number in range(60))})
+    assert embed(IndexPaths(box.catalog), models, Monitor(), stop_at=0.0) == (32, 28)
+    assert "Pending:  28" in box.ok("status").out
+    assert "Embedded 28" in box.ok("embed").out
+
+
+def test_a_cancelled_run_frees_its_lock(box, models):
+    def cancel():
+        raise CancelledError
+
+    box.index({"a.md": "one"})
+    with pytest.raises(CancelledError):
+        embed(IndexPaths(box.catalog), models, Monitor(check=cancel))
+    assert embed(IndexPaths(box.catalog), models, Monitor(), wait=False) == (1, 0)
+
+
+def test_progress_shows_on_a_terminal_alone(box):
+    box.index({"a.md": "".join(f"- item {number}\n" for number in range(200))})
+    assert "/200" in box.ok("embed", terminal=True).err
+    assert not box.ok("embed", "-f").err
+
+
+def test_many_revisions_do_not_pile_up(box, models):
+    box.index({"a.md": "revision 0", "b.md": "steady"}, embed=True)
+    for number in range(300):
+        box.index({"a.md": f"revision {number}"}, embed=True)
+    assert len(VectorTable(IndexPaths(box.catalog).vectors, models.embed.id).keys()) == 2
+    assert box.json("status")["bytes"] < 400_000
+
+
+def test_searching_and_embedding_use_no_network(example, monkeypatch):
+    attempts = []
+    monkeypatch.setattr(socket.socket, "connect", lambda _, address: attempts.append(address))
+    example.index({"new.md": "a new note"}, embed=True)
+    example.ok("pull")
+    assert example.json("memory_search", "new note")["warnings"] == attempts == []
+
+
+def test_a_search_never_fetches_a_model(example):
+    reply = example.json("memory_search", "why PostgreSQL", QMD_MODEL_DIR=str(example.base / "none"))
+    assert "keywords alone" in reply["warnings"][0]
+    assert "PostgreSQL" in reply["results"][0]["snippet"]
+    assert not (example.base / "none").exists()
+
+
+def test_a_missing_model_folder_is_a_plain_error(box):
+    box.index({"a.md": "one"})
+    assert "does not exist" in box.fails("embed", QMD_EMBED_MODEL="./no/such/folder")
+
+
+def test_another_embedder_is_announced_and_kept_apart(example):
+    other = {"QMD_EMBED_MODEL": OTHER_EMBEDDER}
+    assert "no vectors" in example.ok("vsearch", "database choice", **other).err
+    assert "the embedding model is now" in example.ok("embed", **other).err
+    assert "database" in example.json("vsearch", "database choice", **other)[0]["file"]
+    assert not example.ok("vsearch", "database choice").err
+
+
+def test_another_reranker_gives_its_own_scores(example):
+    example.ok("pull", QMD_RERANK_MODEL=OTHER_RERANKER)
+    argv = "query", "why did we drop Redis?", "--explain"
+    scores = [
+        example.json(*argv, **chosen)[0]["explain"]["rerankScore"]
+        for chosen in ({}, {"QMD_RERANK_MODEL": OTHER_RERANKER})
+    ]
+    assert 0 != scores[0] != scores[1] != 0
+
+
+def test_a_local_model_whose_export_disagrees_runs_on_sentence_transformers(example, models):
+    """One huge row flattens the rest of an int8 embedding table. The model is also of another width."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import Dense
+
+    example.ok("pull", QMD_EMBED_MODEL=OTHER_EMBEDDER)
+    weights = models.manifest(models.embed._replace(source=OTHER_EMBEDDER))["weights"]
+    model = SentenceTransformer(weights, device="cpu")
+    model[0].auto_model.get_input_embeddings().weight.data[5] = 1e4
+    model.append(Dense(384, 256, bias=False, activation_function=None))
+    model.save(str(example.base / "local"))
+    shutil.copytree(models.home(models.rerank), example.base / "models" / models.rerank.id)
+    chosen = {"QMD_EMBED_MODEL": str(example.base / "local"), "QMD_MODEL_DIR": str(example.base / "models")}
+    assert "will run on sentence-transformers" in example.ok("embed", **chosen).err
+    assert (
+        json.loads(next((example.base / "models").glob(f"local-*/{MANIFEST}")).read_text())["runtime"]
+        == "sentence-transformers"
+    )
+    assert "2026-12-21" in example.json("vsearch", "train ticket to Hangzhou", **chosen)[0]["file"]
+
+
+def test_threads_follow_the_tightest_quota(tmp_path):
+    (tmp_path / "job/step").mkdir(parents=True)
+    (tmp_path / "job/cpu.max").write_text("150000 100000")
+    (tmp_path / "job/step/cpu.max").write_text("max 100000")
+    (tmp_path / "cgroup").write_text("0::/job/step\n")
+    assert cpu_quota(tmp_path, tmp_path / "cgroup") == 1.5

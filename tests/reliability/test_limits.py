@@ -1,0 +1,78 @@
+import os
+import sys
+
+import pytest
+
+from indexer import survey
+from tests.helpers import QMD
+
+
+def test_a_file_over_the_limit_is_refused_by_name(box):
+    os.truncate(box.write("huge.md", "x"), 100 * 1024**2 + 1)
+    assert "Skipped huge.md: it is over the limit of 100 MB" in box.index({"a.md": "kiln"}).err
+    assert box.files("kiln") == ["a.md"]
+    assert "100 MB" in box.fails("memory_get", "huge.md")
+    assert "huge.md" in box.json("memory_search", "kiln")["warnings"][0]
+
+
+def test_beyond_the_workspace_limit_the_largest_files_are_left_out(box, monkeypatch):
+    monkeypatch.setattr(survey, "MAX_COLLECTION_BYTES", 1000)
+    assert "Skipped big.md: the workspace is over the limit" in box.index({"a.md": "kiln", "big.md": "kiln " * 200}).err
+    assert box.files("kiln") == ["a.md"]
+
+
+def test_deep_folders_are_refused_by_name(box):
+    assert "limit of 64 folders" in box.index({"d/" * 70 + "a.md": "kiln", "a.md": "kiln"}).err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "> " * 5000 + "amber flange",
+        "".join("  " * depth + "- x\n" for depth in range(300)) + "  " * 300 + "- amber flange",
+        "---\na0: &a0 [x, x]\n"
+        + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+        + "---\namber flange",
+        "```py\n" * 5000 + "amber flange",
+        "[" * 100_000 + " amber flange",
+        "#" + " heading" * 20_000 + "\n\namber flange",
+    ],
+    ids=["quotes", "lists", "aliases", "fences", "brackets", "heading"],
+)
+def test_awkward_markdown_is_still_searchable(box, text):
+    box.index({"a.md": text})
+    assert "amber flange" in box.recalled("amber flange")
+
+
+def test_a_match_at_the_end_of_a_huge_line_is_shown_and_output_is_bounded(box):
+    box.index({"line.md": "padding words " * 1_500_000 + "amber flange"})
+    assert "amber flange" in box.json("search", "amber flange")[0]["snippet"]
+    assert box.recalled("amber flange", "--budget", 200).endswith("amber flange")
+    fetched = box.ok("get", "line.md", "-l", 1)
+    assert (len(fetched.out) < 200_000, "were cut" in fetched.err) == (True, True)
+    assert box.json("memory_get", "line.md")["truncated"] is True
+
+
+def test_a_huge_note_does_not_overflow_the_reranker(box):
+    box.index(
+        {
+            "big.md": "A routine paragraph that says the same thing again and again.\n\n" * 85_000
+            + "The amber flange is cracked.\n"
+        },
+        embed=True,
+    )
+    result = box.ok("query", "which flange is cracked?")
+    assert ("amber flange" in result.out, result.err) == (True, "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in kilobytes on Linux alone")
+def test_embedding_memory_does_not_grow_with_the_entries(box):
+    def peak_megabytes(count):
+        box.index({f"memory/{count}.md": "".join(f"- {number}\n" for number in range(count))})
+        process = os.posix_spawn(QMD, [QMD, "embed"], {**box.env, "QMD_DAEMON": "0", "QMD_WORKSPACE": str(box.root)})
+        _, status, usage = os.wait4(process, 0)
+        assert status == 0
+        return usage.ru_maxrss / 1024
+
+    small = peak_megabytes(500)
+    assert peak_megabytes(5500) < small * 1.15

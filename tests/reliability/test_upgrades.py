@@ -1,0 +1,57 @@
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
+from tests.helpers import FIXTURES, bytes_under
+
+
+def execute(file, script):
+    with closing(sqlite3.connect(file)) as db:
+        db.executescript(script)
+
+
+def test_the_stored_index_and_config_of_format_1_open(box):
+    shutil.copytree(FIXTURES / "format-1/workspace", box.root, dirs_exist_ok=True)
+    os.rename(box.root / "dot-qmd", box.root / ".qmd")
+    (hit,) = box.json("search", "濾網")
+    assert (hit["file"], hit["line"], hit["context"]) == ("qmd://workspace/memory/2026-03-05.md", 3, "Daily logs")
+    assert "2 unchanged" in box.ok("update").out
+    assert "already have embeddings" in box.ok("embed").out
+    assert box.files("what is the oven's temperature", command="vsearch")[0] == "MEMORY.md"
+
+
+def test_an_older_format_is_rebuilt_with_a_notice(box):
+    box.index({"a.md": "kiln"})
+    execute(box.catalog, "UPDATE qmd_meta SET value = 0 WHERE name = 'format'")
+    result = box.ok("search", "kiln")
+    assert ("older format" in result.err, "a.md" in result.out) == (True, True)
+
+
+def test_a_newer_format_is_refused_untouched(box):
+    box.index({"a.md": "kiln"}, embed=True)
+    execute(box.catalog, "UPDATE qmd_meta SET value = 99 WHERE name = 'format'")
+    before = bytes_under(box.catalog.parent)
+    for argv in (
+        ["update"],
+        ["update", "--rebuild"],
+        ["embed"],
+        ["cleanup"],
+        ["search", "kiln"],
+        ["memory_search", "kiln"],
+    ):
+        assert "format 99" in box.fails(*argv)
+    assert bytes_under(box.catalog.parent) == before
+
+
+def test_an_index_of_the_peer_is_copied_aside(box):
+    box.write("a.md", "kiln")
+    box.configure("collections:\n  mem: {path: '{root}'}\n")
+    box.catalog.parent.mkdir(parents=True)
+    execute(
+        box.catalog, "CREATE TABLE documents (path); CREATE TABLE content (doc); INSERT INTO content VALUES ('theirs')"
+    )
+    result = box.ok("search", "kiln")
+    assert ("was copied to" in result.err, "qmd://mem/a.md" in result.out) == (True, True)
+    with closing(sqlite3.connect(f"{box.catalog}.before-qmd-memory")) as copy:
+        assert copy.execute("SELECT doc FROM content").fetchall() == [("theirs",)]

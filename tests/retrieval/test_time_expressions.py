@@ -1,0 +1,64 @@
+from datetime import date
+
+import pytest
+
+from retrieval.question import read_question
+from retrieval.timeexpr import read_times
+
+FRIDAY = date(2026, 12, 25)
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "last"),
+    [
+        ("昨天", "2026-12-24", None), ("前天的会", "2026-12-23", None), ("上周三我做了什么", "2026-12-16", None),
+        ("上週三", "2026-12-16", None), ("这周一", "2026-12-21", None), ("上周", "2026-12-14", "2026-12-20"),
+        ("上周末", "2026-12-19", "2026-12-20"), ("三月初", "2026-03-01", "2026-03-10"), ("今年", "2026-01-01", "2026-12-31"),
+        ("去年十一月下旬", "2025-11-21", "2025-11-30"), ("上个月", "2026-11-01", "2026-11-30"), ("三天前", "2026-12-22", None),
+        ("最近两周", "2026-12-11", "2026-12-25"), ("2025年3月5日到8日", "2025-03-05", "2025-03-08"),
+        ("３月５号", "2026-03-05", None), ("第二季度", "2026-04-01", "2026-06-30"), ("春节期间", "2026-02-16", "2026-02-23"),
+        ("二〇二五年下半年", "2025-07-01", "2025-12-31"), ("2026/3/5", "2026-03-05", None), ("20260305", "2026-03-05", None),
+        ("yesterday", "2026-12-24", None), ("last Wednesday", "2026-12-23", None), ("Wednesday last week", "2026-12-16", None),
+        ("last Friday", "2026-12-18", None), ("last week", "2026-12-14", "2026-12-20"), ("two days ago", "2026-12-23", None),
+        ("in the past 3 days", "2026-12-22", "2026-12-25"), ("on 5 March, 2025", "2025-03-05", None),
+        ("March 5th", "2026-03-05", None), ("in early May", "2026-05-01", "2026-05-10"), ("in 2024", "2024-01-01", "2024-12-31"),
+        ("between March 3 and March 9", "2026-03-03", "2026-03-09"), ("since October", "2026-10-01", "2026-12-25"),
+        ("last summer", "2026-06-01", "2026-08-31"), ("from November to February 2026", "2025-11-01", "2026-02-28"),
+    ],
+)  # fmt: skip
+def test_spans(text, first, last):
+    span = read_times(text, FRIDAY).spans[0]
+    assert (str(span.first), str(span.last)) == (first, last or first)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "may I march on",
+        "KILN-2047",
+        "port 2019",
+        "v2026.13.1",
+        "每周三开会",
+        "他周末喜欢爬山",
+        "三个月的试用期",
+        "2月30日",
+        "Spring Boot",
+        "目前天气",
+    ],
+)
+def test_text_that_names_no_date(text):
+    assert read_times(text, FRIDAY).spans == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("上周三我做了什么", True),
+        ("what happened yesterday?", True),
+        ("What did I do last week", True),
+        ("昨天的部署", False),
+        ("what did I buy yesterday", False),
+    ],
+)
+def test_a_question_that_is_only_a_date(text, expected):
+    assert read_question(text, FRIDAY).is_only_a_date is expected
