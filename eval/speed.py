@@ -33,6 +33,7 @@ from retrieval import dense
 
 Timed = Callable[[], float]
 
+_MODEL_FOLDER = Path.home() / ".cache/qmd/models"
 _FLOAT32_SAMPLE = 4  # every fourth entry is timed, which saves minutes
 
 
@@ -121,7 +122,7 @@ def main(
     year: Annotated[Path, typer.Argument(help="A workspace with a year of daily logs and a questions.jsonl.")],
     peer_command: Annotated[str, typer.Option("--peer", help="How to run tobi/qmd.")],
     scratch: Annotated[Path, typer.Option(help="Keeps the corpora, and the ten years' vectors, between runs.")],
-    model_folder: Annotated[Path, typer.Option("--models")] = Path.home() / ".cache/qmd/models",
+    model_folder: Annotated[Path, typer.Option("--models")] = _MODEL_FOLDER,
     repeats: int = 21,
     first_runs: Annotated[bool, typer.Option(help="Also time the first update and embed, which take minutes.")] = True,
 ) -> None:
@@ -178,9 +179,8 @@ def main(
             print(f"  peak memory: {ours.peak_megabytes:.0f} MB")
         if not ours.paths("ten").catalog.exists():
             ours.first_update("ten", scratch / "ten")
-            print(
-                f"  first embed of ten years: {ours.run('--index', 'ten', 'embed', QMD_DAEMON='0'):.0f} s, {ours.peak_megabytes:.0f} MB"
-            )
+            seconds = ours.run("--index", "ten", "embed", QMD_DAEMON="0")
+            print(f"  first embed of ten years: {seconds:.0f} s, {ours.peak_megabytes:.0f} MB")
         peer.run("--index", "year", "update")
         for index in ("year", "ten"):
             ours.run("--index", index, "update")
@@ -226,9 +226,8 @@ def main(
         compare(
             "query --no-rerank, ten years / one year", asking(ours, "ten", "query", "--no-rerank"), hybrid, 3, repeats
         )
-        print(
-            f"  share of exact search's top 20: {_share_of_exact_top(models, ours.paths('ten'), [next(questions) for _ in range(20)]):.3f}"
-        )
+        share = _share_of_exact_top(models, ours.paths("ten"), [next(questions) for _ in range(20)])
+        print(f"  share of exact search's top 20: {share:.3f}")
         print(f"  the resident process's peak memory, after all of these: {_resident_megabytes(ours):.0f} MB")
 
 

@@ -101,7 +101,10 @@ def open_catalog(file: Path, *, snapshot: bool = True) -> Iterator["Catalog"]:
     """With `snapshot`, every read sees the same commit, whatever writers do meanwhile."""
     if not file.exists():
         raise schema.UnbuiltIndexError("no index yet")
-    with schema.sqlite_errors(file), closing(schema.connect(file)) as connection:
+    with (
+        schema.sqlite_errors(file),
+        closing((schema.connect_to_read if snapshot else schema.connect)(file)) as connection,
+    ):
         if snapshot:
             connection.execute("BEGIN")
         schema.check_format(connection, file)

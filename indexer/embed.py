@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from indexer.catalog import ORDINAL_BITS, Catalog, Filters, open_catalog
 from indexer.entry import embedded_text
@@ -66,14 +67,16 @@ def embed(
                 )
             catalog.set_meta("space", space)
             table = VectorTable(paths.vectors, space)
-            generation = catalog.generation
+            generation, was_complete = catalog.generation, catalog.meta("complete")
             wanted = scope = entry_keys(catalog)
             if collections:
                 inside = np.isin(wanted.ids >> ORDINAL_BITS, catalog.document_ids(Filters(collections)))
                 scope = EntryKeys(*(column[inside] for column in wanted))
             if force and not collections:
                 table.drop()
-            stored = reconcile(catalog, table, space, wanted.keys, monitor, scope.keys if force else None)
+            stored = stored_keys(catalog, table, space, monitor)
+            if force:
+                stored = delete_vectors(catalog, table, space, stored, np.isin(stored, scope.keys))
             missing = np.flatnonzero(~np.isin(scope.keys, stored))
             _, firsts = np.unique(scope.keys[missing], return_index=True)
             missing = missing[np.sort(firsts)][::-1]
@@ -84,33 +87,36 @@ def embed(
                 table.add(keys, vectors)
                 catalog.record_vectors(space, keys.tolist())
                 done += len(keys)
+            # Half-way through an update or a rebuild, an entry that seems gone may be about to return.
+            if was_complete and catalog.generation == generation:
+                delete_vectors(catalog, table, space, stored, ~np.isin(stored, wanted.keys))
             table.compact()
             if done == len(missing) and not collections:
                 catalog.set_meta("embedded", f"{space} {generation}")
             return EmbedCounts(done, len(missing) - done)
 
 
-def reconcile(
-    catalog: Catalog, table: VectorTable, space: str, wanted: Keys, monitor: Monitor, discard: Keys | None = None
-) -> Keys:
-    """Delete the vectors that no entry needs, have the catalog record those that remain, and return them."""
+def stored_keys(catalog: Catalog, table: VectorTable, space: str, monitor: Monitor) -> Keys:
+    """What LanceDB holds. The catalog's record of that, which a kill can leave behind, is corrected."""
     try:
         stored = table.keys()
     except DamagedIndexError as damage:
         monitor.notify(f"{damage}; embedding afresh")
         table.drop()
         stored = np.empty(0, np.int64)
-    # Half-way through an update or a rebuild, an entry that seems gone may be about to return.
-    unwanted = ~np.isin(stored, wanted) if catalog.meta("complete") else np.zeros(len(stored), bool)
-    if discard is not None:
-        unwanted |= np.isin(stored, discard)
-    table.delete(stored[unwanted])
-    stored = stored[~unwanted]
     recorded = np.fromiter(catalog.recorded_vectors(space), np.int64)
     added, removed = stored[~np.isin(stored, recorded)], recorded[~np.isin(recorded, stored)]
     if len(added) or len(removed):
         catalog.record_vectors(space, added.tolist(), removed.tolist())
     return stored
+
+
+def delete_vectors(catalog: Catalog, table: VectorTable, space: str, stored: Keys, unwanted: NDArray[np.bool_]) -> Keys:
+    """Returns the keys that remain."""
+    if unwanted.any():
+        catalog.record_vectors(space, removed=stored[unwanted].tolist())
+        table.delete(stored[unwanted])
+    return stored[~unwanted]
 
 
 def _embedded_batches(

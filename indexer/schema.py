@@ -36,8 +36,29 @@ class UnbuiltIndexError(DamagedIndexError):
 
 def connect(file: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(file, timeout=_BUSY_SECONDS, isolation_level=None)
-    connection.execute("PRAGMA synchronous = NORMAL")
+    try:
+        connection.execute("PRAGMA synchronous = NORMAL")
+    except sqlite3.DatabaseError:
+        connection.close()
+        raise
     return connection
+
+
+def connect_to_read(file: Path) -> sqlite3.Connection:
+    """Even a reader makes a shared-memory file, which a full or read-only disk refuses."""
+    try:
+        return connect(file)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname.startswith("SQLITE_IOERR_SHM"):
+            connection = sqlite3.connect(file, timeout=_BUSY_SECONDS, isolation_level=None)
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # which keeps that memory in this process
+            return connection
+        if (
+            error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
+            and not Path(f"{file}-wal").exists()
+        ):
+            return sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True, isolation_level=None)
+        raise
 
 
 @contextmanager

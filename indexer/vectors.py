@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -109,8 +110,9 @@ class VectorTable:
         """Each write adds a fragment and a version, which slow reads; merging them each time would slow writes."""
         if len(self.version()) > (0 if force else _MOST_VERSIONS):
             with self._errors(writing=True):
+                warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0")
                 # A reader of an older version starts again, and no other writer can be at work.
-                self._open().optimize(cleanup_older_than=timedelta(microseconds=1), delete_unverified=True)
+                self._open().optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
 
     def drop(self) -> None:
         if self._location.exists():

@@ -101,7 +101,8 @@ def cleanup(index: Index, *, dry_run: bool = False) -> int:
         file_lock(index.paths.update_lock),
         open_catalog(index.paths.catalog, snapshot=False) as catalog,
     ):
-        embedding.reconcile(catalog, table, space, embedding.entry_keys(catalog).keys, index.monitor)
+        stored = embedding.stored_keys(catalog, table, space, index.monitor)
+        embedding.delete_vectors(catalog, table, space, stored, ~np.isin(stored, embedding.entry_keys(catalog).keys))
         table.compact(force=True)
         table.drop_other_spaces()
         catalog.forget_other_spaces(space)

@@ -120,9 +120,15 @@ class Sandbox:
     def start(self, *argv, stdin=subprocess.DEVNULL, preexec_fn=None, **variables):
         """The installed command."""
         return subprocess.Popen(
-            [QMD, *map(str, argv)], cwd=self.root, env={**self.env, **variables}, encoding="utf-8", preexec_fn=preexec_fn,
-            stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-        )  # fmt: skip
+            [QMD, *map(str, argv)],
+            cwd=self.root,
+            env={**self.env, **variables},
+            encoding="utf-8",
+            preexec_fn=preexec_fn,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
 
     def run(self, *argv, input=None, **options):
         process = self.start(*argv, stdin=subprocess.DEVNULL if input is None else subprocess.PIPE, **options)

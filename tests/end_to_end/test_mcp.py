@@ -64,14 +64,25 @@ def test_an_agent_searches_then_fetches(example):
         assert (await client.call_tool("status")).structured_content["hasVectorIndex"] is True
         assert "游泳" in (await client.call_tool("daily_get", {"date": "上周三"})).content[0].text
 
-        calls = {"memory_search": {"query": "deploy token"}, "memory_get": {"path": "secret.md"}, "query": {"query": "deploy token"},
-                 "get": {"file": "secret.md"}, "multi_get": {"pattern": "s*.md"}, "memory_recall": {"query": "deploy token"}}  # fmt: skip
+        calls = {
+            "memory_search": {"query": "deploy token"},
+            "memory_get": {"path": "secret.md"},
+            "query": {"query": "deploy token"},
+            "get": {"file": "secret.md"},
+            "multi_get": {"pattern": "s*.md"},
+            "memory_recall": {"query": "deploy token"},
+        }
         for name, arguments in calls.items():
             reply = (await client.call_tool(name, arguments)).model_dump_json()
             assert (TOKEN[4:14] in reply, '"masked":true' in reply) == (False, True), name
 
-        mistakes = [("memory_get", {"path": "30-VAULT.md"}, "refused"), ("query", {}, "exactly one of"), ("get", {"file": "none.md"}, "not found"),
-                    ("memory_review", {"report": True}, "--write"), ("daily_append", {"content": "x"}, "Unknown tool")]  # fmt: skip
+        mistakes = [
+            ("memory_get", {"path": "30-VAULT.md"}, "refused"),
+            ("query", {}, "exactly one of"),
+            ("get", {"file": "none.md"}, "not found"),
+            ("memory_review", {"report": True}, "--write"),
+            ("daily_append", {"content": "x"}, "Unknown tool"),
+        ]
         for name, arguments, words in mistakes:
             result = await client.call_tool(name, arguments)
             assert (result.is_error, words in result.content[0].text) == (True, True), result
@@ -95,8 +106,11 @@ def test_write_tools_and_a_named_index(box):
 def test_only_protocol_reaches_stdout_and_closing_stdin_ends_the_server(example):
     server = example.start("mcp", stdin=subprocess.PIPE)
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}}
-    messages = [{"id": 1, "method": "initialize", "params": hello}, {"method": "notifications/initialized"},
-                {"id": 2, "method": "tools/call", "params": {"name": "memory_search", "arguments": {"query": "Redis"}}}]  # fmt: skip
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "memory_search", "arguments": {"query": "Redis"}}},
+    ]
     for message in messages:
         print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
     greeting, answer = (json.loads(server.stdout.readline())["result"] for _ in range(2))

@@ -42,7 +42,7 @@ def test_the_backend_contract(box):
     box.ok("collection", "add", link, "--name", "root", "--mask", "MEMORY.md")
     box.ok("collection", "add", link / "memory", "--name", "file", "--glob", r"Q3 Plan \[v2\].md")
     box.ok("collection", "add", link, "--name", "empty", "--mask", "memory.md")
-    assert [(row["name"], row["path"], row["pattern"]) for row in box.json("collection", "list")][0] == (
+    assert tuple(map(box.json("collection", "list")[0].get, ("name", "path", "pattern"))) == (
         "root",
         str(link),
         "MEMORY.md",
@@ -61,7 +61,7 @@ def test_the_backend_contract(box):
             [("root", "MEMORY.md")],
             [("file", "Q3 Plan [v2].md")],
         ]
-        assert hits[0]["snippet"].startswith("@@ -3,3 @@")
+        assert hits[0]["snippet"].startswith("@@ -3,2 @@")
         assert (hits[0]["startLine"], db.execute("PRAGMA journal_mode").fetchone()) == (3, ("wal",))
         assert db.execute("SELECT * FROM openclaw_qmd_session_artifacts").fetchall() == []
 

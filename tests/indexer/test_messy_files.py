@@ -50,8 +50,23 @@ def test_broken_front_matter_is_left_alone_and_the_body_found(box):
 
 
 def test_every_name_is_a_document_of_its_own(box):
-    names = ["🧱.md", "+++.md", "kiln log.md", "kiln_log.md", "kiln-log.md", "Plan.md", "plan.md", "what?.md", "t:12.md",
-             "UP.MD", "long.markdown", "it's.md", "a%20b.md", "HOLD.md", "OLD.md"]  # fmt: skip
+    names = [
+        "🧱.md",
+        "+++.md",
+        "kiln log.md",
+        "kiln_log.md",
+        "kiln-log.md",
+        "Plan.md",
+        "plan.md",
+        "what?.md",
+        "t:12.md",
+        "UP.MD",
+        "long.markdown",
+        "it's.md",
+        "a%20b.md",
+        "HOLD.md",
+        "OLD.md",
+    ]
     box.index({name: f"text number {number}" for number, name in enumerate(names)})
     for number, name in enumerate(names):
         assert box.ok("get", name).out.endswith(f"1: text number {number}\n")

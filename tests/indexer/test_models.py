@@ -9,6 +9,7 @@ import pytest
 from indexer.embed import embed
 from indexer.errors import CancelledError
 from indexer.models import loader
+from indexer.models.export import MIN_CORRELATION
 from indexer.models.reference import load_reference
 from indexer.models.spec import MANIFEST, Models
 from indexer.models.threads import cpu_quota
@@ -47,7 +48,7 @@ def test_the_int8_reranker_agrees_with_sentence_transformers(models):
         np.concatenate([each.score(question, LINES) for question in ("why was Redis dropped?", "登录问题的原因")])
         for each in rerankers
     ]
-    assert np.corrcoef(*scores)[0, 1] >= 0.99
+    assert np.corrcoef(*scores)[0, 1] >= MIN_CORRELATION
 
 
 def test_a_vector_does_not_depend_on_its_batch_mates(models):
@@ -145,8 +146,8 @@ def test_a_local_model_whose_export_disagrees_runs_on_sentence_transformers(exam
     from sentence_transformers.sentence_transformer.modules import Dense
 
     example.ok("pull", QMD_EMBED_MODEL=OTHER_EMBEDDER)
-    weights = models.manifest(models.embed._replace(source=OTHER_EMBEDDER))["weights"]
-    model = SentenceTransformer(weights, device="cpu")
+    other = models.embed._replace(source=OTHER_EMBEDDER)
+    model = SentenceTransformer(str(models.home(other) / models.manifest(other)["weights"]), device="cpu")
     model[0].auto_model.get_input_embeddings().weight.data[5] = 1e4
     model.append(Dense(384, 256, bias=False, activation_function=None))
     model.save(str(example.base / "local"))

@@ -10,8 +10,34 @@ from indexer.layers import layer_of
 from indexer.parse import parse_note
 from indexer.tokens import count_tokens
 
-PIECES = ["# ", "## ", "- ", "  - ", "> ", "```", "~~~", "---", "===", "| a | b |", "|---|---|", "1. ", "    ", "\t", "\n",
-          "\n", "\n\n", "[09:30]: ", "2026-03-05 ", "word ", "A sentence. ", "滤网。", "<!--", "title: x", "\u3000", "\x0c"]  # fmt: skip
+PIECES = [
+    "# ",
+    "## ",
+    "- ",
+    "  - ",
+    "> ",
+    "```",
+    "~~~",
+    "---",
+    "===",
+    "| a | b |",
+    "|---|---|",
+    "1. ",
+    "    ",
+    "\t",
+    "\n",
+    "\n",
+    "\n\n",
+    "[09:30]: ",
+    "2026-03-05 ",
+    "word ",
+    "A sentence. ",
+    "滤网。",
+    "<!--",
+    "title: x",
+    "\u3000",
+    "\x0c",
+]
 MARKDOWN = st.lists(
     st.sampled_from(PIECES) | st.text(st.characters(codec="utf-8", exclude_characters="\r\0"), max_size=4), max_size=60
 ).map("".join)
@@ -22,7 +48,10 @@ def entries(text, path="note.md", **options):
 
 
 def test_blocks_become_entries_with_their_lines_and_headings():
-    text = "---\ntags: [Kiln]\n---\n# Log\n\n## Glaze\n\n- one #Blue\n  - nested\n\nA paragraph\non two lines.\n\n```\n# code\n```\n\n| k | v |\n|---|---|\n| a | 1 |\n"
+    text = (
+        "---\ntags: [Kiln]\n---\n# Log\n\n## Glaze\n\n- one #Blue\n  - nested\n\n"
+        "A paragraph\non two lines.\n\n```\n# code\n```\n\n| k | v |\n|---|---|\n| a | 1 |\n"
+    )
     found = entries(text)
     assert [(each.start_line, each.end_line) for each in found] == [
         (1, 3),

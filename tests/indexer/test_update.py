@@ -1,6 +1,8 @@
+import hashlib
 import os
 import shutil
 import tempfile
+from itertools import count
 
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -65,9 +67,6 @@ def test_identical_files_get_docids_of_their_own(box):
 
 
 def test_a_docid_collision_lengthens_both(box):
-    import hashlib
-    from itertools import count
-
     seen = {}
     texts = (f"note {number}" for number in count())
     second = next(

@@ -32,7 +32,7 @@ def guarded(box):
     return box
 
 
-def test_nothing_forbidden_is_indexed_or_served(guarded):
+def test_nothing_out_of_bounds_is_indexed_or_served(guarded):
     links = ["file-link.md", "folder-link/a.md", "vault-link.md", "hard-link.md", "pipe.md"]
     outside = [
         "../outside/a.md",

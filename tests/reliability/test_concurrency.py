@@ -60,7 +60,7 @@ def test_four_writers_and_eight_searchers(box):
         jobs = [pool.submit(write, number) for number in range(4)] + [
             pool.submit(search, number) for number in range(8)
         ]
-    assert all([job.result() for job in jobs])
+    assert min(job.result() for job in jobs) > 0
     box.index({}, embed=True)
     assert catalog_rows(box.catalog) == catalog_rows(fresh_build(box))
     assert "✗" not in box.ok("doctor").out

@@ -189,8 +189,21 @@ def test_a_planted_secret_is_in_no_reply_log_or_export(tree):
     assert "vault" in saving.err
     tree.write("memory/2026-01-01.md", f"# deploy {TOKEN}\r\n\r\n- deploy with {TOKEN} ⚠️ 待验证(2020-01-01)\r\n")
     tree.write("MEMORY.md", f"- deploy with {TOKEN} ⚠️ 待验证(2020-01-01)")
-    verbs = [["search", "deploy"], ["get", "MEMORY.md"], ["recall", "deploy"], ["load", "deploy"], ["longterm_search", "deploy"], ["day"],
-             ["boot"], ["recent"], ["review", "--report"], ["list"], ["heat"], ["export"], ["export", "markdown"]]  # fmt: skip
+    verbs = [
+        ["search", "deploy"],
+        ["get", "MEMORY.md"],
+        ["recall", "deploy"],
+        ["load", "deploy"],
+        ["longterm_search", "deploy"],
+        ["day"],
+        ["boot"],
+        ["recent"],
+        ["review", "--report"],
+        ["list"],
+        ["heat"],
+        ["export"],
+        ["export", "markdown"],
+    ]
     for argv in verbs:
         for result in (saving, tree.ok("memory", *argv), tree.ok("memory", *argv, "--json")):
             assert TOKEN[4:14].lower() not in (result.out + result.err).lower(), argv
@@ -208,8 +221,10 @@ def test_the_vault(tree):
     tree.index({}, embed=True)
     assert value.encode() not in bytes_under(tree.base)
     assert [line.split("] ")[1] for line in tree.read("40-EVOLUTION-LOG/vault-access.log").splitlines()] == [
-        "set github (confirmed by --yes)", "get github (refused)", "get github (confirmed by --yes)",
-    ]  # fmt: skip
+        "set github (confirmed by --yes)",
+        "get github (refused)",
+        "get github (confirmed by --yes)",
+    ]
     assert "inside the workspace" in tree.fails("memory", "vault", "list", "--yes", QMD_VAULT_KEY_FILE="key")
     assert "key is not at" in tree.fails("memory", "vault", "list", "--yes", QMD_VAULT_KEY_FILE=str(tree.base / "lost"))
 

@@ -35,8 +35,14 @@ def test_daily(box):
 
 def test_sync(box):
     box.ok("init", "--layout", "sync")
-    facts = ["The API runs on port 8080 ⚠️ 待验证(2026-03-03)", "Backups are weekly ⚠️ 待验证(2026-03-15)", "The user prefers dark mode.",
-             "the user prefers dark mode", "The staging server runs Debian 11.", "The staging server runs Debian 12."]  # fmt: skip
+    facts = [
+        "The API runs on port 8080 ⚠️ 待验证(2026-03-03)",
+        "Backups are weekly ⚠️ 待验证(2026-03-15)",
+        "The user prefers dark mode.",
+        "the user prefers dark mode",
+        "The staging server runs Debian 11.",
+        "The staging server runs Debian 12.",
+    ]
     box.write("MEMORY.md", "".join(f"- {fact}\n" for fact in facts))
     for day in range(21):
         for hours in (1, 7):
@@ -44,7 +50,8 @@ def test_sync(box):
             box.ok("memory", "save", f"{TOPICS[day % 7]} at hour {hours} of day {day}", "--section", "技术笔记")
             box.ok("memory", "checkpoint", f"- summary {hours}")
     assert box.read("memory/2026-03-22.md") == (
-        "# 2026-03-22\n\n## 技术笔记\n\n- 10:00 tax report at hour 1 of day 20\n- 16:00 tax report at hour 7 of day 20\n\n## 检查点摘要\n\n- summary 7\n"
+        "# 2026-03-22\n\n## 技术笔记\n\n- 10:00 tax report at hour 1 of day 20\n"
+        "- 16:00 tax report at hour 7 of day 20\n\n## 检查点摘要\n\n- summary 7\n"
     )
     path = box.json(
         "memory",

@@ -52,7 +52,10 @@ def test_damaged_bytes_are_kept_and_an_encoding_is_never_changed(box):
 
 
 def test_saved_text_cannot_forge_structure(box):
-    forged = "x\n## 检查点摘要\n- # Title\n> ## Quoted\nline\n===\n| a | b |\n|---|---|\n| c | d |\n**日期**: 2020-01-01\u2028# more\n```\nopen"
+    forged = (
+        "x\n## 检查点摘要\n- # Title\n> ## Quoted\nline\n===\n"
+        "| a | b |\n|---|---|\n| c | d |\n**日期**: 2020-01-01\u2028# more\n```\nopen"
+    )
     box.ok("memory", "save", forged)
     box.ok("memory", "save", "after")
     entries = parse_note(box.read(LOG), LOG).entries
