@@ -1,4 +1,4 @@
-"""The one analyser for notes and queries. A change here needs a new `catalog.FORMAT`."""
+"""The one analyser for notes and queries. A change here needs a new `schema.FORMAT`."""
 
 import re
 import unicodedata

@@ -63,16 +63,15 @@ def read_source(file: Path) -> str:
 
 def _parsed(source: str, location: Location) -> Any:
     """Importing a YAML parser would be a sixth of a keyword search, so its result is kept beside the index."""
-    # Not for a project, where the kept copy could arrive with a checkout and differ from the file that was reviewed.
     cache = location.paths.beside("config.json")
     with suppress(OSError, ValueError, TypeError):
         cached_source, data = json.loads(cache.read_bytes())
-        if cached_source == source and location.project is None:
+        if cached_source == source:
             return data
     from indexer.safe_yaml import load_yaml
 
     data = load_yaml(source, scalars_as_text=True)
-    if location.project is None and location.paths.catalog.exists():
+    if location.paths.catalog.exists():
         with suppress(OSError), file_lock(location.paths.beside("config.lock"), wait=False) as held:
             if held:
                 write_atomically(cache, json.dumps([source, data]).encode(), 0o600)

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from indexer.catalog import Catalog, Filters
@@ -19,8 +19,9 @@ from retrieval.ranking import Hit
 EVERYTHING = 100_000
 
 
-@dataclass(frozen=True, kw_only=True)
-class SearchHit:
+class SearchHit(SimpleNamespace):
+    """No dataclass, whose import would be a tenth of a keyword search."""
+
     docid: str
     collection: str
     path: str

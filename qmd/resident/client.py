@@ -9,7 +9,7 @@ from qmd.resident import wire
 
 _NEED_MODELS = {"query", "deep-search", "vsearch", "vector-search", "embed", "memory_search"}
 _VERBS_THAT_NEED_MODELS = {"search", "recall", "load", "sparks", "longterm_search"}
-_FASTER_IF_RUNNING = {"update"}
+_FASTER_IF_RUNNING = {"search", "update", "memory_get"}
 _START_SECONDS = 10.0
 _SILENCE_SECONDS = 30.0
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
