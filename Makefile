@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 READY := $(VENV)/.installed
 
-.PHONY: demo test lint crash-test speed
+.PHONY: demo test lint crash-test limits-test speed
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
@@ -24,6 +24,9 @@ lint: $(READY)
 
 crash-test: $(READY)
 	QMD_TEST_KILLS=200 QMD_TEST_SOAK_SECONDS=60 $(BIN)/pytest tests/reliability/test_crashes.py tests/reliability/test_concurrency.py
+
+limits-test: $(READY)
+	QMD_TEST_SCALE=20 $(BIN)/pytest -s tests/reliability/test_scaling.py
 
 # make speed YEAR=path/to/a/year/of/logs
 PEER := build/peer/node_modules

@@ -10,7 +10,7 @@ _OPENING = re.compile(r"\s*---[ \t]*\n(?=\s*(?:#.*\n\s*)*[\"']?\w[\w .-]{0,60}[\
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _FIELD = re.compile(r"^[ \t]*[\"']?(\w[\w-]*)[\"']?[ \t]*[:：][ \t]*(.*)$", re.MULTILINE)
 _PRIVATE = re.compile(
-    r"""(?:^|[{,])[ \t]*["']?private["']?[ \t]*[:：]\s*["']?(?:true|yes|on|1)\b""", re.MULTILINE | re.IGNORECASE
+    r"""(?:^|[{,])[ \t]*["']?private["']?[ \t]*[:：=]\s*["']?(?:true|yes|on|1)\b""", re.MULTILINE | re.IGNORECASE
 )
 
 
@@ -35,8 +35,12 @@ def _block(text: str) -> tuple[str, int]:
 
 
 def is_private(text: str) -> bool:
-    """Matched as text, so that a mistake elsewhere in the block cannot expose the note."""
-    return _PRIVATE.search(_block(text)[0]) is not None
+    """Matched as text, and in any block that could be front matter, so that no mistake there exposes the note."""
+    opening = re.match(r"\s*(---|\+\+\+)[^\n]*\n", text)
+    if not opening:
+        return False
+    closing = text.find(f"\n{opening[1]}", opening.end() - 1)
+    return _PRIVATE.search(text, opening.end(), closing if closing >= 0 else len(text)) is not None
 
 
 def read_front_matter(text: str) -> FrontMatter:

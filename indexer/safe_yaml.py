@@ -5,6 +5,13 @@ from typing import Any
 from indexer.errors import QmdError
 from indexer.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH, MAX_YAML_NODES
 
+_UNSEEN_CAUSES = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "a no-break space stands where a space should",
+    "：": "a full-width colon stands where `: ` should",
+    "```": "remove the code fence",
+}
+
 
 def load_yaml(text: str, *, scalars_as_text: bool = False) -> Any:
     import yaml
@@ -17,8 +24,10 @@ def load_yaml(text: str, *, scalars_as_text: bool = False) -> Any:
         _check_size(text, loader)
         return yaml.load(text, loader)
     except yaml.MarkedYAMLError as error:
-        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise QmdError(f"invalid YAML{line}: {error.problem}") from error
+        number = error.problem_mark.line if error.problem_mark else 0
+        nearby = "\n".join(text.split("\n")[max(number - 1, 0) : number + 1])
+        hint = next((f" ({advice})" for mark, advice in _UNSEEN_CAUSES.items() if mark in nearby), "")
+        raise QmdError(f"invalid YAML at line {number + 1}: {error.problem}{hint}") from error
     except (yaml.YAMLError, ValueError) as error:
         raise QmdError(f"invalid YAML: {' '.join(str(error).split())}") from error
 

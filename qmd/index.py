@@ -166,6 +166,10 @@ class Index:
                     self.monitor.notify(f"{damage}; rebuilding the index")
                 if self.update(rebuild=bool(repairs), stop_at=self.stop_at, wait=False) is None:
                     self.monitor.check()
+                    if self.stop_at and time.monotonic() > self.stop_at:
+                        raise QmdError(
+                            "the deadline came while another process was building the index; try again"
+                        ) from damage
                     time.sleep(0.02)  # another process is at it
                 else:
                     repairs += 1

@@ -49,6 +49,11 @@ def _passes(entry: Entry, filters: Filters) -> bool:
     return is_in_range and all(tag in entry.tags for tag in filters.tags)
 
 
+def _is_front_matter(entry: Entry) -> bool:
+    """It answers only by its own words, not for standing beside a hit."""
+    return entry.start_line == 1 and entry.text.startswith("---")
+
+
 def gather(
     catalog: Catalog,
     question: Question,
@@ -73,7 +78,10 @@ def gather(
         each
         for each in stored.values()
         # A hit under another key was committed to Tantivy by a writer whose catalog commit we do not see.
-        if each.key and keywords.keys.get(each.id, each.key) == each.key and _passes(each.entry, filters)
+        if each.key
+        and keywords.keys.get(each.id, each.key) == each.key
+        and _passes(each.entry, filters)
+        and (each.id in scores or not _is_front_matter(each.entry))
     ]
     return Evidence(
         question=question,

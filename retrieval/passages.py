@@ -53,8 +53,9 @@ class Packer:
     def _joins(self, first: Hit | None, second: Hit | None) -> bool:
         if first is None or second is None:
             return False
+        lead = second.entry.lead
         is_alike = first.entry.day == second.entry.day and first.entry.header == second.entry.header
-        return is_alike and count_tokens(second.entry.lead) <= CITATION_TOKENS
+        return is_alike and len(lead) < 80 and count_tokens(" ".join(lead.split())) < CITATION_TOKENS
 
     def _run(self, entry_id: int, step: int, hit: Hit) -> list[Hit]:
         """The chosen entries that would join `hit` on one side."""

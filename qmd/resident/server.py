@@ -32,6 +32,13 @@ def _code_stamp() -> list[int]:
     )
 
 
+def _trim_lancedb_import() -> None:
+    """Half of it goes on argument validators for a generated REST client, which this process never calls."""
+    import pydantic
+
+    pydantic.validate_call = lambda function=None, **_: function or (lambda given: given)  # type: ignore[assignment]
+
+
 def serve(path: str, idle_seconds: float = IDLE_SECONDS) -> None:
     os.closerange(3, 1024)  # a lock or pipe inherited from the caller must not outlive it
     os.chdir("/")
@@ -65,6 +72,7 @@ class _Resident:
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, self._leave)
+        _trim_lancedb_import()
         gc.set_threshold(50_000)  # importing LanceDB makes objects by the hundred thousand
         self._listener.settimeout(min(self._idle_seconds, 2.0))
         threads: list[threading.Thread] = []

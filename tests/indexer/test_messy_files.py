@@ -102,3 +102,12 @@ def test_an_unreadable_note_is_named_and_keeps_its_entries(box, monkeypatch):
     assert "Skipped unreadable file 3.md" in result.err
     assert "Skipped 1 file" in result.err
     assert box.files("note3")[0] == "3.md"
+
+
+def test_trailing_spaces_change_no_hit_and_front_matter_is_no_neighbour(box):
+    text = "---\ntags: [clay]\n---\n# Log\n\n- gasket one\n\n## 09:30 备份记录\n\n- gasket two\n"
+    ranges = []
+    for variant in (text, text.replace("\n", "   \n")):
+        box.write("a.md", variant)
+        ranges.append([(hit["startLine"], hit["endLine"]) for hit in box.json("memory_search", "gasket")["results"]])
+    assert ranges == [[(6, 10)]] * 2

@@ -23,6 +23,8 @@ def test_the_peers_config_works_as_it_is(box):
     ("text", "message"),
     [
         ("collections: [", "invalid YAML at line"),
+        ("collections:\n\tmem: {}", "not tabs"),
+        ("global_context:\xa0a\ncollections: {}", "no-break space"),
         ("- a list", "must be a mapping"),
         ("collections:\n  mem: {}", "collections.mem needs a path"),
         (BASE + "    includeByDefault: maybe", "true or false"),

@@ -10,6 +10,8 @@ PRIVATE = {
     "private.md": "---\nprivate: true\n---\nforbidden",
     "broken.md": "\ufeff---\r\ntitle: [a: b\r\nPrivate: 'yes'\r\n---\r\nforbidden",
     "unclosed.md": "---\nprivate: true\nforbidden",
+    "odd-key.md": "---\n$schema: x\nprivate: true\n---\nforbidden",
+    "toml.md": "+++\nprivate = true\n+++\nforbidden",
     "a.md.bak": "forbidden",
     "a.bak.md": "forbidden",
     ".git/a.md": "forbidden",
