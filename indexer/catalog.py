@@ -1,6 +1,5 @@
 """The SQLite catalog: every note's entries, and the commit point of the index."""
 
-import hashlib
 import json
 import os
 import sqlite3
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from indexer import schema
+from indexer.digests import sha256_hex
 from indexer.entry import Entry
 
 ORDINAL_BITS = 32
@@ -275,7 +275,7 @@ class Catalog:
     def add(self, document: Document, entries: Iterable[StoredEntry]) -> None:
         name = document.digest
         while name and self._value("SELECT 1 FROM documents WHERE hash = ?", name):
-            name = hashlib.sha256(f"{name}/{document.collection}/{document.path}".encode()).hexdigest()
+            name = sha256_hex(f"{name}/{document.collection}/{document.path}")
         self._db.execute(
             f"INSERT INTO documents VALUES ({', '.join('?' * len(document))})", document._replace(hash=name)
         )

@@ -1,9 +1,10 @@
 """The entry: the unit that is indexed, ranked and returned."""
 
-import hashlib
 import re
 from datetime import date
 from typing import NamedTuple
+
+from indexer.digests import short_hash
 
 DEFAULT_ENTRY_TOKENS = 128
 HEADING_SEPARATOR = " > "
@@ -46,5 +47,4 @@ def vector_key(entry: Entry) -> int:
     """Names the entry's vector by what is embedded, so that edits elsewhere and moves reuse it. 0: none."""
     if not has_content(entry.text):
         return 0
-    digest = hashlib.blake2b(embedded_text(entry).encode(), digest_size=8).digest()
-    return int.from_bytes(digest, "big") >> 1 or 1
+    return short_hash(embedded_text(entry)) or 1

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import time
 import zlib
 from collections.abc import Iterable, Iterator
@@ -154,6 +153,8 @@ class LexicalWriter:
 def writing(folder: Path, *, afresh: bool = False) -> Iterator[LexicalWriter]:
     """Commits on success. The caller holds the update lock."""
     if afresh:
+        import shutil
+
         shutil.rmtree(folder, ignore_errors=True)
         folder.unlink(missing_ok=True)
     make_private_folder(folder)

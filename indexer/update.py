@@ -1,6 +1,5 @@
 """Bringing the catalog and the keyword index in line with the files."""
 
-import hashlib
 import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from indexer import lexical, repair
 from indexer.catalog import Catalog, Document, StoredEntry, first_entry_id, open_catalog
 from indexer.collection import Collection, modified_ns
+from indexer.digests import sha256_hex
 from indexer.entry import DEFAULT_ENTRY_TOKENS, vector_key
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.locks import file_lock
@@ -174,7 +174,7 @@ def _read(collection: Collection, document: Document, old: Document | None, reci
     document = document._replace(signature=signature, modified_at=f"{modified:%Y-%m-%dT%H:%M:%S.%f}"[:-3] + "Z")
     if not text.strip() or is_private(text):
         return _Change(document, [])
-    digest = hashlib.sha256(text.encode()).hexdigest()
+    digest = sha256_hex(text)
     if old and old.digest == digest and old.recipe in recipe.names() and not old.problem and not doubt:
         return _Change(document._replace(active=True), None)
     note = parse_note(text, document.path, recipe.zone, recipe.entry_tokens)

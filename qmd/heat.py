@@ -1,6 +1,5 @@
 """How much each note is used. It cannot be rebuilt from the notes, so it lives outside the cache."""
 
-import hashlib
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from indexer.catalog import Document
 from indexer.collection import Collection
+from indexer.digests import sha256_hex
 from indexer.errors import QmdError
 from indexer.files import touch_private
 from qmd.index import Index
@@ -98,7 +98,7 @@ def record_access(index: Index, collection: Collection, path: str, text: str) ->
         return
     try:
         config, now = load_tree_config(Path(collection.root)), index.environment.now().timestamp()
-        file, digest = _key(collection, path), hashlib.sha256(text.encode()).hexdigest()
+        file, digest = _key(collection, path), sha256_hex(text)
         with _store(index, _ACCESS_WAIT) as db:
             old = _look_up(db, file, digest).at(now, config)
             _save(

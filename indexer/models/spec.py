@@ -1,12 +1,13 @@
 """Which model is meant, and where its prepared form lies. Imports nothing heavy."""
 
-import hashlib
 import json
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+
+from indexer.digests import sha256_hex
 
 Role = Literal["embed", "rerank"]
 
@@ -48,7 +49,7 @@ class ModelSpec(NamedTuple):
             files = sorted(file for file in Path(self.source).glob("*") if file.is_file())
             identity = [self.source, *((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)]
         label = re.sub(r"[^A-Za-z0-9]+", "-", self.source.partition("@")[0].rstrip("/").rpartition("/")[2])
-        return f"{label[:48]}-{hashlib.sha256(json.dumps([self.role, identity]).encode()).hexdigest()[:10]}"
+        return f"{label[:48]}-{sha256_hex(json.dumps([self.role, identity]))[:10]}"
 
 
 class Models(NamedTuple):

@@ -1,12 +1,12 @@
 """Export and import, as one JSON or Markdown file that gives back every note's bytes."""
 
 import codecs
-import hashlib
 import json
 import re
 from typing import Annotated, Any
 
 from indexer.decode import decode, decode_verbatim
+from indexer.digests import sha256_hex
 from indexer.errors import QmdError
 from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
 from qmd.memory import tree
@@ -41,7 +41,7 @@ def _exported(workspace: Workspace, path: str) -> dict[str, Any]:
 
 def _as_markdown(notes: list[dict[str, Any]]) -> str:
     # Derived from the notes, so that none of them can hold it.
-    boundary = hashlib.sha256(json.dumps(notes).encode()).hexdigest()[:16]
+    boundary = sha256_hex(json.dumps(notes))[:16]
     parts = [f"<!-- qmd-export {FORMAT} {boundary} -->\n"]
     for note in notes:
         fields = json.dumps({key: value for key, value in note.items() if key != "text"}, ensure_ascii=False).replace(
