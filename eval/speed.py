@@ -102,8 +102,10 @@ def _share_of_exact_top(models: Models, paths: IndexPaths, questions: list[str])
 
 def _resident_megabytes(ours: Program) -> float:
     ours.run("daemon", "status", "--json")
-    status = Path(f"/proc/{json.loads(ours.output)['pid']}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    pid = json.loads(ours.output)["pid"]
+    tokenizers = [child for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()]
+    statuses = (Path(f"/proc/{each}/status").read_text() for each in (pid, *tokenizers))
+    return sum(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
 
 
 @contextmanager
@@ -228,7 +230,7 @@ def main(
         )
         share = _share_of_exact_top(models, ours.paths("ten"), [next(questions) for _ in range(20)])
         print(f"  share of exact search's top 20: {share:.3f}")
-        print(f"  the resident process's peak memory, after all of these: {_resident_megabytes(ours):.0f} MB")
+        print(f"  peak memory of the resident process and its children: {_resident_megabytes(ours):.0f} MB")
 
 
 if __name__ == "__main__":

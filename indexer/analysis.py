@@ -13,6 +13,7 @@ from indexer.irregular import BASE_FORMS
 
 WORD_MARK = "\u2581"  # sets a segmented Chinese word apart from the same two characters as a pair
 _LONGEST_TERM = 128
+_PAUSES = frozenset(("", *",.:;!?。、 "))  # most of what stands between Chinese runs
 _CJK_RUN = re.compile(r"([\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+)")
 _WORD = re.compile(r"[^\W_]+(?:(?:[-./:@']|_+)[^\W_]+)*(?:\+\+|#(?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
@@ -43,7 +44,9 @@ class _Folding(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         char = chr(code)
-        if 0x3400 <= code <= 0x9FFF:
+        if (plain := unicodedata.normalize("NFKC", char)) != char:
+            folded = plain.translate(self)
+        elif 0x3400 <= code <= 0x9FFF:
             # Everyday characters spare most queries the converter's import; 乾 is both everyday and Traditional.
             folded = char if is_common_simplified(char) and char != "乾" else _traditional_to_simplified()(char)
         elif code < 0x530 or 0x1E00 <= code <= 0x1FFF:
@@ -59,7 +62,8 @@ _FOLDING = _Folding()
 
 def fold(text: str) -> str:
     """Fold width, accents and Traditional characters. Case stays, since it separates identifier parts."""
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_FOLDING)
+    # NFKC of a whole text is slow wherever it has full-width punctuation, so the table does it by the character.
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_FOLDING))
 
 
 def stem(word: str) -> str:
@@ -103,20 +107,21 @@ def analyse(text: str, *, segment: bool = False) -> Terms:
     """`segment` adds Chinese dictionary words. Only notes need it: a query tries all of its substrings."""
     sequence: list[str] = []
     compounds: list[str] = []
-    for unit in units(text):
-        if is_cjk(unit):
-            sequence += unit
-            compounds += map(add, unit, unit[1:])
-            if segment:
-                compounds += _dictionary_words(unit)
-        else:
-            parts, wholes = word_terms(unit)
-            sequence += parts
-            compounds += wholes
+    stretches = [text] if text.isascii() else _CJK_RUN.split(fold(text))
+    for place, stretch in enumerate(stretches):
+        if place % 2:
+            sequence += stretch
+            compounds += map(add, stretch, stretch[1:])
+        elif stretch not in _PAUSES:
+            for parts, wholes in map(word_terms, _WORD.findall(stretch)):
+                sequence += parts
+                compounds += wholes
+    if segment and len(stretches) > 1:
+        compounds += _dictionary_words(" ".join(stretches[1::2]))
     return Terms(sequence, compounds)
 
 
-def _dictionary_words(run: str) -> list[str]:
+def _dictionary_words(runs: str) -> list[str]:
     import rjieba
 
-    return [WORD_MARK + word for word in rjieba.cut_for_search(run, False) if 2 <= len(word) <= 4]
+    return [WORD_MARK + word for word in rjieba.cut_for_search(runs, False) if 2 <= len(word) <= 4]

@@ -18,7 +18,8 @@ def split_block(text: str, max_tokens: int) -> Iterator[tuple[int, int]]:
     start = 0
     while start < len(text):
         window = text[start : start + 4 * max_tokens + 1]
-        length = len(window) if count_tokens(window) <= max_tokens else _break_point(window, max_tokens)
+        fits = len(window) <= max_tokens or count_tokens(window) <= max_tokens
+        length = len(window) if fits else _break_point(window, max_tokens)
         piece = window[:length]
         if piece.strip():
             indent = len(piece) - len(piece.lstrip())

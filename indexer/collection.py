@@ -105,9 +105,11 @@ class Collection(NamedTuple):
 
     def locate(self, path: str) -> str:
         """The place on disk of a relative path, which must pass through no link."""
-        location = os.path.join(os.path.realpath(self.root), *path.split("/"))
-        if os.path.realpath(location) != location:
-            raise QmdError("it is reached through a link, and links are not followed")
+        location = self.root
+        for part in path.split("/"):
+            location = os.path.join(location, part)
+            if part == ".." or os.path.islink(location):
+                raise QmdError("it is reached through a link, and links are not followed")
         return location
 
     def read(self, path: str) -> tuple[bytes, str]:

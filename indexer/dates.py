@@ -24,6 +24,7 @@ _ZONE = r"(?P<zone>Z\b| ?(?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?|(?:\+| \+|(?<=:\d\
 _STAMP = re.compile(rf"{_DATE}(?:(?:T|,? ){_TIME}{_ZONE})?", re.IGNORECASE)
 _CLOCK = re.compile(rf"(?<![\d:.]){_TIME}", re.IGNORECASE)
 _DECORATION = re.compile(r"(?:\s*(?:\d{1,3}[.)]\s|\[[ xX]\]|[^\w\s]|_))*\s*")
+_OPENS_WITH_A_DIGIT = re.compile(r"[\W_]*(?:[xX]\][\W_]*)?(?:[a-zA-Z]{1,9}\.? ?|[上下晚][午上] ?|T[+-])?\d")
 _RELATIVE = re.compile(r"T[+-]\d+[a-z]?\]")
 _DEADLINE_WORD = re.compile(r"(?:\b(?:by|until|till|before|after|due|deadline|since)|截止|截至|到期|至|到)\W*$", re.I)
 _DATE_FIELD = re.compile(r"[-*\s]*(?:日期|date|created|创建时间|創建時間)[*\s]*[:：][*\s]*(.+)", re.IGNORECASE)
@@ -103,7 +104,7 @@ def field_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
 def line_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
     """The stamp that opens a line, after any bullet, bracket or emphasis. A relative one is empty."""
     head = line[:80]
-    if not re.search(r"\d", head[:24]):
+    if not _OPENS_WITH_A_DIGIT.match(head):
         return None
     head = _DECORATION.sub("", _narrow(head), count=1)
     if match := _STAMP.match(head):

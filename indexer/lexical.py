@@ -127,6 +127,9 @@ class LexicalWriter:
     def __init__(self, writer: tantivy.IndexWriter) -> None:
         self._writer = writer
 
+    def commit(self) -> None:
+        self._writer.commit()
+
     def remove(self, document_id: int) -> None:
         self._writer.delete_documents_by_term("document", document_id)
 
@@ -151,7 +154,7 @@ class LexicalWriter:
 
 @contextmanager
 def writing(folder: Path, *, afresh: bool = False) -> Iterator[LexicalWriter]:
-    """Commits on success. The caller holds the update lock."""
+    """The caller holds the update lock."""
     if afresh:
         import shutil
 
@@ -162,7 +165,6 @@ def writing(folder: Path, *, afresh: bool = False) -> Iterator[LexicalWriter]:
         writer = tantivy.Index(_schema(), str(folder)).writer(_WRITER_BYTES, 1)
         try:
             yield LexicalWriter(writer)
-            writer.commit()
         finally:
             writer.wait_merging_threads()
     except ValueError as error:

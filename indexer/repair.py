@@ -50,6 +50,7 @@ def _restore(paths: IndexPaths, catalog: Catalog, document_ids: list[int]) -> No
             writer.remove(document_id)
         for document in catalog.documents_by_id(document_ids).values():
             writer.add(document, catalog.entries_of(document.id))
+        writer.commit()
     with catalog.transaction():
         catalog.mark_clean()
 
@@ -59,5 +60,6 @@ def rebuild_lexical(paths: IndexPaths, catalog: Catalog) -> None:
     with lexical.writing(paths.lexical, afresh=True) as writer:
         for document in catalog.documents():
             writer.add(document, catalog.entries_of(document.id))
+        writer.commit()
     with catalog.transaction():
         catalog.mark_clean()

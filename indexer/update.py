@@ -3,7 +3,9 @@
 import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from datetime import UTC, datetime, tzinfo
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
@@ -100,10 +102,13 @@ def _update(
             tally.removed = sum(state.active for state in found.removed)
             tally.unchanged, tally.problems = found.unchanged, found.problems
         changes = _changes(catalog, surveys, tallies, recipe, monitor, stop_at)
-        for batch in _batches(changes):
-            if batch or removals:
-                _commit(paths, catalog, batch, removals)
-            removals = []
+        with ExitStack() as stack:
+            # One writer for all batches, so that it merges segments on another core while we parse.
+            open_writer = cache(lambda: stack.enter_context(lexical.writing(paths.lexical)))
+            for batch in _batches(changes):
+                if batch or removals:
+                    _commit(catalog, open_writer, batch, removals)
+                removals = []
         for found, tally in zip(surveys, tallies, strict=True):
             catalog.set_meta(f"folders:{found.collection.name}", "" if tally.behind else found.fingerprint())
         if not any(tally.behind for tally in tallies):
@@ -122,7 +127,7 @@ def _changes(
     work = [(path, found, tally) for found, tally in zip(surveys, tallies, strict=True) for path in found.changed]
     if stop_at is not None:
         work.sort(key=lambda item: -modified_ns(item[1].changed[item[0]]))
-    new_ids = count(catalog.last_document_id() + 1)
+    new_ids, plain_recipe = count(catalog.last_document_id() + 1), recipe.names()[0]
     for done, (path, found, tally) in enumerate(work):
         monitor.check()
         monitor.progress(done, len(work))
@@ -132,7 +137,7 @@ def _changes(
             tally.behind += 1
             continue
         old = catalog.document_at(found.collection.name, path)
-        blank = Document(old.id if old else next(new_ids), found.collection.name, path, recipe=recipe.names()[0])
+        blank = Document(old.id if old else next(new_ids), found.collection.name, path, recipe=plain_recipe)
         try:
             change = _read(found.collection, blank._replace(signature=found.changed[path]), old, recipe)
         except OSError as error:
@@ -183,7 +188,7 @@ def _read(collection: Collection, document: Document, old: Document | None, reci
         title=note.title,
         active=True,
         digest=digest,
-        recipe=recipe.names()[note.zoned],
+        recipe=recipe.names()[1] if note.zoned else document.recipe,
         layer=layer_of(collection.root, document.path, dated=note.dated, custom=recipe.layer_rules),
         size=len(text.encode()),
         line_count=text.count("\n") + 1,
@@ -208,7 +213,9 @@ def _batches(changes: Iterable[_Change]) -> Iterator[list[_Change]]:
     yield batch
 
 
-def _commit(paths: IndexPaths, catalog: Catalog, batch: list[_Change], removals: list[int]) -> None:
+def _commit(
+    catalog: Catalog, open_writer: Callable[[], lexical.LexicalWriter], batch: list[_Change], removals: list[int]
+) -> None:
     """Note what is about to change, commit Tantivy, then commit the catalog. See `repair` for the other half."""
     rewritten = [(document, entries) for document, entries in batch if entries is not None]
     affected = [*removals, *(document.id for document, _ in rewritten)]
@@ -216,11 +223,12 @@ def _commit(paths: IndexPaths, catalog: Catalog, batch: list[_Change], removals:
         with catalog.transaction():
             catalog.mark_dirty(affected)
             catalog.set_meta("complete", 0)
-        with lexical.writing(paths.lexical) as writer:
-            for document_id in affected:
-                writer.remove(document_id)
-            for document, entries in rewritten:
-                writer.add(document, entries)
+        writer = open_writer()
+        for document_id in affected:
+            writer.remove(document_id)
+        for document, entries in rewritten:
+            writer.add(document, entries)
+        writer.commit()
     with catalog.transaction():
         for document_id in affected:
             catalog.remove(document_id)

@@ -10,13 +10,14 @@ import numpy as np
 from indexer.models.interface import Embedder, Floats, Reranker, unit_length
 from indexer.models.spec import QUIET_ENVIRONMENT, Role
 from indexer.models.threads import map_on_cores
+from indexer.models.tokenizer import TokenizerProcess
 
 
 class _Network:
     def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
         os.environ.update(QUIET_ENVIRONMENT)
+        self.tokenizer = TokenizerProcess(folder / "tokenizer.json", manifest["max_tokens"])
         import onnxruntime
-        from tokenizers import Tokenizer
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
@@ -25,13 +26,10 @@ class _Network:
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(str(folder / "model.onnx"), options, ["CPUExecutionProvider"])
         self._inputs = [node.name for node in self._session.get_inputs()]
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(manifest["max_tokens"])
+        self.run("ready")
 
     def run(self, text: str, pair: str | None = None) -> Floats:
-        encoding = self.tokenizer.encode(text, pair)
-        columns = {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
+        columns = dict(zip(("input_ids", "token_type_ids"), self.tokenizer.encode(text, pair), strict=True))
         feed = {name: np.array([columns[name]], dtype=np.int64) for name in self._inputs}
         output: Floats = self._session.run(None, feed)[0].reshape(-1)
         return output
@@ -53,7 +51,9 @@ class OnnxEmbedder(Embedder):
 
     def _fits(self, text: str) -> bool:
         text = self._document_prompt + text
-        return len(text.encode()) < self._max_tokens - 4 or len(self._network.tokenizer.encode(text)) < self._max_tokens
+        return (
+            len(text.encode()) < self._max_tokens - 4 or len(self._network.tokenizer.encode(text)[0]) < self._max_tokens
+        )
 
 
 class OnnxReranker(Reranker):

@@ -102,7 +102,7 @@ def _converse(connection: wire.Socket, argv: list[str], started: float, give_up_
         connection.settimeout(_SILENCE_SECONDS)
         wire.send(connection, "run", request)
         while True:
-            # Loading a tokenizer stalls the whole resident process, so the deadline is also kept from here.
+            # The resident process may be starved or stopped, so the deadline is also kept from here.
             connection.settimeout(max(min(give_up_at - time.monotonic(), _SILENCE_SECONDS), 0.05))
             kind, value = wire.receive(connection)
             if kind == "out" and isinstance(value, bytes):

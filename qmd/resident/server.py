@@ -73,7 +73,7 @@ class _Resident:
     def run(self) -> None:
         signal.signal(signal.SIGTERM, self._leave)
         _trim_lancedb_import()
-        gc.set_threshold(50_000)  # importing LanceDB makes objects by the hundred thousand
+        gc.set_threshold(200_000)  # importing LanceDB makes objects by the hundred thousand
         self._listener.settimeout(min(self._idle_seconds, 2.0))
         threads: list[threading.Thread] = []
         while os.path.exists(self._path):

@@ -13,6 +13,7 @@ from indexer.models.export import MIN_CORRELATION
 from indexer.models.reference import load_reference
 from indexer.models.spec import MANIFEST, Models
 from indexer.models.threads import cpu_quota
+from indexer.models.tokenizer import TokenizerProcess
 from indexer.monitor import Monitor
 from indexer.paths import IndexPaths
 from indexer.vectors import VectorTable
@@ -167,3 +168,11 @@ def test_threads_follow_the_tightest_quota(tmp_path):
     (tmp_path / "job/step/cpu.max").write_text("max 100000")
     (tmp_path / "cgroup").write_text("0::/job/step\n")
     assert cpu_quota(tmp_path, tmp_path / "cgroup") == 1.5
+
+
+def test_a_tokenizer_that_was_killed_starts_again(models):
+    tokenizer = TokenizerProcess(models.home(models.embed) / "tokenizer.json", 512)
+    before = tokenizer.encode("滤网")
+    tokenizer._child.kill()
+    tokenizer._child.wait()
+    assert tokenizer.encode("滤网") == before
