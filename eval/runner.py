@@ -66,22 +66,23 @@ def _answer(engine: Engine, catalog: Catalog, variant: Variant, case: Case, budg
     question = read_question(case.question, case.now, syntax=variant.mode == "keyword")
     request = Request(question, Filters(layers=case.layers or USUAL_LAYERS), variant.mode, variant.rerank)
     ranking = engine.rank(catalog, request)
-    passages = pack(ranking, variant.settings, budget)
+    passages = pack(ranking, variant.settings, variant.budget or budget)
     seconds = time.perf_counter() - started
     if ranking.warnings:
         raise QmdError(f"a degraded run is not scored: {ranking.warnings[0]}")
     if not case.evidence:
         return Answer(case, passages, seconds, {}, {})
-    curve = {}
-    for size in curve_budgets(budget):
-        packed = passages if size == budget else pack(ranking, variant.settings, size)
-        curve[size] = metrics.evidence_recall(
-            case.evidence, [(each.best.document.path, each.marked(each.text)) for each in packed]
-        )
-    files = [hit.document.path for hit in best_files(engine.rank(catalog, request._replace(files=_RANKED_FILES)))]
-    return Answer(
-        case, passages, seconds, {"evidence": curve[budget], **metrics.file_measures(case.evidence, files)}, curve
-    )
+
+    def recall(returned: list[Passage]) -> float:
+        snippets = [(each.best.document.path, each.marked(each.text)) for each in returned]
+        return metrics.evidence_recall(case.evidence, snippets)
+
+    curve = {size: recall(pack(ranking, variant.settings, size)) for size in curve_budgets(budget)}
+    if variant.rerank or len(best_files(ranking)) < _RANKED_FILES:  # `query` reranks and looks further
+        ranking = engine.rank(catalog, request._replace(files=_RANKED_FILES))
+    files = [hit.document.path for hit in best_files(ranking)]
+    measures = {"evidence": recall(passages), **metrics.file_measures(case.evidence, files)}
+    return Answer(case, passages, seconds, measures, curve)
 
 
 def run(

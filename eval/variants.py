@@ -21,6 +21,8 @@ class Variant(NamedTuple):
     models: Models
     mode: Mode = "hybrid"
     rerank: bool = False
+    budget: int | None = None
+    """In place of the run's own."""
 
 
 def _preset(name: str, settings: Settings, models: Models) -> Variant:
@@ -46,6 +48,10 @@ def _preset(name: str, settings: Settings, models: Models) -> Variant:
 
 def _changed(variant: Variant, field: str, value: str) -> Variant:
     variant = variant._replace(name=f"{variant.name} {field}={value}")
+    if field == "budget":
+        if not value.isdecimal() or not int(value):
+            raise QmdError(f"'budget' must be a whole number of at least 1, not '{value}'")
+        return variant._replace(budget=int(value))
     if field.startswith("models.") and os.path.isdir(value):
         value = os.path.abspath(value)
     if field == "models.embed":

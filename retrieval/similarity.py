@@ -1,6 +1,7 @@
 """Whether two entries say the same thing, or speak of the same thing."""
 
 import re
+from functools import lru_cache
 
 from indexer.analysis import is_cjk, units, word_terms
 from indexer.entry import Entry, embedded_text
@@ -41,6 +42,7 @@ def is_same_subject(first: list[str], second: list[str]) -> bool:
     return shared >= min(3, sizes[1]) and shared >= 0.6 * sizes[0] and shared >= 0.25 * sizes[1]
 
 
+@lru_cache(maxsize=2048)
 def entry_terms(entry: Entry) -> list[str]:
     """A short entry, such as "done", takes its meaning from its headings."""
     terms = content_terms(entry.text)

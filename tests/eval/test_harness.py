@@ -41,6 +41,13 @@ def test_presets_and_sweeps_are_compared_in_one_run(box):
     assert len(list((box.base / "home/.cache/qmd/eval").glob("*/*.sqlite"))) == 3
 
 
+def test_the_budget_can_be_swept(box):
+    usual, small = (
+        each["overall"] for each in box.json("eval", EXAMPLES, "-p", "keyword", "--set", "budget=40")["settings"]
+    )
+    assert small["tokens"] <= 40 < usual["tokens"]
+
+
 def test_a_notes_text_stays_text_in_the_page(box):
     box.write("a.md", "<script>alert(1)</script>")
     box.write("questions.jsonl", json.dumps({"question": "<img src=x>", "evidence": [{"path": "a.md", "line": 1}]}))
