@@ -13,6 +13,7 @@ from indexer.irregular import BASE_FORMS
 
 WORD_MARK = "\u2581"  # sets a segmented Chinese word apart from the same two characters as a pair
 _LONGEST_TERM = 128
+_TRADITIONAL_IN_GB2312 = "乾吒夥後徵拚捱摺於榘菸薹袷醣麴麽"
 _PAUSES = frozenset(("", *",.:;!?。、 "))  # most of what stands between Chinese runs
 _CJK_RUN = re.compile(r"([\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+)")
 _WORD = re.compile(r"[^\W_]+(?:(?:[-./:@']|_+)[^\W_]+)*(?:\+\+|#(?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]")
@@ -34,11 +35,6 @@ def _traditional_to_simplified() -> Callable[[str], str]:
     return convert
 
 
-def is_common_simplified(char: str) -> bool:
-    """Whether `char` is among the 3,755 everyday characters of GB 2312."""
-    return b"\xb0" <= char.encode("gb2312", "ignore") < b"\xd8"
-
-
 class _Folding(dict[int, str]):
     """A `str.translate` table, filled on demand. One character at a time, so context cannot change a term."""
 
@@ -47,8 +43,9 @@ class _Folding(dict[int, str]):
         if (plain := unicodedata.normalize("NFKC", char)) != char:
             folded = plain.translate(self)
         elif 0x3400 <= code <= 0x9FFF:
-            # Everyday characters spare most queries the converter's import; 乾 is both everyday and Traditional.
-            folded = char if is_common_simplified(char) and char != "乾" else _traditional_to_simplified()(char)
+            # Knowing most Simplified characters spares most searches the converter's import.
+            is_simplified = char.encode("gb2312", "ignore") and char not in _TRADITIONAL_IN_GB2312
+            folded = char if is_simplified else _traditional_to_simplified()(char)
         elif code < 0x530 or 0x1E00 <= code <= 0x1FFF:
             folded = "".join(part for part in unicodedata.normalize("NFD", char) if not unicodedata.combining(part))
         else:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from indexer.analysis import fold, is_common_simplified
+from indexer.analysis import fold
 from indexer.errors import QmdError
 
 _BOMS = (
@@ -83,8 +83,13 @@ def _share(text: str, is_usual: Callable[[str], bool]) -> float:
     return sum(map(is_usual, chars)) / max(len(chars), 1)
 
 
+def _is_everyday_simplified(char: str) -> bool:
+    """Whether it is among the 3,755 characters of GB 2312's first level."""
+    return b"\xb0" <= char.encode("gb2312", "ignore") < b"\xd8"
+
+
 def _chinese_fit(text: str) -> float:
-    return _share(text, lambda char: char in _CJK_PUNCTUATION or char > "\uffff" or is_common_simplified(fold(char)))
+    return _share(text, lambda char: char in _CJK_PUNCTUATION or char > "\uffff" or _is_everyday_simplified(fold(char)))
 
 
 def _western_fit(text: str) -> float:

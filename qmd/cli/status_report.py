@@ -5,6 +5,7 @@ from typing import Any
 
 from qmd.cli.document_formats import size_label
 from qmd.index import NO_COLLECTIONS, Index
+from qmd.mcp_server.background import running_pid
 
 
 def age(moment: str | None, index: Index) -> str:
@@ -18,7 +19,10 @@ def age(moment: str | None, index: Index) -> str:
 
 def status_lines(index: Index, status: dict[str, Any]) -> list[str]:
     collections = status["collections"]
-    lines = ["QMD Status", "", f"Index: {status['index']}", f"Size:  {size_label(status['bytes'])}", "", "Documents"]
+    lines = ["QMD Status", "", f"Index: {status['index']}", f"Size:  {size_label(status['bytes'])}"]
+    if pid := running_pid(index):
+        lines.append(f"MCP:   running (PID {pid})")
+    lines += ["", "Documents"]
     lines.append(f"  Total:    {status['totalDocuments']} files indexed")
     lines.append(f"  Entries:  {status['totalEntries']}")
     lines.append(f"  Vectors:  {status['vectors']} embedded")

@@ -18,9 +18,9 @@ pytestmark = pytest.mark.skipif(
 @pytest.mark.parametrize(
     ("suite", "every", "floors"),
     [
-        ("locomo", 10, {"full": (0.0, 0.0), "keyword": (0.0, 0.0)}),
-        ("lifebench-zh/lumingqiang", 3, {"full": (0.0, 0.0), "keyword": (0.0, 0.0)}),
-        ("xquad-cross", 10, {"full": (0.0, 0.0)}),
+        ("locomo", 10, {"full": (0.85, 0.90), "keyword": (0.82, 0.89)}),
+        ("lifebench-zh/lumingqiang", 3, {"full": (0.755, 0.77), "keyword": (0.745, 0.78)}),
+        ("xquad-cross", 10, {"full": (0.95, 0.97)}),
     ],
 )
 def test_recall_has_not_dropped(box, suite, every, floors):
@@ -45,4 +45,4 @@ def test_the_harness_agrees_with_the_outside_scorer(box):
 def test_masking_raises_few_false_alarms():
     texts = [file.read_text(encoding="utf-8") for file in (SHARED / "suites").glob("*/*/memory/**/*.md")]
     assert len(texts) > 800
-    assert sum(len(list(find_secrets(text))) for text in texts) <= 10
+    assert sum(len(list(find_secrets(text))) for text in texts) <= 3
