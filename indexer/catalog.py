@@ -144,9 +144,6 @@ class Catalog:
     def newest_documents(self, count: int) -> list[Document]:
         return self._documents("1 ORDER BY modified_at DESC LIMIT ?", count)
 
-    def troubled_documents(self) -> list[Document]:
-        return self._documents("problem IS NOT NULL")
-
     def docid(self, document: Document) -> str:
         """The shortest prefix of its hash that names this document alone."""
         rivals = self.documents_with_hash(document.hash[:_SHORTEST_DOCID])

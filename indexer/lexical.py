@@ -38,7 +38,7 @@ def _terms(text: str) -> str:
 
 
 @contextmanager
-def tantivy_errors(folder: Path) -> Iterator[None]:
+def _damage_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
@@ -50,7 +50,7 @@ def tantivy_errors(folder: Path) -> Iterator[None]:
 
 def verify_checksums(folder: Path, *, everything: bool = False) -> None:
     """Segments never change once listed, so by default only a file younger than the list is read."""
-    with tantivy_errors(folder):
+    with _damage_errors(folder):
         listed_at = (folder / "meta.json").stat().st_mtime_ns
         segments = json.loads((folder / "meta.json").read_bytes())["segments"]
         names = {segment["segment_id"].replace("-", "") for segment in segments}
@@ -69,7 +69,7 @@ def _open(folder: Path) -> tantivy.Index:
     while True:
         try:
             verify_checksums(folder)
-            with tantivy_errors(folder):
+            with _damage_errors(folder):
                 return tantivy.Index.open(str(folder))
         except DamagedIndexError:
             if not (attempts := attempts - 1):
@@ -81,13 +81,17 @@ class LexicalReader:
     def __init__(self, folder: Path) -> None:
         index = _open(folder)
         self._schema, self._searcher = index.schema, index.searcher()
-        self.size = self._searcher.num_docs
+        self._folder, self.size = folder, self._searcher.num_docs
 
     def frequency(self, term: str, field: str = BODY) -> int:
-        return min(self._searcher.doc_freq(field, term), self.size)
+        with _damage_errors(self._folder):
+            return min(self._searcher.doc_freq(field, term), self.size)
 
     def completions(self, prefix: str, limit: int) -> list[str]:
-        return [term for term, _ in self._searcher.terms_with_prefix(BODY, prefix, limit=limit + 1) if term != prefix]
+        with _damage_errors(self._folder):
+            return [
+                term for term, _ in self._searcher.terms_with_prefix(BODY, prefix, limit=limit + 1) if term != prefix
+            ]
 
     def term(self, term: str, field: str = BODY) -> Query:
         return Query.term_query(self._schema, field, term, "freq")
@@ -114,9 +118,10 @@ class LexicalReader:
     def search(self, query: Query, conditions: Iterable[Query], limit: int) -> list[tuple[int, int, float]]:
         """The id, vector key and score of the best entries that meet the conditions, which do not score."""
         clauses = [(Occur.Must, query), *((Occur.Must, Query.const_score_query(each, 0.0)) for each in conditions)]
-        hits = self._searcher.search(Query.boolean_query(clauses), max(min(limit, self.size), 1), count=False).hits
-        addresses = [address for _, address in hits]
-        ids, keys = (self._searcher.fast_field_values(field, addresses) for field in ("id", "key"))
+        with _damage_errors(self._folder):
+            hits = self._searcher.search(Query.boolean_query(clauses), max(min(limit, self.size), 1), count=False).hits
+            addresses = [address for _, address in hits]
+            ids, keys = (self._searcher.fast_field_values(field, addresses) for field in ("id", "key"))
         return [(int(id_ or 0), int(key or 0), hit[0]) for id_, key, hit in zip(ids, keys, hits, strict=True)]
 
     def documents_matching(self, query: Query) -> set[int]:

@@ -18,6 +18,9 @@ class IndexPaths(NamedTuple):
     def vectors(self) -> Path:
         return self.beside("lance")
 
+    def vector_table(self, space: str) -> Path:
+        return self.vectors / f"{space}.lance"
+
     @property
     def update_lock(self) -> Path:
         return self.beside("update.lock")

@@ -9,6 +9,7 @@ from indexer.collection import Collection
 from indexer.errors import CancelledError, QmdError
 from indexer.survey import has_changed, may_be_behind, survey
 from qmd.index import Index
+from retrieval.model_stages import EXPIRED
 
 _CATCH_UP_SECONDS = 0.2
 _RECENT_FILES = 50
@@ -81,7 +82,7 @@ def catch_up(index: Index, names: tuple[str, ...]) -> None:
 def catch_up_vectors(index: Index) -> None:
     """Embed a few new entries, where there are vectors already. The search itself reports any that remain."""
     models = index.models
-    if not (index.paths.vectors / f"{models.embed.id}.lance").exists() or (index.stop_at or 1) < 0:
+    if not index.paths.vector_table(models.embed.id).exists() or index.stop_at == EXPIRED:
         return
     from indexer.embed import embed, is_up_to_date
     from indexer.models import loader

@@ -60,6 +60,10 @@ class Index:
         if message not in self.warnings:
             self.warnings.append(message)
 
+    def warn_if_empty(self) -> None:
+        if not self.collections:
+            self.warn("there are no collections; run `qmd update` in a memory workspace, or `qmd collection add DIR`")
+
     def collection(self, name: str) -> Collection:
         if name not in self.collections:
             raise QmdError(f"Collection not found: {name}; `qmd collection list` shows the names")

@@ -56,6 +56,7 @@ def embed(
     from indexer.models.prepare import prepare
 
     scope = index.scope(collections) if collections else ()
+    index.warn_if_empty()
     index.mention_foreign_models()
     if index.read(Catalog.has_entries):
         prepare(index.models, index.models.embed, index.monitor)
@@ -127,7 +128,7 @@ def status(index: Index) -> dict[str, Any]:
 
     def work(catalog: Catalog) -> dict[str, Any]:
         embedded, pending = catalog.vector_counts(models.embed.id)
-        if not (index.paths.vectors / f"{models.embed.id}.lance").exists():
+        if not index.paths.vector_table(models.embed.id).exists():
             embedded, pending = 0, embedded + pending
         freshness.warn_if_behind(index, catalog, index.collections, thorough=True)
         collections = collection_rows(index, catalog)

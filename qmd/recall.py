@@ -10,9 +10,9 @@ from indexer.errors import QmdError
 from indexer.layers import USUAL_LAYERS
 from indexer.tokens import CITATION_TOKENS, count_tokens
 from qmd import freshness
+from qmd.explaining import signal_parts
 from qmd.index import Index
 from qmd.scope import check_count
-from qmd.searching import signal_parts
 from retrieval.engine import Engine, Mode, Ranking, Request
 from retrieval.passages import Passage, pack
 from retrieval.question import read_question

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from indexer.catalog import Catalog, Filters
 from indexer.errors import QmdError
 from qmd import freshness, snippets
+from qmd.explaining import explanation
 from qmd.index import Index
 from qmd.scope import check_count
 from retrieval.engine import Engine, Mode, Ranking, Request
 from retrieval.files import best_files, matching
 from retrieval.question import Question
-from retrieval.ranking import Hit
 
 EVERYTHING = 100_000
 
@@ -67,6 +67,7 @@ def search(index: Index, question: Question, mode: Mode, filters: Filters, wishe
     check_count("the candidate limit", wishes.rerank_depth)
     if math.isnan(wishes.min_score):
         raise QmdError("the minimum score must be a number")
+    index.warn_if_empty()
     settings = index.config.settings
     if wishes.rerank_depth:
         settings = settings._replace(rerank_depth=wishes.rerank_depth, file_rerank_depth=wishes.rerank_depth)
@@ -125,24 +126,5 @@ def _presented(index: Index, catalog: Catalog, ranking: Ranking, wishes: Wishes)
             layer=document.layer,
             date=hit.entry.day,
             body=masker.cover(catalog.body(document)) if wishes.full else None,
-            explain=_explanation(hit, ranking, rank, score) if wishes.explain else None,
+            explain=explanation(hit, ranking, rank, score) if wishes.explain else None,
         )
-
-
-def signal_parts(hit: Hit) -> dict[str, float]:
-    return {name: round(part, 3) for name, part in hit.parts.items() if round(part, 3)}
-
-
-def _explanation(hit: Hit, ranking: Ranking, rank: int, score: float) -> dict[str, Any]:
-    """tobi/qmd's keys where they have a meaning here, and `signals`, which add up to `relevance`."""
-    keyword, vector = ranking.evidence.keyword.get(hit.id), (ranking.evidence.vector or {}).get(hit.id)
-    return {
-        "ftsScores": [] if keyword is None else [round(keyword, 3)],
-        "vectorScores": [] if vector is None else [round(vector, 3)],
-        "rrf": {"rank": rank},
-        "rerankScore": round(hit.parts.get("rerank", 0.0), 3),
-        "blendedScore": round(score, 3),
-        "confidence": round(ranking.confidence, 3),
-        "relevance": round(hit.relevance, 3),
-        "signals": signal_parts(hit),
-    }

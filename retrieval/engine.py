@@ -1,15 +1,13 @@
 """The pipeline: question, candidates, signals, rerank, order."""
 
 import math
-import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from indexer.catalog import Catalog, Document, Filters, document_of
-from indexer.errors import DamagedIndexError, QmdError
-from indexer.lexical import LexicalReader, tantivy_errors
+from indexer.errors import DamagedIndexError
+from indexer.lexical import LexicalReader
 from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Models
 from indexer.paths import IndexPaths
 from retrieval import ranking
@@ -17,23 +15,17 @@ from retrieval.candidates import Evidence, gather
 from retrieval.confidence import confidence
 from retrieval.days import list_entries
 from retrieval.keywords import KeywordSearch
+from retrieval.model_stages import ModelStages
 from retrieval.question import Question, read_question
 from retrieval.ranking import Hit
-from retrieval.settings import Settings
+from retrieval.settings import Settings, Weights
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
     from retrieval.dense import VectorSearch
 
 Mode = Literal["keyword", "vector", "hybrid"]
-Loaded = TypeVar("Loaded")
 
-EXPIRED = -math.inf
-"""A `stop_at` under which models are not even asked to load."""
-_TOO_LATE = "the deadline came before the models were ready"
 _SCORE_SPREAD = 5.0
-_RERANK_SECONDS = 0.3
 _RERANKED_OF_A_FILE = 5
 _DEEPEST = 200_000
 
@@ -68,117 +60,71 @@ class Engine(NamedTuple):
     settings: Settings = Settings()
 
     def rank(self, catalog: Catalog, request: Request) -> Ranking:
-        with self._priority(request):
-            return self._rank(catalog, request)
-
-    def _priority(self, request: Request) -> AbstractContextManager[None]:
-        if request.mode == "keyword":
-            return nullcontext()
+        if not request.question.text and (request.filters.tags or request.filters.day_range()):
+            request = request._replace(question=request.question._replace(is_only_a_date=True))
+        if request.mode == "keyword" or request.question.is_only_a_date or not catalog.has_entries():
+            return self._rank(catalog, request._replace(mode="keyword"))
         from indexer.models.threads import searching
 
-        return searching()
+        with searching():
+            return self._rank(catalog, request)
 
     def _rank(self, catalog: Catalog, request: Request) -> Ranking:
         question, settings = request.question, self.settings
-        if not question.text and (request.filters.tags or request.filters.day_range()):
-            question = question._replace(is_only_a_date=True)
-        warnings: list[str] = []
+        stages = ModelStages(self.paths, self.models, request.stop_at)
         reader = LexicalReader(self.paths.lexical)
         if not reader.size and catalog.has_entries() and not catalog.dirty():
             raise DamagedIndexError(f"the keyword index {self.paths.lexical} is empty")
-        with tantivy_errors(self.paths.lexical):
-            keywords = KeywordSearch(reader, question, request.filters)
-        uses_models = request.mode != "keyword" and not question.is_only_a_date and catalog.has_entries()
-        vectors = None
-        if uses_models and question.meanings:
-            vectors = self._vector_search(catalog, request, keywords, warnings)
-            uses_models = vectors is not None
-        if vectors is None and not question.terms and question.meanings:
-            question = _as_keywords(question)
-            keywords = KeywordSearch(reader, question, request.filters)
-        elif vectors is not None and request.mode == "vector":
-            keywords = KeywordSearch(reader, question._replace(terms={}), request.filters)
+        keywords, vectors = KeywordSearch(reader, question, request.filters), None
+        will_rerank = request.mode == "hybrid" and request.rerank and settings.weights.rerank > 0
+        if request.mode != "keyword" and question.meanings:
+            barred = keywords.excluded_documents
+            vectors = stages.search_vectors(
+                catalog, question.meanings, request.filters, barred, will_rerank=will_rerank
+            )
+            will_rerank &= vectors is not None
+            if vectors is None and not question.terms:
+                request = request._replace(question=_as_keywords(question))
+                keywords = KeywordSearch(reader, request.question, request.filters)
+            elif vectors and request.mode == "vector":
+                keywords = KeywordSearch(reader, question._replace(terms={}), request.filters)
         weights = settings.keyword_weights if vectors is None else settings.weights
-        depth = settings.candidates
-        while True:
-            with tantivy_errors(self.paths.lexical):
-                evidence = gather(catalog, question, request.filters, keywords, vectors, depth)
-            documents = catalog.documents_by_id({document_of(each.id) for each in evidence.candidates})
-            hits = ranking.fuse(evidence, documents, weights)
-            if question.is_only_a_date:
-                hits = list_entries(catalog, request.filters, hits, evidence, keywords.excluded_documents)
-            hits = _visible(hits, request)
-            if evidence.is_exhaustive or depth > _DEEPEST or len({hit.document.id for hit in hits}) >= request.files:
-                break
-            depth *= 8
+        hits, evidence = self._scored_candidates(catalog, request, keywords, vectors, weights)
         if question.is_only_a_date or not hits:
-            return Ranking(hits, 1.0, evidence, warnings)
+            return Ranking(hits, 1.0, evidence, stages.warnings)
+
         hits, verdict = ranking.favour_same_days(hits, weights.same_days), None
-        if uses_models and request.rerank and request.mode == "hybrid" and settings.weights.rerank:
-            hits, verdict = self._rerank(hits, evidence, request, warnings)
+        if will_rerank:
+            depth = settings.file_rerank_depth if request.files else settings.rerank_depth
+            most_of_a_file = _RERANKED_OF_A_FILE if request.files else depth
+            rerank = partial(ranking.rerank, hits, evidence, settings.weights.rerank, depth, most_of_a_file)
+            hits, verdict = stages.with_reranker(rerank) or (hits, None)
         if settings.newer_first and not question.spans:
             hits = ranking.put_newer_first(hits)
         knows_cosines = vectors is not None and not vectors.missing and self.models.embed.source == DEFAULT_EMBEDDER
-        sureness = confidence(
-            evidence, verdict if self.models.rerank.source == DEFAULT_RERANKER else None, knows_cosines=knows_cosines
-        )
-        return Ranking(ranking.put_state_first(hits), sureness, evidence, warnings)
+        verdict = verdict if self.models.rerank.source == DEFAULT_RERANKER else None
+        sureness = confidence(evidence, verdict, knows_cosines=knows_cosines)
+        return Ranking(ranking.put_state_first(hits), sureness, evidence, stages.warnings)
 
-    def _vector_search(
-        self, catalog: Catalog, request: Request, keywords: KeywordSearch, warnings: list[str]
-    ) -> "VectorSearch | None":
-        space = self.models.embed.id
-        if not (self.paths.vectors / f"{space}.lance").exists():
-            warnings.append(
-                f"no vectors for {self.models.embed.source} yet, so this answer is from keywords alone; run `qmd embed`"
-            )
-            return None
-        if request.stop_at == EXPIRED:
-            warnings.append(f"this answer is from keywords alone: {_TOO_LATE}")
-            return None
-        from indexer.models import loader
-        from retrieval import dense
-
-        try:
-            loading = (
-                loader.embedder(self.models),
-                loader.in_background(lambda: dense.snapshot(self.paths.vectors, space)),
-            )
-            if request.rerank and request.mode == "hybrid" and self.models.manifest(self.models.rerank):
-                loader.reranker(self.models)
-            embedder, snapshot = _wait(loading[0], request.stop_at), _wait(loading[1], request.stop_at)
-            if not snapshot.count:
-                raise DamagedIndexError("there are no vectors yet")
-            vector = dense.embed_question(embedder, request.question.meanings)
-            search = dense.VectorSearch(snapshot, catalog, vector, request.filters, keywords.excluded_documents)
-        except QmdError as error:
-            remedy = "; run `qmd embed`" if isinstance(error, DamagedIndexError) else ""
-            warnings.append(f"this answer is from keywords alone: {error}{remedy}")
-            return None
-        if search.missing:
-            warnings.append(
-                f"{search.missing} entries have no vector yet and are found by keywords alone; run `qmd embed`"
-            )
-        return search
-
-    def _rerank(
-        self, hits: list[Hit], evidence: Evidence, request: Request, warnings: list[str]
-    ) -> tuple[list[Hit], float | None]:
-        from indexer.models import loader
-
-        try:
-            if request.stop_at == EXPIRED:
-                raise QmdError(_TOO_LATE)
-            reranker = _wait(loader.reranker(self.models), request.stop_at and request.stop_at - _RERANK_SECONDS)
-            settings = self.settings
-            depths = (
-                (settings.file_rerank_depth, _RERANKED_OF_A_FILE) if request.files else (settings.rerank_depth,) * 2
-            )
-            work = partial(ranking.rerank, hits, evidence, reranker, settings.weights.rerank, *depths)
-            return work() if request.stop_at is None else _wait(loader.in_background(work), request.stop_at)
-        except QmdError as error:
-            warnings.append(f"this answer is not reranked: {error}")
-            return hits, None
+    def _scored_candidates(
+        self,
+        catalog: Catalog,
+        request: Request,
+        keywords: KeywordSearch,
+        vectors: "VectorSearch | None",
+        weights: Weights,
+    ) -> tuple[list[Hit], Evidence]:
+        depth = self.settings.candidates
+        while True:
+            evidence = gather(catalog, request.question, request.filters, keywords, vectors, depth)
+            documents = catalog.documents_by_id({document_of(each.id) for each in evidence.candidates})
+            hits = ranking.fuse(evidence, documents, weights)
+            if request.question.is_only_a_date:
+                hits = list_entries(catalog, request.filters, hits, evidence, keywords.excluded_documents)
+            hits = _visible(hits, request)
+            if evidence.is_exhaustive or depth > _DEEPEST or len({hit.document.id for hit in hits}) >= request.files:
+                return hits, evidence
+            depth *= 8
 
 
 def _as_keywords(question: Question) -> Question:
@@ -193,10 +139,3 @@ def _visible(hits: list[Hit], request: Request) -> list[Hit]:
     documents = {hit.document.id: hit.document for hit in hits}
     visible = {document_id for document_id, document in documents.items() if request.is_visible(document)}
     return [hit for hit in hits if hit.document.id in visible]
-
-
-def _wait(future: "Future[Loaded]", stop_at: float | None) -> Loaded:
-    try:
-        return future.result(None if stop_at is None else max(stop_at - time.monotonic(), 0.0))
-    except TimeoutError:
-        raise QmdError(_TOO_LATE) from None

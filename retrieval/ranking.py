@@ -81,7 +81,7 @@ def _as_read_by_reranker(hit: Hit, before: Entry | None) -> str:
 
 
 def rerank(
-    hits: list[Hit], evidence: Evidence, reranker: "Reranker", weight: float, depth: int, most_of_a_file: int
+    hits: list[Hit], evidence: Evidence, weight: float, depth: int, most_of_a_file: int, reranker: "Reranker"
 ) -> tuple[list[Hit], float]:
     """Blend the reranker's view of the first hits in. Also returns its best logit."""
     question = evidence.question.text[: fitting_length(evidence.question.text, _RERANK_QUESTION_TOKENS)]

@@ -18,7 +18,7 @@ _VECTOR_SCALE = 8.0
 _DAYS_BEFORE, _DAYS_AFTER = 3.0, 5.0
 _UNDATED = 0.35
 _RECENCY_HALF_LIFE = 180
-_FUSION_K = 60
+FUSION_K = 60
 _LABEL = re.compile(r"([^:：\n]{1,30})[:：]")
 
 
@@ -170,7 +170,7 @@ def rank_fusion(evidence: Evidence) -> list[float]:
     """Reciprocal rank fusion, for comparison."""
     lists = [list_ranks(evidence.keyword), list_ranks(evidence.vector or {})]
     return [
-        sum(_FUSION_K / (_FUSION_K + ranks[each.id]) for ranks in lists if each.id in ranks) / 2
+        sum(FUSION_K / (FUSION_K + ranks[each.id]) for ranks in lists if each.id in ranks) / 2
         for each in evidence.candidates
     ]
 

@@ -15,7 +15,7 @@ def run_here(argv: list[str], started: float, outcome: Outcome) -> int:
     from qmd.cli.dispatch import dispatch
     from qmd.cli.invocation import Invocation
     from qmd.environment import Environment, current_directory
-    from retrieval.engine import EXPIRED
+    from retrieval.model_stages import EXPIRED
 
     # Native libraries print to descriptor 1, which would spoil JSON, so results get a descriptor of their own.
     results, terminals = os.dup(1), (os.isatty(1), os.isatty(2))

@@ -50,8 +50,6 @@ def run_search(invocation: Invocation, mode: Mode, words: Sequence[str], options
         limit=EVERYTHING if options.everything else options.limit or usual_limit,
         snippet_chars=300 if options.format == "json" else 500,
     )
-    if not index.collections:
-        index.warn("there are no collections; run `qmd update` in a memory workspace, or `qmd collection add FOLDER`")
     results = search(index, question, mode, filters, wishes)
     print_hits(
         Presentation(invocation, index, question, options.line_numbers, options.full_path), results, options.format

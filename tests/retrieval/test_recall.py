@@ -132,6 +132,7 @@ def test_without_vectors_hybrid_commands_answer_from_keywords_and_say_so(box):
 def test_explained_parts_add_up(example):
     explain = example.json("query", "why did we drop Redis?", "--explain")[0]["explain"]
     assert {"keyword", "vector", "rerank"} <= explain["signals"].keys()
+    assert [each["source"] for each in explain["rrf"]["contributions"]] == ["fts", "vec"]
     assert sum(explain["signals"].values()) == pytest.approx(explain["relevance"], abs=0.02)
 
 
