@@ -14,6 +14,7 @@ from retrieval.similarity import entry_terms, is_duplicate
 
 CUT = "…"
 _LEADERS = 3
+_EQUAL_FOOTING = 1.0
 _SHORTEST_EXCERPT = 4
 _SURE, _HOPELESS = 0.6, 0.06
 _GUESS_TOKENS = 140
@@ -53,6 +54,8 @@ class Packer:
     def _joins(self, first: Hit | None, second: Hit | None) -> bool:
         if first is None or second is None:
             return False
+        if first.entry.headings != second.entry.headings and abs(first.relevance - second.relevance) > _EQUAL_FOOTING:
+            return False  # a weak line of another section must not open a strong passage
         lead = second.entry.lead
         is_alike = first.entry.day == second.entry.day and first.entry.header == second.entry.header
         return is_alike and len(lead) < 80 and count_tokens(" ".join(lead.split())) < CITATION_TOKENS

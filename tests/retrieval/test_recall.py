@@ -43,6 +43,10 @@ def test_a_date_in_a_question_is_a_boost_not_a_filter(box):
     assert box.files("how hot was the kiln on March 5") == ["memory/2026-03-07.md", "memory/2026-09-01.md"]
 
 
+def test_a_weak_line_of_another_section_does_not_open_the_answer(example):
+    assert example.recalled("备用钥匙放在哪里？", "-n", 1).startswith("- The spare key")
+
+
 def test_an_unanswerable_question_gets_nothing(example):
     assert example.json("memory_search", "how do volcanoes form?") == {"results": [], "tokens": 0, "warnings": []}
 
