@@ -105,7 +105,7 @@ def test_an_unreadable_note_is_named_and_keeps_its_entries(box, monkeypatch):
 
 
 def test_trailing_spaces_change_no_hit_and_front_matter_is_no_neighbour(box):
-    text = "---\ntags: [clay]\n---\n# Log\n\n- gasket one\n\n## 09:30 备份记录\n\n- gasket two\n"
+    text = "---\ntags: [clay]\n---\n## 08:30 备份记录\n\n- gasket one\n\n## 09:30 备份记录\n\n- gasket two\n"
     ranges = []
     for variant in (text, text.replace("\n", "   \n")):
         box.write("a.md", variant)
