@@ -157,6 +157,10 @@ def main(
                 log.write(f"\n{next(questions)} {time.time()}\n")
             return sum(program.run("--index", "year", command) for command in commands)
 
+        def catch_up(index: str) -> None:
+            ours.run("--index", index, "update")
+            ours.run("--index", index, "embed")
+
         if first_runs or not ours.paths("many").catalog.exists():
             many = scratch / "many"
             compare(
@@ -179,14 +183,8 @@ def main(
                 1,
             )
             print(f"  peak memory: {ours.peak_megabytes:.0f} MB")
-        if not ours.paths("ten").catalog.exists():
-            ours.first_update("ten", scratch / "ten")
-            seconds = ours.run("--index", "ten", "embed", QMD_DAEMON="0")
-            print(f"  first embed of ten years: {seconds:.0f} s, {ours.peak_megabytes:.0f} MB")
         peer.run("--index", "year", "update")
-        for index in ("year", "ten"):
-            ours.run("--index", index, "update")
-            ours.run("--index", index, "embed")
+        catch_up("year")
         ours.run("daemon", "stop")
 
         peer_search, hybrid = asking(peer, "year", "search"), asking(ours, "year", "query", "--no-rerank")
@@ -223,8 +221,13 @@ def main(
             1,
             repeats,
         )
-        ours.run("--index", "year", "update")
-        ours.run("--index", "year", "embed")
+        if not ours.paths("ten").catalog.exists():
+            ours.first_update("ten", scratch / "ten")
+            seconds = ours.run("--index", "ten", "embed", QMD_DAEMON="0")
+            print(f"  first embed of ten years: {seconds:.0f} s, {ours.peak_megabytes:.0f} MB")
+        for index in ("year", "ten"):
+            catch_up(index)
+        recalling()  # the resident process may have left meanwhile, and its peak must count both models
         compare(
             "query --no-rerank, ten years / one year", asking(ours, "ten", "query", "--no-rerank"), hybrid, 3, repeats
         )
