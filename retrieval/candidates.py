@@ -1,9 +1,10 @@
 """Gathering the entries worth scoring, and the raw evidence about them and their neighbours."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from indexer.catalog import Catalog, Filters, StoredEntry
+from indexer.catalog import Catalog, Filters, StoredEntry, document_of
 from indexer.entry import Entry
 from retrieval.keywords import KeywordSearch, Term
 from retrieval.question import Question
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 REACH = 3
 """How many entries on either side count as neighbours."""
 _SEEDS = 12
+_OF_A_FURTHER_FILE = 4
 _DAYS_BEFORE, _DAYS_AFTER = 4, 8
 _CONVINCING_MATCH = 0.3
 
@@ -54,6 +56,34 @@ def _is_front_matter(entry: Entry) -> bool:
     return entry.start_line == 1 and entry.text.startswith("---")
 
 
+def _sources(keywords: KeywordSearch, vectors: "VectorSearch | None") -> "list[KeywordSearch | VectorSearch]":
+    return [keywords] if vectors is None else [keywords, vectors]
+
+
+def from_further_files(
+    keywords: KeywordSearch, vectors: "VectorSearch | None", seen: set[int], files: int, depth: int
+) -> set[int]:
+    """The best few entries of at least this many more documents, if as many match. They are added to `seen`.
+
+    Looking past the documents seen, and not just deeper, keeps one long file from being scored whole.
+    """
+    found: set[int] = set()
+    goal = len(seen) + files
+    while len(seen) < goal:
+        limit = max(depth, _OF_A_FURTHER_FILE * (goal - len(seen)))
+        lists = [source.best(limit, outside=seen) for source in _sources(keywords, vectors)]
+        if not any(lists):
+            break
+        for ids in lists:
+            taken: Counter[int] = Counter()
+            for entry_id in ids:
+                taken[document := document_of(entry_id)] += 1
+                if taken[document] <= _OF_A_FURTHER_FILE:
+                    found.add(entry_id)
+            seen.update(taken)
+    return found
+
+
 def gather(
     catalog: Catalog,
     question: Question,
@@ -61,13 +91,13 @@ def gather(
     keywords: KeywordSearch,
     vectors: "VectorSearch | None",
     depth: int,
+    further: Iterable[int] = (),
 ) -> Evidence:
     # A named date gets lists of its own, so that its entries compete however common their words are.
     days = [(span.first.toordinal() - _DAYS_BEFORE, span.last.toordinal() + _DAYS_AFTER) for span in question.spans]
     limits = [(depth // 2 + 1, []), (depth, days)] if days else [(depth, [])]
-    sources: list[KeywordSearch | VectorSearch] = [keywords] if vectors is None else [keywords, vectors]
-    lists = [source.best(limit, window) for source in sources for limit, window in limits]
-    pool = {entry_id for found in lists for entry_id in found}
+    lists = [source.best(limit, window) for source in _sources(keywords, vectors) for limit, window in limits]
+    pool = set(further).union(*lists)
     if not question.required:
         pool |= _around((entry_id for found in lists for entry_id in list(found)[:_SEEDS]), REACH - 1)
     nearby = _around(pool, REACH)

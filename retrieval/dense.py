@@ -118,8 +118,10 @@ class VectorSearch:
     def _within(self, days: Sequence[tuple[int, int]]) -> "np.typing.NDArray[np.bool_]":
         return np.logical_or.reduce([(self._days >= first) & (self._days <= last) for first, last in days])  # type: ignore[no-any-return]
 
-    def best(self, limit: int, days: Sequence[tuple[int, int]] = ()) -> dict[int, float]:
+    def best(self, limit: int, days: Sequence[tuple[int, int]] = (), outside: Collection[int] = ()) -> dict[int, float]:
         places = np.flatnonzero(self._allowed & self._within(days) if days else self._allowed)
+        if outside:
+            places = places[~np.isin(self._ids[places] >> ORDINAL_BITS, list(outside))]
         if len(places) > limit:
             places = places[np.argpartition(-self._scores[places], limit)[:limit]]
         places = places[np.argsort(-self._scores[places], kind="stable")]

@@ -11,7 +11,7 @@ from indexer.lexical import LexicalReader
 from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Models
 from indexer.paths import IndexPaths
 from retrieval import ranking
-from retrieval.candidates import Evidence, gather
+from retrieval.candidates import Evidence, from_further_files, gather
 from retrieval.confidence import confidence
 from retrieval.days import list_entries
 from retrieval.keywords import KeywordSearch
@@ -27,7 +27,6 @@ Mode = Literal["keyword", "vector", "hybrid"]
 
 _SCORE_SPREAD = 5.0
 _RERANKED_OF_A_FILE = 5
-_DEEPEST = 200_000
 
 
 class Request(NamedTuple):
@@ -115,16 +114,22 @@ class Engine(NamedTuple):
         weights: Weights,
     ) -> tuple[list[Hit], Evidence]:
         depth = self.settings.candidates
+        seen: set[int] = set()
+        further: set[int] = set()
         while True:
-            evidence = gather(catalog, request.question, request.filters, keywords, vectors, depth)
+            evidence = gather(catalog, request.question, request.filters, keywords, vectors, depth, further)
             documents = catalog.documents_by_id({document_of(each.id) for each in evidence.candidates})
             hits = ranking.fuse(evidence, documents, weights)
             if request.question.is_only_a_date:
                 hits = list_entries(catalog, request.filters, hits, evidence, keywords.excluded_documents)
             hits = _visible(hits, request)
-            if evidence.is_exhaustive or depth > _DEEPEST or len({hit.document.id for hit in hits}) >= request.files:
+            lacking = request.files - len({hit.document.id for hit in hits})
+            if evidence.is_exhaustive or lacking <= 0:
                 return hits, evidence
-            depth *= 8
+            seen.update(documents)
+            if not (found := from_further_files(keywords, vectors, seen, lacking, depth)):
+                return hits, evidence
+            further |= found
 
 
 def _as_keywords(question: Question) -> Question:

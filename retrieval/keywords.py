@@ -50,10 +50,12 @@ class KeywordSearch:
             *(reader.documents_matching(reader.phrase(each)) for each in question.excluded)
         )
         if self.excluded_documents:
-            barred = reader.among("document", self.excluded_documents)
-            self._conditions.append(Query.all_query().and_must_not_match(barred))
+            self._conditions.append(self._outside(self.excluded_documents))
         if question.required:
             self._require(question)
+
+    def _outside(self, documents: Collection[int]) -> Query:
+        return Query.all_query().and_must_not_match(self._reader.among("document", documents))
 
     def _rarity(self, frequency: int) -> float:
         return math.log(1 + (self._reader.size - frequency + 0.5) / (frequency + 0.5))
@@ -83,8 +85,10 @@ class KeywordSearch:
         self.keys.update((entry_id, key) for entry_id, key, _ in hits)
         return {entry_id: score for entry_id, _, score in hits}
 
-    def best(self, limit: int, days: Sequence[tuple[int, int]] = ()) -> dict[int, float]:
+    def best(self, limit: int, days: Sequence[tuple[int, int]] = (), outside: Collection[int] = ()) -> dict[int, float]:
         within = [_any_of(self._reader.between(*span) for span in days)] if days else []
+        if outside:
+            within.append(self._outside(outside))
         return self._scores([*self._conditions, *within], limit)
 
     def inspect(self, ids: Collection[int]) -> tuple[dict[int, float], dict[int, int]]:

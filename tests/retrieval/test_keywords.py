@@ -1,5 +1,7 @@
 import pytest
 
+from retrieval import ranking
+
 
 @pytest.mark.parametrize(
     ("query", "wanted", "rival"),
@@ -58,6 +60,17 @@ def test_one_long_file_does_not_hide_the_others(box):
         {"long.md": "- gasket\n" * 2000, **{f"{number}.md": "a gasket among other words" for number in range(30)}}
     )
     assert len(box.files("gasket", "--all")) == 31
+
+
+@pytest.mark.parametrize("mode", ["keyword", "hybrid"])
+def test_long_files_are_looked_past_and_not_scored_whole(box, monkeypatch, mode):
+    notes = {f"long{copies}.md": f"- {'gasket ' * copies}\n" * 3000 for copies in (1, 2, 3)}
+    box.index({**notes, "short.md": "a gasket among other words"}, embed=mode == "hybrid")
+    scored, fuse = [], ranking.fuse
+    monkeypatch.setattr(ranking, "fuse", lambda evidence, *rest: scored.append(evidence) or fuse(evidence, *rest))
+    argv = ("search",) if mode == "keyword" else ("query", "--no-rerank")
+    assert len(box.json(*argv, "gasket", "-n", 5)) == 4
+    assert max(len(evidence.candidates) for evidence in scored) < 400
 
 
 def test_a_match_in_a_heading_is_shown(box):
