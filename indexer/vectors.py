@@ -1,5 +1,6 @@
 """The LanceDB table of one model's vectors, keyed by the text that they embed."""
 
+import os
 import platform
 import shutil
 import warnings
@@ -31,6 +32,7 @@ def import_lancedb() -> Any:
         with suppress(OSError):
             if " avx2" not in Path("/proc/cpuinfo").read_text() and not _has_compatible_build():
                 raise QmdError("this CPU lacks AVX2, which LanceDB needs; install `lancedb-compat` in its place")
+    os.environ.setdefault("LANCEDB_LOG", "error")  # or it advises our users to compact, while `embed` is at work
     import lancedb
 
     return lancedb

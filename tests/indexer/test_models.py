@@ -103,6 +103,16 @@ def test_many_revisions_do_not_pile_up(box, models):
     assert box.json("status")["bytes"] < 400_000
 
 
+def test_a_table_of_many_fragments_is_read_in_silence(box, models):
+    box.index({"a.md": "one"}, embed=True)
+    table = VectorTable(IndexPaths(box.catalog).vectors, models.embed.id)
+    vector = next(table.blocks())[1]
+    for key in range(120):
+        table.add(np.array([key]), vector)
+    with box.start("vsearch", "one", QMD_DAEMON="0") as process:
+        assert process.communicate()[1] == ""
+
+
 def test_searching_and_embedding_use_no_network(example, monkeypatch):
     attempts = []
     monkeypatch.setattr(socket.socket, "connect", lambda _, address: attempts.append(address))
