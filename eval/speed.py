@@ -11,8 +11,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import cycle
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryDirectory
@@ -76,13 +78,20 @@ def compare(label: str, ours: Timed, beside: Timed, limit: float, repeats: int) 
 
 
 def _embed_in_float32(models: Models, paths: IndexPaths) -> float:
+    weights = (models.manifest(models.embed) or {})["weights"]
+    # Linux counts a parent's peak memory in its children's, so torch must stay out of this process.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_time_reference, weights, paths).result()
+
+
+def _time_reference(weights: str, paths: IndexPaths) -> float:
     with open_catalog(paths.catalog) as catalog:
         texts = {
             each.key: embedded_text(each.entry)
             for document in catalog.documents()
             for each in catalog.entries_of(document.id)
         }
-    model = load_reference("embed", (models.manifest(models.embed) or {})["weights"], "cpu").model
+    model = load_reference("embed", weights, "cpu").model
     started = time.perf_counter()  # its import and loading are left out, while ours are counted
     model.encode(list(texts.values())[::_FLOAT32_SAMPLE])
     return (time.perf_counter() - started) * _FLOAT32_SAMPLE
