@@ -169,6 +169,7 @@ def writing(folder: Path, *, afresh: bool = False) -> Iterator[LexicalWriter]:
     try:
         writer = tantivy.Index(_schema(), str(folder)).writer(_WRITER_BYTES, 1)
         try:
+            writer.garbage_collect_files()  # a killed commit leaves files under the names that the next one needs
             yield LexicalWriter(writer)
         finally:
             writer.wait_merging_threads()

@@ -90,6 +90,18 @@ def test_a_stop_between_the_two_commits(box, monkeypatch):
     assert_recovers(box, box.snapshot())
 
 
+def test_a_stop_inside_the_keyword_commit(box):
+    """It has written its files, but not the list that names them. The next commit chooses the same names."""
+    box.index({"MEMORY.md": "The anchor note.", "a.md": "- first\n"}, embed=True)
+    before = shutil.copytree(box.catalog.parent, box.base / "before", ignore=shutil.ignore_patterns(".managed.json"))
+    box.index({"a.md": "- second\n"})
+    assert list(box.catalog.with_suffix(".tantivy").glob("*.del"))
+    shutil.copytree(before, box.catalog.parent, dirs_exist_ok=True)
+    box.ok("update")
+    assert box.files("second") == ["a.md"]
+    assert_recovers(box, box.snapshot())
+
+
 @pytest.fixture
 def small_disk(box):
     folder = box.base / "disk"
