@@ -61,13 +61,14 @@ def _sources(keywords: KeywordSearch, vectors: "VectorSearch | None") -> "list[K
 
 
 def from_further_files(
-    keywords: KeywordSearch, vectors: "VectorSearch | None", seen: set[int], files: int, depth: int
+    keywords: KeywordSearch, vectors: "VectorSearch | None", known: Iterable[int], files: int, depth: int
 ) -> set[int]:
-    """The best few entries of at least this many more documents, if as many match. They are added to `seen`.
+    """The best few entries of at least this many documents beyond the known ones, if as many match.
 
     Looking past the documents seen, and not just deeper, keeps one long file from being scored whole.
     """
     found: set[int] = set()
+    seen = set(known)
     goal = len(seen) + files
     while len(seen) < goal:
         limit = max(depth, _OF_A_FURTHER_FILE * (goal - len(seen)))

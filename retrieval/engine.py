@@ -114,7 +114,6 @@ class Engine(NamedTuple):
         weights: Weights,
     ) -> tuple[list[Hit], Evidence]:
         depth = self.settings.candidates
-        seen: set[int] = set()
         further: set[int] = set()
         while True:
             evidence = gather(catalog, request.question, request.filters, keywords, vectors, depth, further)
@@ -126,8 +125,8 @@ class Engine(NamedTuple):
             lacking = request.files - len({hit.document.id for hit in hits})
             if evidence.is_exhaustive or lacking <= 0:
                 return hits, evidence
-            seen.update(documents)
-            if not (found := from_further_files(keywords, vectors, seen, lacking, depth)):
+            known = [*documents, *map(document_of, further)]
+            if not (found := from_further_files(keywords, vectors, known, lacking, depth)):
                 return hits, evidence
             further |= found
 
