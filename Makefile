@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 READY := $(VENV)/.installed
 
-.PHONY: demo test lint crash-test limits-test speed
+.PHONY: demo test test-fast surface lint crash-test limits-test speed
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
@@ -16,6 +16,13 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest
+
+test-fast: $(READY)
+	$(BIN)/pytest -m "not models and not slow"
+
+# Adds new commands, flags, keys and arguments to the lists of what is promised.
+surface: $(READY)
+	QMD_TEST_RECORD_SURFACE=1 $(BIN)/pytest tests/released
 
 lint: $(READY)
 	$(BIN)/ruff check .

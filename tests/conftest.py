@@ -25,24 +25,44 @@ for name in [
 
 
 @pytest.fixture(scope="session")
-def shared_variables():
-    """The real models, fetched once for all runs, and a resident process of the tests' own."""
-    with tempfile.TemporaryDirectory(prefix="qmd") as runtime:
-        variables = {"QMD_MODEL_DIR": MODEL_FOLDER, "HF_HOME": HUB_FOLDER, "XDG_RUNTIME_DIR": runtime}
-        environment = {**os.environ, **variables, "QMD_CONFIG_DIR": runtime}
-        subprocess.run([QMD, "pull"], env=environment, check=True)
-        yield variables
-        subprocess.run([QMD, "daemon", "stop"], env=environment, check=True)
+def runtime_folder():
+    """Gives the tests a resident process of their own."""
+    with tempfile.TemporaryDirectory(prefix="qmd") as folder:
+        yield folder
+        subprocess.run([QMD, "daemon", "stop"], env={**os.environ, "XDG_RUNTIME_DIR": folder}, check=True)
+
+
+@pytest.fixture(scope="session")
+def model_variables(runtime_folder):
+    """The real models, fetched once for all runs."""
+    variables = {"QMD_MODEL_DIR": MODEL_FOLDER, "HF_HOME": HUB_FOLDER}
+    subprocess.run([QMD, "pull"], env={**os.environ, **variables, "QMD_CONFIG_DIR": runtime_folder}, check=True)
+    return variables
 
 
 @pytest.fixture
-def box(tmp_path, shared_variables):
-    return Sandbox(tmp_path, **shared_variables)
+def variables(request, runtime_folder):
+    """Only a test marked `models` has them. In any other, `embed` fails rather than fetching them."""
+    if request.node.get_closest_marker("models"):
+        return {"XDG_RUNTIME_DIR": runtime_folder, **request.getfixturevalue("model_variables")}
+    return {"XDG_RUNTIME_DIR": runtime_folder, "HF_HUB_OFFLINE": "1", "HF_HOME": f"{runtime_folder}/no-models"}
 
 
 @pytest.fixture
-def example(box):
-    """The example workspace, indexed and embedded."""
+def box(tmp_path, variables):
+    return Sandbox(tmp_path, **variables)
+
+
+@pytest.fixture
+def keyword_example(box):
+    """The example workspace, indexed."""
     shutil.copytree(EXAMPLES / "workspace", box.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".qmd"))
-    box.index({}, embed=True)
+    box.ok("update")
     return box
+
+
+@pytest.fixture
+def example(keyword_example):
+    """The example workspace, indexed and embedded."""
+    keyword_example.ok("embed")
+    return keyword_example

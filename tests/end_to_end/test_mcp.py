@@ -1,30 +1,15 @@
 """The SDK's real client, against the real process."""
 
-import asyncio
-import http.client
 import json
-import socket
 import subprocess
-from contextlib import closing, contextmanager
 
-from mcp import Client, StdioServerParameters
+import pytest
 
-from tests.helpers import QMD, TOKEN
-
-
-def talk(box, conversation, *argv):
-    async def run():
-        server = (
-            argv[0]
-            if argv[:1] and argv[0].startswith("http")
-            else StdioServerParameters(command=QMD, args=["mcp", *argv], env=box.env, cwd=box.root)
-        )
-        async with Client(server) as client:
-            await conversation(client)
-
-    asyncio.run(run())
+from tests.clients import serving, talk
+from tests.helpers import TOKEN
 
 
+@pytest.mark.models
 def test_an_agent_searches_then_fetches(example):
     example.write("secret.md", f"# deploy {TOKEN}\n\nThe deploy token is {TOKEN}")
     example.write("30-VAULT.md", "hidden")
@@ -103,6 +88,7 @@ def test_write_tools_and_a_named_index(box):
     talk(box, conversation, "--write", "--index", "agent")
 
 
+@pytest.mark.models
 def test_only_protocol_reaches_stdout_and_closing_stdin_ends_the_server(example):
     server = example.start("mcp", stdin=subprocess.PIPE)
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}}
@@ -122,24 +108,7 @@ def test_only_protocol_reaches_stdout_and_closing_stdin_ends_the_server(example)
     assert (server.communicate(timeout=10)[0], server.returncode) == ("", 0)
 
 
-@contextmanager
-def serving(box, **variables):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    assert "Started on" in box.run("mcp", "--http", "--daemon", "--port", port, **variables).out
-
-    def request(method, path, body=None, **headers):
-        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
-            connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body, headers)
-            response = connection.getresponse()
-            return response.status, response.read().decode()
-
-    try:
-        yield port, request
-    finally:
-        assert "Stopped" in box.run("mcp", "stop").out
-
-
+@pytest.mark.models
 def test_http(example):
     example.index({"a b.md": "zebra"})
     searches = {"searches": [{"type": "lex", "query": "zebra"}], "rerank": False}
@@ -165,7 +134,7 @@ def test_http(example):
                 hit["file"] for hit in (await client.call_tool("query", searches)).structured_content["results"]
             ] == ["workspace/c.md"]
 
-        talk(example, conversation, f"http://127.0.0.1:{port}/mcp")
+        talk(example, conversation, url=f"http://127.0.0.1:{port}/mcp")
     assert "Not running" in example.run("mcp", "stop").out
 
 

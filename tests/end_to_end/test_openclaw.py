@@ -31,6 +31,7 @@ console.log(JSON.stringify(replies));
 """
 
 
+@pytest.mark.models
 def test_the_backend_contract(box):
     box.env |= {"QMD_CONFIG_DIR": str(box.base / "agent/config"), "XDG_CACHE_HOME": str(box.base / "agent/cache")}
     box.write("MEMORY.md", "# Notes\n- one\n- two\n- The quokka cluster is new.\n")
@@ -67,6 +68,7 @@ def test_the_backend_contract(box):
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="the plugin's tests need Node.js")
+@pytest.mark.models
 def test_the_plugin_sets_up_each_workspace_and_keeps_agents_apart(box):
     plugins = box.run("setup", "openclaw", "--json").json["plugins"]
     (folder,), config = plugins["load"]["paths"], plugins["entries"][plugins["slots"]["memory"]]["config"]

@@ -39,6 +39,7 @@ def is_embedding(box):
         return not is_free
 
 
+@pytest.mark.models
 def test_the_four_commands_work_with_no_configuration(box):
     box.write("MEMORY.md", "- We chose PostgreSQL for its transactions.\n")
     box.write("memory/2026-12-16.md", "# 日记\n\n- 修复了登录页面：cookie 缺少 Secure 属性。\n")
@@ -49,6 +50,7 @@ def test_the_four_commands_work_with_no_configuration(box):
     assert box.run("memory_get", "memory/2026-12-16.md", "--from", 3, "--lines", 20).out.startswith("- 修复")
 
 
+@pytest.mark.models
 @pytest.mark.parametrize(
     "argv",
     [
@@ -69,6 +71,7 @@ def test_keyword_commands_import_nothing_heavy(example, argv):
     assert (result.status, "qmd" in imported, imported & HEAVY) == (0, True, set())
 
 
+@pytest.mark.models
 @pytest.mark.parametrize(
     "argv",
     [
@@ -83,6 +86,7 @@ def test_it_is_invisible(example, argv):
     assert example.run(*argv, **zone) == example.run(*argv, QMD_DAEMON="0", **zone)
 
 
+@pytest.mark.models
 def test_several_callers_start_one_private_process(cold):
     callers = [cold.start("query", "Redis", "--files") for _ in range(6)]
     answers = {caller.communicate() for caller in callers}
@@ -93,6 +97,7 @@ def test_several_callers_start_one_private_process(cold):
     assert os.getsid(pid(cold)) != os.getsid(0)
 
 
+@pytest.mark.models
 def test_it_sees_writes_by_other_processes(example):
     assert "MEMORY.md" in example.run("query", "spare key", "--files").out
     (example.root / "MEMORY.md").rename(example.root / "moved.md")
@@ -102,6 +107,7 @@ def test_it_sees_writes_by_other_processes(example):
     assert "new.md" in example.run("vsearch", "狗的名字", "-n", 1).out
 
 
+@pytest.mark.models
 def test_if_it_dies_the_command_still_answers(cold):
     cold.run("daemon", "start")
     resident, caller = pid(cold), cold.start("query", "Redis", "--json")
@@ -111,12 +117,14 @@ def test_if_it_dies_the_command_still_answers(cold):
     assert caller.returncode == 0
 
 
+@pytest.mark.models
 def test_a_deadline_gets_the_best_stage_so_far_while_loading_goes_on(cold):
     early = cold.run("memory_search", "why did we drop Redis?", "--json", "--deadline", 0.3).json
     assert ("deadline" in early["warnings"][0], "Redis" in early["results"][0]["snippet"]) == (True, True)
     wait_until(lambda: not cold.run("memory_search", "Redis", "--json", QMD_DEADLINE="2").json["warnings"])
 
 
+@pytest.mark.models
 def test_a_deadline_holds_when_the_process_hangs(cold):
     cold.run("daemon", "start")
     os.kill(resident := pid(cold), signal.SIGSTOP)
@@ -125,6 +133,7 @@ def test_a_deadline_holds_when_the_process_hangs(cold):
     assert (result.status, "Redis" in result.out, "deadline" in result.err) == (0, True, True)
 
 
+@pytest.mark.models
 def test_ctrl_c_stops_the_work_and_searches_answer_meanwhile(example):
     example.index({"big.md": "".join(f"- a line of some length to embed, number {number}\n" for number in range(9000))})
     caller = example.start("embed", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
@@ -136,12 +145,12 @@ def test_ctrl_c_stops_the_work_and_searches_answer_meanwhile(example):
     assert example.json("status")["needsEmbedding"] > 0
 
 
-def test_hooks_run_in_the_caller(example):
-    example.run("daemon", "start")
-    example.ok("collection", "update-cmd", "workspace", "echo $PPID > parent")
-    caller = example.start("update")
+def test_hooks_run_in_the_caller(keyword_example):
+    keyword_example.run("daemon", "start")
+    keyword_example.ok("collection", "update-cmd", "workspace", "echo $PPID > parent")
+    caller = keyword_example.start("update")
     assert caller.communicate()[0].count("Updating") == 1
-    assert int(example.read("parent")) == caller.pid
+    assert int(keyword_example.read("parent")) == caller.pid
 
 
 def test_it_leaves_when_idle_and_survives_rubbish():
@@ -159,6 +168,7 @@ def test_it_leaves_when_idle_and_survives_rubbish():
         assert (resident.poll(), resident.wait(20), os.path.exists(address)) == (None, 0, False)
 
 
+@pytest.mark.models
 def test_a_library_that_prints_cannot_spoil_json(example):
     noisy = (
         "import os, sys; from indexer.models import loader; real = loader._open\n"

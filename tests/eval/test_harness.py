@@ -25,6 +25,7 @@ def test_paired_interval():
     assert paired_interval([0, 0, 0, 0], [1, 0, 1, 0]) == pytest.approx((0.5, -0.4187, 1.4187), abs=1e-4)
 
 
+@pytest.mark.models
 def test_presets_and_sweeps_are_compared_in_one_run(box):
     report = box.json("eval", EXAMPLES, "-p", "full,keyword,vector,hybrid,rank-fusion,blink", "--html", "report.html")
     figures = {each["name"]: each["overall"] for each in report["settings"]}
@@ -84,6 +85,7 @@ def test_locomo_is_converted(box):
     assert case.evidence == (Label("memory/2023-05-08.md", 6, "- B: I got a cat. [photo: a cat]", None),)
 
 
+@pytest.mark.models
 def test_bench_reads_the_peers_fixtures(example):
     query = {
         "id": "db",

@@ -28,6 +28,7 @@ def copy_sample(workspace, target, files):
     (target / "questions.jsonl").write_text("\n".join(answered), encoding="utf-8")
 
 
+@pytest.mark.models
 @pytest.mark.parametrize(
     ("workspaces", "files", "reranked_every", "floors"),
     [
@@ -47,6 +48,7 @@ def test_recall_has_not_dropped(box, workspaces, files, reranked_every, floors):
         assert overall["recall@5"] >= recalled_files, preset
 
 
+@pytest.mark.models
 def test_the_harness_agrees_with_the_outside_scorer(box):
     (box.root / "26").symlink_to(SHARED / "suites/locomo/26")
     command = [sys.executable, SHARED / "tools/score.py", QMD, box.root, "--every", "20"]

@@ -30,10 +30,11 @@ OTHER_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 
 @pytest.fixture
-def models(shared_variables):
-    return Models(Path(shared_variables["QMD_MODEL_DIR"]))
+def models(variables):
+    return Models(Path(variables["QMD_MODEL_DIR"]))
 
 
+@pytest.mark.models
 def test_the_int8_embedder_agrees_with_sentence_transformers(models):
     manifest = models.manifest(models.embed)
     assert manifest["runtime"] == "onnx"
@@ -41,6 +42,7 @@ def test_the_int8_embedder_agrees_with_sentence_transformers(models):
     assert (loader.embedder(models).result().embed_documents(LINES) * expected).sum(axis=1).min() >= 0.99
 
 
+@pytest.mark.models
 def test_the_int8_reranker_agrees_with_sentence_transformers(models):
     manifest = models.manifest(models.rerank)
     assert manifest["runtime"] == "onnx"
@@ -52,17 +54,20 @@ def test_the_int8_reranker_agrees_with_sentence_transformers(models):
     assert np.corrcoef(*scores)[0, 1] >= MIN_CORRELATION
 
 
+@pytest.mark.models
 def test_a_vector_does_not_depend_on_its_batch_mates(models):
     embedder = loader.embedder(models).result()
     assert np.array_equal(embedder.embed_documents(LINES)[3], embedder.embed_documents(LINES[3:4])[0])
 
 
+@pytest.mark.models
 def test_the_end_of_a_text_beyond_the_models_limit_still_counts(models):
     embedder, filler = loader.embedder(models).result(), "╬╪╫" * 300
     first, second = embedder.embed_documents([filler + " amber flange", filler + " 滤网已经更换"])
     assert first @ second < 0.9999
 
 
+@pytest.mark.models
 def test_only_new_text_is_embedded(box):
     box.index({"a.md": "- one\n- two\n", "wide.md": "：─" * 1500}, embed=True)
     box.index({"a.md": "- one\n- two\n- three\n"})
@@ -72,6 +77,7 @@ def test_only_new_text_is_embedded(box):
     assert "already have embeddings" in box.ok("embed").out
 
 
+@pytest.mark.models
 def test_a_stopped_run_resumes(box, models):
     box.index({"a.md": "".join(f"- item {number}\n" for number in range(60))})
     assert embed(IndexPaths(box.catalog), models, Monitor(), stop_at=0.0) == (32, 28)
@@ -79,6 +85,7 @@ def test_a_stopped_run_resumes(box, models):
     assert "Embedded 28" in box.ok("embed").out
 
 
+@pytest.mark.models
 def test_a_cancelled_run_frees_its_lock(box, models):
     def cancel():
         raise CancelledError
@@ -89,12 +96,14 @@ def test_a_cancelled_run_frees_its_lock(box, models):
     assert embed(IndexPaths(box.catalog), models, Monitor(), wait=False) == (1, 0)
 
 
+@pytest.mark.models
 def test_progress_shows_on_a_terminal_alone(box):
     box.index({"a.md": "".join(f"- item {number}\n" for number in range(200))})
     assert "/200" in box.ok("embed", terminal=True).err
     assert not box.ok("embed", "-f").err
 
 
+@pytest.mark.models
 def test_many_revisions_do_not_pile_up(box, models):
     box.index({"a.md": "revision 0", "b.md": "steady"}, embed=True)
     for number in range(300):
@@ -103,6 +112,7 @@ def test_many_revisions_do_not_pile_up(box, models):
     assert box.json("status")["bytes"] < 400_000
 
 
+@pytest.mark.models
 def test_a_table_of_many_fragments_is_read_in_silence(box, models):
     box.index({"a.md": "one"}, embed=True)
     table = VectorTable(IndexPaths(box.catalog).vectors, models.embed.id)
@@ -113,6 +123,7 @@ def test_a_table_of_many_fragments_is_read_in_silence(box, models):
         assert process.communicate()[1] == ""
 
 
+@pytest.mark.models
 def test_searching_and_embedding_use_no_network(example, monkeypatch):
     attempts = []
     monkeypatch.setattr(socket.socket, "connect", lambda _, address: attempts.append(address))
@@ -121,6 +132,7 @@ def test_searching_and_embedding_use_no_network(example, monkeypatch):
     assert example.json("memory_search", "new note")["warnings"] == attempts == []
 
 
+@pytest.mark.models
 def test_a_search_never_fetches_a_model(example):
     reply = example.json("memory_search", "why PostgreSQL", QMD_MODEL_DIR=str(example.base / "none"))
     assert "keywords alone" in reply["warnings"][0]
@@ -128,11 +140,13 @@ def test_a_search_never_fetches_a_model(example):
     assert not (example.base / "none").exists()
 
 
+@pytest.mark.models
 def test_a_missing_model_folder_is_a_plain_error(box):
     box.index({"a.md": "one"})
     assert "does not exist" in box.fails("embed", QMD_EMBED_MODEL="./no/such/folder")
 
 
+@pytest.mark.models
 def test_another_embedder_is_announced_and_kept_apart(example):
     other = {"QMD_EMBED_MODEL": OTHER_EMBEDDER}
     assert "no vectors" in example.ok("vsearch", "database choice", **other).err
@@ -141,6 +155,7 @@ def test_another_embedder_is_announced_and_kept_apart(example):
     assert not example.ok("vsearch", "database choice").err
 
 
+@pytest.mark.models
 def test_another_reranker_gives_its_own_scores(example):
     example.ok("pull", QMD_RERANK_MODEL=OTHER_RERANKER)
     argv = "query", "why did we drop Redis?", "--explain"
@@ -151,6 +166,7 @@ def test_another_reranker_gives_its_own_scores(example):
     assert 0 != scores[0] != scores[1] != 0
 
 
+@pytest.mark.models
 def test_a_local_model_whose_export_disagrees_runs_on_sentence_transformers(example, models):
     """One huge row flattens the rest of an int8 embedding table. The model is also of another width."""
     from sentence_transformers import SentenceTransformer
@@ -180,6 +196,7 @@ def test_threads_follow_the_tightest_quota(tmp_path):
     assert cpu_quota(tmp_path, tmp_path / "cgroup") == 1.5
 
 
+@pytest.mark.models
 def test_a_tokenizer_that_was_killed_starts_again(models):
     tokenizer = TokenizerProcess(models.home(models.embed) / "tokenizer.json", 512)
     before = tokenizer.encode("滤网")

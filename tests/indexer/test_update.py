@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from itertools import count
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
@@ -86,6 +87,7 @@ def test_status_and_search_say_when_the_index_is_behind(box):
     assert box.recalled("beta") == "beta"
 
 
+@pytest.mark.models
 def test_cleanup_erases_deleted_text_from_the_disk(box):
     box.index({"a.md": "zqxjkvwpym is the word", "b.md": "kept"}, embed=True)
     (box.root / "a.md").unlink()
@@ -96,7 +98,8 @@ def test_cleanup_erases_deleted_text_from_the_disk(box):
     assert box.files("kept", command="query") == ["b.md"]
 
 
-def test_the_index_holds_what_a_fresh_build_holds(shared_variables):
+@pytest.mark.slow
+def test_the_index_holds_what_a_fresh_build_holds(variables):
     names = st.sampled_from(["a.md", "b.md", "memory/2026-03-05.md", "memory/c.md", ".brain/RAW.md"])
     texts = st.lists(
         st.sampled_from(["# T\n", "- kiln\n", "- 滤网\n", "\n", "glaze\n", "---\nprivate: true\n---\n"]), max_size=4
@@ -105,7 +108,7 @@ def test_the_index_holds_what_a_fresh_build_holds(shared_variables):
     class Notes(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.box = Sandbox(tempfile.mkdtemp(), **shared_variables)
+            self.box = Sandbox(tempfile.mkdtemp(), **variables)
 
         @rule(name=names, text=texts)
         def create_or_edit(self, name, text):

@@ -186,6 +186,7 @@ def test_a_named_index_is_apart_and_its_uris_lead_back_to_it(docs):
     assert "roadmap" in docs.ok("get", hit["file"]).out
 
 
+@pytest.mark.models
 def test_typed_queries(example):
     assert example.files("lex: Redis -memory", "--no-rerank", command="query") == ["memory/2026-10-12.md"]
     document = "intent: travel\nLEX: train\n\nvec: when do I leave\nhyde: The train leaves at eight."

@@ -5,6 +5,7 @@ import qmd
 BASE = "collections:\n  mem:\n    path: {root}\n"
 
 
+@pytest.mark.models
 def test_the_peers_config_works_as_it_is(box):
     box.write("a.md", "kiln")
     box.write("drafts/b.md", "kiln")
@@ -124,6 +125,7 @@ def test_a_path_in_two_collections_becomes_a_uri(box):
     assert "several collections" in box.fails("memory_get", "a.md")
 
 
+@pytest.mark.models
 def test_the_python_api(box):
     box.write("memory/2026-12-22.md", "# Log\n\n- Replaced the kiln's thermocouple.\n")
     memory = box.memory

@@ -34,6 +34,7 @@ def guarded(box):
     return box
 
 
+@pytest.mark.models
 def test_nothing_out_of_bounds_is_indexed_or_served(guarded):
     links = ["file-link.md", "folder-link/a.md", "vault-link.md", "hard-link.md", "pipe.md"]
     outside = [
@@ -63,6 +64,7 @@ def test_nothing_out_of_bounds_is_indexed_or_served(guarded):
         guarded.fails("memory", "merge", verb, "open.md", "--apply")
 
 
+@pytest.mark.models
 def test_a_mask_cannot_reach_the_vault(guarded):
     guarded.ok("collection", "add", ".", "--name", "all", "--mask", "30-VAULT.md,../outside/*,**/*.bak")
     assert guarded.files("forbidden") == []
@@ -75,12 +77,14 @@ def test_a_note_made_private_is_withheld_before_any_update(box):
     assert "forbidden" not in box.call("get", "a.md").out + box.call("multi-get", "*").out
 
 
+@pytest.mark.models
 def test_index_files_are_private_to_the_user(box):
     box.env["INDEX_PATH"] = str(box.base / "index.sqlite")
     box.index({"a.md": "text"}, embed=True)
     assert {path.stat().st_mode & 0o077 for path in box.base.glob("index.*")} == {0}
 
 
+@pytest.mark.models
 def test_quotes_stay_text_in_filters(box):
     name = 'it\'s "x" OR 1=1'
     box.write("a.md", "kiln")

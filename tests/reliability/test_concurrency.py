@@ -5,6 +5,8 @@ import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from indexer.locks import file_lock
 from tests.helpers import catalog_rows, fresh_build
 
@@ -16,6 +18,7 @@ def all_succeed(processes):
     assert [process.returncode for process in processes] == [0] * len(processes), errors
 
 
+@pytest.mark.models
 def test_four_writers_and_eight_searchers(box):
     """Each line states its own number, and versions differ in length, so a mix of two versions would show."""
 
@@ -73,6 +76,7 @@ def test_collections_added_at_once_are_all_kept(box):
     assert len(box.json("search", "kiln")) == 6
 
 
+@pytest.mark.models
 def test_first_updates_and_embeds_at_once(box):
     for number in range(100):
         box.write(f"memory/{number}.md", f"note {number}")
@@ -82,6 +86,7 @@ def test_first_updates_and_embeds_at_once(box):
     assert (status["totalDocuments"], status["vectors"], len(box.json("search", "note", "--all"))) == (100, 100, 100)
 
 
+@pytest.mark.models
 def test_searches_do_not_wait_for_a_writer(example):
     example.write("new.md", "written meanwhile")
     with (

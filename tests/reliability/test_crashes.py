@@ -15,6 +15,8 @@ from indexer.catalog import Catalog
 from indexer.vectors import VectorTable
 from tests.helpers import catalog_rows, fresh_build
 
+pytestmark = pytest.mark.models
+
 KILLS = int(os.environ.get("QMD_TEST_KILLS", "9"))
 
 

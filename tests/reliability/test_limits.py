@@ -44,6 +44,7 @@ def test_awkward_markdown_is_still_searchable(box, text):
     assert "amber flange" in box.recalled("amber flange")
 
 
+@pytest.mark.slow
 def test_a_match_at_the_end_of_a_huge_line_is_shown_and_output_is_bounded(box):
     box.index({"line.md": "padding words " * 1_500_000 + "amber flange"})
     assert "amber flange" in box.json("search", "amber flange")[0]["snippet"]
@@ -53,6 +54,7 @@ def test_a_match_at_the_end_of_a_huge_line_is_shown_and_output_is_bounded(box):
     assert box.json("memory_get", "line.md")["truncated"] is True
 
 
+@pytest.mark.models
 def test_a_huge_note_does_not_overflow_the_reranker(box):
     box.index(
         {
@@ -65,6 +67,7 @@ def test_a_huge_note_does_not_overflow_the_reranker(box):
     assert ("amber flange" in result.out, result.err) == (True, "")
 
 
+@pytest.mark.models
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in kilobytes on Linux alone")
 def test_embedding_memory_does_not_grow_with_the_entries(box):
     def peak_megabytes(count):

@@ -29,6 +29,7 @@ def cost(box, *argv):
 
 
 @pytest.mark.parametrize("shape", ["one file", "files of 2 KB"])
+@pytest.mark.slow
 def test_time_and_memory_grow_in_proportion(box, shape):
     costs = []
     for size in (500_000 * SCALE, 5_000_000 * SCALE):

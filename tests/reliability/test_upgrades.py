@@ -3,6 +3,8 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.helpers import FIXTURES, bytes_under
 
 
@@ -11,6 +13,7 @@ def execute(file, script):
         db.executescript(script)
 
 
+@pytest.mark.models
 def test_the_stored_index_and_config_of_format_1_open(box):
     shutil.copytree(FIXTURES / "format-1/workspace", box.root, dirs_exist_ok=True)
     os.rename(box.root / "dot-qmd", box.root / ".qmd")
@@ -28,6 +31,7 @@ def test_an_older_format_is_rebuilt_with_a_notice(box):
     assert ("older format" in result.err, "a.md" in result.out) == (True, True)
 
 
+@pytest.mark.models
 def test_a_newer_format_is_refused_untouched(box):
     box.index({"a.md": "kiln"}, embed=True)
     execute(box.catalog, "UPDATE qmd_meta SET value = 99 WHERE name = 'format'")

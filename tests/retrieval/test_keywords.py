@@ -62,6 +62,7 @@ def test_one_long_file_does_not_hide_the_others(box):
     assert len(box.files("gasket", "--all")) == 31
 
 
+@pytest.mark.models
 @pytest.mark.parametrize("mode", ["keyword", "hybrid"])
 def test_long_files_are_looked_past_and_not_scored_whole(box, monkeypatch, mode):
     notes = {f"long{copies}.md": f"- {'gasket ' * copies}\n" * 3000 for copies in (1, 2, 3)}
@@ -80,6 +81,7 @@ def test_a_match_in_a_heading_is_shown(box):
     assert "## Anvil" in box.json("search", "anvil")[0]["snippet"]
 
 
+@pytest.mark.models
 def test_filters(box):
     box.index(
         {"MEMORY.md": "kiln #clay", "memory/2026-12-01.md": "kiln #clay #hot", "memory/2026-12-22.md": "kiln"},
@@ -92,6 +94,7 @@ def test_filters(box):
         assert box.files("kiln", "--layer", "semantic", command=command) == ["MEMORY.md"]
 
 
+@pytest.mark.models
 def test_a_filter_applies_before_the_cut(box):
     box.index(
         {

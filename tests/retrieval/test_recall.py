@@ -6,6 +6,7 @@ from indexer.tokens import count_tokens
 from retrieval import dense
 
 
+@pytest.mark.models
 @pytest.mark.parametrize(
     ("question", "words"),
     [
@@ -30,12 +31,12 @@ def test_the_answer_comes_first_and_memory_get_gives_its_lines(example, question
         assert 0 < hit["score"] <= 1
 
 
-def test_a_question_that_is_only_a_date_returns_that_day(example):
-    assert {hit["path"] for hit in example.json("memory_search", "上周三我做了什么")["results"]} == {
+def test_a_question_that_is_only_a_date_returns_that_day(keyword_example):
+    assert {hit["path"] for hit in keyword_example.json("memory_search", "上周三我做了什么")["results"]} == {
         "memory/2026-12-16.md"
     }
-    assert "游泳" in example.recalled("what did I do last Wednesday?")
-    assert example.recalled("what did I do yesterday", "--layer", "episodic") == ""
+    assert "游泳" in keyword_example.recalled("what did I do last Wednesday?")
+    assert keyword_example.recalled("what did I do yesterday", "--layer", "episodic") == ""
 
 
 def test_a_date_in_a_question_is_a_boost_not_a_filter(box):
@@ -43,14 +44,17 @@ def test_a_date_in_a_question_is_a_boost_not_a_filter(box):
     assert box.files("how hot was the kiln on March 5") == ["memory/2026-03-07.md", "memory/2026-09-01.md"]
 
 
+@pytest.mark.models
 def test_a_weak_line_of_another_section_does_not_open_the_answer(example):
     assert example.recalled("备用钥匙放在哪里？", "-n", 1).startswith("- The spare key")
 
 
+@pytest.mark.models
 def test_an_unanswerable_question_gets_nothing(example):
     assert example.json("memory_search", "how do volcanoes form?") == {"results": [], "tokens": 0, "warnings": []}
 
 
+@pytest.mark.models
 def test_a_rare_identifier_leads_among_many_notes(box):
     notes = {f"{number}.md": f"Routine note {number} about the weekly schedule." for number in range(200)}
     box.index({**notes, "77.md": "The part number is zq81xv."}, embed=True)
@@ -59,6 +63,7 @@ def test_a_rare_identifier_leads_among_many_notes(box):
     )
 
 
+@pytest.mark.models
 @pytest.mark.parametrize("command", ["search", "query"])
 def test_the_newer_of_two_conflicting_notes_leads(box, command):
     old, new = "We chose Redis for the session cache.", "We chose Memcached for the session cache, instead of Redis."
@@ -103,17 +108,20 @@ def test_a_hold_outranks_an_equally_good_note(box):
     assert box.json("memory_search", "deploy shop")["results"][0]["path"] == "state/HOLD.md"
 
 
+@pytest.mark.models
 def test_a_table_row_comes_with_its_header(example):
     hit = example.json("memory_search", "when is the search box due?")["results"][0]
     assert (hit["header"].startswith("| Entity | Type"), "February" in hit["snippet"]) == (True, True)
 
 
+@pytest.mark.models
 def test_what_was_just_written_is_found_across_languages(example):
     example.write("memory/2026-12-23.md", "- The passport expires in March 2031.\n")
     reply = example.json("memory_search", "护照什么时候过期")
     assert ("passport" in reply["results"][0]["snippet"], reply["warnings"]) == (True, [])
 
 
+@pytest.mark.models
 def test_an_entry_without_a_vector_does_not_sink(example):
     example.index({"new.md": "The spare tyre is in the garage."})
     result = example.ok("query", "where is the spare tyre", "--files")
@@ -133,6 +141,7 @@ def test_without_vectors_hybrid_commands_answer_from_keywords_and_say_so(box):
         assert ("a.md" in result.out, "keywords alone" in result.err) == (True, True)
 
 
+@pytest.mark.models
 def test_explained_parts_add_up(example):
     explain = example.json("query", "why did we drop Redis?", "--explain")[0]["explain"]
     assert {"keyword", "vector", "rerank"} <= explain["signals"].keys()
@@ -140,6 +149,7 @@ def test_explained_parts_add_up(example):
     assert sum(explain["signals"].values()) == pytest.approx(explain["relevance"], abs=0.02)
 
 
+@pytest.mark.models
 def test_streamed_vectors_rank_as_held_ones_do(example, monkeypatch):
     held = example.json("vsearch", "database")
     monkeypatch.setattr(dense, "_MOST_CACHED_BYTES", 1)
@@ -147,6 +157,7 @@ def test_streamed_vectors_rank_as_held_ones_do(example, monkeypatch):
     assert example.json("vsearch", "database") == held
 
 
+@pytest.mark.models
 def test_no_budget_is_ever_exceeded(example):
     example.index({"long.md": "A long line about the database. " * 40 + "数据库很大。" * 60}, embed=True)
 
@@ -161,6 +172,7 @@ def test_no_budget_is_ever_exceeded(example):
     check()
 
 
+@pytest.mark.models
 def test_no_query_raises(example):
     odd = st.sampled_from(
         [

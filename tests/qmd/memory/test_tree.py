@@ -43,6 +43,7 @@ def heats(box):
     return {note["path"]: note for note in box.json("memory", "list")["notes"]}
 
 
+@pytest.mark.models
 def test_four_months(tree):
     tree.ok("memory", "propose", "Retry uploads twice.", "--title", "retry")
     tree.ok("memory", "propose", "Always use tabs.", "--title", "tabs")
@@ -212,6 +213,7 @@ def test_a_planted_secret_is_in_no_reply_log_or_export(tree):
     assert TOKEN in tree.ok("memory", "export", "--reveal").out
 
 
+@pytest.mark.models
 def test_the_vault(tree):
     value = "correct-horse-9000"
     assert tree.run("memory", "vault", "set", "github", "--yes", input=value + "\n").status == 0
@@ -229,6 +231,7 @@ def test_the_vault(tree):
     assert "key is not at" in tree.fails("memory", "vault", "list", "--yes", QMD_VAULT_KEY_FILE=str(tree.base / "lost"))
 
 
+@pytest.mark.models
 def test_a_plain_vault_is_offered_for_import_and_never_changed(tree):
     plain = "# Vault\n\n## GitHub\n- token: plain-value-1\n"
     tree.index({"30-VAULT.md": plain}, embed=True)

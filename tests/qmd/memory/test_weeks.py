@@ -14,6 +14,7 @@ def at(box, day, hours=0):
     box.env["QMD_NOW"] = (START + timedelta(day, hours=hours)).isoformat()
 
 
+@pytest.mark.models
 def test_daily(box):
     box.env["TZ"] = "Asia/Shanghai"
     box.ok("init", "--layout", "daily")
@@ -137,6 +138,7 @@ def test_dory(box):
     assert (box.root / "memory/archive/2026-03-02.md").is_file()
 
 
+@pytest.mark.models
 def test_brain(box):
     box.ok("init", "--layout", "brain")
     box.write(".brain/WORKING.md", "## Current Stack\n1. [active] Processing: the quarterly plan\n")

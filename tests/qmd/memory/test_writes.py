@@ -9,6 +9,7 @@ from indexer.parse import parse_note
 LOG = "memory/2026-12-23.md"
 
 
+@pytest.mark.slow
 def test_twenty_agents_appending_at_once_lose_nothing(box):
     agents = [box.start("memory", "save", f"finding number{number}x") for number in range(20)]
     assert [agent.wait() for agent in agents] == [0] * 20
