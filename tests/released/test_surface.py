@@ -1,0 +1,29 @@
+"""What a release offered must stay. `make surface` adds what is new to the stored lists, and removes nothing."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+IS_RECORDING = bool(os.environ.get("QMD_TEST_RECORD_SURFACE"))
+
+
+@pytest.mark.parametrize("part", ["commands", "replies", "servers", "plugin", "python_api"])
+def test_the_surface_is_the_stored_one(box, part):
+    file = HERE / f"surface/{part}.txt"
+    current = {" ".join(line.split()) for line in import_module(f"tests.released.{part}").describe(box)}
+    stored = set(file.read_text(encoding="utf-8").splitlines())
+    if IS_RECORDING:
+        stored |= current
+        file.write_text("".join(f"{line}\n" for line in sorted(stored)), encoding="utf-8")
+    assert not stored - current, "released, and now gone or changed:\n" + "\n".join(sorted(stored - current))
+    assert not current - stored, "new; `make surface` promises it for good:\n" + "\n".join(sorted(current - stored))
+
+
+def test_every_released_config_key_is_accepted(box):
+    box.write("a.md", "kiln")
+    box.configure((HERE / "index.yml").read_text(encoding="utf-8"))
+    assert box.ok("update").err == ""
+    assert box.files("kiln") == ["a.md"]
