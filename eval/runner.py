@@ -9,19 +9,20 @@ from typing import NamedTuple
 from eval import metrics
 from eval.suites import Case, Workspace
 from eval.variants import Variant
-from indexer.catalog import Catalog, Filters, open_catalog
-from indexer.collection import Collection
-from indexer.embed import embed
 from indexer.errors import QmdError
-from indexer.layers import USUAL_LAYERS
 from indexer.models.prepare import prepare
 from indexer.monitor import Monitor
-from indexer.paths import IndexPaths
-from indexer.update import Recipe, update
-from retrieval.engine import Engine, Request
-from retrieval.files import best_files
+from indexer.notes.layers import USUAL_LAYERS
+from indexer.sources.collection import Collection
+from indexer.store.catalog import Catalog, Filters, open_catalog
+from indexer.store.paths import IndexPaths
+from indexer.writers.embed import embed
+from indexer.writers.update import Recipe, update
+from retrieval.best_files import best_files
+from retrieval.engine import Engine
 from retrieval.passages import Passage, pack
 from retrieval.question import read_question
+from retrieval.request import Request
 
 _RANKED_FILES = 5
 

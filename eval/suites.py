@@ -5,8 +5,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from indexer.decode import decode
 from indexer.errors import QmdError
+from indexer.sources.decode import decode
 
 QUESTIONS = "questions.jsonl"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from indexer.errors import QmdError
 from indexer.models.spec import Models, ModelSpec
-from retrieval.engine import Mode
+from retrieval.request import Mode
 from retrieval.settings import Settings, Weights, with_overrides
 
 PRESETS = ("full", "hybrid", "vector", "keyword", "rank-fusion", "blink")

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from indexer.errors import QmdError
-from indexer.masks import DEFAULT_MASK
 from indexer.monitor import Monitor
-from qmd import config_edit, documents, maintenance, reading, recall, searching
-from qmd.environment import Environment, current_directory
-from qmd.index import Index
-from qmd.scope import When, make_filters
-from retrieval.engine import Mode
+from indexer.sources.globs import DEFAULT_MASK
+from qmd.config import editing
+from qmd.config.environment import Environment, current_directory
+from qmd.index.filters import When, make_filters
+from qmd.index.opened import Index
+from qmd.operations import get_document, get_note, maintenance, search_files, search_passages
 from retrieval.question import read_query, read_question
+from retrieval.request import Mode
 
 __all__ = ["Memory", "QmdError"]
 
@@ -58,19 +59,19 @@ class Memory:
         """Add a folder to the config, and index it."""
         index = self._open()
         folder = index.environment.path(path)
-        config_edit.add_collection(index.location, index.environment, folder, name or folder.name, mask)
+        editing.add_collection(index.location, index.environment, folder, name or folder.name, mask)
         self._open().update([name or folder.name])
 
     def remove_collection(self, name: str) -> None:
         """Drop a collection from the config and the index. Its files stay."""
         index = self._open()
-        config_edit.remove_collection(index.location, index.environment, name)
+        editing.remove_collection(index.location, index.environment, name)
         self._open().update([])
 
     def update(self) -> UpdateReport:
         """Run the update hooks, and index what has changed. Sets up a memory workspace on first use."""
         index = self._open()
-        recall.prepare(index)
+        search_passages.prepare(index)
         maintenance.run_hooks(index, _log.info)
         tallies = index.update() or []
         if errors := [tally.error for tally in tallies if tally.error]:
@@ -95,26 +96,26 @@ class Memory:
         return maintenance.status(self._open())
 
     def _search(
-        self, mode: Mode, text: str, wishes: searching.Wishes, collections: Sequence[str], since: When, until: When
-    ) -> searching.SearchResults:
+        self, mode: Mode, text: str, wishes: search_files.Wishes, collections: Sequence[str], since: When, until: When
+    ) -> search_files.SearchResults:
         index = self._open()
         today = index.environment.now().date()
         question = read_query(text, today) if mode == "hybrid" else read_question(text, today, syntax=mode == "keyword")
-        return searching.search(
+        return search_files.search(
             index, question, mode, make_filters(index, collections, since=since, until=until), wishes
         )
 
     def search(
         self, query: str, *, limit: int = 5, collections: Sequence[str] = (), since: When = None, until: When = None
-    ) -> searching.SearchResults:
+    ) -> search_files.SearchResults:
         """The best files by keywords."""
-        return self._search("keyword", query, searching.Wishes(limit), collections, since, until)
+        return self._search("keyword", query, search_files.Wishes(limit), collections, since, until)
 
     def vsearch(
         self, query: str, *, limit: int = 5, collections: Sequence[str] = (), since: When = None, until: When = None
-    ) -> searching.SearchResults:
+    ) -> search_files.SearchResults:
         """The best files by meaning."""
-        return self._search("vector", query, searching.Wishes(limit), collections, since, until)
+        return self._search("vector", query, search_files.Wishes(limit), collections, since, until)
 
     def query(
         self,
@@ -125,13 +126,15 @@ class Memory:
         since: When = None,
         until: When = None,
         rerank: bool = True,
-    ) -> searching.SearchResults:
+    ) -> search_files.SearchResults:
         """The best files by keywords and meaning together."""
-        return self._search("hybrid", query, searching.Wishes(limit, rerank=rerank), collections, since, until)
+        return self._search("hybrid", query, search_files.Wishes(limit, rerank=rerank), collections, since, until)
 
-    def get(self, reference: str, *, from_line: int | None = None, lines: int | None = None) -> documents.DocumentText:
+    def get(
+        self, reference: str, *, from_line: int | None = None, lines: int | None = None
+    ) -> get_document.DocumentText:
         """The indexed copy of a document, by path, URI or docid."""
-        return documents.get(self._open(), reference, from_line, lines)
+        return get_document.get(self._open(), reference, from_line, lines)
 
     def memory_search(
         self,
@@ -147,17 +150,17 @@ class Memory:
         rerank: bool = True,
         explain: bool = False,
         sort: str = "relevance",
-    ) -> recall.Recall:
+    ) -> search_passages.Recall:
         """The passages that answer a question, within a token budget. Picks up changed files first."""
         index = self._open()
-        recall.prepare(index)
+        search_passages.prepare(index)
         filters = make_filters(index, collections, layers, tags, since, until)
-        return recall.memory_search(
+        return search_passages.memory_search(
             index, question, filters, budget=budget, limit=limit, rerank=rerank, explain=explain, sort=sort
         )
 
-    def memory_get(self, path: str, *, from_line: int | None = None, lines: int | None = None) -> reading.Excerpt:
+    def memory_get(self, path: str, *, from_line: int | None = None, lines: int | None = None) -> get_note.Excerpt:
         """A note's lines, from the disk."""
         index = self._open()
-        recall.prepare(index)
-        return reading.memory_get(index, path, from_line, lines)
+        search_passages.prepare(index)
+        return get_note.memory_get(index, path, from_line, lines)

@@ -12,7 +12,7 @@ def main() -> None:
     try:
         outcome = client.run(sys.argv[1:], started)
         if outcome.status is None:
-            from qmd.cli.local import run_here
+            from qmd.cli.run_local import run_here
 
             outcome.status = run_here(sys.argv[1:], started, outcome)
         wire.write_all(1, outcome.output)

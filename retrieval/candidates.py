@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from indexer.catalog import Catalog, Filters, StoredEntry, document_of
-from indexer.entry import Entry
+from indexer.notes.entry import Entry
+from indexer.store.catalog import Catalog, Filters, StoredEntry, document_of
 from retrieval.keywords import KeywordSearch, Term
 from retrieval.question import Question
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from indexer.catalog import ORDINAL_BITS, Catalog, Filters
-from indexer.embed import EntryKeys, entry_keys
 from indexer.errors import DamagedIndexError
 from indexer.models.interface import Embedder, Floats, unit_length
-from indexer.vectors import Keys, VectorTable
+from indexer.store.catalog import ORDINAL_BITS, Catalog, Filters
+from indexer.store.vectors import Keys, VectorTable
+from indexer.writers.embed import EntryKeys, entry_keys
 
 _MOST_CACHED_BYTES = 256 * 1024**2
 """Beyond this, a search streams the vectors from LanceDB rather than holding them."""

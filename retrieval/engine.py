@@ -1,56 +1,29 @@
 """The pipeline: question, candidates, signals, rerank, order."""
 
-import math
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from indexer.catalog import Catalog, Document, Filters, document_of
 from indexer.errors import DamagedIndexError
-from indexer.lexical import LexicalReader
 from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Models
-from indexer.paths import IndexPaths
+from indexer.store.catalog import Catalog, document_of
+from indexer.store.lexical import LexicalReader
+from indexer.store.paths import IndexPaths
 from retrieval import ranking
 from retrieval.candidates import Evidence, from_further_files, gather
 from retrieval.confidence import confidence
-from retrieval.days import list_entries
+from retrieval.date_listing import list_entries
 from retrieval.keywords import KeywordSearch
 from retrieval.model_stages import ModelStages
 from retrieval.question import Question, read_question
 from retrieval.ranking import Hit
+from retrieval.request import Ranking, Request
 from retrieval.settings import Settings, Weights
 
 if TYPE_CHECKING:
     from retrieval.dense import VectorSearch
 
-Mode = Literal["keyword", "vector", "hybrid"]
 
-_SCORE_SPREAD = 5.0
 _RERANKED_OF_A_FILE = 5
-
-
-class Request(NamedTuple):
-    question: Question
-    filters: Filters = Filters()
-    mode: Mode = "hybrid"
-    rerank: bool = True
-    files: int = 0
-    """Look further until this many files are among the hits."""
-    stop_at: float | None = None
-    """On the monotonic clock. Stages that are not ready by then are left out, with a warning."""
-    is_visible: Callable[[Document], bool] | None = None
-
-
-class Ranking(NamedTuple):
-    hits: list[Hit]
-    confidence: float
-    """How likely it is that the memory answers the question at all."""
-    evidence: Evidence
-    warnings: list[str]
-
-    def score(self, behind_best: float) -> float:
-        """In 0..1, and comparable between questions, for a hit whose relevance is this far from the best."""
-        return (0.35 + 0.65 * self.confidence) * math.exp(-abs(behind_best) / _SCORE_SPREAD)
 
 
 class Engine(NamedTuple):

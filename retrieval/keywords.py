@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from tantivy import Occur, Query
 
-from indexer.analysis import WORD_MARK
-from indexer.catalog import Filters
-from indexer.lexical import CONTEXT, LexicalReader
+from indexer.store.catalog import Filters
+from indexer.store.lexical import CONTEXT, LexicalReader
+from indexer.text.analysis import WORD_MARK
 from retrieval.question import Question
 
 _MOST_TERMS = 160

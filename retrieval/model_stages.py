@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from indexer.catalog import Catalog, Filters
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.models.spec import Models
-from indexer.paths import IndexPaths
+from indexer.store.catalog import Catalog, Filters
+from indexer.store.paths import IndexPaths
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

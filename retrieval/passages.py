@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from indexer.analysis import fold
-from indexer.tokens import CITATION_TOKENS, count_tokens, fitting_length
-from retrieval.engine import Ranking
+from indexer.text.analysis import fold
+from indexer.text.token_cost import CITATION_TOKENS, count_tokens, fitting_length
 from retrieval.question import Question
 from retrieval.ranking import Hit
+from retrieval.request import Ranking
 from retrieval.settings import Settings
 from retrieval.similarity import entry_terms, is_duplicate
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from indexer.analysis import WORD_MARK, analyse, is_cjk, units, word_terms
 from indexer.errors import QmdError
 from indexer.limits import MAX_QUERY_CHARS
+from indexer.text.analysis import WORD_MARK, analyse, is_cjk, units, word_terms
 from retrieval import stopwords
 from retrieval.timeexpr import Span, read_times
 

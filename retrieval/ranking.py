@@ -7,10 +7,10 @@ from datetime import date
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from indexer.catalog import Document, document_of
-from indexer.entry import Entry, embedded_text
-from indexer.layers import PRECEDENCE, precedence
-from indexer.tokens import count_tokens, fitting_length
+from indexer.notes.entry import Entry, embedded_text
+from indexer.notes.layers import PRECEDENCE, precedence
+from indexer.store.catalog import Document, document_of
+from indexer.text.token_cost import count_tokens, fitting_length
 from retrieval.candidates import Evidence
 from retrieval.settings import Weights
 from retrieval.signals import SIGNALS, is_question

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from indexer.entry import DEFAULT_ENTRY_TOKENS
 from indexer.errors import QmdError
+from indexer.notes.entry import DEFAULT_ENTRY_TOKENS
 
 
 class Weights(NamedTuple):

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from datetime import date
 from functools import cache
 
-from indexer.analysis import analyse
-from indexer.tokens import count_tokens
+from indexer.text.analysis import analyse
+from indexer.text.token_cost import count_tokens
 from retrieval.candidates import Evidence
 from retrieval.timeexpr import Span
 

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from indexer.analysis import is_cjk, units, word_terms
-from indexer.entry import Entry, embedded_text
+from indexer.notes.entry import Entry, embedded_text
+from indexer.text.analysis import is_cjk, units, word_terms
 from retrieval import stopwords
 
 _SELF_CONTAINED = 4

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from qmd.environment import Environment
+from qmd.config.environment import Environment
 from tests.helpers import EXAMPLES, QMD, Sandbox
 
 settings.register_profile(

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import qmd
 from qmd.cli.dispatch import dispatch
 from qmd.cli.invocation import Invocation
-from qmd.environment import Environment
+from qmd.config.environment import Environment
 
 REPOSITORY = Path(__file__).parents[1]
 EXAMPLES = REPOSITORY / "examples"

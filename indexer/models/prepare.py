@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from indexer.errors import QmdError
-from indexer.locks import file_lock
 from indexer.models.spec import QUIET_ENVIRONMENT, REFERENCE, Models, ModelSpec
 from indexer.monitor import Monitor
+from indexer.support.locks import file_lock
 
 _PACKAGE_PARENT = str(Path(__file__).resolve().parents[2])
 _CHILD = "import sys; sys.path.append(sys.argv.pop(1)); from indexer.models.export import main; main(*sys.argv[1:])"

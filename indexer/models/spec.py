@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from indexer.digests import sha256_hex
+from indexer.support.digests import sha256_hex
 
 Role = Literal["embed", "rerank"]
 

@@ -5,12 +5,12 @@ from importlib import import_module
 
 from indexer.errors import QmdError
 from qmd import __version__
+from qmd.argv import GLOBAL_FLAGS, PEER_FLAGS, Split, command_places
 from qmd.cli.invocation import Invocation
-from qmd.cli.words import GLOBAL_FLAGS, PEER_FLAGS, Split, command_places
 
 _MODULES = {
     "search": ("search", "vsearch", "vector-search", "query", "deep-search"),
-    "recall": ("memory_search", "memory_get"),
+    "memory_search": ("memory_search", "memory_get"),
     "documents": ("get", "multi-get", "ls"),
     "indexing": ("update", "embed", "pull", "cleanup", "status", "doctor", "init", "trust"),
     "collections": ("collection", "context"),
@@ -88,10 +88,10 @@ def _run_plainly(name: str, argv: list[str], invocation: Invocation) -> int | No
         return None
     invocation.index_name = flags.get("--index")
     if name == "update":
-        from qmd.cli.updating import run_update
+        from qmd.cli.plain.update import run_update
 
         return run_update(invocation)
-    from qmd.cli.searching import SearchOptions, run_search
+    from qmd.cli.plain.search import SearchOptions, run_search
 
     collections = [value for flag, value in split.flags if flag in ("-c", "--collection") and value is not None]
     limit = flags.get("-n")

@@ -8,8 +8,8 @@ from typing import Any
 
 from indexer.errors import CancelledError
 from indexer.monitor import Monitor
-from qmd.environment import Environment
-from qmd.index import Index
+from qmd.config.environment import Environment
+from qmd.index.opened import Index
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _STYLES = {"bold": "1", "dim": "2", "green": "32", "cyan": "36", "match": "1;33"}

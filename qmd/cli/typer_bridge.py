@@ -7,8 +7,8 @@ import typer
 
 from indexer.errors import QmdError
 from qmd import __version__
+from qmd.argv import GLOBAL_FLAGS, PEER_FLAGS, Split, command_places
 from qmd.cli.invocation import Invocation
-from qmd.cli.words import GLOBAL_FLAGS, PEER_FLAGS, Split, command_places
 
 _SUBCOMMAND_ALIASES = {"info": "show", "rm": "remove", "mv": "rename", "set-update": "update-cmd"}
 

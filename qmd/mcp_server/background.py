@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from indexer.errors import QmdError
-from indexer.files import touch_private
-from indexer.locks import file_lock
-from qmd.index import Index
-from qmd.location import DEFAULT_INDEX
+from indexer.support.atomic import touch_private
+from indexer.support.locks import file_lock
+from qmd.config.location import DEFAULT_INDEX
+from qmd.index.opened import Index
 
 _PATIENCE_SECONDS = 30
 IS_BACKGROUND = "QMD_MCP_IN_BACKGROUND"

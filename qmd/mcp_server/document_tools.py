@@ -8,13 +8,13 @@ from mcp.types import CallToolResult, ContentBlock, EmbeddedResource, TextResour
 from pydantic import BaseModel, Field
 
 from indexer.errors import QmdError
-from qmd import documents, maintenance
-from qmd.documents import DocumentText
-from qmd.index import Index
+from qmd.index.filters import make_filters
+from qmd.index.opened import Index
 from qmd.mcp_server.replies import reply, text_item
-from qmd.scope import make_filters
-from qmd.searching import SearchHit, Wishes, search
-from qmd.snippets import numbered
+from qmd.operations import get_document, maintenance
+from qmd.operations.get_document import DocumentText
+from qmd.operations.search_files import SearchHit, Wishes, search
+from qmd.operations.snippets import numbered
 from retrieval.question import read_query, read_searches
 
 
@@ -128,9 +128,9 @@ class DocumentTools:
         """Read an indexed document. Give fromLine and maxLines to fetch just the part around a hit."""
         index = self._open()
         try:
-            document = documents.get(index, file, fromLine, maxLines)
-        except documents.NotFoundError:
-            document = documents.get(index, unquote(file), fromLine, maxLines)
+            document = get_document.get(index, file, fromLine, maxLines)
+        except get_document.NotFoundError:
+            document = get_document.get(index, unquote(file), fromLine, maxLines)
         return reply(
             index, [_resource(document, numbered(document.text, document.from_line) if lineNumbers else document.text)]
         )
@@ -139,7 +139,7 @@ class DocumentTools:
         self,
         pattern: Annotated[str, Field(description="A glob, or a comma list of paths and docids.")],
         maxLines: MaxLines = None,
-        maxBytes: Annotated[int, Field(description="Larger files are skipped.")] = documents.DEFAULT_MAX_BYTES,
+        maxBytes: Annotated[int, Field(description="Larger files are skipped.")] = get_document.DEFAULT_MAX_BYTES,
         lineNumbers: bool = True,
     ) -> CallToolResult:
         """Read several indexed documents."""
@@ -148,7 +148,7 @@ class DocumentTools:
             text_item(f"[SKIPPED: {each.collection}/{each.path} - {each.skipped}]")
             if each.skipped
             else _resource(each, each.body(line_numbers=lineNumbers))
-            for each in documents.multi_get(index, pattern, maxLines, maxBytes)
+            for each in get_document.multi_get(index, pattern, maxLines, maxBytes)
         ]
         return reply(index, items)
 

@@ -8,11 +8,11 @@ from mcp.types import CallToolResult
 from pydantic import Field
 
 from indexer.errors import QmdError
-from indexer.layers import LAYERS, RAW
-from qmd import reading, recall
-from qmd.index import Index
+from indexer.notes.layers import LAYERS, RAW
+from qmd.index.filters import make_filters
+from qmd.index.opened import Index
 from qmd.mcp_server.replies import reply, text_item
-from qmd.scope import make_filters
+from qmd.operations import get_note, search_passages
 
 Day = Annotated[
     str | None,
@@ -35,7 +35,7 @@ class MemoryTools:
         if corpus == "wiki":
             raise QmdError("there is no wiki here; leave out `corpus`")
         index = self._open_index()
-        recall.prepare(index)
+        search_passages.prepare(index)
         return index
 
     def memory_search(
@@ -66,7 +66,7 @@ class MemoryTools:
         index = self._open(corpus)
         layers = [layer] if layer else LAYERS if corpus == "all" else [RAW] if corpus == "sessions" else []
         filters = make_filters(index, (), layers, tags or (), since, until)
-        found = recall.memory_search(
+        found = search_passages.memory_search(
             index, query, filters, budget=budget, limit=maxResults, min_score=minScore, sort=sort
         )
         return _json_reply(index, found.to_json())
@@ -85,4 +85,4 @@ class MemoryTools:
         A note that does not exist yet gives empty text. If the text is cut, go on from `nextFrom`.
         """
         index = self._open(corpus)
-        return _json_reply(index, reading.memory_get(index, path, from_, lines).to_json())
+        return _json_reply(index, get_note.memory_get(index, path, from_, lines).to_json())

@@ -11,15 +11,16 @@ from mcp.types import CallToolResult
 from pydantic import Field
 
 from indexer.errors import QmdError
-from qmd import __version__, documents
-from qmd.index import Index
+from qmd import __version__
+from qmd.index.opened import Index
 from qmd.mcp_server.document_tools import DocumentTools, with_context
 from qmd.mcp_server.memory_tools import MemoryTools
 from qmd.mcp_server.replies import READS, WRITES, explaining_errors, reply
 from qmd.memory.layouts import layouts_in
-from qmd.memory.verbs import VERBS, Verb
+from qmd.memory.registry import VERBS, Verb
 from qmd.memory.workspace import Workspace, find_root
-from qmd.snippets import numbered
+from qmd.operations import get_document
+from qmd.operations.snippets import numbered
 
 _INSTRUCTIONS = (
     "qmd searches Markdown memory, in Chinese or English. Before answering about past work, decisions, people or "
@@ -58,7 +59,7 @@ def build_server(open_index: Callable[[], Index], *, may_write: bool) -> MCPServ
     def document(path: str) -> str:
         """An indexed document, with line numbers."""
         try:
-            found = documents.get(open_index(), f"qmd://{path}")
+            found = get_document.get(open_index(), f"qmd://{path}")
         except QmdError as error:
             raise ResourceError(str(error)) from error
         return with_context(found, numbered(found.text))

@@ -20,8 +20,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
-from qmd.environment import Environment
-from qmd.index import Index
+from qmd.config.environment import Environment
+from qmd.index.opened import Index
 from qmd.mcp_server.document_tools import QueryArguments, encoded_uri, find_hits, hit_json
 
 _FORBIDDEN = -32003

@@ -7,17 +7,17 @@ qmd.memory.save(memory, "Moved the sessions to PostgreSQL.")
 print(qmd.memory.recall(memory, "where are the sessions?").text)
 """
 
-from qmd.memory.archiving import archive
-from qmd.memory.contexts import load, recall, sparks
-from qmd.memory.daily import daily_append, daily_get, day, longterm_append, longterm_search, save, time_context
-from qmd.memory.exchange import export, import_notes
-from qmd.memory.knowledge import decay, entity, event, fact, relation
-from qmd.memory.queue import approve, expire, pending, propose, reject
-from qmd.memory.reports import heat, list_notes, stats
-from qmd.memory.state import active, boot, done, hold, release, stage
-from qmd.memory.sync import checkpoint, decide, recent, review
-from qmd.memory.tree import merge, move, rebuild_index
-from qmd.memory.verbs import Reply
+from qmd.memory.registry import Reply
+from qmd.memory.verbs.archiving import archive
+from qmd.memory.verbs.brain import decay, entity, event, fact, relation
+from qmd.memory.verbs.contexts import load, recall, sparks
+from qmd.memory.verbs.daily import daily_append, daily_get, day, longterm_append, longterm_search, save, time_context
+from qmd.memory.verbs.dory import active, boot, done, hold, release, stage
+from qmd.memory.verbs.exchange import export, import_notes
+from qmd.memory.verbs.queue import approve, expire, pending, propose, reject
+from qmd.memory.verbs.reports import heat, list_notes, stats
+from qmd.memory.verbs.sync import checkpoint, decide, recent, review
+from qmd.memory.verbs.tree import merge, move, rebuild_index
 
 __all__ = [
     "Reply", "active", "approve", "archive", "boot", "checkpoint", "daily_append", "daily_get", "day", "decay",

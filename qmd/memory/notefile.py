@@ -2,10 +2,10 @@
 
 import re
 
-from indexer.blocks import Block, read_blocks
-from indexer.decode import decode_verbatim
 from indexer.errors import QmdError
-from indexer.frontmatter import read_front_matter
+from indexer.notes.blocks import Block, read_blocks
+from indexer.notes.frontmatter import read_front_matter
+from indexer.sources.decode import decode_verbatim
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 

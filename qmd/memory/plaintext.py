@@ -5,7 +5,7 @@ import unicodedata
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
-from qmd.masking import Masker
+from qmd.secrets.masking import Masker
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]")
 _STRUCTURE = re.compile(

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from indexer.catalog import Catalog, document_of
-from qmd import freshness
-from qmd.index import Index
-from qmd.recall import RecalledPassage, present
+from indexer.store.catalog import Catalog, document_of
+from qmd.index import freshness
+from qmd.index.opened import Index
+from qmd.operations.search_passages import RecalledPassage, present
 from retrieval.passages import Packer
 from retrieval.ranking import Hit
 

@@ -4,8 +4,8 @@ import re
 from datetime import date
 from typing import NamedTuple
 
-from indexer.dates import any_stamp
 from indexer.errors import QmdError
+from indexer.notes.stamps import any_stamp
 from qmd.memory.notefile import NoteFile
 
 DAILY_DECAY = {"user": 0.98, "project": 0.90, "temporary": 0.70}

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from indexer.collection import VAULT_NAME
-from indexer.decode import decode
 from indexer.errors import QmdError
-from indexer.files import make_private_folder, write_atomically
-from indexer.locks import file_lock
-from qmd.masking import Masker
+from indexer.sources.collection import VAULT_NAME
+from indexer.sources.decode import decode
+from indexer.support.atomic import make_private_folder, write_atomically
+from indexer.support.locks import file_lock
 from qmd.memory import plaintext
 from qmd.memory.layouts import EVOLUTION
 from qmd.memory.workspace import Workspace
+from qmd.secrets.masking import Masker
 
 FORMAT = 1
 VAULT = "30-VAULT.enc"

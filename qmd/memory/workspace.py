@@ -6,21 +6,21 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from indexer.catalog import Catalog, Document
-from indexer.collection import Collection, signature
 from indexer.errors import QmdError
-from indexer.files import write_atomically
-from indexer.frontmatter import is_private
 from indexer.limits import MAX_FILE_BYTES
-from indexer.locks import file_lock
-from qmd import freshness, heat
-from qmd.index import Index
-from qmd.location import find_workspace, is_redirected, is_workspace
+from indexer.notes.frontmatter import is_private
+from indexer.sources.collection import Collection, signature
+from indexer.store.catalog import Catalog, Document
+from indexer.support.atomic import write_atomically
+from indexer.support.locks import file_lock
+from qmd.config.location import find_workspace, is_redirected, is_workspace
+from qmd.config.tree import TreeConfig, load_tree_config
+from qmd.index import freshness, heat
+from qmd.index.opened import Index
+from qmd.index.places import Place, places_on_disk, read_note, spellings
 from qmd.memory.layouts import layouts_in
 from qmd.memory.notefile import NoteFile
-from qmd.reading import Place, places_on_disk, read_note, spellings
-from qmd.secret_patterns import find_secrets
-from qmd.tree_config import TreeConfig, load_tree_config
+from qmd.secrets.patterns import find_secrets
 
 
 def find_root(index: Index) -> Path:

@@ -1,1 +1,1 @@
-"""The process that keeps the models loaded between commands."""
+"""Reaching the resident process, which keeps the models loaded. It runs `qmd/cli/run_resident.py`."""

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 
-from qmd.cli.words import command_words, option_value
+from qmd.argv import command_words, option_value
 from qmd.resident import wire
 
 _NEED_MODELS = {"query", "deep-search", "vsearch", "vector-search", "embed", "memory_search"}
@@ -13,7 +13,7 @@ _FASTER_IF_RUNNING = {"search", "update", "memory_get"}
 _START_SECONDS = 10.0
 _SILENCE_SECONDS = 30.0
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-_SERVE = "import sys; sys.path.append(sys.argv[1]); from qmd.resident.server import serve; serve(sys.argv[2])"
+_SERVE = "import sys; sys.path.append(sys.argv[1]); from qmd.cli.run_resident import serve; serve(sys.argv[2])"
 
 
 class Outcome:

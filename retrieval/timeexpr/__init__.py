@@ -4,7 +4,7 @@ import re
 from datetime import date
 from typing import NamedTuple
 
-from indexer.analysis import fold
+from indexer.text.analysis import fold
 from retrieval.timeexpr import chinese, english, numeric
 from retrieval.timeexpr.spans import Context, Rule, Span
 

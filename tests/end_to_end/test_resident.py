@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from indexer.locks import file_lock
+from indexer.support.locks import file_lock
 
 HEAVY = {"torch", "sentence_transformers", "lancedb", "pyarrow", "numpy", "onnxruntime", "tokenizers", "mcp"}
 
@@ -157,7 +157,7 @@ def test_it_leaves_when_idle_and_survives_rubbish():
     with tempfile.TemporaryDirectory(prefix="qmd") as runtime:
         address = f"{runtime}/a.sock"
         resident = subprocess.Popen(
-            [sys.executable, "-c", f"from qmd.resident.server import serve; serve({address!r}, 1.5)"]
+            [sys.executable, "-c", f"from qmd.cli.run_resident import serve; serve({address!r}, 1.5)"]
         )
         wait_until(lambda: os.path.exists(address))
         time.sleep(0.1)

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from qmd.secret_patterns import find_secrets
+from qmd.secrets.patterns import find_secrets
 from tests.helpers import QMD, REPOSITORY
 
 SHARED = REPOSITORY.parent / "shared"

@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from indexer.collection import Collection
+from indexer.sources.collection import Collection
 
 CHINESE = "# 仓库\n\n- 周五把仓库的备份迁到新的服务器上\n- 下周更换滤网，记得提前订货\n"
 TRADITIONAL = "# 倉庫\n\n- 週五把倉庫的備份遷到新的伺服器上\n- 下週更換濾網，記得提前訂貨\n"

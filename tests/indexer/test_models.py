@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from indexer.embed import embed
 from indexer.errors import CancelledError
 from indexer.models import loader
 from indexer.models.export import MIN_CORRELATION
@@ -15,8 +14,9 @@ from indexer.models.spec import MANIFEST, Models
 from indexer.models.threads import cpu_quota
 from indexer.models.tokenizer import TokenizerProcess
 from indexer.monitor import Monitor
-from indexer.paths import IndexPaths
-from indexer.vectors import VectorTable
+from indexer.store.paths import IndexPaths
+from indexer.store.vectors import VectorTable
+from indexer.writers.embed import embed
 from tests.helpers import EXAMPLES
 
 LINES = [

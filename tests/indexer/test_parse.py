@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer import blocks
-from indexer.layers import layer_of
-from indexer.parse import parse_note
-from indexer.tokens import count_tokens
+from indexer.notes import blocks
+from indexer.notes.layers import layer_of
+from indexer.notes.parse import parse_note
+from indexer.text.token_cost import count_tokens
 
 PIECES = [
     "# ",

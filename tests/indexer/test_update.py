@@ -9,7 +9,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
-from indexer.collection import Collection
+from indexer.sources.collection import Collection
 from tests.helpers import Sandbox, bytes_under, catalog_rows, fresh_build
 
 

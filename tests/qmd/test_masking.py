@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from qmd.masking import Masker
+from qmd.secrets.masking import Masker
 from tests.helpers import TOKEN
 
 KEY_LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"

@@ -4,8 +4,8 @@ from importlib import import_module
 
 import typer
 
+from qmd.argv import GLOBAL_FLAGS, PEER_FLAGS
 from qmd.cli import dispatch, typer_bridge
-from qmd.cli.words import GLOBAL_FLAGS, PEER_FLAGS
 from tests.released.python_api import type_name
 
 

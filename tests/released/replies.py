@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from qmd.memory.verbs import VERBS
+from qmd.memory.registry import VERBS
 from tests.helpers import TOKEN
 
 NOTES = {

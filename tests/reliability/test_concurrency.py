@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from indexer.locks import file_lock
+from indexer.support.locks import file_lock
 from tests.helpers import catalog_rows, fresh_build
 
 SECONDS = float(os.environ.get("QMD_TEST_SOAK_SECONDS", "15"))

@@ -10,9 +10,9 @@ import time
 
 import pytest
 
-from indexer import lexical
-from indexer.catalog import Catalog
-from indexer.vectors import VectorTable
+from indexer.store import lexical
+from indexer.store.catalog import Catalog
+from indexer.store.vectors import VectorTable
 from tests.helpers import catalog_rows, fresh_build
 
 pytestmark = pytest.mark.models

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from indexer import survey
+from indexer.writers import survey
 from tests.helpers import QMD
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.tokens import count_tokens
+from indexer.text.token_cost import count_tokens
 from retrieval import dense
 
 

@@ -12,7 +12,7 @@ from indexer.errors import QmdError
 from indexer.monitor import Monitor
 from qmd.cli import options as shared
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.index import Index
+from qmd.index.opened import Index
 from qmd.resident import client, wire
 from qmd.texts import text
 
@@ -81,7 +81,7 @@ def setup(
     ] = None,
 ) -> None:
     """Print a client's configuration, rules for an AGENTS.md, or scheduled jobs. Changes no file."""
-    from qmd.client_setup import instructions
+    from qmd.operations.client_setup import instructions
 
     out = invocation_of(context)
     where, content = instructions(out.open(), target, legacy=legacy, zone=zone, model=model)

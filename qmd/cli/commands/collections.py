@@ -4,19 +4,20 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from indexer.catalog import Catalog
 from indexer.errors import QmdError
-from indexer.masks import DEFAULT_MASK
-from qmd import config_edit, maintenance
+from indexer.sources.globs import DEFAULT_MASK
+from indexer.store.catalog import Catalog
 from qmd.cli import options as shared
-from qmd.cli.status_report import age
+from qmd.cli.output.status import age
+from qmd.cli.plain.update import remind_to_embed, report
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.cli.updating import remind_to_embed, report
-from qmd.config import check_name
-from qmd.config_edit import collection_in, editing
-from qmd.documents import split_uri
-from qmd.index import NO_COLLECTIONS, Index
-from qmd.reading import places_on_disk
+from qmd.config import editing
+from qmd.config.editing import collection_in, edited
+from qmd.config.loading import check_name
+from qmd.index.opened import NO_COLLECTIONS, Index
+from qmd.index.places import places_on_disk
+from qmd.operations import maintenance
+from qmd.operations.get_document import split_uri
 
 app = new_app()
 collection = new_app("Manage the folders that are indexed.")
@@ -39,7 +40,7 @@ def add(
     index = out.open()
     folder = index.environment.path(path)
     name = name or folder.name or "root"
-    config_edit.add_collection(index.location, index.environment, folder, name, mask)
+    editing.add_collection(index.location, index.environment, folder, name, mask)
     out.print(f"Creating collection '{name}'...")
     index.reload()
     tallies = [tally for tally in index.update([name]) or [] if tally.collection.name == name]
@@ -90,7 +91,7 @@ def remove(context: Context, name: Name) -> None:
     out = invocation_of(context)
     index = out.open()
     count = index.read(Catalog.collection_summaries).get(name, (0,))[0]
-    config_edit.remove_collection(index.location, index.environment, name)
+    editing.remove_collection(index.location, index.environment, name)
     index.update([])
     out.print(f"✓ Removed collection '{name}'", f"  Deleted {count} documents")
 
@@ -105,7 +106,7 @@ def rename(
     out = invocation_of(context)
     index = out.open()
     check_name(new)
-    with editing(index.location, index.environment) as data:
+    with edited(index.location, index.environment) as data:
         collection_in(data, old)
         if new in data["collections"]:
             raise QmdError(f"Collection name already exists: {new}; choose another")
@@ -115,7 +116,7 @@ def rename(
 
 
 def _set_field(index: Index, name: str, field: str, value: object) -> None:
-    with editing(index.location, index.environment) as data:
+    with edited(index.location, index.environment) as data:
         fields = collection_in(data, name)
         if value is None:
             fields.pop(field, None)
@@ -156,7 +157,7 @@ def add_context(context: Context, words: Annotated[list[str], Argument(metavar='
     out = invocation_of(context)
     index = out.open()
     where, text = (".", words[0]) if len(words) == 1 else (words[0], " ".join(words[1:]))
-    with editing(index.location, index.environment) as data:
+    with edited(index.location, index.environment) as data:
         if where == "/":
             data["global_context"], done = text, "Set global context"
         else:
@@ -191,7 +192,7 @@ def remove_context(context: Context, where: Annotated[str, Argument(metavar="<pa
     """Remove a description."""
     out = invocation_of(context)
     index = out.open()
-    with editing(index.location, index.environment) as data:
+    with edited(index.location, index.environment) as data:
         if where == "/":
             data.pop("global_context", None)
             done = "Removed global context"

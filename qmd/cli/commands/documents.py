@@ -5,15 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from indexer.catalog import Catalog
-from qmd import documents, freshness
+from indexer.store.catalog import Catalog
 from qmd.cli import options as shared
-from qmd.cli.document_formats import Shown, print_documents, size_label
-from qmd.cli.escaping import disk_path
-from qmd.cli.searching import chosen_format
+from qmd.cli.output.documents import Shown, print_documents, size_label
+from qmd.cli.output.escaping import disk_path
+from qmd.cli.plain.search import chosen_format
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.index import NO_COLLECTIONS
-from qmd.snippets import numbered
+from qmd.index import freshness
+from qmd.index.opened import NO_COLLECTIONS
+from qmd.operations import get_document
+from qmd.operations.snippets import numbered
 
 app = new_app()
 
@@ -29,10 +30,10 @@ def get(
 ) -> None:
     """Print the indexed copy of a document."""
     out = invocation_of(context)
-    reference, named_index = documents.split_index_suffix(reference)
+    reference, named_index = get_document.split_index_suffix(reference)
     out.index_name = named_index or out.index_name
     index = out.open()
-    document = documents.get(index, reference, from_line, lines)
+    document = get_document.get(index, reference, from_line, lines)
     out.print(
         (full_path and disk_path(index, document.collection, document.path)) or f"{document.uri}  {document.docid}"
     )
@@ -46,7 +47,7 @@ def multi_get(
     context: Context,
     pattern: Annotated[str, Argument(metavar="<pattern>", help="A glob, or a comma list of paths and docids.")],
     lines: shared.MaxLines = None,
-    max_bytes: Annotated[int, Option("--max-bytes", help="Skip larger files.")] = documents.DEFAULT_MAX_BYTES,
+    max_bytes: Annotated[int, Option("--max-bytes", help="Skip larger files.")] = get_document.DEFAULT_MAX_BYTES,
     line_numbers: shared.LineNumbers = True,
     full_path: shared.FullPath = False,
     format_name: shared.Format = None,
@@ -60,9 +61,9 @@ def multi_get(
     out = invocation_of(context)
     format_name = chosen_format(format_name, csv=csv, md=md, xml=xml, files=files, json=json)
     index, shown = out.open(), []
-    for document in documents.multi_get(index, pattern, lines, max_bytes):
+    for document in get_document.multi_get(index, pattern, lines, max_bytes):
         on_disk = disk_path(index, document.collection, document.path) if full_path else None
-        name = on_disk or (document.path if documents.is_glob(pattern) else document.uri)
+        name = on_disk or (document.path if get_document.is_glob(pattern) else document.uri)
         shown.append(
             Shown(name, None if on_disk else document.docid, document, document.body(line_numbers=line_numbers))
         )
@@ -79,7 +80,7 @@ def list_files(context: Context, where: Annotated[str | None, Argument(metavar="
         rows = [f"  qmd://{name}/  ({counts.get(name, (0,))[0]} files)" for name in index.collections]
         out.print(*(["Collections:", "", *rows] if rows else [NO_COLLECTIONS]))
         return
-    name, prefix = documents.split_uri(where)
+    name, prefix = get_document.split_uri(where)
     index.collection(name)
     listed = [each for each in index.read(lambda catalog: catalog.documents(name)) if each.path.startswith(prefix)]
     listed = [each for each in listed if freshness.is_visible(index, each)]

@@ -7,10 +7,10 @@ from typer import Argument, Context, Option
 from indexer.errors import QmdError
 from qmd.cli import options as shared
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.scope import make_filters
-from qmd.searching import Wishes, search
-from retrieval.engine import Mode
+from qmd.index.filters import make_filters
+from qmd.operations.search_files import Wishes, search
 from retrieval.question import read_query
+from retrieval.request import Mode
 
 app = new_app()
 
@@ -83,7 +83,7 @@ def bench(
     json: shared.Json = False,
 ) -> None:
     """Run a tobi/qmd bench fixture against this index."""
-    from eval.fixtures import load_fixture, run_fixture
+    from eval.peer_bench import load_fixture, run_fixture
 
     out = invocation_of(context)
     index = out.open()

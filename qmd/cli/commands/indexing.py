@@ -5,12 +5,13 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from indexer.errors import QmdError
-from qmd import config_edit, maintenance, trust
 from qmd.cli import options as shared
-from qmd.cli.status_report import status_lines
+from qmd.cli.output.status import status_lines
+from qmd.cli.plain.update import run_update
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.cli.updating import run_update
-from qmd.location import is_redirected, start_folder
+from qmd.config import editing, trust
+from qmd.config.location import is_redirected, start_folder
+from qmd.operations import maintenance
 
 app = new_app()
 
@@ -86,7 +87,7 @@ def status(context: Context, json: shared.Json = False) -> None:
 @app.command()
 def doctor(context: Context) -> int:
     """Check the config, the index and the models, and say how to mend what is wrong. Changes nothing."""
-    from qmd.doctor import examine
+    from qmd.operations.doctor import examine
 
     out, is_broken = invocation_of(context), False
     out.print("QMD Doctor", "")
@@ -106,13 +107,13 @@ def init(
     """Set up an index for this folder, in .qmd/. Overwrites nothing."""
     out = invocation_of(context)
     folder = start_folder(out.environment)
-    config_edit.refuse_home(out.environment, folder)
+    editing.refuse_home(out.environment, folder)
     if layout:
         from qmd.memory.layouts import create_layout
 
         for path in create_layout(folder, layout):
             out.print(f"created {path}")
-    config_edit.init_project(out.environment, folder)
+    editing.init_project(out.environment, folder)
     if is_redirected(out.environment, out.index_name):
         out.notice("QMD_CONFIG_DIR, INDEX_PATH or --index is set, and outranks this folder's .qmd/ while it is")
     out.environment = out.environment._replace(

@@ -8,16 +8,16 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from indexer.limits import MAX_REQUEST_BYTES
-from qmd.cli.commands import recall, vault
+from qmd.cli.commands import memory_search, vault
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.memory.verbs import VERBS, Verb
+from qmd.memory.registry import VERBS, Verb
 from qmd.memory.workspace import Workspace
 
 app = new_app()
 memory = new_app("Recall, write and tidy memory. Every verb takes --json. Give text as - to read it from stdin.")
 app.add_typer(memory, name="memory")
-memory.command("search")(recall.memory_search)
-memory.command("get")(recall.memory_get)
+memory.command("search")(memory_search.memory_search)
+memory.command("get")(memory_search.memory_get)
 
 _SINGULAR = {"tags": "tag", "options": "option", "steps": "step", "entities": "entity", "properties": "property"}
 _FROM_STDIN = ("text", "content", "words", "draft")

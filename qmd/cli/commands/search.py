@@ -5,10 +5,10 @@ from typing import Annotated
 from typer import Context, Option
 
 from qmd.cli import options as shared
-from qmd.cli.searching import SearchOptions, chosen_format, run_search
+from qmd.cli.plain.search import SearchOptions, chosen_format, run_search
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.searching import Wishes
-from retrieval.engine import Mode
+from qmd.operations.search_files import Wishes
+from retrieval.request import Mode
 
 app = new_app()
 

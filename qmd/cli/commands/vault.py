@@ -9,8 +9,8 @@ from typer import Argument, Context, Option
 
 from indexer.errors import QmdError
 from qmd.cli.invocation import Invocation
+from qmd.cli.plain.update import confirm
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.cli.updating import confirm
 from qmd.memory.workspace import Workspace
 
 if TYPE_CHECKING:

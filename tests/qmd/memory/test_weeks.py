@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from indexer.tokens import count_tokens
+from indexer.text.token_cost import count_tokens
 
 START = datetime(2026, 3, 2, 9)  # a Monday
 TOPICS = ["billing export", "search ranking", "邮件退订", "image cache", "库存同步", "login throttle", "tax report"]

@@ -4,7 +4,7 @@ import time
 import pytest
 
 import qmd
-from indexer.parse import parse_note
+from indexer.notes.parse import parse_note
 
 LOG = "memory/2026-12-23.md"
 

@@ -1,0 +1,90 @@
+"""tobi/qmd's bench fixtures: queries with the files that they should find."""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from indexer.errors import QmdError
+from indexer.sources.decode import decode
+
+BACKENDS = ("bm25", "vector", "hybrid", "full")
+_AVERAGED = {
+    "precision": "precision_at_k",
+    **{name: name for name in ("recall", "recall_at_1", "recall_at_3", "recall_at_5", "mrr", "f1", "latency_ms")},
+}
+
+Search = Callable[[str, str, int], list[str]]
+"""From a backend, a query and a count, to the URIs of the best files."""
+
+
+def load_fixture(file: Path) -> dict[str, Any]:
+    try:
+        fixture: dict[str, Any] = json.loads(decode(file.read_bytes()).text)
+        for query in fixture["queries"]:
+            is_sound = (
+                isinstance(query["query"], str)
+                and isinstance(query["expected_files"], list)
+                and query["expected_files"]
+            )
+            if not is_sound or int(query.setdefault("expected_in_top_k", 10)) < 1:
+                raise ValueError("a query needs text, a list of expected files, and a top k of at least 1")
+        if not fixture["queries"]:
+            raise ValueError("it has no queries")
+    except (ValueError, KeyError, TypeError) as error:
+        raise QmdError(
+            f"Invalid fixture {file}: {f'it lacks {error}' if isinstance(error, KeyError) else error}"
+        ) from error
+    return fixture
+
+
+def _is_same_file(found: str, expected: str) -> bool:
+    return f"/{found}".lower().endswith("/" + expected.lower().removeprefix("qmd://").lstrip("/"))
+
+
+def score_files(found: list[str], expected: list[str], top: int) -> dict[str, Any]:
+    ranks = {
+        want: next((rank for rank, file in enumerate(found, 1) if _is_same_file(file, want)), None) for want in expected
+    }
+    matched = [rank for rank in ranks.values() if rank]
+    hits = sum(rank <= top for rank in matched)
+    precision, recall = hits / min(top, len(ranks)), len(matched) / len(ranks)
+    return {
+        "precision_at_k": precision,
+        "recall": recall,
+        **{f"recall_at_{depth}": sum(rank <= depth for rank in matched) / len(ranks) for depth in (1, 3, 5)},
+        "mrr": 1 / min(matched) if matched else 0.0,
+        "f1": 2 * precision * recall / (precision + recall) if matched else 0.0,
+        "hits_at_k": hits,
+        "total_expected": len(ranks),
+        "top_files": found[:10],
+        "matched_files": [want for want, rank in ranks.items() if rank],
+        "unmatched_expected_files": [want for want, rank in ranks.items() if not rank],
+    }
+
+
+def run_fixture(fixture: dict[str, Any], search: Search) -> dict[str, Any]:
+    results = []
+    for query in fixture["queries"]:
+        backends, top = {}, int(query["expected_in_top_k"])
+        for backend in BACKENDS:
+            started = time.perf_counter()
+            found = search(backend, query["query"], max(top, 10))
+            latency = round((time.perf_counter() - started) * 1000)
+            backends[backend] = {
+                **score_files(found, list(map(str, query["expected_files"])), top),
+                "latency_ms": latency,
+            }
+        results.append(
+            {"id": query.get("id"), "query": query["query"], "type": query.get("type"), "backends": backends}
+        )
+    summary = {
+        backend: {
+            f"avg_{name}": fmean(result["backends"][backend][key] for result in results)
+            for name, key in _AVERAGED.items()
+        }
+        for backend in BACKENDS
+    }
+    return {"results": results, "summary": summary}

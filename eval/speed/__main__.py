@@ -1,0 +1,5 @@
+import typer
+
+from eval.speed.benchmark import main
+
+typer.run(main)

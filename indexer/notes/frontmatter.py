@@ -1,0 +1,63 @@
+"""The YAML block at the top of a note."""
+
+import re
+from typing import NamedTuple
+
+from indexer.errors import QmdError
+from indexer.support.safe_yaml import load_yaml
+
+_OPENING = re.compile(r"\s*---[ \t]*\n(?=\s*(?:#.*\n\s*)*[\"']?\w[\w .-]{0,60}[\"']?[ \t]*[:：]|\s*\{)")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
+_FIELD = re.compile(r"^[ \t]*[\"']?(\w[\w-]*)[\"']?[ \t]*[:：][ \t]*(.*)$", re.MULTILINE)
+_PRIVATE = re.compile(
+    r"""(?:^|[{,])[ \t]*["']?private["']?[ \t]*[:：=]\s*["']?(?:true|yes|on|1)\b""", re.MULTILINE | re.IGNORECASE
+)
+
+
+class FrontMatter(NamedTuple):
+    line_count: int
+    fields: dict[str, list[str]]
+    problem: str | None = None
+
+    def first(self, *names: str) -> str:
+        return next((self.fields[name][0] for name in names if self.fields.get(name)), "")
+
+
+def _block(text: str) -> tuple[str, int]:
+    """The YAML, and where the block ends. One that is never closed ends at its first blank line."""
+    opening = _OPENING.match(text)
+    if not opening:
+        return "", 0
+    if closing := _CLOSING.search(text, opening.end()):
+        return text[opening.end() : closing.start()], closing.end()
+    source = text[opening.end() :].split("\n\n", 1)[0].rstrip("\n")
+    return source, opening.end() + len(source)
+
+
+def is_private(text: str) -> bool:
+    """Matched as text, and in any block that could be front matter, so that no mistake there exposes the note."""
+    opening = re.match(r"\s*(---|\+\+\+)[^\n]*\n", text)
+    if not opening:
+        return False
+    closing = text.find(f"\n{opening[1]}", opening.end() - 1)
+    return _PRIVATE.search(text, opening.end(), closing if closing >= 0 else len(text)) is not None
+
+
+def read_front_matter(text: str) -> FrontMatter:
+    source, end = _block(text)
+    if not end:
+        return FrontMatter(0, {})
+    problem = None
+    try:
+        loaded = load_yaml(source, scalars_as_text=True)
+    except QmdError as error:
+        loaded, problem = None, f"its front matter was read line by line ({error})"
+    if not isinstance(loaded, dict):
+        loaded = {name: value.strip("\"' ") for name, value in _FIELD.findall(source)}
+    fields = {
+        str(name).casefold(): [
+            item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)
+        ]
+        for name, value in loaded.items()
+    }
+    return FrontMatter(text.count("\n", 0, end) + 1, fields, problem)

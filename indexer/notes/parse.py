@@ -1,0 +1,159 @@
+"""A note's text, cut into entries."""
+
+import re
+from collections.abc import Iterator
+from datetime import tzinfo
+from itertools import accumulate, chain, pairwise
+from typing import NamedTuple
+
+from indexer.notes import stamps
+from indexer.notes.blocks import Block, read_blocks
+from indexer.notes.chunk import split_block
+from indexer.notes.entry import DEFAULT_ENTRY_TOKENS, HEADING_SEPARATOR, Entry, has_content
+from indexer.notes.frontmatter import read_front_matter
+from indexer.notes.stamps import Stamp
+from indexer.notes.tags import field_tags, inline_tags, split_tags
+
+_CONTEXT_CHARS = 120
+_HEADER_CHARS = 400
+_FIELD_LINES = 15
+
+
+class Note(NamedTuple):
+    title: str
+    entries: list[Entry]
+    tail: str
+    """White space after the last entry."""
+    dated: bool
+    """Whether the note as a whole has a date."""
+    zoned: bool
+    """Whether an entry's date depends on the local time zone."""
+    problem: str | None
+
+
+class _Section(NamedTuple):
+    level: int
+    path: tuple[str, ...]
+    stamp: Stamp
+    tags: tuple[str, ...]
+
+
+def parse_note(text: str, path: str, zone: tzinfo | None = None, entry_tokens: int = DEFAULT_ENTRY_TOKENS) -> Note:
+    lines = text.split("\n")
+    front = read_front_matter(text)
+    # Field lines speak for the whole note only above its first section.
+    head = re.split(r"\n#{2,} ", "\n".join(lines[front.line_count :][:_FIELD_LINES]), maxsplit=1)[0].split("\n")
+    stamp = (
+        stamps.any_stamp(front.first("date", "日期", "created"), zone)
+        or next(filter(None, (stamps.field_stamp(line, zone) for line in head)), None)
+        or stamps.path_stamp(path)
+        or Stamp()
+    )
+    declared = [
+        tag for name in ("tags", "tag", "标签") for value in front.fields.get(name, []) for tag in split_tags(value)
+    ]
+    tags = tuple(dict.fromkeys([*declared, *(tag for line in head for tag in field_tags(line))]))
+    cutter = _Cutter(text, lines, zone, entry_tokens, _Section(0, (), stamp, tags))
+    if front.line_count:
+        cutter.add(0, front.line_count, stamp)
+    blocks = _with_gaps(read_blocks(lines, front.line_count), lines, front.line_count)
+    for block, following in pairwise(chain(blocks, [None])):
+        if block:
+            cutter.take(block, following)
+    tail = cutter.finish()
+    name = path.rpartition("/")[2]
+    title = front.first("title")[:_CONTEXT_CHARS] or cutter.title or name.rpartition(".")[0] or name
+    return Note(" ".join(title.split()), cutter.entries, tail, bool(stamp.day), cutter.zoned, front.problem)
+
+
+def _with_gaps(blocks: Iterator[Block], lines: list[str], position: int) -> Iterator[Block]:
+    """Add the lines that the parser passes over, such as those nested too deeply."""
+    for block in chain(blocks, [Block("text", len(lines), len(lines))]):
+        for number in range(position, block.start):
+            if lines[number].strip() and has_content(lines[number]):
+                yield Block("text", number, number + 1)
+        if block.end > block.start:
+            yield block
+        position = max(position, block.end)
+
+
+class _Cutter:
+    """Walks the blocks in order, tracking the section, list item and table that each stands in."""
+
+    def __init__(self, text: str, lines: list[str], zone: tzinfo | None, entry_tokens: int, root: _Section) -> None:
+        self.entries: list[Entry] = []
+        self.title = ""
+        self.zoned = False
+        self._text, self._lines, self._zone, self._entry_tokens = text, lines, zone, entry_tokens
+        self._offsets = [0, *accumulate(len(line) + 1 for line in lines)]
+        self._sections = [root]
+        self._parents: list[tuple[str, Stamp]] = []
+        self._header = ""
+        self._position, self._line = 0, 1
+
+    def take(self, block: Block, following: Block | None) -> None:
+        if block.kind == "heading":
+            self._take_heading(block, following)
+            return
+        del self._parents[max(block.level - (block.kind == "text"), 0) :]
+        outer = self._parents[-1][1] if self._parents else self._sections[-1].stamp
+        if block.kind == "header" and following and following.kind == "row":
+            self._header = self._lines[block.start].strip()[:_HEADER_CHARS]
+        elif block.kind == "code":
+            self.add(block.start, block.end, outer)
+        else:
+            stamp = self._take_lines(block, outer)
+            if block.kind == "text" and block.level:
+                item = self._lines[block.start][: _CONTEXT_CHARS // 2].strip().lstrip("-*+ ")
+                self._parents.append((item, stamp))
+
+    def _take_heading(self, block: Block, following: Block | None) -> None:
+        self._parents.clear()
+        while self._sections[-1].level >= block.level:
+            self._sections.pop()
+        outer = self._sections[-1]
+        stamp = (stamps.heading_stamp(block.title, self._zone) or Stamp()).within(outer.stamp)
+        is_empty = following is None or (following.kind == "heading" and following.level <= block.level)
+        title = block.title[:_CONTEXT_CHARS]
+        if is_empty or title != block.title:
+            self.add(block.start, block.end, stamp)
+        self._sections.append(_Section(block.level, (*outer.path, title), stamp, (*outer.tags, *inline_tags(title))))
+        if block.level <= 2 and self.title in ("", "Notes"):
+            self.title = title
+
+    def _take_lines(self, block: Block, outer: Stamp) -> Stamp:
+        """Stamped lines in a row parse as one paragraph, but each is an entry."""
+        start, stamp = block.start, outer
+        for number in range(block.start, block.end):
+            line = self._lines[number]
+            if len(self._sections) > 1 and (dated := stamps.field_stamp(line, self._zone)):
+                stamp = outer = dated
+                self._sections[-1] = self._sections[-1]._replace(stamp=dated)
+            if own := stamps.line_stamp(line, self._zone):
+                self.add(start, number, stamp)
+                start, stamp = number, own.within(outer)
+        self.add(start, block.end, stamp, self._header if block.kind == "row" else "")
+        return stamp
+
+    def add(self, start: int, end: int, stamp: Stamp, header: str = "") -> None:
+        while end > start and not self._lines[end - 1].strip():
+            end -= 1
+        if start < end:
+            self._add_span(max(self._offsets[start], self._position), self._offsets[end] - 1, stamp, header)
+
+    def _add_span(self, begin: int, stop: int, stamp: Stamp, header: str = "") -> None:
+        section, block = self._sections[-1], self._text[begin:stop]
+        headings = HEADING_SEPARATOR.join(filter(None, (*section.path, *(item for item, _ in self._parents))))
+        tags = tuple(dict.fromkeys((*section.tags, *inline_tags(block))))
+        self.zoned |= stamp.zoned
+        for left, right in split_block(block, self._entry_tokens):
+            lead, text = self._text[self._position : begin + left], block[left:right]
+            first = self._line + lead.count("\n")
+            self._position, self._line = begin + right, first + text.count("\n")
+            cuts = left > 0 and block[left - 1] != "\n", bool(block[right : right + 200].partition("\n")[0].strip())
+            self.entries.append(Entry(lead, text, first, self._line, headings, header, *stamp[:2], tags, *cuts))
+
+    def finish(self) -> str:
+        """Markup after the last entry has no later entry to lead."""
+        self._add_span(self._position, len(self._text.rstrip()), self._sections[-1].stamp)
+        return self._text[self._position :]

@@ -1,0 +1,1 @@
+"""Which files belong to a collection, and their text."""

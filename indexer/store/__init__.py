@@ -1,0 +1,1 @@
+"""The parts of an index on disk: SQLite, Tantivy and LanceDB."""

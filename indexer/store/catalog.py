@@ -1,0 +1,303 @@
+"""The SQLite catalog: every note's entries, and the commit point of the index."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from indexer.notes.entry import Entry
+from indexer.store import schema
+from indexer.support.digests import sha256_hex
+
+ORDINAL_BITS = 32
+"""An entry's id is its document's id, then this many bits for its place, so neighbours differ by one."""
+_SHORTEST_DOCID = 6
+_ENTRY_COLUMNS = "id, key, lead, text, start_line, end_line, headings, header, day, time, tags, cut_before, cut_after"
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+
+class Document(NamedTuple):
+    id: int
+    collection: str
+    path: str
+    title: str = ""
+    hash: str = ""
+    """The digest, unless an identical note has taken it."""
+    active: bool = False
+    modified_at: str = ""
+    digest: str = ""
+    signature: str = ""
+    recipe: str = ""
+    """The settings that it was cut under."""
+    layer: str = ""
+    size: int = 0
+    line_count: int = 0
+    entry_count: int = 0
+    tail: str = ""
+    """White space after the last entry."""
+    problem: str | None = None
+
+
+class FileState(NamedTuple):
+    id: int
+    signature: str
+    recipe: str
+    active: bool
+    problem: str | None
+
+
+class StoredEntry(NamedTuple):
+    id: int
+    key: int
+    entry: Entry
+
+
+class Filters(NamedTuple):
+    """Empty means no limit. An entry must have all of `tags`, and a date if either bound is set."""
+
+    collections: tuple[str, ...] = ()
+    layers: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    since: date | None = None
+    until: date | None = None
+    documents: tuple[int, ...] = ()
+
+    def day_range(self) -> tuple[int, int] | None:
+        if not (self.since or self.until):
+            return None
+        return (self.since or date.min).toordinal(), (self.until or date.max).toordinal()
+
+
+def document_of(entry_id: int) -> int:
+    return entry_id >> ORDINAL_BITS
+
+
+def first_entry_id(document_id: int) -> int:
+    return document_id << ORDINAL_BITS
+
+
+def _id_range(document_id: int) -> tuple[int, int]:
+    return first_entry_id(document_id), first_entry_id(document_id + 1) - 1
+
+
+def _stored(row: Sequence[Any]) -> StoredEntry:
+    day, time, tags, cut_before, cut_after = row[8:]
+    entry = Entry._make((*row[2:8], day and date.fromordinal(day), time, tuple(tags.split()), cut_before, cut_after))
+    return StoredEntry(row[0], row[1], entry)
+
+
+def _row(stored: StoredEntry) -> tuple[Any, ...]:
+    entry = stored.entry
+    tags = f" {' '.join(entry.tags)} " if entry.tags else ""
+    return (stored.id, stored.key, *entry[:6], entry.day and entry.day.toordinal(), entry.time, tags, *entry[-2:])
+
+
+@contextmanager
+def open_catalog(file: Path, *, snapshot: bool = True) -> Iterator["Catalog"]:
+    """With `snapshot`, every read sees the same commit, whatever writers do meanwhile."""
+    if not file.exists():
+        raise schema.UnbuiltIndexError("no index yet")
+    with (
+        schema.sqlite_errors(file),
+        closing((schema.connect_to_read if snapshot else schema.connect)(file)) as connection,
+    ):
+        if snapshot:
+            connection.execute("BEGIN")
+        schema.check_format(connection, file)
+        yield Catalog(connection)
+
+
+class Catalog:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def _value(self, sql: str, *parameters: Any) -> Any:
+        return (self._db.execute(sql, parameters).fetchone() or (None,))[0]
+
+    def _documents(self, clause: str, *parameters: Any) -> list[Document]:
+        return [Document(*row) for row in self._db.execute(f"SELECT * FROM documents WHERE {clause}", parameters)]
+
+    def meta(self, name: str) -> Any:
+        return self._value("SELECT value FROM qmd_meta WHERE name = ?", name)
+
+    @property
+    def generation(self) -> str:
+        """Differs after every commit of entries."""
+        return str(self.meta("generation"))
+
+    def documents(self, collection: str | None = None) -> list[Document]:
+        return self._documents("active AND collection = coalesce(?, collection) ORDER BY collection, path", collection)
+
+    def documents_by_id(self, ids: Iterable[int]) -> dict[int, Document]:
+        return {document.id: document for document in self._documents(f"id {_IN_LIST}", json.dumps(list(ids)))}
+
+    def document_at(self, collection: str, path: str) -> Document | None:
+        return next(iter(self._documents("collection = ? AND path = ?", collection, path)), None)
+
+    def documents_with_hash(self, prefix: str) -> list[Document]:
+        return self._documents("hash >= ? AND hash < ? AND active", prefix, prefix + "g")
+
+    def newest_documents(self, count: int) -> list[Document]:
+        return self._documents("1 ORDER BY modified_at DESC LIMIT ?", count)
+
+    def docid(self, document: Document) -> str:
+        """The shortest prefix of its hash that names this document alone."""
+        rivals = self.documents_with_hash(document.hash[:_SHORTEST_DOCID])
+        others = [rival.hash for rival in rivals if rival.id != document.id]
+        prefixes = (document.hash[:length] for length in range(_SHORTEST_DOCID, len(document.hash)))
+        return next((each for each in prefixes if not any(other.startswith(each) for other in others)), document.hash)
+
+    def collection_summaries(self) -> dict[str, tuple[int, int, str]]:
+        """Each collection's count of documents and of entries, and its latest change."""
+        rows = self._db.execute(
+            "SELECT collection, sum(active), sum(entry_count), max(modified_at) FROM documents GROUP BY collection"
+        )
+        return {name: (documents, entries, modified) for name, documents, entries, modified in rows}
+
+    def file_states(self, collection: str) -> dict[str, FileState]:
+        rows = self._db.execute(
+            "SELECT path, id, signature, recipe, active, problem FROM documents WHERE collection = ?", (collection,)
+        )
+        return {row[0]: FileState._make(row[1:]) for row in rows}
+
+    def collection_names(self) -> set[str]:
+        return {name for (name,) in self._db.execute("SELECT DISTINCT collection FROM documents")}
+
+    def entry_count(self) -> int:
+        return self._value("SELECT sum(entry_count) FROM documents") or 0
+
+    def has_entries(self) -> bool:
+        return self._value("SELECT 1 FROM qmd_entries LIMIT 1") is not None
+
+    def entries(self, ids: Iterable[int]) -> dict[int, StoredEntry]:
+        rows = self._db.execute(
+            f"SELECT {_ENTRY_COLUMNS} FROM qmd_entries WHERE id {_IN_LIST}", (json.dumps(list(ids)),)
+        )
+        return {row[0]: _stored(row) for row in rows}
+
+    def entries_of(self, document_id: int) -> Iterator[StoredEntry]:
+        sql = f"SELECT {_ENTRY_COLUMNS} FROM qmd_entries WHERE id BETWEEN ? AND ? ORDER BY id"
+        return map(_stored, self._db.execute(sql, _id_range(document_id)))
+
+    def latest_day(self, document_id: int, until: date) -> date | None:
+        sql = "SELECT max(day) FROM qmd_entries WHERE id BETWEEN ? AND ? AND day <= ?"
+        day = self._value(sql, *_id_range(document_id), until.toordinal())
+        return date.fromordinal(day) if day else None
+
+    def body(self, document: Document) -> str:
+        rows = self._db.execute("SELECT lead || text FROM qmd_entries WHERE id BETWEEN ? AND ?", _id_range(document.id))
+        return "".join(text for (text,) in rows) + document.tail
+
+    def entry_keys(self) -> Iterator[tuple[int, int, int]]:
+        """The id, vector key and day (0 if none) of each entry that can have a vector, by id."""
+        return self._db.execute("SELECT id, key, coalesce(day, 0) FROM qmd_entries WHERE key ORDER BY id")
+
+    def document_ids(self, filters: Filters) -> list[int]:
+        clauses, parameters = ["active"], []
+        for column, values in (
+            ("collection", filters.collections),
+            ("layer", filters.layers),
+            ("id", filters.documents),
+        ):
+            if values:
+                clauses.append(f"{column} {_IN_LIST}")
+                parameters.append(json.dumps(values))
+        return [
+            row[0] for row in self._db.execute(f"SELECT id FROM documents WHERE {' AND '.join(clauses)}", parameters)
+        ]
+
+    def entry_ids(self, filters: Filters, limit: int = -1) -> list[int]:
+        """Newest day first, and in reading order within a day."""
+        clauses = ["key", f"id >> {ORDINAL_BITS} {_IN_LIST}", *["instr(tags, ?)"] * len(filters.tags)]
+        parameters: list[Any] = [json.dumps(self.document_ids(filters)), *(f" {tag} " for tag in filters.tags)]
+        if days := filters.day_range():
+            clauses.append("day BETWEEN ? AND ?")
+            parameters += days
+        sql = f"SELECT id FROM qmd_entries WHERE {' AND '.join(clauses)} ORDER BY day DESC, id LIMIT ?"
+        return [row[0] for row in self._db.execute(sql, [*parameters, limit])]
+
+    def vector_counts(self, space: str) -> tuple[int, int]:
+        """How many of the entries' distinct texts have a vector in this space, and how many lack one."""
+        total, embedded = self._db.execute(
+            "SELECT count(*), count(space) FROM (SELECT DISTINCT key FROM qmd_entries WHERE key) AS wanted"
+            " LEFT JOIN qmd_vectors ON space = ? AND qmd_vectors.key = wanted.key",
+            (space,),
+        ).fetchone()
+        return embedded, total - embedded
+
+    def has_vectors(self, space: str) -> bool:
+        return self._value("SELECT 1 FROM qmd_vectors WHERE space = ? LIMIT 1", space) is not None
+
+    def recorded_vectors(self, space: str) -> Iterator[int]:
+        return (key for (key,) in self._db.execute("SELECT key FROM qmd_vectors WHERE space = ?", (space,)))
+
+    def dirty(self) -> list[int]:
+        """Documents that a writer set out to change and has not committed."""
+        return [row[0] for row in self._db.execute("SELECT document FROM qmd_dirty")]
+
+    def last_document_id(self) -> int:
+        return self._value("SELECT max(id) FROM documents") or 0
+
+    def damage(self) -> str | None:
+        verdict = self._value("PRAGMA integrity_check(1)")
+        return None if verdict == "ok" else " ".join(verdict.split())
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            yield
+
+    def set_meta(self, name: str, value: str | int) -> None:
+        if self.meta(name) != value:
+            self._db.execute("INSERT OR REPLACE INTO qmd_meta VALUES (?, ?)", (name, value))
+
+    def mark_dirty(self, document_ids: Iterable[int]) -> None:
+        self._db.execute(
+            "INSERT OR IGNORE INTO qmd_dirty SELECT value FROM json_each(?)", (json.dumps(list(document_ids)),)
+        )
+
+    def mark_clean(self) -> None:
+        self._db.execute("DELETE FROM qmd_dirty")
+        self.set_meta("generation", os.urandom(8).hex())
+
+    def remove(self, document_id: int) -> None:
+        self._db.execute("DELETE FROM documents WHERE id = ?", (document_id,))
+        self._db.execute("DELETE FROM qmd_entries WHERE id BETWEEN ? AND ?", _id_range(document_id))
+
+    def add(self, document: Document, entries: Iterable[StoredEntry]) -> None:
+        name = document.digest
+        while name and self._value("SELECT 1 FROM documents WHERE hash = ?", name):
+            name = sha256_hex(f"{name}/{document.collection}/{document.path}")
+        self._db.execute(
+            f"INSERT INTO documents VALUES ({', '.join('?' * len(document))})", document._replace(hash=name)
+        )
+        self._db.executemany(
+            f"INSERT INTO qmd_entries ({_ENTRY_COLUMNS}) VALUES ({', '.join('?' * 13)})", map(_row, entries)
+        )
+
+    def touch(self, document: Document) -> None:
+        """Record a new signature for unchanged text."""
+        self._db.execute(
+            "UPDATE documents SET signature = ?, modified_at = ?, problem = ? WHERE id = ?",
+            (document.signature, document.modified_at, document.problem, document.id),
+        )
+
+    def record_vectors(self, space: str, added: Iterable[int] = (), removed: Iterable[int] = ()) -> None:
+        with self.transaction():
+            self._db.executemany(
+                "DELETE FROM qmd_vectors WHERE space = ? AND key = ?", ((space, key) for key in removed)
+            )
+            self._db.executemany("INSERT OR IGNORE INTO qmd_vectors VALUES (?, ?)", ((space, key) for key in added))
+
+    def forget_other_spaces(self, space: str) -> None:
+        self._db.execute("DELETE FROM qmd_vectors WHERE space != ?", (space,))
+
+    def vacuum(self) -> None:
+        """Leave no deleted text in the file or its log."""
+        self._db.execute("VACUUM")
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

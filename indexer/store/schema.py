@@ -1,0 +1,147 @@
+"""The catalog's tables, its format version, and rebuilding it in place."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from indexer.errors import DamagedIndexError, QmdError
+from indexer.support.atomic import touch_private
+
+FORMAT = 1
+_BUSY_SECONDS = 120
+_TABLES = {
+    "qmd_meta": "(name TEXT PRIMARY KEY, value NOT NULL)",
+    # OpenClaw reads collection, path, hash, active and modified_at. A skipped file has a row that is not active.
+    "documents": """(
+        id INTEGER PRIMARY KEY, collection TEXT NOT NULL, path TEXT NOT NULL, title TEXT NOT NULL,
+        hash TEXT NOT NULL, active INTEGER NOT NULL, modified_at TEXT NOT NULL, digest TEXT NOT NULL,
+        signature TEXT NOT NULL, recipe TEXT NOT NULL, layer TEXT NOT NULL, size INTEGER NOT NULL,
+        line_count INTEGER NOT NULL, entry_count INTEGER NOT NULL, tail TEXT NOT NULL, problem TEXT,
+        UNIQUE (collection, path))""",
+    "qmd_entries": """(
+        id INTEGER PRIMARY KEY, key INTEGER NOT NULL, day INTEGER, time TEXT, tags TEXT NOT NULL,
+        start_line INTEGER NOT NULL, end_line INTEGER NOT NULL, headings TEXT NOT NULL, header TEXT NOT NULL,
+        cut_before INTEGER NOT NULL, cut_after INTEGER NOT NULL, lead TEXT NOT NULL, text TEXT NOT NULL)""",
+    "qmd_dirty": "(document INTEGER PRIMARY KEY)",
+    "qmd_vectors": "(space TEXT NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (space, key)) WITHOUT ROWID",
+}
+_PEER_TABLES = ("documents_fts", "content", "content_vectors", "llm_cache", "store_collections", "store_config")
+
+
+class UnbuiltIndexError(DamagedIndexError):
+    """There is no catalog in the current format yet."""
+
+
+def connect(file: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(file, timeout=_BUSY_SECONDS, isolation_level=None)
+    try:
+        connection.execute("PRAGMA synchronous = NORMAL")
+    except sqlite3.DatabaseError:
+        connection.close()
+        raise
+    return connection
+
+
+def connect_to_read(file: Path) -> sqlite3.Connection:
+    """Even a reader makes a shared-memory file, which a full or read-only disk refuses."""
+    try:
+        return connect(file)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname.startswith("SQLITE_IOERR_SHM"):
+            connection = sqlite3.connect(file, timeout=_BUSY_SECONDS, isolation_level=None)
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # which keeps that memory in this process
+            return connection
+        if (
+            error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
+            and not Path(f"{file}-wal").exists()
+        ):
+            return sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True, isolation_level=None)
+        raise
+
+
+@contextmanager
+def sqlite_errors(file: Path) -> Iterator[None]:
+    """Tell damage, which a rebuild cures, from a busy or full disk, which it does not."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or str(error).startswith(
+            ("no such", "Could not decode")
+        ):
+            raise DamagedIndexError(f"the catalog {file} is damaged ({str(error)[:80]})") from error
+        raise QmdError(f"cannot use the index {file}: {error}; check its permissions and the free space") from error
+
+
+def _table_names(connection: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def check_format(connection: sqlite3.Connection, file: Path) -> None:
+    tables = _table_names(connection)
+    if "qmd_meta" not in tables:
+        raise UnbuiltIndexError(f"{file} was written by another program" if "documents" in tables else "no index yet")
+    (found,) = connection.execute("SELECT value FROM qmd_meta WHERE name = 'format'").fetchone() or (0,)
+    if isinstance(found, int) and found > FORMAT:
+        raise QmdError(
+            f"{file} has format {found}, but this qmd reads up to {FORMAT}; upgrade qmd or use another --index"
+        )
+    if found != FORMAT:
+        raise DamagedIndexError(f"{file} has the older format {found}")
+    if not tables >= _TABLES.keys():
+        raise DamagedIndexError(f"the catalog {file} lacks tables")
+
+
+def reset(file: Path, notify: Callable[[str], None]) -> None:
+    """Empty the catalog, under the update lock. The file stays: OpenClaw keeps it open, with a table of its own."""
+    touch_private(file)
+    try:
+        with sqlite_errors(file), closing(connect(file)) as connection:
+            _copy_foreign_index_aside(connection, file, notify)
+            _create_tables(connection)
+    except DamagedIndexError:
+        aside = _free_name(file, "damaged")
+        os.replace(file, aside)
+        for suffix in ("-wal", "-shm"):
+            Path(f"{file}{suffix}").unlink(missing_ok=True)
+        notify(f"the unreadable catalog was moved to {aside}")
+        touch_private(file)
+        with sqlite_errors(file), closing(connect(file)) as connection:
+            _create_tables(connection)
+    file.chmod(0o600)
+
+
+def _free_name(file: Path, label: str) -> Path:
+    names = (file.with_name(f"{file.name}.{label}{number or ''}") for number in range(1000))
+    return next(name for name in names if not name.exists())
+
+
+def _copy_foreign_index_aside(connection: sqlite3.Connection, file: Path, notify: Callable[[str], None]) -> None:
+    tables = _table_names(connection)
+    if "documents" not in tables or "qmd_meta" in tables:
+        return
+    aside = _free_name(file, "before-qmd-memory")
+    touch_private(aside)
+    with closing(sqlite3.connect(aside)) as copy:
+        connection.backup(copy)
+    notify(f"the index that another qmd left at {file} was copied to {aside}")
+    for table in _PEER_TABLES:
+        connection.execute(f"DROP TABLE IF EXISTS {table}")
+
+
+def _create_tables(connection: sqlite3.Connection) -> None:
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("BEGIN IMMEDIATE")
+    for name, columns in _TABLES.items():
+        connection.execute(f"DROP TABLE IF EXISTS {name}")
+        connection.execute(f"CREATE TABLE {name} {columns}")
+    connection.execute("CREATE INDEX qmd_documents_hash ON documents (hash)")
+    connection.execute("CREATE INDEX qmd_documents_modified ON documents (modified_at)")
+    connection.executemany(
+        "INSERT INTO qmd_meta VALUES (?, ?)", [("format", FORMAT), ("generation", os.urandom(8).hex())]
+    )
+    connection.execute("COMMIT")
+    if connection.execute("PRAGMA quick_check").fetchone() != ("ok",):
+        raise DamagedIndexError("damage outside our tables")

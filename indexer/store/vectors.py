@@ -1,0 +1,130 @@
+"""The LanceDB table of one model's vectors, keyed by the text that they embed."""
+
+import os
+import platform
+import shutil
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from indexer.errors import DamagedIndexError, QmdError
+from indexer.models.interface import Floats
+from indexer.support.atomic import make_private_folder
+
+Keys = NDArray[np.int64]
+
+_MOST_VERSIONS = 48
+_BLOCK_ROWS = 16_384
+_DELETE_BATCH = 2000
+
+
+@cache
+def import_lancedb() -> Any:
+    """Without AVX2 the import kills the process instead of raising, so look first."""
+    if platform.machine() == "x86_64":
+        with suppress(OSError):
+            if " avx2" not in Path("/proc/cpuinfo").read_text() and not _has_compatible_build():
+                raise QmdError("this CPU lacks AVX2, which LanceDB needs; install `lancedb-compat` in its place")
+    os.environ.setdefault("LANCEDB_LOG", "error")  # or it advises our users to compact, while `embed` is at work
+    import lancedb
+
+    return lancedb
+
+
+def _has_compatible_build() -> bool:
+    from importlib.metadata import distributions
+
+    return any(distributions(name="lancedb-compat"))
+
+
+class VectorTable:
+    """Only the holder of the embed lock writes."""
+
+    def __init__(self, folder: Path, space: str) -> None:
+        self._folder, self._space = folder, space
+        self._location = folder / f"{space}.lance"
+
+    def version(self) -> tuple[object, ...]:
+        """Changes with every commit, by any process; empty if there is none. Needs no LanceDB."""
+        try:
+            manifests = sorted((self._location / "_versions").glob("*.manifest"))
+            data_changed = (self._location / "data").stat().st_mtime_ns if manifests else 0
+            return tuple((file.name, file.stat().st_mtime_ns, data_changed) for file in manifests)
+        except FileNotFoundError:  # a writer is compacting, or a part is gone: reading will tell
+            return (object(),)
+
+    def _open(self) -> Any:
+        return import_lancedb().connect(self._folder).open_table(self._space)
+
+    @contextmanager
+    def _errors(self, *, writing: bool = False) -> Iterator[None]:
+        try:
+            yield
+        except (QmdError, KeyboardInterrupt, GeneratorExit):
+            raise
+        except BaseException as error:  # a Rust panic is no Exception
+            cause = " ".join(str(error).split())[:160]
+            if writing:
+                raise QmdError(f"cannot write to {self._location} ({cause}); check the free space") from error
+            raise DamagedIndexError(f"the vectors in {self._location} are damaged ({cause})") from error
+
+    def blocks(self) -> Iterator[tuple[Keys, Floats]]:
+        """All rows, a bounded number at a time."""
+        if not self.version():
+            return
+        with self._errors():
+            for batch in self._open().search().limit(None).to_batches(_BLOCK_ROWS):
+                if not batch.num_rows:
+                    continue
+                vectors = batch["vector"].flatten().to_numpy().reshape(batch.num_rows, -1)
+                if not np.allclose(np.einsum("ij,ij->i", vectors, vectors), 1, atol=1e-3):
+                    raise ValueError("a vector is not of unit length")
+                yield batch["key"].to_numpy(), vectors
+
+    def keys(self) -> Keys:
+        return np.concatenate([np.empty(0, np.int64), *(keys.copy() for keys, _ in self.blocks())])
+
+    def add(self, keys: Keys, vectors: Floats) -> None:
+        import pyarrow as pa
+
+        rows = pa.table({"key": keys, "vector": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])})
+        with self._errors(writing=True):
+            if self.version():
+                self._open().add(rows)
+            else:
+                self.drop()  # whatever a killed first write left
+                make_private_folder(self._folder)
+                import_lancedb().connect(self._folder).create_table(self._space, rows)
+
+    def delete(self, keys: Keys) -> None:
+        with self._errors(writing=True):
+            for start in range(0, len(keys), _DELETE_BATCH):
+                self._open().delete(f"key IN ({', '.join(map(str, keys[start : start + _DELETE_BATCH].tolist()))})")
+
+    def compact(self, *, force: bool = False) -> None:
+        """Each write adds a fragment and a version, which slow reads; merging them each time would slow writes."""
+        if len(self.version()) > (0 if force else _MOST_VERSIONS):
+            with self._errors(writing=True):
+                warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0")
+                # A reader of an older version starts again, and no other writer can be at work.
+                self._open().optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
+
+    def drop(self) -> None:
+        if self._location.exists():
+            # Renamed first, so that a kill cannot leave half a table under its name.
+            doomed = self._location.with_suffix(".dropped")
+            shutil.rmtree(doomed, ignore_errors=True)
+            self._location.rename(doomed)
+            shutil.rmtree(doomed, ignore_errors=True)
+
+    def drop_other_spaces(self) -> None:
+        for location in self._folder.glob("*"):
+            if location != self._location and location.suffix in (".lance", ".dropped"):
+                shutil.rmtree(location, ignore_errors=True)

@@ -1,0 +1,47 @@
+"""Locks between processes and threads, which the system releases when their holder dies."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from indexer.support.atomic import make_private_folder
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            return False
+        return True
+
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+
+@contextmanager
+def file_lock(file: Path, *, wait: bool = True, while_waiting: Callable[[], None] | None = None) -> Iterator[bool]:
+    """Yields whether the lock is held, which with `wait` it always is. `file` may be an existing folder."""
+    make_private_folder(file.parent)
+    if file.is_dir() and sys.platform == "win32":
+        file /= ".qmd.lock"
+    descriptor = os.open(file, os.O_RDONLY if file.is_dir() else os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        while not (held := _try_lock(descriptor)) and wait:
+            if while_waiting:
+                while_waiting()
+            time.sleep(0.01)
+        yield held
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""Text to terms and token counts, alike for notes and questions."""

@@ -1,0 +1,145 @@
+"""Bringing the vectors in line with the catalog's entries."""
+
+import time
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from indexer.errors import DamagedIndexError
+from indexer.models import loader
+from indexer.models.interface import Floats
+from indexer.models.spec import Models
+from indexer.monitor import Monitor
+from indexer.notes.entry import embedded_text
+from indexer.store.catalog import ORDINAL_BITS, Catalog, Filters, open_catalog
+from indexer.store.paths import IndexPaths
+from indexer.store.vectors import Keys, VectorTable
+from indexer.support.locks import file_lock
+
+_STEP = 32
+_SAVE_SECONDS = 4.0
+_SAVE_ROWS = 2048
+
+
+class EmbedCounts(NamedTuple):
+    embedded: int
+    pending: int
+
+
+class EntryKeys(NamedTuple):
+    ids: Keys
+    keys: Keys
+    days: Keys
+
+
+def entry_keys(catalog: Catalog) -> EntryKeys:
+    return EntryKeys(*np.fromiter(chain.from_iterable(catalog.entry_keys()), np.int64).reshape(-1, 3).T.copy())
+
+
+def is_up_to_date(catalog: Catalog, space: str) -> bool:
+    """Whether no entry has changed since a run embedded all of them."""
+    return bool(catalog.meta("embedded") == f"{space} {catalog.generation}")
+
+
+def embed(
+    paths: IndexPaths,
+    models: Models,
+    monitor: Monitor,
+    *,
+    collections: tuple[str, ...] = (),
+    force: bool = False,
+    stop_at: float | None = None,
+    wait: bool = True,
+) -> EmbedCounts | None:
+    """Embed what lacks a vector, newest first, saving as it goes. None if another run holds the lock."""
+    with file_lock(paths.embed_lock, wait=wait, while_waiting=monitor.check) as held:
+        if not held:
+            return None
+        with open_catalog(paths.catalog, snapshot=False) as catalog:
+            space = models.embed.id
+            if (previous := catalog.meta("space")) not in (None, space):
+                monitor.notify(
+                    f"the embedding model is now {models.embed.source}; the vectors of {previous} are kept apart "
+                    "until `qmd cleanup`"
+                )
+            catalog.set_meta("space", space)
+            table = VectorTable(paths.vectors, space)
+            generation, was_complete = catalog.generation, catalog.meta("complete")
+            wanted = scope = entry_keys(catalog)
+            if collections:
+                inside = np.isin(wanted.ids >> ORDINAL_BITS, catalog.document_ids(Filters(collections)))
+                scope = EntryKeys(*(column[inside] for column in wanted))
+            if force and not collections:
+                table.drop()
+            stored = stored_keys(catalog, table, space, monitor)
+            if force:
+                stored = delete_vectors(catalog, table, space, stored, np.isin(stored, scope.keys))
+            missing = np.flatnonzero(~np.isin(scope.keys, stored))
+            _, firsts = np.unique(scope.keys[missing], return_index=True)
+            missing = missing[np.sort(firsts)][::-1]
+            missing = missing[np.argsort(-scope.days[missing], kind="stable")]
+            pending = EntryKeys(*(column[missing] for column in scope))
+            done = 0
+            for keys, vectors in _embedded_batches(catalog, models, pending, monitor, stop_at):
+                table.add(keys, vectors)
+                catalog.record_vectors(space, keys.tolist())
+                done += len(keys)
+            # Half-way through an update or a rebuild, an entry that seems gone may be about to return.
+            if was_complete and catalog.generation == generation:
+                delete_vectors(catalog, table, space, stored, ~np.isin(stored, wanted.keys))
+            table.compact()
+            if done == len(missing) and not collections:
+                catalog.set_meta("embedded", f"{space} {generation}")
+            return EmbedCounts(done, len(missing) - done)
+
+
+def stored_keys(catalog: Catalog, table: VectorTable, space: str, monitor: Monitor) -> Keys:
+    """What LanceDB holds. The catalog's record of that, which a kill can leave behind, is corrected."""
+    try:
+        stored = table.keys()
+    except DamagedIndexError as damage:
+        monitor.notify(f"{damage}; embedding afresh")
+        table.drop()
+        stored = np.empty(0, np.int64)
+    recorded = np.fromiter(catalog.recorded_vectors(space), np.int64)
+    added, removed = stored[~np.isin(stored, recorded)], recorded[~np.isin(recorded, stored)]
+    if len(added) or len(removed):
+        catalog.record_vectors(space, added.tolist(), removed.tolist())
+    return stored
+
+
+def delete_vectors(catalog: Catalog, table: VectorTable, space: str, stored: Keys, unwanted: NDArray[np.bool_]) -> Keys:
+    """Returns the keys that remain."""
+    if unwanted.any():
+        catalog.record_vectors(space, removed=stored[unwanted].tolist())
+        table.delete(stored[unwanted])
+    return stored[~unwanted]
+
+
+def _embedded_batches(
+    catalog: Catalog, models: Models, pending: EntryKeys, monitor: Monitor, stop_at: float | None
+) -> Iterator[tuple[Keys, Floats]]:
+    keys: list[int] = []
+    vectors: list[Floats] = []
+    total, saved_at = len(pending.ids), time.monotonic()
+    for start in range(0, total, _STEP):
+        monitor.check()
+        monitor.progress(start, total)
+        expected = dict(zip(*(column[start : start + _STEP].tolist() for column in pending[:2]), strict=True))
+        # An entry that an update has changed meanwhile is left to the next run.
+        step = [stored for stored in catalog.entries(expected).values() if stored.key == expected[stored.id]]
+        if step:
+            texts = [embedded_text(stored.entry) for stored in step]
+            vectors.append(loader.embedder(models).result().embed_documents(texts, background=total > _STEP))
+            keys += [stored.key for stored in step]
+        now = time.monotonic()
+        is_last = start + _STEP >= total or (stop_at is not None and now >= stop_at)
+        if keys and (is_last or len(keys) >= _SAVE_ROWS or now - saved_at > _SAVE_SECONDS):
+            yield np.array(keys, np.int64), np.concatenate(vectors)
+            keys, vectors, saved_at = [], [], now
+        if is_last:
+            monitor.progress(total, total)
+            return

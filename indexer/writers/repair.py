@@ -1,0 +1,65 @@
+"""Making an index usable again after a kill, damage or an upgrade. The caller holds the update lock."""
+
+from indexer.errors import DamagedIndexError
+from indexer.monitor import Monitor
+from indexer.store import lexical, schema
+from indexer.store.catalog import Catalog, open_catalog
+from indexer.store.paths import IndexPaths
+
+
+def ensure_usable(paths: IndexPaths, monitor: Monitor, *, rebuild: bool = False) -> bool:
+    """Returns whether the catalog had to be emptied. An index of a newer format is refused untouched."""
+    try:
+        with open_catalog(paths.catalog, snapshot=False) as catalog:
+            if not rebuild:
+                _mend_lexical(paths, catalog, monitor)
+                return False
+    except schema.UnbuiltIndexError:
+        pass
+    except DamagedIndexError as damage:
+        monitor.notify(f"{damage}; rebuilding it")
+    schema.reset(paths.catalog, monitor.notify)
+    with open_catalog(paths.catalog, snapshot=False) as catalog:
+        rebuild_lexical(paths, catalog)
+    return True
+
+
+def check_lexical(paths: IndexPaths, catalog: Catalog) -> None:
+    found, expected = lexical.LexicalReader(paths.lexical).size, catalog.entry_count()
+    if found != expected and not catalog.dirty():
+        raise DamagedIndexError(
+            f"the keyword index {paths.lexical} holds {found} entries where the catalog has {expected}"
+        )
+
+
+def _mend_lexical(paths: IndexPaths, catalog: Catalog, monitor: Monitor) -> None:
+    try:
+        check_lexical(paths, catalog)
+        if dirty := catalog.dirty():
+            _restore(paths, catalog, dirty)
+            check_lexical(paths, catalog)
+    except DamagedIndexError as damage:
+        monitor.notify(f"{damage}; rebuilding it")
+        rebuild_lexical(paths, catalog)
+
+
+def _restore(paths: IndexPaths, catalog: Catalog, document_ids: list[int]) -> None:
+    """Undo what a killed writer may have committed to Tantivy alone. The files then count as changed again."""
+    with lexical.writing(paths.lexical) as writer:
+        for document_id in document_ids:
+            writer.remove(document_id)
+        for document in catalog.documents_by_id(document_ids).values():
+            writer.add(document, catalog.entries_of(document.id))
+        writer.commit()
+    with catalog.transaction():
+        catalog.mark_clean()
+
+
+def rebuild_lexical(paths: IndexPaths, catalog: Catalog) -> None:
+    """From the catalog, so that it also serves a collection whose disk is away."""
+    with lexical.writing(paths.lexical, afresh=True) as writer:
+        for document in catalog.documents():
+            writer.add(document, catalog.entries_of(document.id))
+        writer.commit()
+    with catalog.transaction():
+        catalog.mark_clean()

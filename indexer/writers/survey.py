@@ -1,0 +1,84 @@
+"""Comparing a collection's files with the catalog, without reading them."""
+
+import json
+import os
+from collections.abc import Container, Iterable
+from typing import NamedTuple
+
+from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
+from indexer.sources.collection import Collection, signature, size_in
+from indexer.store.catalog import Catalog, Document, FileState
+
+
+class Survey(NamedTuple):
+    collection: Collection
+    changed: dict[str, str]
+    """Path to signature, for new files too."""
+    removed: list[FileState]
+    unchanged: int
+    problems: list[str]
+    folders: dict[str, int]
+    error: str | None = None
+
+    def size_of(self, path: str) -> int:
+        return size_in(self.changed[path])
+
+    def fingerprint(self) -> str:
+        return "" if self.error else json.dumps([self.collection, self.folders])
+
+
+def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) -> Survey:
+    try:
+        files, folders, unreadable = collection.scan()
+    except OSError as error:
+        reason = f"cannot read the folder {collection.root} ({error.strerror}); its entries were kept"
+        return Survey(collection, {}, [], 0, [], {}, f"collection '{collection.name}': {reason}")
+    known = catalog.file_states(collection.name)
+    problems = [f"Skipped unreadable folder {path}: {reason}" for path, reason in unreadable.items()]
+    changed, unchanged = {}, 0
+    for path, file_signature in files.items():
+        state = known.pop(path, None)
+        if state and state.signature == file_signature and state.recipe in recipes:
+            unchanged += state.active
+            if state.problem:
+                problems.append(state.problem)
+        elif path.isascii() or path == path.encode(errors="replace").decode():
+            changed[path] = file_signature
+        else:
+            problems.append(f"Skipped {path.encode(errors='replace').decode()}: its name is not valid UTF-8")
+    if changed:
+        changed = _within_size_limit(dict(sorted(changed.items())), files, problems)
+    removed = [state for path, state in known.items() if not path.startswith(tuple(unreadable))]
+    return Survey(collection, changed, removed, unchanged, problems, folders)
+
+
+def _within_size_limit(changed: dict[str, str], files: dict[str, str], problems: list[str]) -> dict[str, str]:
+    """Over the limit, the largest changed files are left out."""
+    sizes = {path: size for path, each in files.items() if (size := size_in(each)) <= MAX_FILE_BYTES}
+    excess = sum(sizes.values()) - MAX_COLLECTION_BYTES
+    for path in sorted(changed.keys() & sizes.keys(), key=lambda path: -sizes[path]) if excess > 0 else ():
+        if excess > 0:
+            excess -= sizes[path]
+            del changed[path]
+            problems.append(f"Skipped {path}: the workspace is over the limit of {MAX_COLLECTION_BYTES / 1024**3:g} GB")
+    return changed
+
+
+def has_changed(collection: Collection, document: Document) -> bool:
+    try:
+        return signature(os.lstat(os.path.join(collection.root, document.path))) != document.signature
+    except OSError:
+        return True
+
+
+def may_be_behind(catalog: Catalog, collection: Collection, recent: Iterable[Document]) -> bool:
+    """A quick test: a new, moved or deleted file changes its folder's time, and edits go mostly to recent files."""
+    try:
+        surveyed_as, folders = json.loads(catalog.meta(f"folders:{collection.name}") or "[0, {}]")
+        is_current = surveyed_as == json.loads(json.dumps(collection)) and all(
+            os.stat(os.path.join(collection.root, folder)).st_mtime_ns == seen for folder, seen in folders.items()
+        )
+    except OSError:
+        return True
+    own = (document for document in recent if document.collection == collection.name)
+    return not is_current or any(has_changed(collection, document) for document in own)

@@ -1,0 +1,148 @@
+"""The six output formats of the search commands."""
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from indexer.text.analysis import WORD_MARK, fold
+from qmd.cli.invocation import Invocation, printable
+from qmd.cli.output.escaping import csv_row, disk_path, quoted, xml_text
+from qmd.config.location import DEFAULT_INDEX
+from qmd.index.opened import Index
+from qmd.operations.search_files import SearchHit, SearchResults
+from qmd.operations.snippets import numbered
+from retrieval.passages import literal
+from retrieval.question import Question
+
+
+class Presentation(NamedTuple):
+    invocation: Invocation
+    source: Index
+    question: Question
+    line_numbers: bool = False
+    full_path: bool = False
+
+    def names(self, hit: SearchHit) -> tuple[str, str | None]:
+        """The file as shown, and its docid unless that is a path on disk."""
+        if self.full_path and (path := disk_path(self.source, hit.collection, hit.path)):
+            return path, None
+        name = self.source.location.name
+        return hit.uri + (f"?index={name}" if name != DEFAULT_INDEX else ""), hit.docid
+
+    def text(self, hit: SearchHit) -> str:
+        if hit.body is not None:
+            return numbered(hit.body) if self.line_numbers else hit.body
+        return f"{hit.header}\n{numbered(hit.snippet, hit.start_line) if self.line_numbers else hit.snippet}"
+
+
+def print_hits(view: Presentation, hits: SearchResults, format_name: str) -> None:
+    out = view.invocation
+    if format_name == "json":
+        out.print_json([_json(view, hit) for hit in hits])
+    elif format_name == "csv":
+        out.print("docid,score,file,title,context,line,snippet", *(_csv(view, hit) for hit in hits))
+    elif format_name == "xml":
+        out.print(
+            "\n".join(["<results>", *(_xml(view, hit) for hit in hits), "</results>"])
+            if hits
+            else "<results></results>"
+        )
+    elif format_name != "cli":
+        if hits:
+            out.print(*((_markdown if format_name == "md" else _files)(view, hit) for hit in hits))
+    elif hits:
+        out.print_styled("\n\n".join(_terminal(view, hit) for hit in hits))
+    else:
+        out.print("No results found above minimum score threshold." if hits.below_min_score else "No results found.")
+
+
+def _json(view: Presentation, hit: SearchHit) -> dict[str, Any]:
+    file, docid = view.names(hit)
+    fields = {
+        "docid": docid,
+        "score": max(round(hit.score, 2), 0.01),
+        "file": file,
+        "line": hit.line,
+        "startLine": hit.start_line,
+        "endLine": hit.end_line,
+        "title": hit.title,
+        "date": hit.date and hit.date.isoformat(),
+        "context": hit.context,
+        "snippet" if hit.body is None else "body": view.text(hit),
+        "explain": hit.explain,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _csv(view: Presentation, hit: SearchHit) -> str:
+    file, docid = view.names(hit)
+    return csv_row(docid, f"{hit.score:.4f}", file, hit.title, hit.context, hit.line, view.text(hit))
+
+
+def _files(view: Presentation, hit: SearchHit) -> str:
+    file, docid = view.names(hit)
+    return ",".join(filter(None, [docid, f"{hit.score:.2f}", file, hit.context and quoted(hit.context)]))
+
+
+def _markdown(view: Presentation, hit: SearchHit) -> str:
+    file, docid = view.names(hit)
+    labels = [f"**file:** `{file}`", docid and f"**docid:** `{docid}`", hit.context and f"**context:** {hit.context}"]
+    return "\n".join(["---", f"# {hit.title}", *filter(None, labels), "", view.text(hit), ""])
+
+
+def _xml(view: Presentation, hit: SearchHit) -> str:
+    file, docid = view.names(hit)
+    attributes = {"docid": docid, "name": file, "title": hit.title, "context": hit.context}
+    listed = " ".join(f'{key}="{xml_text(value)}"' for key, value in attributes.items() if value)
+    return f"<file {listed}>\n{xml_text(view.text(hit))}\n</file>"
+
+
+def _terminal(view: Presentation, hit: SearchHit) -> str:
+    style = view.invocation.style
+    file, docid = view.names(hit)
+    location = _linked(view, hit, style(file, "cyan") + style(f":{hit.line}" if hit.is_literal else "", "dim"))
+    lines = [f"{location} {style(docid, 'dim')}" if docid else location, style(f"Title: {hit.title}", "bold")]
+    if hit.context:
+        lines.append(style(f"Context: {hit.context}", "dim"))
+    if hit.date and str(hit.date) not in hit.path + hit.title:
+        lines.append(f"Date: {hit.date}")
+    lines.append("Score: " + style(f"{hit.score * 100:3.0f}%", "green"))
+    if hit.explain:
+        lines.append(style(f"Explain: {explained(hit.explain['signals'])}", "dim"))
+    return "\n".join([*lines, "", highlighted(view.invocation, view.text(hit), view.question).rstrip("\n")])
+
+
+def explained(signals: dict[str, float]) -> str:
+    return " ".join(f"{name} {part:+.2f}" for name, part in sorted(signals.items(), key=lambda item: -abs(item[1])))
+
+
+def _linked(view: Presentation, hit: SearchHit, label: str) -> str:
+    """A terminal hyperlink that opens the line in an editor."""
+    template = view.source.environment.get("QMD_EDITOR_URI") or view.source.config.editor_uri
+    if not (template and view.invocation.in_colour):
+        return label
+    from urllib.parse import quote
+
+    path = quote(os.path.join(view.source.collections[hit.collection].root, hit.path))
+    target = re.sub(r"\{col(?:umn)?\}", "1", template).replace("{line}", str(hit.line)).replace("{path}", path)
+    return f"\x1b]8;;{printable(target)}\x07{label}\x1b]8;;\x07"
+
+
+def highlighted(invocation: Invocation, text: str, question: Question) -> str:
+    if not invocation.in_colour:
+        return printable(text)
+    strong = [literal(term.lstrip(WORD_MARK)) for term, weight in question.terms.items() if weight >= 0.5]
+    wanted = [term for term in strong if len(term) > 1] or strong
+    patterns = [
+        rf"(?<![a-z]){re.escape(term)}[a-z]*" if term.isascii() else term
+        for term in sorted(wanted, key=len, reverse=True)
+    ]
+    folded = "".join(fold(char).lower()[:1] or " " for char in text)
+    pieces, position = [], 0
+    for match in re.finditer("|".join(patterns) or "(?!)", folded):
+        pieces += [
+            printable(text[position : match.start()]),
+            invocation.style(text[match.start() : match.end()], "match"),
+        ]
+        position = match.end()
+    return "".join([*pieces, printable(text[position:])])

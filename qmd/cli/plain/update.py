@@ -1,0 +1,76 @@
+"""`qmd update`, and its report."""
+
+import os
+
+from indexer.store.catalog import Catalog
+from indexer.writers.update import Tally
+from qmd.cli.invocation import Invocation
+from qmd.config import trust
+from qmd.index.opened import NO_COLLECTIONS, Index
+from qmd.operations.maintenance import run_hooks
+
+
+def confirm(invocation: Invocation, question: str) -> bool:
+    """False without a terminal: stdin may be a pipe that never closes."""
+    if not (os.isatty(0) and invocation.terminals[1]):
+        return False
+    invocation.error(f"{question} [y/N]")
+    try:
+        return input().strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
+
+
+def run_update(invocation: Invocation, *, rebuild: bool = False) -> int:
+    index = invocation.open()
+    if not index.is_trusted or any(each.hook for each in index.config.collections.values()):
+        invocation.needs_caller()
+    if not index.is_trusted:
+        asked = "\n  ".join([f"{index.location.config} asks for:", *trust.requests(index.location, index.declared)])
+        if confirm(invocation, f"{asked}\nTrust it?"):
+            trust.approve(index.location, index.declared, index.environment)
+            index.warnings.clear()
+            index.reload()
+    index.adopt_workspace()
+    if not index.collections:
+        if index.location.config.exists():
+            index.update()
+        invocation.print(NO_COLLECTIONS)
+        return 0
+    invocation.print(f"Updating {len(index.collections)} collection(s)...", "")
+    run_hooks(index, lambda line: invocation.print(f"    {line}"))
+    tallies = index.update(rebuild=rebuild) or []
+    for number, tally in enumerate(tallies, 1):
+        invocation.print(f"[{number}/{len(tallies)}] {tally.collection.name} ({tally.collection.mask})")
+        report(invocation, index, tally)
+    if any(tally.error for tally in tallies):
+        return 1
+    invocation.print("✓ All collections updated.")
+    remind_to_embed(invocation, index, tallies)
+    return 0
+
+
+def report(invocation: Invocation, index: Index, tally: Tally) -> None:
+    invocation.print(f"Collection: {tally.collection.root} ({tally.collection.mask})")
+    if tally.error:
+        invocation.error(tally.error)
+        return
+    invocation.print(
+        f"Indexed: {tally.new} new, {tally.updated} updated, {tally.unchanged} unchanged, {tally.removed} removed", ""
+    )
+    index.warnings += tally.problems
+    if skipped := sum(problem.startswith("Skipped") for problem in tally.problems):
+        index.warn(f"Skipped {skipped} file(s) in '{tally.collection.name}'")
+
+
+def remind_to_embed(invocation: Invocation, index: Index, tallies: list[Tally]) -> None:
+    def pending(catalog: Catalog) -> str:
+        space = index.models.embed.id
+        if not catalog.has_vectors(space):
+            return "no entry has a vector yet" if catalog.has_entries() else ""
+        # Counting takes a pass over all entries, which an update that changed nothing is spared.
+        count = catalog.vector_counts(space)[1] if any(tally.new or tally.updated for tally in tallies) else 0
+        return f"{count} entries need vectors" if count else ""
+
+    if reason := index.read(pending):
+        invocation.print(f"Run 'qmd embed' to update embeddings ({reason})")

@@ -1,0 +1,37 @@
+"""Running a command in the calling process."""
+
+import gc
+import os
+import sys
+
+from qmd.resident.client import Outcome
+from qmd.resident.wire import write_all
+
+
+def run_here(argv: list[str], started: float, outcome: Outcome) -> int:
+    gc.set_threshold(50_000)  # collecting during imports finds nothing
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from indexer.errors import QmdError
+    from qmd.cli.dispatch import dispatch
+    from qmd.cli.invocation import Invocation
+    from qmd.config.environment import Environment, current_directory
+    from retrieval.model_stages import EXPIRED
+
+    # Native libraries print to descriptor 1, which would spoil JSON, so results get a descriptor of their own.
+    results, terminals = os.dup(1), (os.isatty(1), os.isatty(2))
+    os.dup2(2, 1)
+    try:
+        environment = Environment(current_directory(), dict(os.environ))
+    except QmdError as error:
+        write_all(2, f"{error}\n".encode())
+        return 1
+    writers = (lambda data: write_all(results, data)), (lambda data: write_all(2, data))
+    invocation = Invocation(environment, *writers, terminals, EXPIRED if outcome.too_late else started)
+    invocation.results_descriptor = results
+    if outcome.notice:
+        invocation.notice(outcome.notice)
+    try:
+        return dispatch(argv, invocation)
+    finally:
+        sys.stdout.flush()
+        sys.stderr.flush()

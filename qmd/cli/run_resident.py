@@ -1,0 +1,144 @@
+"""The resident process: runs each caller's command on a thread of its own, and leaves when idle."""
+
+import gc
+import os
+import select
+import signal
+import socket
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from indexer.support.locks import file_lock
+from qmd import __version__
+from qmd.resident import wire
+
+IDLE_SECONDS = 600.0
+_HEARTBEAT_SECONDS = 1.0
+_PACKAGES = ("qmd", "retrieval", "indexer")
+
+
+def _code_stamp() -> list[int]:
+    """Changes when the installation is replaced under a running process."""
+    parent = Path(__file__).parents[2]
+    folders = (walked for package in _PACKAGES for walked in os.walk(parent / package))
+    return sorted(
+        os.stat(f"{folder}/{name}").st_mtime_ns
+        for folder, _, names in folders
+        for name in names
+        if name.endswith(".py")
+    )
+
+
+def _trim_lancedb_import() -> None:
+    """Half of it goes on argument validators for a generated REST client, which this process never calls."""
+    import pydantic
+
+    pydantic.validate_call = lambda function=None, **_: function or (lambda given: given)  # type: ignore[assignment]
+
+
+def serve(path: str, idle_seconds: float = IDLE_SECONDS) -> None:
+    os.closerange(3, 1024)  # a lock or pipe inherited from the caller must not outlive it
+    os.chdir("/")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    for _ in range(250):  # a process on its way out may still hold the lock
+        with file_lock(Path(path).with_suffix(".lock"), wait=False) as held:
+            if held:
+                _Resident(path, idle_seconds).run()
+                os._exit(0)
+        if connection := wire.connect(path):
+            connection.close()
+            return
+        time.sleep(0.02)
+
+
+class _Resident:
+    def __init__(self, path: str, idle_seconds: float) -> None:
+        self._path, self._idle_seconds = path, idle_seconds
+        self._started = self._last_used = time.monotonic()
+        self._listener = socket.socket(socket.AF_UNIX)
+        Path(path).unlink(missing_ok=True)
+        self._listener.bind(path)
+        os.chmod(path, 0o600)
+        self._listener.listen(128)
+        self._code = _code_stamp()
+
+    def _leave(self, *_: object) -> None:
+        """Callers in mid-command see the connection close, and finish by themselves."""
+        Path(self._path).unlink(missing_ok=True)
+        os._exit(0)
+
+    def run(self) -> None:
+        signal.signal(signal.SIGTERM, self._leave)
+        _trim_lancedb_import()
+        gc.set_threshold(200_000)  # importing LanceDB makes objects by the hundred thousand
+        self._listener.settimeout(min(self._idle_seconds, 2.0))
+        threads: list[threading.Thread] = []
+        while os.path.exists(self._path):
+            threads = [thread for thread in threads if thread.is_alive()]
+            if not threads and time.monotonic() - self._last_used > self._idle_seconds:
+                self._leave()
+            with suppress(TimeoutError):
+                threads.append(threading.Thread(target=self._answer, args=(self._listener.accept()[0],), daemon=True))
+                threads[-1].start()
+
+    def _answer(self, connection: socket.socket) -> None:
+        with connection, suppress(OSError, ValueError, EOFError, TypeError):
+            connection.settimeout(30)
+            kind, request = wire.receive(connection, wire.LARGEST_REQUEST)
+            if kind == "status":
+                wire.send(
+                    connection,
+                    "status",
+                    {"pid": os.getpid(), "version": __version__, "uptime": round(time.monotonic() - self._started)},
+                )
+                return
+            if kind == "stop" or _code_stamp() != self._code:
+                Path(self._path).unlink(missing_ok=True)
+                wire.send(connection, "outdated", None)
+                os._exit(0)
+            try:
+                _run_command(connection, request)
+            finally:
+                self._last_used = time.monotonic()
+
+
+def _run_command(connection: socket.socket, request: Any) -> None:
+    from qmd.cli.dispatch import dispatch
+    from qmd.cli.invocation import Invocation, RunInCallerError
+    from qmd.config.environment import Environment, spelled_directory
+
+    argv, directory, variables, terminals, started = request
+    sending, gone = threading.Lock(), threading.Event()
+
+    def send(kind: str, value: object) -> None:
+        with sending:
+            try:
+                wire.send(connection, kind, value)
+            except OSError:
+                gone.set()
+
+    def watch() -> None:
+        """The caller sends nothing more, so anything readable means that it has gone."""
+        with suppress(OSError, ValueError):
+            while not gone.is_set() and not select.select([connection], [], [], _HEARTBEAT_SECONDS)[0]:
+                send("alive", None)
+        gone.set()
+
+    threading.Thread(target=watch, daemon=True).start()
+    invocation = Invocation(
+        Environment(spelled_directory(directory, variables), variables),
+        lambda data: send("out", data),
+        lambda data: send("err", data),
+        terminals,
+        started,
+        is_cancelled=gone.is_set,
+    )
+    try:
+        send("exit", dispatch(argv, invocation))
+    except RunInCallerError:
+        send("declined", None)
+    finally:
+        gone.set()

@@ -1,0 +1,1 @@
+"""The caller's directory and variables, and the config that they lead to."""

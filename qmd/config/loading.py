@@ -1,0 +1,163 @@
+"""Reading and checking the config file."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from indexer.errors import QmdError
+from indexer.notes.layers import LAYERS
+from indexer.sources.collection import Collection
+from indexer.sources.globs import DEFAULT_MASK
+from indexer.support.atomic import write_atomically
+from indexer.support.locks import file_lock
+from qmd.config.environment import Environment
+from qmd.config.location import Location
+from retrieval.settings import Settings, with_overrides
+
+_KEYS = ("collections", "global_context", "models", "layers", "retrieval", "editor_uri", "editor_uri_template")
+_COLLECTION_KEYS = ("path", "pattern", "ignore", "update", "includeByDefault", "context")
+_NULLS = (None, "", "~", "null")
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class CollectionConfig(NamedTuple):
+    collection: Collection
+    hook: str
+    is_default: bool
+    contexts: dict[str, str]
+
+
+class Config(NamedTuple):
+    collections: dict[str, CollectionConfig]
+    global_context: str
+    editor_uri: str
+    models: dict[str, str]
+    layer_rules: dict[str, str]
+    settings: Settings
+    unknown_keys: list[str]
+
+    def context_of(self, collection: str, path: str) -> str | None:
+        contexts = self.collections[collection].contexts if collection in self.collections else {}
+        prefixes = sorted(
+            (key for key in contexts if path.startswith(key.lstrip("/"))), key=lambda key: len(key.lstrip("/"))
+        )
+        return "\n\n".join(filter(None, [self.global_context, *map(contexts.get, prefixes)])) or None
+
+
+def read_source(file: Path) -> str:
+    try:
+        data = file.read_bytes()
+    except FileNotFoundError:
+        return ""
+    if data.isascii() and b"\0" not in data and b"\r" not in data:
+        return data.decode()
+    from indexer.sources.decode import decode
+
+    decoded = decode(data)
+    if decoded.doubt:
+        raise QmdError(decoded.doubt)
+    return decoded.text
+
+
+def _parsed(source: str, location: Location) -> Any:
+    """Importing a YAML parser would be a sixth of a keyword search, so its result is kept beside the index."""
+    cache = location.paths.beside("config.json")
+    with suppress(OSError, ValueError, TypeError):
+        cached_source, data = json.loads(cache.read_bytes())
+        if cached_source == source:
+            return data
+    from indexer.support.safe_yaml import load_yaml
+
+    data = load_yaml(source, scalars_as_text=True)
+    if location.paths.catalog.exists():
+        with suppress(OSError), file_lock(location.paths.beside("config.lock"), wait=False) as held:
+            if held:
+                write_atomically(cache, json.dumps([source, data]).encode(), 0o600)
+    return data
+
+
+def load_config(location: Location, environment: Environment) -> Config:
+    try:
+        source = read_source(location.config)
+        return check_config(_parsed(source, location) if source else None, location, environment)
+    except QmdError as error:
+        raise QmdError(f"{location.config}: {error}; correct the file") from error
+
+
+def _mapping(value: Any, name: str) -> Mapping[str, Any]:
+    if value in _NULLS:
+        return {}
+    if not isinstance(value, dict):
+        raise QmdError(f"{name} must be a mapping of names to values")
+    return value
+
+
+def _text(value: Any, name: str) -> str:
+    if value not in _NULLS and not isinstance(value, str):
+        raise QmdError(f"{name} must be text")
+    return "" if value in _NULLS else str(value)
+
+
+def _texts(value: Any, name: str) -> dict[str, str]:
+    return {key: _text(item, f"{name}.{key}") for key, item in _mapping(value, name).items()}
+
+
+def check_name(name: str) -> None:
+    if not name.strip() or "/" in name or not name.isprintable():
+        raise QmdError(f"'{name}' cannot name a collection; choose a name without slashes")
+
+
+def _collection(name: str, value: Any, base: Path, environment: Environment) -> CollectionConfig:
+    check_name(name)
+    label = f"collections.{name}"
+    fields = _mapping(value, label)
+    if not (path := _text(fields.get("path"), f"{label}.path")):
+        raise QmdError(f"{label} needs a path")
+    rules = fields.get("ignore")
+    ignore = tuple(
+        filter(None, (_text(rule, f"{label}.ignore") for rule in (rules if isinstance(rules, list) else [rules])))
+    )
+    is_default = _BOOLEANS.get(_text(fields.get("includeByDefault"), f"{label}.includeByDefault").lower() or "true")
+    if is_default is None:
+        raise QmdError(f"{label}.includeByDefault must be true or false")
+    mask = _text(fields.get("pattern"), f"{label}.pattern") or DEFAULT_MASK
+    collection = Collection(name, str(environment.path(path, base)), mask, ignore)
+    return CollectionConfig(
+        collection,
+        _text(fields.get("update"), f"{label}.update"),
+        is_default,
+        _texts(fields.get("context"), f"{label}.context"),
+    )
+
+
+def check_config(data: Any, location: Location, environment: Environment) -> Config:
+    """`data` has its scalars as text, so that a collection may be called `no` or `2026`."""
+    data = _mapping(data, "the file")
+    listed, layers = _mapping(data.get("collections"), "collections"), _mapping(data.get("layers"), "layers")
+    base = location.project or location.config.parent
+    collections = {name: _collection(name, value, base, environment) for name, value in listed.items()}
+    rules = _texts(layers.get("rules"), "layers.rules")
+    for layer in set(rules.values()) - set(LAYERS):
+        raise QmdError(f"layers.rules names the unknown layer '{layer}'; choose from {', '.join(LAYERS)}")
+    overrides = {
+        **_mapping(data.get("retrieval"), "retrieval"),
+        "shares": _mapping(layers.get("budgets"), "layers.budgets"),
+    }
+    models = _texts(data.get("models"), "models")
+    unknown = [key for key in data if key not in _KEYS]
+    unknown += [
+        f"collections.{name}.{key}" for name, value in listed.items() for key in value if key not in _COLLECTION_KEYS
+    ]
+    unknown += [f"layers.{key}" for key in layers if key not in ("rules", "budgets")]
+    unknown += [f"models.{key}" for key in models if key not in ("embed", "rerank", "generate")]
+    return Config(
+        collections=collections,
+        global_context=_text(data.get("global_context"), "global_context"),
+        editor_uri=_text(data.get("editor_uri") or data.get("editor_uri_template"), "editor_uri"),
+        models=models,
+        layer_rules=rules,
+        settings=with_overrides(Settings(), overrides),
+        unknown_keys=unknown,
+    )

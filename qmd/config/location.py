@@ -1,0 +1,79 @@
+"""Which config file and index a command means, and which folder is the memory workspace."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.errors import QmdError
+from indexer.store.paths import IndexPaths
+from qmd.config.environment import Environment
+
+DEFAULT_INDEX = "index"
+_WORKSPACE_FILES = ("MEMORY.md", "00-CORE.md", "state/ACTIVE.md", "state/HOLD.md")
+_WORKSPACE_FOLDERS = (".brain", "20-BRANCHES")
+
+
+class Location(NamedTuple):
+    name: str
+    config: Path
+    paths: IndexPaths
+    project: Path | None = None
+    """The folder that holds `.qmd/`, for a project-local index."""
+
+
+def is_redirected(environment: Environment, name: str | None) -> bool:
+    """These outrank a `.qmd/` folder, so that a job's own index cannot capture an agent's calls."""
+    return bool(name or environment.get("QMD_CONFIG_DIR") or environment.get("INDEX_PATH"))
+
+
+def project_location(project: Path) -> Location:
+    folder = project / ".qmd"
+    config = folder / "index.yaml" if (folder / "index.yaml").is_file() else folder / "index.yml"
+    return Location(DEFAULT_INDEX, config, IndexPaths(folder / "index.sqlite"), project)
+
+
+def start_folder(environment: Environment) -> Path:
+    folder = environment.path(environment.get("QMD_WORKSPACE") or ".")
+    if not folder.is_dir():
+        raise QmdError(f"the workspace {folder} is not a folder")
+    return folder
+
+
+def nearest_project(environment: Environment) -> Location | None:
+    start = start_folder(environment)
+    folders = [start] if environment.get("QMD_WORKSPACE") else [start, *start.parents]
+    return next((location for location in map(project_location, folders) if location.config.is_file()), None)
+
+
+def locate(environment: Environment, name: str | None) -> Location:
+    if not is_redirected(environment, name) and (project := nearest_project(environment)):
+        return project
+    name = name or DEFAULT_INDEX
+    if "/" in name:  # a path names an index too
+        name = re.sub(r"[/\\:]+", "_", str(environment.path(name))).lstrip("_")
+    catalog = environment.path(environment.get("INDEX_PATH") or environment.cache_folder / f"{name}.sqlite")
+    if catalog.is_dir():
+        raise QmdError(f"the index {catalog} is a folder; INDEX_PATH must name a file")
+    return Location(name, environment.config_folder / f"{name}.yml", IndexPaths(catalog))
+
+
+def is_workspace(folder: Path, *, from_inside: bool = False) -> bool:
+    if any((folder / name).is_file() for name in _WORKSPACE_FILES) or any(
+        (folder / name).is_dir() for name in _WORKSPACE_FOLDERS
+    ):
+        return True
+    return not from_inside and (folder / "memory").is_dir()
+
+
+def find_workspace(environment: Environment) -> Path | None:
+    """The memory workspace that the caller stands in. The home folder is never one unless it is named."""
+    start = start_folder(environment)
+    if environment.get("QMD_WORKSPACE"):
+        return start
+    for folder in (start, *start.parents):
+        if folder in (environment.home, folder.parent):
+            return None
+        # A `memory/` beside one of the caller's distant ancestors is more likely source code than memory.
+        if is_workspace(folder, from_inside=folder != start and not start.is_relative_to(folder / "memory")):
+            return folder
+    return None

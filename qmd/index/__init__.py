@@ -1,0 +1,1 @@
+"""One open index, and what every operation on it shares."""

@@ -1,0 +1,101 @@
+"""Keeping answers in step with the files, or saying that they are not."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+from indexer.errors import CancelledError, QmdError
+from indexer.sources.collection import Collection
+from indexer.store.catalog import Catalog, Document, open_catalog
+from indexer.writers.survey import has_changed, may_be_behind, survey
+from qmd.index.opened import Index
+from retrieval.model_stages import EXPIRED
+
+_CATCH_UP_SECONDS = 0.2
+_RECENT_FILES = 50
+_MOST_PROBLEMS = 3
+
+
+def _behind(count: int) -> str:
+    return f"the index is behind: {count} file{'s' * (count != 1)} changed since the last update; run `qmd update`"
+
+
+def changed_files(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool = True) -> int:
+    """Also warns of a folder that cannot be read. Unless `thorough`, an edit to an old file may go unseen."""
+    recent = [] if thorough else catalog.newest_documents(_RECENT_FILES)
+    count = 0
+    for collection in map(index.collection, names):
+        if thorough or may_be_behind(catalog, collection, recent):
+            found = survey(catalog, collection, index.recipe.names())
+            count += len(found.changed) + len(found.removed)
+            if found.error:
+                index.warn(found.error)
+    return count
+
+
+def warn_if_behind(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool) -> None:
+    if count := changed_files(index, catalog, names, thorough=thorough):
+        index.warn(_behind(count))
+
+
+def is_visible(index: Index, document: Document) -> bool:
+    """A note that was made private or ignored is withheld at once, before any update."""
+    collection = index.collections.get(document.collection)
+    if collection is None or (collection.ignore and collection.ignore_rule(document.path)):
+        return False
+    return not (has_changed(collection, document) and _has_turned_private(collection, document.path))
+
+
+def _has_turned_private(collection: Collection, path: str) -> bool:
+    from indexer.notes.frontmatter import is_private
+    from indexer.sources.decode import decode
+
+    try:
+        return is_private(decode(collection.read(path)[0]).text)
+    except (OSError, QmdError):
+        return False
+
+
+def catch_up(index: Index, names: tuple[str, ...]) -> None:
+    """Index what was just written, briefly and without waiting for a lock."""
+    is_built = index.paths.catalog.exists()
+    stop_at = time.monotonic() + _CATCH_UP_SECONDS if is_built else index.stop_at
+    try:
+        tallies = index.update(names, stop_at=stop_at, wait=False)
+    except CancelledError:
+        raise
+    except (QmdError, OSError) as error:
+        index.warn(f"the index may be behind, as it could not be updated: {error}")
+        return
+    if tallies is None:
+        index.read(lambda catalog: warn_if_behind(index, catalog, names, thorough=True))
+        return
+    problems = [problem for tally in tallies for problem in filter(None, [tally.error, *tally.problems])]
+    for problem in problems[:_MOST_PROBLEMS]:
+        index.warn(problem)
+    if len(problems) > _MOST_PROBLEMS:
+        index.warn(f"{len(problems) - _MOST_PROBLEMS} more files have problems; `qmd doctor` lists them")
+    if behind := sum(tally.behind for tally in tallies):
+        index.warn(_behind(behind))
+
+
+def catch_up_vectors(index: Index) -> None:
+    """Embed a few new entries, where there are vectors already. The search itself reports any that remain."""
+    models = index.models
+    if not index.paths.vector_table(models.embed.id).exists() or index.stop_at == EXPIRED:
+        return
+    from indexer.models import loader
+    from indexer.writers.embed import embed, is_up_to_date
+
+    with suppress(QmdError, OSError):
+        with open_catalog(index.paths.catalog) as catalog:
+            if is_up_to_date(catalog, models.embed.id):
+                return
+        if index.stop_at is None or loader.embedder(models).done():
+            embed(
+                index.paths,
+                models,
+                index.monitor._replace(progress=lambda *_: None),
+                stop_at=time.monotonic(),
+                wait=False,
+            )

@@ -1,0 +1,179 @@
+"""One index with its config, as one command or API call sees it."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from indexer.errors import DamagedIndexError, QmdError
+from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Models, ModelSpec, Role
+from indexer.monitor import Monitor
+from indexer.sources.collection import Collection
+from indexer.store.catalog import Catalog, open_catalog
+from indexer.writers.update import Recipe, Tally, update
+from qmd.config import trust
+from qmd.config.environment import Environment
+from qmd.config.loading import Config, load_config
+from qmd.config.location import find_workspace, is_redirected, locate
+from qmd.secrets.masking import Masker
+
+Result = TypeVar("Result")
+
+NO_COLLECTIONS = "No collections found. Run 'qmd collection add .' to index markdown files."
+_DEADLINE_MARGIN = 0.05
+
+
+class Index:
+    def __init__(
+        self,
+        environment: Environment,
+        name: str | None = None,
+        monitor: Monitor | None = None,
+        *,
+        started: float | None = None,
+        reveal: bool = False,
+    ) -> None:
+        """`started` is when the deadline began to run, on the monotonic clock."""
+        self.environment, self.name = environment, name
+        self.monitor = monitor or Monitor()
+        self.masker = Masker(enabled=not reveal)
+        self.warnings: list[str] = []
+        deadline = environment.deadline
+        self.stop_at = deadline and (time.monotonic() if started is None else started) + deadline - _DEADLINE_MARGIN
+        self.reload()
+
+    def reload(self) -> None:
+        self.location = locate(self.environment, self.name)
+        self.paths = self.location.paths
+        self.declared: Config = load_config(self.location, self.environment)
+        self.is_trusted = trust.is_trusted(self.location, self.declared, self.environment)
+        self.config = self.declared if self.is_trusted else trust.restricted(self.location, self.declared)
+        self.collections = {name: each.collection for name, each in self.config.collections.items()}
+        if self.config.unknown_keys:
+            self.warn(f"{self.location.config}: ignoring the unknown keys {', '.join(self.config.unknown_keys)}")
+        if not self.is_trusted:
+            asked = "; ".join(trust.requests(self.location, self.declared))
+            self.warn(f"{self.location.config} is not trusted. Skipping: {asked}. Approve with `qmd trust`")
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def warn_if_empty(self) -> None:
+        if not self.collections:
+            self.warn("there are no collections; run `qmd update` in a memory workspace, or `qmd collection add DIR`")
+
+    def collection(self, name: str) -> Collection:
+        if name not in self.collections:
+            raise QmdError(f"Collection not found: {name}; `qmd collection list` shows the names")
+        return self.collections[name]
+
+    def scope(self, names: Sequence[str] = ()) -> tuple[str, ...]:
+        """The collections that a search covers."""
+        if names:
+            return tuple(self.collection(name).name for name in ([names] if isinstance(names, str) else names))
+        return tuple(name for name, each in self.config.collections.items() if each.is_default)
+
+    @property
+    def document_masker(self) -> Masker:
+        """For the commands that people run, which show notes as they are unless asked otherwise."""
+        return self.masker if self.environment.flag("QMD_MASK_ALL") else Masker(enabled=False)
+
+    def _model_source(self, role: str) -> str:
+        return self.config.models.get(role) or self.environment.get(f"QMD_{role.upper()}_MODEL")
+
+    def _model(self, role: Role, default: str) -> ModelSpec:
+        source = self._model_source(role)
+        if not source or trust.is_foreign_model(source):
+            return ModelSpec(role, default)
+        base = (self.location.project or self.location.config.parent) if self.config.models.get(role) else None
+        folder = self.environment.path(source, base)
+        return ModelSpec(role, str(folder) if source.startswith(("/", ".", "~")) or folder.is_dir() else source)
+
+    @cached_property
+    def models(self) -> Models:
+        environment = self.environment
+        specs = self._model("embed", DEFAULT_EMBEDDER), self._model("rerank", DEFAULT_RERANKER)
+        return Models(environment.model_folder, *specs, not environment.flag("QMD_FORCE_CPU"), environment.variables)
+
+    def mention_foreign_models(self) -> None:
+        if any(trust.is_foreign_model(self._model_source(role)) for role in ("embed", "rerank", "generate")):
+            self.monitor.notify("GGUF models mean nothing here, so the default models are used in their place")
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(self.config.settings.entry_tokens, self.config.layer_rules, self.environment.zone)
+
+    def covers(self, folder: Path) -> bool:
+        """Whether a collection holds the folder, or a part of it."""
+        roots = [Path(each.collection.root).resolve() for each in self.declared.collections.values()]
+        return any(root.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(root) for root in roots)
+
+    def adopt_workspace(self) -> None:
+        """With no collections anywhere, set up the memory workspace that the caller stands in."""
+        folder = find_workspace(self.environment)
+        if folder is None:
+            return
+        is_elsewhere, is_named = is_redirected(self.environment, self.name), bool(self.environment.get("QMD_WORKSPACE"))
+        if self.declared.collections and (self.covers(folder) or (is_elsewhere and not is_named)):
+            return
+        if self.declared.collections and (is_elsewhere or not is_named or self.location.project):
+            self.warn(f"the memory in {folder} is in no collection of {self.location.config}; run `qmd init` there")
+            return
+        from qmd.config import editing
+
+        if is_elsewhere:
+            editing.add_workspace(self.location, self.environment, folder)
+        else:
+            editing.init_project(self.environment, folder)
+        self.reload()
+        self.monitor.notify(f"set up the memory in {folder}; its config is {self.location.config}")
+
+    def update(
+        self,
+        only: Sequence[str] | None = None,
+        *,
+        rebuild: bool = False,
+        stop_at: float | None = None,
+        wait: bool = True,
+    ) -> list[Tally] | None:
+        """Runs no hooks."""
+
+        def configured() -> list[Collection]:
+            self.reload()
+            return list(self.collections.values())
+
+        return update(
+            self.paths, configured, self.recipe, self.monitor, only=only, rebuild=rebuild, stop_at=stop_at, wait=wait
+        )
+
+    def read(self, work: Callable[[Catalog], Result]) -> Result:
+        """Run `work` on one state of the catalog."""
+
+        def run() -> Result:
+            with open_catalog(self.paths.catalog) as catalog:
+                return work(catalog)
+
+        return self.mending(run)
+
+    def mending(self, work: Callable[[], Result]) -> Result:
+        """If the index proves unbuilt or damaged, update it and try again; failing that, rebuild it."""
+        repairs = 0
+        while True:
+            try:
+                return work()
+            except DamagedIndexError as damage:
+                if repairs == 2:
+                    raise QmdError(f"{damage}, and rebuilding did not help; see `qmd doctor`") from damage
+                if repairs:
+                    self.monitor.notify(f"{damage}; rebuilding the index")
+                if self.update(rebuild=bool(repairs), stop_at=self.stop_at, wait=False) is None:
+                    self.monitor.check()
+                    if self.stop_at and time.monotonic() > self.stop_at:
+                        raise QmdError(
+                            "the deadline came while another process was building the index; try again"
+                        ) from damage
+                    time.sleep(0.02)  # another process is at it
+                else:
+                    repairs += 1

@@ -1,0 +1,49 @@
+"""Where a note lies on disk, and reading it from there."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.errors import QmdError
+from indexer.notes.frontmatter import is_private
+from indexer.sources.collection import Collection
+from indexer.sources.decode import decode
+from qmd.index.opened import Index
+
+
+class Place(NamedTuple):
+    collection: Collection
+    path: str
+
+    @property
+    def file(self) -> str:
+        return os.path.join(self.collection.root, self.path)
+
+
+def spellings(path: str) -> list[str]:
+    return list(dict.fromkeys([path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)]))
+
+
+def places_on_disk(index: Index, file: Path) -> Iterator[Place]:
+    """The collections that hold an absolute path, innermost first."""
+    for collection in sorted(index.collections.values(), key=lambda each: -len(each.root)):
+        for root in dict.fromkeys([Path(collection.root), Path(collection.root).resolve()]):
+            if file.is_relative_to(root):
+                yield Place(collection, file.relative_to(root).as_posix())
+
+
+def read_note(index: Index, place: Place) -> str | None:
+    """None if there is no such note."""
+    try:
+        text, _, _, doubt = decode(place.collection.read(place.path)[0])
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, QmdError) as error:
+        raise QmdError(f"cannot read '{place.path}': {getattr(error, 'strerror', None) or error}") from error
+    if is_private(text):
+        raise QmdError(f"'{place.path}' is refused: it is marked `private: true`")
+    if doubt:
+        index.warn(f"{place.path}: {doubt}")
+    return text

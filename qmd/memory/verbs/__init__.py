@@ -1,0 +1,1 @@
+"""The verbs: a file for each layout, and files for those that the layouts share."""

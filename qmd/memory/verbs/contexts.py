@@ -1,0 +1,226 @@
+"""Prompt-ready contexts: `recall` in layers, and `load` from a tree."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+from indexer.errors import QmdError
+from indexer.notes.layers import EPISODIC, LAYERS, PRECEDENCE, RAW, SEMANTIC, WORKING, precedence
+from indexer.store.catalog import Catalog, Document, Filters
+from indexer.text.token_cost import CITATION_TOKENS, count_tokens
+from qmd.index import heat
+from qmd.index.filters import check_count, make_filters
+from qmd.memory import tables
+from qmd.memory.layouts import BRANCHES, CORE, HOLD, TREE_INDEX
+from qmd.memory.registry import Reply, verb
+from qmd.memory.selection import hits_at, is_bare_heading, packed
+from qmd.memory.verbs.reports import note_heats
+from qmd.memory.workspace import Workspace
+from qmd.operations import search_passages
+from qmd.operations.search_passages import RecalledPassage
+from retrieval.passages import worthwhile
+from retrieval.ranking import Hit
+from retrieval.request import Ranking
+
+PRESETS = {"micro": 600, "short": 1000, "deep": 1800}
+_TITLES = {WORKING: "Working memory", SEMANTIC: "Knowledge", EPISODIC: "Episodes", RAW: "Raw log"}
+_LATEST_EPISODES = 3
+_RAW_SHARE = 0.25
+_SPARK_IDLE_DAYS = 7
+_MOST_SPARKS = 3
+
+
+def _shown(workspace: Workspace, passage: RecalledPassage) -> str:
+    rows = (tables.row_of(passage.header, line) for line in passage.snippet.split("\n")) if passage.header else ()
+    confidences = [f"{value:.2f}" for row in rows if (value := row.confidence(workspace.today)) is not None]
+    return passage.as_text() + (f"\n(confidence today: {', '.join(confidences)})" if confidences else "")
+
+
+def _section(
+    workspace: Workspace, catalog: Catalog, title: str, hits: Sequence[Hit], budget: int
+) -> tuple[str, list[RecalledPassage]]:
+    """Titles and citations count against the budget too."""
+    allowance = budget
+    while allowance > CITATION_TOKENS:
+        passages, _ = packed(workspace.index, catalog, hits, allowance)
+        text = "\n\n".join([f"## {title}", *(_shown(workspace, passage) for passage in passages)]) + "\n\n"
+        if count_tokens(text) <= budget:
+            return (text, passages) if passages else ("", [])
+        allowance = min(allowance, sum(passage.tokens for passage in passages)) - (count_tokens(text) - budget)
+    return "", []
+
+
+def _working_hits(workspace: Workspace, catalog: Catalog, filters: Filters, related: list[Hit]) -> list[Hit]:
+    """Holds first, then the task and decisions. Within a file: what bears on the question, then the newest."""
+    ids = catalog.entry_ids(filters._replace(layers=(WORKING,)), 2000)
+    relevant = {hit.id for hit in related}
+    hits = [hit for hit in hits_at(workspace.index, catalog, ids) if not is_bare_heading(hit)]
+    return sorted(
+        hits, key=lambda hit: (precedence(hit.document.path), hit.id not in relevant, hit.entry.day is not None)
+    )
+
+
+def _latest_episodes(workspace: Workspace, catalog: Catalog, filters: Filters) -> list[Hit]:
+    episodic = filters._replace(layers=(EPISODIC,))
+    ids = catalog.entry_ids(episodic._replace(until=workspace.today), 2000) or catalog.entry_ids(episodic, 2000)
+    hits = [hit for hit in hits_at(workspace.index, catalog, ids) if not is_bare_heading(hit)]
+    hits.sort(key=lambda hit: (str(hit.entry.day or ""), hit.entry.time or "", hit.id), reverse=True)
+    return hits[:_LATEST_EPISODES]
+
+
+def _context_reply(sections: list[tuple[str, list[RecalledPassage]]], budget: int, **data: Any) -> Reply:
+    text = "".join(text for text, _ in sections).rstrip()
+    results = [passage.to_json() for _, passages in sections for passage in passages]
+    return Reply(text, {"results": results, "tokens": count_tokens(text), "budget": budget, **data})
+
+
+def _strong(workspace: Workspace, ranking: Ranking) -> list[Hit]:
+    settings = workspace.index.config.settings
+    return worthwhile(ranking, settings._replace(floor=settings.share_floor))
+
+
+@verb(tool=True)
+def recall(
+    workspace: Workspace,
+    query: Annotated[str, "The question, or the user's message."],
+    *,
+    preset: Annotated[str | None, "micro (600 tokens), short (1000) or deep (1800)."] = None,
+    budget: Annotated[int | None, "The most tokens to return. 900 if neither this nor a preset is given."] = None,
+    raw: Annotated[bool, "Also search the raw log."] = False,
+) -> Reply:
+    """Build a cited context for a prompt: working memory, related knowledge, and the latest and related episodes."""
+    index, settings = workspace.index, workspace.index.config.settings
+    sizes = PRESETS | {str(size): size for size in PRESETS.values()}
+    if preset is not None and preset not in sizes:
+        raise QmdError(f"unknown preset '{preset}'; choose from {', '.join(PRESETS)}")
+    check_count("the budget", budget)
+    total = budget or (sizes[preset] if preset else sum(settings.shares))
+    scale = total * (1 - _RAW_SHARE * raw) / max(sum(settings.shares), 1)
+    shares = {layer: int(share * scale) for layer, share in settings.shares._asdict().items()}
+    search_passages.prepare(index)
+    filters = make_filters(index, layers=LAYERS if raw else ())
+    search_passages.refresh(index, filters)
+
+    def work(catalog: Catalog) -> Reply:
+        related = worthwhile(search_passages.rank(index, catalog, query, filters), settings)
+        hits = {
+            layer: [hit for hit in related if hit.document.layer == layer and not is_bare_heading(hit)]
+            for layer in LAYERS
+        }
+        hits[WORKING] = _working_hits(workspace, catalog, filters, related)
+        hits[EPISODIC] = [*hits[EPISODIC][:1], *_latest_episodes(workspace, catalog, filters), *hits[EPISODIC][1:]]
+        sections = [_section(workspace, catalog, _TITLES[layer], hits[layer], share) for layer, share in shares.items()]
+        left = total - sum(count_tokens(text) for text, _ in sections)
+        sections.append(_section(workspace, catalog, _TITLES[RAW], hits[RAW], left))
+        _warn_of_unshown_holds(workspace, hits[WORKING], sections[0][1])
+        return _context_reply(sections, total)
+
+    reply = index.read(work)
+    return replace(reply, text=reply.text or "Nothing in memory bears on this.")
+
+
+def _warn_of_unshown_holds(workspace: Workspace, hits: list[Hit], shown: list[RecalledPassage]) -> None:
+    lines = {line for each in shown if precedence(each.path) == 0 for line in range(each.start_line, each.end_line + 1)}
+    if missing := sum(precedence(hit.document.path) == 0 and hit.entry.start_line not in lines for hit in hits):
+        workspace.index.warn(f"{missing} holds did not fit; read {HOLD} before acting")
+
+
+def _sparks(workspace: Workspace, documents: dict[str, Document], hits: list[Hit]) -> list[dict[str, Any]]:
+    paths = {document.id: path for path, document in documents.items() if path not in (CORE, TREE_INDEX)}
+    related = dict.fromkeys(
+        paths[hit.document.id] for hit in hits if hit.document.id in paths and hit.document.layer == SEMANTIC
+    )
+    notes = note_heats(workspace, {path: documents[path] for path in related})
+    return [note.to_json() for note in notes if note.band == "cold" and note.idle_days >= _SPARK_IDLE_DAYS][
+        :_MOST_SPARKS
+    ]
+
+
+def _spark_lines(found: list[dict[str, Any]]) -> list[str]:
+    return [
+        f"Spark: {spark['path']} bears on this, and has not been used for {spark['idleDays']} days." for spark in found
+    ]
+
+
+@verb(tool=True, layout="tree")
+def sparks(workspace: Workspace, query: Annotated[str, "The question or task at hand."]) -> Reply:
+    """Name the cold notes that bear on a question."""
+    documents, index = workspace.documents(), workspace.index
+    ranking = index.read(lambda catalog: search_passages.rank(index, catalog, query, make_filters(index)))
+    found = _sparks(workspace, documents, _strong(workspace, ranking))
+    return Reply("\n".join(_spark_lines(found)) or "No cold note bears on this.", {"sparks": found})
+
+
+@verb(tool=True, layout="tree")
+def load(
+    workspace: Workspace,
+    query: Annotated[str, "A topic, or the name of a branch."],
+    *,
+    depth: Annotated[int | None, "How many folders deep into the branches to go: 3 by default, at most 5."] = None,
+    budget: Annotated[int, "The most tokens to return."] = 2000,
+) -> Reply:
+    """Load the core, the index and the branches that match a topic. Loading warms a note."""
+    check_count("the budget", budget)
+    index, deepest = workspace.index, int(min(workspace.config.max_load_depth, 5))
+    depth = int(min(workspace.config.load_depth, deepest)) if depth is None else depth
+    if not 1 <= depth <= deepest:
+        raise QmdError(f"the depth must be from 1 to {deepest}, not {depth}")
+    documents = workspace.documents()
+    branches = {path: each for path, each in documents.items() if path.startswith(f"{BRANCHES}/")}
+    filters = make_filters(index)._replace(documents=tuple(each.id for each in branches.values()) or (0,))
+    search_passages.refresh(index, filters)
+    ranking = index.read(lambda catalog: search_passages.rank(index, catalog, query, filters))
+    strong, paths = _strong(workspace, ranking), {document.id: path for path, document in branches.items()}
+    named = [
+        path for path in branches if f"/{query.strip('/ ')}/".casefold() in path.rpartition(".")[0].casefold() + "/"
+    ]
+    matching = list(dict.fromkeys([*named, *(paths[hit.document.id] for hit in strong if hit.document.id in paths)]))
+    within = [path for path in matching if path.count("/") - 1 <= depth]
+    found_sparks = _sparks(workspace, documents, strong)
+
+    def work(catalog: Catalog) -> Reply:
+        def whole(*names: str) -> list[Hit]:
+            ids = [
+                each.id
+                for name in names
+                if name in documents
+                for each in catalog.entries_of(documents[name].id)
+                if each.key
+            ]
+            return hits_at(index, catalog, ids[: 4 * budget])
+
+        holds = [hit for hit in whole(*PRECEDENCE[:2]) if not is_bare_heading(hit)]
+        best = [hit for hit in strong if paths.get(hit.document.id) in within]
+        parts = (
+            ("Holds and task", holds, 0.15),
+            ("Core", whole(CORE), 0.35),
+            ("Index", whole(TREE_INDEX), 0.25),
+            ("Branches", best + whole(*within), 1.0),
+        )
+        sections: list[tuple[str, list[RecalledPassage]]] = []
+        for title, hits, share in parts:
+            left = budget - sum(count_tokens(text) for text, _ in sections)
+            sections.append(_section(workspace, catalog, title, hits, int(left * share)))
+        _warn_of_unshown_holds(workspace, holds, sections[0][1])
+        cited = {passage.path for _, passages in sections for passage in passages}
+        loaded = [
+            path
+            for path in (CORE, TREE_INDEX, *within)
+            if path in documents and search_passages.shortest_path(index, documents[path]) in cited
+        ]
+        return _context_reply(
+            sections,
+            budget,
+            loaded=loaded,
+            omitted=[path for path in matching if path not in loaded],
+            sparks=found_sparks,
+        )
+
+    reply = index.read(work)
+    for path in reply.data["loaded"]:
+        heat.record_access(index, workspace.notes, path, workspace.read(path) or "")
+    if omitted := reply.data["omitted"]:
+        index.warn(f"beyond the depth or the budget: {', '.join(omitted[:5])}{', …' * (len(omitted) > 5)}")
+    with_sparks = "\n\n".join([reply.text, *_spark_lines(found_sparks)])
+    text = with_sparks if count_tokens(with_sparks) <= budget else reply.text
+    return replace(reply, text=text or "Nothing matches that topic.", data={**reply.data, "tokens": count_tokens(text)})

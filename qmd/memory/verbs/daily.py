@@ -1,0 +1,172 @@
+"""The daily log and long-term memory, and `save`, which the workspace's layout steers."""
+
+from datetime import date as Date
+from datetime import timedelta
+from typing import Annotated
+
+from indexer.errors import QmdError
+from indexer.notes.stamps import path_stamp
+from indexer.notes.tags import split_tags
+from qmd.index.filters import make_filters, read_span
+from qmd.memory import plaintext
+from qmd.memory.layouts import CORE, LONG_TERM, TITLES
+from qmd.memory.registry import Reply, verb
+from qmd.memory.verbs import tree
+from qmd.memory.workspace import Workspace
+from qmd.operations import get_note, search_passages
+
+_LONG_TERM_BYTES = 10 * 1024
+_DAY_CHARS = 24_000
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+When = Annotated[str | None, "A date, or words such as yesterday, 'last Wednesday' or 上周三. Today if left out."]
+
+
+def log_path(day: Date) -> str:
+    return f"memory/{day}.md"
+
+
+def saved(path: str, line: int, remark: str = "", **data: object) -> Reply:
+    return Reply(f"✓ Saved to {path}:{line}{remark}", {"path": path, "line": line, **data})
+
+
+def _append(
+    workspace: Workspace, path: str, text: str, tags: list[str] | None = None, section: str | None = None
+) -> Reply:
+    hashtags = "".join(f" #{plaintext.slug(tag)}" for listed in tags or () for tag in split_tags(listed))
+    is_log = path == log_path(workspace.today)
+    title = f"# {workspace.today}" if is_log else TITLES.get(path)
+    with workspace.editing(path, title, blind=True, backup=workspace.has_layout("tree") and not is_log) as note:
+        if section:
+            stamp = f"{workspace.now:%H:%M}" if is_log else f"[{workspace.today}]"
+            line = note.add_to_section(plaintext.inline(section), f"- {stamp} {plaintext.inline(text)}{hashtags}")
+        else:
+            stamp = f"{workspace.now:%H:%M:%S}" if is_log else f"{workspace.now:%Y-%m-%d %H:%M}"
+            line = note.append(f"## {stamp}{hashtags}\n\n{plaintext.block(text)}") + 2
+    if path == LONG_TERM and (size := len(note.to_bytes())) > _LONG_TERM_BYTES:
+        workspace.index.warn(
+            f"{LONG_TERM} is {size / 1024:.1f} KB, past 10 KB; `qmd memory review` finds what could go"
+        )
+    return saved(note.path, line)
+
+
+def _long_term_path(workspace: Workspace) -> str:
+    return CORE if workspace.has_layout("tree") and not workspace.exists(LONG_TERM) else LONG_TERM
+
+
+def is_admitted(score: str) -> bool:
+    parts = [part.strip() for part in score.split(",")]
+    if len(parts) != 4 or not set(parts) <= set("0123"):
+        raise QmdError("the score is four numbers from 0 to 3, for durability, reuse, impact and uniqueness: 3,2,2,1")
+    total = sum(map(int, parts))
+    return total >= 8 or ("3" in parts and total >= 6)
+
+
+@verb(writes=True, tool=True)
+def save(
+    workspace: Workspace,
+    text: Annotated[str, "What to remember."],
+    *,
+    long_term: Annotated[bool, "To MEMORY.md."] = False,
+    to: Annotated[str | None, "To this note of the workspace."] = None,
+    section: Annotated[str | None, "As a list item under this heading."] = None,
+    tags: Annotated[list[str] | None, "Tags."] = None,
+    score: Annotated[
+        str | None,
+        "Durability, reuse, impact and uniqueness, each 0 to 3, as in 3,2,2,1. Enough admits it to MEMORY.md.",
+    ] = None,
+    branch: Annotated[str | None, "In a memory tree: the branch, such as tech or projects/shop."] = None,
+    title: Annotated[
+        str | None, "In a memory tree: the note's title. An existing note of that title is added to."
+    ] = None,
+) -> Reply:
+    """Save text: to today's log, unless told otherwise."""
+    if sum(map(bool, (long_term or score, to, branch))) > 1:
+        raise QmdError("choose one place: long-term memory, a path or a branch")
+    if score and not is_admitted(score):
+        reply = _append(workspace, log_path(workspace.today), text, tags)
+        return Reply(f"{reply.text}; its score is too low for {LONG_TERM}", {**reply.data, "admitted": False})
+    if long_term or score or to:
+        return _append(workspace, workspace.checked(to) if to else _long_term_path(workspace), text, tags, section)
+    if branch or (workspace.has_layout("tree") and not section and (title or not workspace.has_layout("daily"))):
+        return tree.save_in_tree(workspace, text, branch, title, tags or [])
+    if title:
+        raise QmdError("a title names a note in a branch; give the branch too")
+    return _append(workspace, log_path(workspace.today), text, tags, section)
+
+
+@verb(writes=True, tool="daily_append")
+def daily_append(workspace: Workspace, content: Annotated[str, "What to record."]) -> Reply:
+    """Add to today's log, under the time of day."""
+    return _append(workspace, log_path(workspace.today), content)
+
+
+@verb(writes=True, tool="longterm_append")
+def longterm_append(workspace: Workspace, content: Annotated[str, "What to keep for good."]) -> Reply:
+    """Add a lasting fact, preference or decision to MEMORY.md."""
+    return _append(workspace, _long_term_path(workspace), content)
+
+
+def _read_days(workspace: Workspace, when: str | None) -> Reply:
+    span = read_span(when or workspace.today, workspace.today)
+    logs = [
+        (stamp.day, path)
+        for path in workspace.documents()
+        if (stamp := path_stamp(path))
+        and stamp.day
+        and span.first <= stamp.day <= span.last
+        and not path.startswith("40-")
+    ]
+    paths: list[str] = []
+    parts, room = [], _DAY_CHARS
+    for _, path in sorted(logs, key=lambda log: (log[0], len(log[1]))):
+        if room <= 0:
+            workspace.index.warn(f"{len(logs) - len(paths)} more notes were left out; ask for fewer days")
+            break
+        excerpt = get_note.memory_get(workspace.index, str(workspace.root / path), lines=100_000, most_chars=room)
+        more = f"\n[{path} goes on at line {excerpt.next_from}; use memory_get]" if excerpt.next_from else ""
+        parts.append((f"[{path}]\n" if len(logs) > 1 else "") + excerpt.text + more)
+        paths.append(path)
+        room = 0 if excerpt.truncated else room - len(excerpt.text)
+    label = str(span.first) if span.days == 1 else f"{span.first} to {span.last}"
+    data = {
+        "date": str(span.first),
+        "until": str(span.last),
+        "paths": paths,
+        **({} if paths else {"status": "not_found"}),
+    }
+    return Reply("\n\n".join(parts) or f"No log for {label}.", data)
+
+
+@verb()
+def day(workspace: Workspace, date: When = None) -> Reply:
+    """Print a day's log."""
+    return _read_days(workspace, date)
+
+
+@verb(tool="daily_get")
+def daily_get(workspace: Workspace, date: When = None) -> Reply:
+    """Read the log of a day."""
+    return _read_days(workspace, date)
+
+
+@verb(tool="longterm_search")
+def longterm_search(workspace: Workspace, query: Annotated[str, "A question or keywords."]) -> Reply:
+    """Search long-term memory, leaving out the daily logs."""
+    search_passages.prepare(workspace.index)
+    found = search_passages.memory_search(workspace.index, query, make_filters(workspace.index, layers=["semantic"]))
+    return Reply(found.as_text(), {"results": found.to_json()["results"], "tokens": found.tokens})
+
+
+@verb(tool="time_context")
+def time_context(workspace: Workspace) -> Reply:
+    """Tell the user's local date, time and weekday."""
+    now, weekday = workspace.now, workspace.now.weekday()
+    names = f"{_WEEKDAYS[weekday]}, 周{'一二三四五六日'[weekday]}"
+    data = {
+        "now": now.isoformat(timespec="seconds"),
+        "date": str(now.date()),
+        "weekday": _WEEKDAYS[weekday],
+        "timezone": now.tzname(),
+    }
+    return Reply(f"Now: {now:%Y-%m-%d %H:%M:%S %z} ({names}). Yesterday was {now.date() - timedelta(1)}.", data)

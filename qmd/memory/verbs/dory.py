@@ -1,0 +1,163 @@
+"""The `state/` files that carry an agent across a reset: holds, the current task, drafts and decisions."""
+
+import re
+from typing import Annotated
+
+from indexer.errors import QmdError
+from indexer.notes.stamps import line_stamp
+from indexer.text.token_cost import count_tokens, fitting_length
+from qmd.index.filters import check_count
+from qmd.memory import plaintext
+from qmd.memory.layouts import ACTIVE, DECISIONS, HOLD, LONG_TERM, RECENT_WORK, STAGING, TITLES
+from qmd.memory.registry import Apply, Reply, plan_reply, verb
+from qmd.memory.verbs.daily import saved
+from qmd.memory.workspace import Workspace
+
+Session = Annotated[str, "The conversation that this comes from."]
+
+_INSTRUCTION = "Current Instruction"
+_USER_SAID = re.compile(r'^\*\*User said:\*\* *["“]?(.*?)["”]?$', re.MULTILINE)
+_LIST_ITEM = re.compile(r"(?:[-*+]|\d+\.) (?!\[[xX]\]|~~)\S")
+
+
+def _stamp(workspace: Workspace, session: str) -> str:
+    return f"[{workspace.now:%Y-%m-%d %H:%M} | {plaintext.label(session)}]"
+
+
+def add_stamped(workspace: Workspace, path: str, text: str, session: str) -> Reply:
+    line = f"{_stamp(workspace, session)} {plaintext.inline(text)}"
+    with workspace.editing(path, TITLES.get(path), blind=True) as note:
+        number = note.append(line, as_block=not (note.lines and note.lines[-1].startswith("[")))
+    return saved(path, number)
+
+
+def _is_item(line: str) -> bool:
+    return bool(_LIST_ITEM.match(line)) or (line.startswith("[") and line_stamp(line, None) is not None)
+
+
+def _count_items(text: str) -> int:
+    """Stamped lines and list items or, in a file that has none, sections with text."""
+    return sum(map(_is_item, text.split("\n"))) or len(re.findall(r"^#{2,3} .*\n+[^#\n]", text, re.MULTILINE))
+
+
+@verb(tool=True, layout="dory")
+def boot(
+    workspace: Workspace,
+    *,
+    shared: Annotated[bool, "Leave out MEMORY.md, as in a conversation that others can read."] = False,
+    budget: Annotated[int | None, "The most tokens of the files to return; the later ones are cut first."] = None,
+) -> Reply:
+    """Start a conversation: holds, the task, decisions, recent work and MEMORY.md, then the status line."""
+    check_count("the budget", budget)
+    texts = {}
+    for path in (HOLD, ACTIVE, DECISIONS, RECENT_WORK, *([] if shared else [LONG_TERM]), STAGING):
+        try:
+            texts[path] = workspace.index.masker.cover((workspace.read(path) or "").strip())
+        except QmdError as error:
+            texts[path] = ""
+            workspace.index.warn(str(error))
+    said = _USER_SAID.search(texts[ACTIVE])
+    task = (
+        said[1]
+        if said
+        else next((line for line in texts[ACTIVE].split("\n") if line.strip() and line[0] != "#"), "none")
+    )
+    holds, drafts = _count_items(texts[HOLD]), _count_items(texts.pop(STAGING))
+    status = f"📋 Boot: ACTIVE={task[:120]}{'…' * (len(task) > 120)} | HOLD={holds} items | STAGING={drafts} drafts"
+    parts, room = [], budget or 2**31
+    for path, text in texts.items():
+        kept = text[: fitting_length(text, max(room, 0))]
+        room -= count_tokens(kept)
+        if kept != text:
+            workspace.index.warn(f"{path} was cut to fit the budget")
+        parts.append(f"=== {path} ===\n{kept or ('…' if text else '(empty)')}")
+    return Reply(
+        "\n\n".join([*parts, status]), {"status": status, "files": list(texts), "holds": holds, "drafts": drafts}
+    )
+
+
+def _replace_instruction(workspace: Workspace, body: str, outcome: str, session: str) -> int | None:
+    """The instruction before it goes to recent work first, so that a crash cannot lose it."""
+    with workspace.editing(ACTIVE, TITLES[ACTIVE]) as note:
+        start, end = note.section(_INSTRUCTION) or (0, 0)
+        previous = "\n".join(note.lines[start:end]).strip()
+        if previous:
+            add_stamped(workspace, RECENT_WORK, f"{outcome}: {previous}", session)
+        if body:
+            return note.replace_section(_INSTRUCTION, body)
+        if previous:
+            return note.splice(start - 1, end, None)
+    return None
+
+
+@verb(writes=True, tool=True, layout="dory")
+def active(
+    workspace: Workspace,
+    words: Annotated[str, "What the user said, word for word."],
+    *,
+    interpretation: Annotated[str | None, "What you take it to mean."] = None,
+    steps: Annotated[list[str] | None, "The steps that you plan."] = None,
+    session: Session = "main",
+) -> Reply:
+    """Record a new task in the user's exact words. Do this before anything else."""
+    lines = [f'**User said:** "{plaintext.quotation(words)}"', *([""] if "\n" in words.strip() else [])]
+    lines += [f"**Interpretation:** {plaintext.inline(interpretation)}"] if interpretation else []
+    lines += ["**Status:**", *(f"- [ ] {plaintext.inline(step)}" for step in steps)] if steps else []
+    return saved(ACTIVE, _replace_instruction(workspace, "\n".join(lines).rstrip(), "Replaced", session) or 1)
+
+
+@verb(writes=True, tool=True, layout="dory")
+def done(workspace: Workspace, *, session: Session = "main") -> Reply:
+    """Finish the current task: it moves to memory/recent-work.md."""
+    if not workspace.exists(ACTIVE) or _replace_instruction(workspace, "", "Done", session) is None:
+        raise QmdError("there is no current task; `qmd memory active` records one")
+    return Reply(f"✓ Moved the task to {RECENT_WORK}", {"path": RECENT_WORK})
+
+
+@verb(writes=True, tool=True, layout="dory")
+def hold(
+    workspace: Workspace,
+    item: Annotated[str, "What must not be done."],
+    *,
+    reason: Annotated[str | None, "Why."] = None,
+    session: Session = "main",
+) -> Reply:
+    """Block something until it is released. A hold outranks every other note."""
+    return add_stamped(workspace, HOLD, f"{item} — {reason}" if reason else item, session)
+
+
+@verb(writes=True, tool=True, layout="dory")
+def stage(workspace: Workspace, draft: Annotated[str, "The draft."], *, session: Session = "main") -> Reply:
+    """Keep a draft until the user approves it."""
+    with workspace.editing(STAGING, TITLES[STAGING], blind=True) as note:
+        line = note.append(f"{_stamp(workspace, session)} {plaintext.quotation(draft)}")
+    return saved(STAGING, line)
+
+
+@verb(writes=True, tool=True, layout="dory")
+def release(
+    workspace: Workspace,
+    words: Annotated[str, "Words that only this hold or draft has."],
+    *,
+    draft: Annotated[bool, "A staged draft, rather than a hold."] = False,
+    apply: Apply = False,
+    session: Session = "main",
+) -> Reply:
+    """Lift a hold, or close a draft: it moves to memory/recent-work.md."""
+    path = STAGING if draft else HOLD
+    with workspace.editing(path) as note:
+        found = [
+            number for number, line in enumerate(note.lines) if _is_item(line) and words.casefold() in line.casefold()
+        ]
+        if len(found) != 1:
+            raise QmdError(f"{len(found)} items of {path} hold those words; give words that exactly one has")
+        start = found[0]
+        end = next(
+            (at for at in range(start + 1, len(note.lines)) if not note.lines[at].startswith((">", " "))),
+            len(note.lines),
+        )
+        item = "\n".join(note.lines[start:end])
+        if apply:
+            add_stamped(workspace, RECENT_WORK, f"Released: {item}", session)
+            note.splice(start, end, None)
+    return plan_reply([f"move from {path} to {RECENT_WORK}: {item}"], apply=apply)

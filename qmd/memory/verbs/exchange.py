@@ -1,0 +1,156 @@
+"""Export and import, as one JSON or Markdown file that gives back every note's bytes."""
+
+import codecs
+import json
+import re
+from typing import Annotated, Any
+
+from indexer.errors import QmdError
+from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
+from indexer.sources.decode import decode, decode_verbatim
+from indexer.support.digests import sha256_hex
+from qmd.memory.layouts import BRANCHES, PENDING, TITLES, TREE_INDEX
+from qmd.memory.registry import Reply, verb
+from qmd.memory.verbs import tree
+from qmd.memory.workspace import Workspace
+
+FORMAT = 1
+_MARKDOWN_HEAD = re.compile(r"<!-- qmd-export (\d+) ([0-9a-f]+) -->\n")
+
+
+def _exported(workspace: Workspace, path: str) -> dict[str, Any]:
+    data = workspace.notes.read(path)[0]
+    text, encoding, bom, _ = decode_verbatim(data)
+    note: dict[str, Any] = {"path": path, "encoding": encoding, **({"bom": bom.hex()} if bom else {})}
+    # Secrets are sought with plain line ends, one character for one, and the file's own are then put back.
+    covered = workspace.index.masker.cover(text.replace("\r\n", " \n").replace("\r", "\n"))
+    covered = (
+        "".join(old if old == "\r" else new for old, new in zip(text, covered, strict=True))
+        if "\r" in text
+        else covered
+    )
+    if covered != text:
+        workspace.index.warn(
+            f"the secrets in {path} are covered in this export; on the command line, --reveal keeps them"
+        )
+        return {"path": path, "encoding": "utf-8", "masked": True, "text": covered}
+    if bom + text.encode(encoding, "replace") != data:  # damaged bytes, which Latin-1 carries unchanged
+        return {"path": path, "encoding": "latin-1", "text": data.decode("latin-1")}
+    return {**note, "text": text}
+
+
+def _as_markdown(notes: list[dict[str, Any]]) -> str:
+    # Derived from the notes, so that none of them can hold it.
+    boundary = sha256_hex(json.dumps(notes))[:16]
+    parts = [f"<!-- qmd-export {FORMAT} {boundary} -->\n"]
+    for note in notes:
+        fields = json.dumps({key: value for key, value in note.items() if key != "text"}, ensure_ascii=False).replace(
+            ">", "\\u003e"
+        )
+        parts.append(f"\n<!-- {boundary} {fields} -->\n{note['text']}")
+    return "".join(parts) + f"\n<!-- {boundary} end -->\n"
+
+
+@verb()
+def export(
+    workspace: Workspace,
+    format: Annotated[str, "json or markdown."] = "json",
+    *,
+    output: Annotated[str | None, "A new file to write. If left out, the export is printed."] = None,
+    branch: Annotated[str | None, "Only this branch or folder."] = None,
+) -> Reply:
+    """Export the notes as one file, without the vault and private notes."""
+    if format not in ("json", "markdown", "md"):
+        raise QmdError(f"cannot export as '{format}'; choose json or markdown")
+    prefixes = (f"{branch.strip('/')}/", f"{BRANCHES}/{branch.strip('/')}/") if branch else ("",)
+    notes = [_exported(workspace, path) for path in sorted(workspace.documents()) if path.startswith(prefixes)]
+    if branch and not notes:
+        raise QmdError(f"there are no notes in '{branch}'; `qmd memory list` shows the folders")
+    content = (
+        json.dumps({"qmdExport": FORMAT, "notes": notes}, ensure_ascii=False, indent=1) + "\n"
+        if format == "json"
+        else _as_markdown(notes)
+    )
+    if not output:
+        return Reply(content, {"notes": len(notes)}, is_file_content=True)
+    file = workspace.index.environment.path(output)
+    if file.is_relative_to(workspace.root) and workspace.is_served(file.relative_to(workspace.root).as_posix()):
+        raise QmdError(f"{output} would be indexed as a note; write the export outside the workspace")
+    try:
+        with open(file, "xb") as stream:
+            stream.write(content.encode())
+    except FileExistsError:
+        raise QmdError(f"{output} exists already; name a new file") from None
+    return Reply(f"✓ Exported {len(notes)} notes to {output}", {"notes": len(notes), "path": str(file)})
+
+
+def _read_export(text: str) -> list[Any]:
+    if head := _MARKDOWN_HEAD.match(text):
+        *parts, last = text[head.end() :].split(f"\n<!-- {head[2]} ")
+        if last.strip() != "end -->":
+            raise ValueError("it is cut short")
+        split = [part.partition(" -->\n") for part in parts[1:]]
+        version, notes = int(head[1]), [{**json.loads(fields), "text": body} for fields, _, body in split]
+    else:
+        loaded = json.loads(text)
+        version, notes = loaded["qmdExport"], loaded["notes"]
+    if version > FORMAT:
+        raise ValueError(f"it has format {version}, and this qmd reads up to {FORMAT}")
+    return notes
+
+
+def _contents(workspace: Workspace, file: str, branch: str | None) -> dict[str, bytes]:
+    source = workspace.index.environment.path(file)
+    if source.stat().st_size > MAX_COLLECTION_BYTES:
+        raise QmdError(f"{file} is over the limit of 1 GB for a workspace")
+    if source.resolve().name.casefold().startswith("30-vault"):
+        raise QmdError("a vault is not imported as a note; use `qmd memory vault import`")
+    data = source.read_bytes()
+    try:
+        text = decode_verbatim(data).text
+        if source.suffix.lower() != ".json" and not text.startswith(("<!-- qmd-export", '{\n "qmdExport"')):
+            decode(data)
+            return {
+                tree.branch_path(workspace, branch, source.name)
+                if branch
+                else workspace.checked(f"{PENDING}/{source.name}"): data
+            }
+        return {
+            workspace.checked(note["path"]): bytes.fromhex(note.get("bom", ""))
+            + note["text"].encode(codecs.lookup(note.get("encoding", "utf-8")).name)
+            for note in _read_export(text)
+        }
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise QmdError(f"{file} is not a whole qmd export ({error}); nothing was imported") from error
+
+
+@verb("import", writes=True)
+def import_notes(
+    workspace: Workspace,
+    file: Annotated[str, "An export, or one Markdown note."],
+    *,
+    branch: Annotated[str | None, "Where a single note goes. If left out, it waits in the queue."] = None,
+) -> Reply:
+    """Import notes. Nothing is overwritten: a note that differs from one here is saved beside it."""
+    contents = _contents(workspace, file, branch)
+    for path in (path for path, data in contents.items() if len(data) > MAX_FILE_BYTES):
+        raise QmdError(f"{path} is over the limit of 100 MB for a file; nothing was imported")
+    written, unchanged = [], 0
+    with workspace.locked():
+        for path, data in contents.items():
+            present = workspace.notes.read(path)[0] if workspace.exists(path) else None
+            if present == data:
+                unchanged += 1
+                continue
+            # A file that `init` has only just started holds nothing to lose.
+            is_taken = present is not None and present != f"{TITLES.get(path)}\n".encode()
+            target = workspace.free_path("{}.imported.{}".format(*path.rsplit(".", 1))) if is_taken else path
+            if is_taken:
+                workspace.index.warn(f"{path} differs from the one here, so it was saved as {target}")
+            workspace.write_bytes(target, data)
+            written.append(target)
+        if TREE_INDEX not in written:
+            tree.refresh_index(workspace)
+    return Reply(
+        f"✓ Imported {len(written)} notes; {unchanged} were here already", {"paths": written, "unchanged": unchanged}
+    )

@@ -1,0 +1,187 @@
+"""A tree's branches: saving into them, moving and merging notes, and the index that lists them."""
+
+import re
+from typing import Annotated
+from urllib.parse import quote
+
+from indexer.errors import QmdError
+from indexer.notes.frontmatter import read_front_matter
+from indexer.notes.parse import parse_note
+from indexer.notes.tags import split_tags
+from qmd.index.filters import make_filters
+from qmd.memory import plaintext
+from qmd.memory.layouts import BRANCHES, PENDING, TITLES, TREE_INDEX
+from qmd.memory.registry import Apply, Reply, plan_reply, verb
+from qmd.memory.workspace import Workspace
+from qmd.operations import search_passages
+from retrieval.similarity import content_terms, is_same_subject
+
+_BEGIN, _END = "<!-- qmd: the list below is rebuilt -->", "<!-- qmd: end of the list -->"
+_SUGGESTIONS = 3
+
+
+def branch_path(workspace: Workspace, branch: str, name: str) -> str:
+    if branch.startswith("/"):
+        raise QmdError(f"'{branch}' is refused: a branch is a folder inside {BRANCHES}/, such as tech")
+    return workspace.checked(f"{BRANCHES}/{branch.removeprefix(f'{BRANCHES}/').rstrip('/')}/{name}")
+
+
+def archive_path(workspace: Workspace, path: str) -> str:
+    if workspace.has_layout("tree"):
+        return workspace.free_path(f"50-ARCHIVE/{path.removeprefix(f'{BRANCHES}/')}")
+    return workspace.free_path(f"memory/archive/{path.removeprefix('memory/')}")
+
+
+def existing_note(workspace: Workspace, path: str) -> str:
+    path = workspace.checked(path)
+    if not (workspace.root / path).is_file():
+        raise QmdError(f"there is no note {path}; `qmd memory list` shows them")
+    return path
+
+
+def _neighbours(workspace: Workspace, text: str) -> tuple[list[str], list[str]]:
+    """The branches nearest to a text, and the places that say much the same. By keywords, so saving loads no model."""
+    index, terms = workspace.index, content_terms(text)
+    paths = {each.id: path for path, each in workspace.documents().items() if path.startswith(f"{BRANCHES}/")}
+    filters = make_filters(index)._replace(documents=tuple(paths) or (0,))
+    hits = index.read(lambda catalog: search_passages.rank(index, catalog, text[:2000], filters, mode="keyword")).hits
+    nearest = [paths[hit.document.id].removeprefix(f"{BRANCHES}/").rpartition("/")[0] for hit in hits]
+    others = sorted(folder.name for folder in (workspace.root / BRANCHES).glob("*/") if not folder.name.startswith("."))
+    alike = [
+        f"{paths[hit.document.id]}:{hit.entry.start_line}"
+        for hit in hits[:10]
+        if is_same_subject(terms, content_terms(hit.entry.text))
+    ]
+    return list(dict.fromkeys(filter(None, nearest)))[:_SUGGESTIONS] or others, alike[:_SUGGESTIONS]
+
+
+def write_note(
+    workspace: Workspace, text: str, branch: str | None, title: str | None, tags: list[str]
+) -> tuple[str, int]:
+    """Into a branch or, without one, the pending queue."""
+    body = plaintext.block(text)
+    heading = plaintext.inline(title or workspace.index.masker.cover(text.strip()[:400]).split("\n")[0][:60])
+    name, labels = (
+        f"{plaintext.slug(heading)}.md",
+        [plaintext.slug(tag) for listed in tags for tag in split_tags(listed)],
+    )
+    with workspace.locked():
+        path = (
+            branch_path(workspace, branch, name)
+            if branch
+            else workspace.free_path(f"{PENDING}/{workspace.today}-{name}")
+        )
+        front = f"---\ntags: [{', '.join(labels)}]\n---\n" if labels else ""
+        hashtags = "".join(f" #{label}" for label in labels) if workspace.exists(path) else ""
+        with workspace.editing(path, f"{front}# {heading}", backup=True, blind=True) as note:
+            line = note.append(f"## {workspace.now:%Y-%m-%d %H:%M}{hashtags}\n\n{body}") + 2
+        if branch:
+            refresh_index(workspace)
+    return path, line
+
+
+def save_in_tree(workspace: Workspace, text: str, branch: str | None, title: str | None, tags: list[str]) -> Reply:
+    suggestions, alike = _neighbours(workspace, text)
+    path, line = write_note(workspace, text, branch, title, tags)
+    lines = [
+        f"✓ Saved to {path}:{line}",
+        *(f"Much the same is in {place}; `qmd memory merge` joins notes." for place in alike),
+    ]
+    if not branch:
+        lines.append(
+            f"No branch was named, so it waits in the queue. Nearest branches: {', '.join(suggestions) or 'none yet'}."
+        )
+        lines.append(f"To file it: qmd memory approve {path.rpartition('/')[2]} --branch BRANCH --apply")
+    return Reply(
+        "\n".join(lines),
+        {"path": path, "line": line, "nearDuplicates": alike, "suggestedBranches": [] if branch else suggestions},
+    )
+
+
+def refresh_index(workspace: Workspace) -> int:
+    """Rewrite the list in 10-INDEX.md, and nothing else there. Returns how many notes it names."""
+    if not workspace.has_layout("tree"):
+        return 0
+    with workspace.editing(TREE_INDEX, TITLES[TREE_INDEX], blind=True) as note:
+        notes = {path: each for path, each in workspace.documents().items() if path.startswith(f"{BRANCHES}/")}
+        lines, branch = [_BEGIN], None
+        for path, document in sorted(notes.items(), key=lambda item: item[0].rpartition("/")):
+            if branch != (branch := path.removeprefix(f"{BRANCHES}/").rpartition("/")[0]):
+                lines += ["", f"## {plaintext.inline(branch or BRANCHES)}", ""]
+            title = plaintext.label(workspace.index.masker.cover(document.title))
+            link = re.sub(r"[^\w./-]", lambda match: quote(match[0]), path)
+            lines.append(f"- [{title}]({link})")
+        listing = "\n".join([*lines, "", _END])
+        if _BEGIN in note.lines and _END in note.lines[note.lines.index(_BEGIN) :]:
+            start = note.lines.index(_BEGIN)
+            note.splice(start, note.lines.index(_END, start) + 1, listing)
+        else:
+            note.append(listing)
+    return len(notes)
+
+
+@verb("index", writes=True)
+def rebuild_index(workspace: Workspace) -> Reply:
+    """Rebuild the list of branches in 10-INDEX.md."""
+    if not workspace.has_layout("tree"):
+        raise QmdError("this workspace is no memory tree; `qmd init --layout tree` starts one")
+    count = refresh_index(workspace)
+    return Reply(f"✓ {TREE_INDEX} lists {count} notes", {"path": TREE_INDEX, "notes": count})
+
+
+def carry_out(workspace: Workspace, moves: dict[str, str], *, apply: bool) -> list[str]:
+    """Returns the plan's steps."""
+    if apply and moves:
+        with workspace.locked():
+            for source, target in moves.items():
+                workspace.move(source, target)
+            refresh_index(workspace)
+    return [f"move {source} → {target}" for source, target in moves.items()]
+
+
+@verb(writes=True)
+def move(
+    workspace: Workspace,
+    source: Annotated[str, "A note."],
+    target: Annotated[str, "Its new path, or a folder or branch."],
+    *,
+    apply: Apply = False,
+) -> Reply:
+    """Move a note. Its heat goes with it."""
+    source, name = existing_note(workspace, source), source.rpartition("/")[2]
+    if target.lower().endswith((".md", ".markdown")):
+        target = workspace.checked(target)
+    elif workspace.has_layout("tree") and not (workspace.root / target).is_dir():
+        target = branch_path(workspace, target, name)
+    else:
+        target = workspace.checked(f"{target.rstrip('/')}/{name}")
+    if workspace.exists(target):
+        raise QmdError(f"{target} exists already; choose another name, or merge the two")
+    return plan_reply(carry_out(workspace, {source: target}, apply=apply), apply=apply, path=target)
+
+
+@verb(writes=True)
+def merge(
+    workspace: Workspace,
+    source: Annotated[str, "The note to give up."],
+    target: Annotated[str, "The note that takes it in."],
+    *,
+    apply: Apply = False,
+) -> Reply:
+    """Append one note to another, and archive the first. Their heat adds up."""
+    source, target = existing_note(workspace, source), existing_note(workspace, target)
+    if source == target:
+        raise QmdError("a note cannot be merged with itself")
+    with workspace.locked():
+        text, archived = workspace.read(source) or "", archive_path(workspace, source)
+        body = "\n".join(text.split("\n")[read_front_matter(text).line_count :]).strip()
+        tags = parse_note(text, source).entries[0].tags if text.strip() else ()
+        with workspace.editing(target, backup=True) as note:
+            if apply and body not in note.text:
+                note.append(f"# Merged from {plaintext.inline(source)}{''.join(f' #{tag}' for tag in tags)}")
+                note.append(re.sub(r"\A# ", "## ", body))
+        if apply:
+            workspace.carry_heat(source, target)
+        return plan_reply(
+            [f"append {source} to {target}", *carry_out(workspace, {source: archived}, apply=apply)], apply=apply
+        )

@@ -1,0 +1,114 @@
+"""Looking for what is wrong, without changing anything."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from indexer.errors import DamagedIndexError, QmdError
+from indexer.models.loader import gpu_driver_is_present
+from indexer.models.threads import core_count
+from indexer.store import lexical
+from indexer.store.catalog import Catalog, open_catalog
+from indexer.store.schema import UnbuiltIndexError
+from indexer.writers import repair
+from indexer.writers.survey import survey
+from qmd.index.opened import Index
+
+
+class Finding(NamedTuple):
+    subject: str
+    detail: str
+    mark: str = "✓"
+
+    @property
+    def is_damage(self) -> bool:
+        return self.mark == "✗"
+
+
+def _advice(subject: str, detail: str) -> Finding:
+    return Finding(subject, detail, "⚠")
+
+
+def _damage(subject: str, problem: object, command: str = "") -> Finding:
+    return Finding(subject, f"{problem}. Next: `{command}`" if command else str(problem), "✗")
+
+
+def examine(open_index: Callable[[], Index]) -> Iterator[Finding]:
+    yield Finding("SQLite runtime", sqlite3.sqlite_version)
+    try:
+        index = open_index()
+    except QmdError as error:
+        yield _damage("index config", error)
+        return
+    if count := len(index.collections):
+        yield Finding("index config", f"{count} collection{'s' * (count != 1)} configured in {index.location.config}")
+    else:
+        yield _advice("index config", "no collections configured. Next: `qmd init` or `qmd collection add .`")
+    yield from _models(index)
+    try:
+        with open_catalog(index.paths.catalog) as catalog:
+            if problem := catalog.damage():
+                raise DamagedIndexError(f"{index.paths.catalog} is damaged ({problem})")
+            yield Finding("catalog", f"{index.paths.catalog}, {catalog.entry_count()} entries")
+            yield _keyword_index(index, catalog)
+            yield _vectors(index, catalog)
+            yield from _files(index, catalog)
+    except UnbuiltIndexError as error:
+        yield _advice("catalog", f"missing: {error}. Next: `qmd update`")
+    except DamagedIndexError as error:
+        yield _damage("catalog", error, "qmd update --rebuild")
+    except QmdError as error:
+        yield _damage("catalog", error)
+
+
+def _models(index: Index) -> Iterator[Finding]:
+    index.mention_foreign_models()
+    models = index.models
+    for spec in (models.embed, models.rerank):
+        if manifest := models.manifest(spec):
+            detail = manifest.get("reason") or f"agreement with sentence-transformers {manifest['agreement']}"
+            yield Finding("model cache", f"{spec.source} runs on {manifest['runtime']} ({detail})")
+        else:
+            yield _advice(
+                "model cache", f"{spec.source} is missing from {models.folder}, or incomplete. Next: `qmd pull`"
+            )
+    may_use_gpu = models.allow_gpu and gpu_driver_is_present()
+    yield Finding("device mode", "GPU, if torch was built for CUDA" if may_use_gpu else f"CPU, {core_count()} threads")
+
+
+def _keyword_index(index: Index, catalog: Catalog) -> Finding:
+    try:
+        lexical.verify_checksums(index.paths.lexical, everything=True)
+        repair.check_lexical(index.paths, catalog)
+    except DamagedIndexError as error:
+        return _damage("keyword index", error, "qmd update --rebuild")
+    if catalog.dirty():
+        return _advice("keyword index", "an update is running, or was stopped half-way. Next: `qmd update`")
+    return Finding("keyword index", "whole, and in step with the catalog")
+
+
+def _vectors(index: Index, catalog: Catalog) -> Finding:
+    from indexer.store.vectors import VectorTable
+
+    space = index.models.embed.id
+    try:
+        stored = set(VectorTable(index.paths.vectors, space).keys().tolist())
+    except QmdError as error:
+        return _damage("vectors", error, "qmd embed")
+    if lost := len(set(catalog.recorded_vectors(space)) - stored):
+        return _damage("vectors", f"{lost} are missing from {index.paths.vectors}", "qmd embed")
+    if pending := len({key for _, key, _ in catalog.entry_keys()} - stored):
+        return _advice("embedding freshness", f"{pending} entries need embeddings. Next: `qmd embed`")
+    return Finding("embedding freshness", f"all entries have a vector ({len(stored)})")
+
+
+def _files(index: Index, catalog: Catalog) -> Iterator[Finding]:
+    for name, collection in index.collections.items():
+        found, subject = survey(catalog, collection, index.recipe.names()), f"collection {name}"
+        yield from (_advice(subject, problem) for problem in found.problems)
+        if found.error:
+            yield _damage(subject, found.error)
+        elif behind := len(found.changed) + len(found.removed):
+            yield _advice(subject, f"the index is behind by {behind} files. Next: `qmd update`")
+        else:
+            yield Finding(subject, f"{found.unchanged} files, all current")

@@ -1,0 +1,43 @@
+"""`--explain`: each signal's part in a score."""
+
+from typing import Any
+
+from retrieval.ranking import Hit
+from retrieval.request import Ranking
+from retrieval.signals import FUSION_K, list_ranks
+
+
+def signal_parts(hit: Hit) -> dict[str, float]:
+    return {name: round(part, 3) for name, part in hit.parts.items() if round(part, 3)}
+
+
+def explanation(hit: Hit, ranking: Ranking, rank: int, score: float) -> dict[str, Any]:
+    """`signals` add up to `relevance`. The other keys are those that scripts for tobi/qmd read."""
+    evidence = ranking.evidence
+    lists = (("fts", "lex", evidence.keyword), ("vec", "vec", evidence.vector or {}))
+    contributions: list[dict[str, Any]] = [
+        {
+            "listIndex": number,
+            "source": source,
+            "queryType": kind,
+            "query": evidence.question.text,
+            "rank": (place := list_ranks(scores)[hit.id]),
+            "weight": 1,
+            "backendScore": round(scores[hit.id], 3),
+            "rrfContribution": 1 / (FUSION_K + place),
+        }
+        for number, (source, kind, scores) in enumerate(lists)
+        if hit.id in scores
+    ]
+    fused = sum(each["rrfContribution"] for each in contributions)
+    totals = {"weight": 1, "baseScore": fused, "topRankBonus": 0, "totalScore": fused}
+    return {
+        "signals": signal_parts(hit),
+        "relevance": round(hit.relevance, 3),
+        "confidence": round(ranking.confidence, 3),
+        "ftsScores": [each["backendScore"] for each in contributions if each["source"] == "fts"],
+        "vectorScores": [each["backendScore"] for each in contributions if each["source"] == "vec"],
+        "rrf": {"rank": rank, "positionScore": 1 / rank, **totals, "contributions": contributions},
+        "rerankScore": round(hit.parts.get("rerank", 0.0), 3),
+        "blendedScore": round(score, 3),
+    }

@@ -1,0 +1,197 @@
+"""`get`, `multi-get` and `ls`: indexed documents, found by any of their names."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from indexer.errors import QmdError
+from indexer.limits import MAX_LINE_OUTPUT_CHARS
+from indexer.sources.globs import matcher, split_list
+from indexer.store.catalog import Catalog, Document
+from indexer.writers.survey import has_changed
+from qmd.index import freshness, heat
+from qmd.index.filters import check_count
+from qmd.index.opened import Index
+from qmd.index.places import Place, places_on_disk, spellings
+from qmd.operations.snippets import numbered
+
+DEFAULT_MAX_BYTES = 65_536
+_DOCID = re.compile(r"#?([0-9a-fA-F]{6,64})")
+_RANGE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?")
+_INDEX_SUFFIX = re.compile(r"(qmd://.+)\?index=([^/?:]+)((?::\d+){0,2})")
+
+
+class NotFoundError(QmdError):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentText:
+    docid: str
+    collection: str
+    path: str
+    title: str
+    context: str | None
+    text: str
+    from_line: int = 1
+    omitted_lines: int = 0
+    skipped: str | None = None
+    """Why `text` is empty, for a file over the size limit."""
+
+    @property
+    def uri(self) -> str:
+        return f"qmd://{self.collection}/{self.path}"
+
+    def body(self, *, line_numbers: bool) -> str:
+        """The text, with a note of the lines left out."""
+        text = numbered(self.text, self.from_line) if line_numbers else self.text
+        return f"{text}\n\n[... truncated {self.omitted_lines} more lines]" if self.omitted_lines else text
+
+
+def split_index_suffix(reference: str) -> tuple[str, str | None]:
+    """A search under a named index ends its URIs in `?index=NAME`."""
+    match = _INDEX_SUFFIX.fullmatch(reference)
+    return (match[1] + match[3], match[2]) if match else (reference, None)
+
+
+def split_uri(text: str) -> tuple[str, str]:
+    """The collection and path of `qmd://coll/path`, `//coll/path` or `coll/path`."""
+    name, _, path = re.sub(r"^(?:qmd:)?/{2,}", "", text).partition("/")
+    return name, path
+
+
+def _places(index: Index, reference: str) -> Iterator[list[Place]]:
+    """Readings of a reference, likeliest first. Those in one list are equally likely."""
+    name, path = split_uri(reference)
+    if name in index.collections:
+        yield [Place(index.collections[name], path)]
+    if not reference.startswith("qmd:"):
+        if not reference.startswith(("/", "~/", "./", "../")):
+            yield [Place(collection, reference) for collection in index.collections.values()]
+        yield from ([place] for place in places_on_disk(index, index.environment.path(reference)))
+
+
+def _matches(index: Index, catalog: Catalog, reference: str) -> list[Document]:
+    for spelled in spellings(reference):
+        for places in _places(index, spelled):
+            found = [catalog.document_at(place.collection.name, place.path) for place in places]
+            if active := [document for document in found if document and document.active]:
+                return active
+    if (docid := _DOCID.fullmatch(reference)) and (by_id := catalog.documents_with_hash(docid[1].lower())):
+        return by_id
+    if reference.startswith(("qmd:", "/", "~/")):
+        return []
+    endings = tuple("/" + spelled.lower().removeprefix("./") for spelled in spellings(reference))
+    return [each for each in catalog.documents() if f"/{each.collection}/{each.path}".lower().endswith(endings)]
+
+
+def find(index: Index, catalog: Catalog, reference: str) -> Document:
+    reference = reference.encode(errors="replace").decode()
+    found = [document for document in _matches(index, catalog, reference) if freshness.is_visible(index, document)]
+    if len({Path(index.collections[each.collection].root, each.path) for each in found}) > 1:
+        choices = ", ".join(f"qmd://{each.collection}/{each.path}" for each in found[:5])
+        raise QmdError(f"Ambiguous reference {reference}; choose one of {choices}")
+    if found:
+        return found[0]
+    for place in (place for places in _places(index, reference) for place in places):
+        if Path(place.file).is_file() and (rule := place.collection.ignore_rule(place.path)):
+            raise NotFoundError(
+                f"Document is excluded by ignore rule: {reference}\nCollection: {place.collection.name}\n"
+                f"Matched path: {place.path}\nIgnore rule: {rule}"
+            )
+    from difflib import get_close_matches
+
+    known = [each.path for each in catalog.documents() if each.collection in index.collections]
+    similar = get_close_matches(
+        split_uri(reference)[1] if reference.startswith("qmd:") else reference[:300], known, 5, 0.8
+    )
+    raise NotFoundError(
+        f"Document not found: {reference}" + "\n  ".join(["\nSimilar files:", *similar] if similar else [])
+    )
+
+
+def _text_of(
+    index: Index, catalog: Catalog, document: Document, first: int, count: int | None, skipped: str | None = None
+) -> DocumentText:
+    masker, lines, shown = index.document_masker, [], []
+    if not skipped:
+        body = catalog.body(document)
+        heat.record_access(index, index.collections[document.collection], document.path, body)
+        lines = masker.cover(body).split("\n")
+        shown = lines[first - 1 : first - 1 + count if count else None]
+    if count and any(len(line) > MAX_LINE_OUTPUT_CHARS for line in shown):
+        index.warn(
+            f"lines over {MAX_LINE_OUTPUT_CHARS:,} characters were cut; leave out the line count to get them whole"
+        )
+        shown = [
+            line[:MAX_LINE_OUTPUT_CHARS] + "… [line truncated]" * (len(line) > MAX_LINE_OUTPUT_CHARS) for line in shown
+        ]
+    return DocumentText(
+        docid=f"#{catalog.docid(document)}",
+        collection=document.collection,
+        path=document.path,
+        title=masker.cover(document.title),
+        context=masker.cover(index.config.context_of(document.collection, document.path) or "") or None,
+        text="\n".join(shown),
+        from_line=first,
+        omitted_lines=max(len(lines) - (first - 1) - len(shown), 0),
+        skipped=skipped,
+    )
+
+
+def get(index: Index, reference: str, from_line: int | None = None, lines: int | None = None) -> DocumentText:
+    """`reference` may end in `:FROM` or `:FROM:COUNT`, which the arguments outrank."""
+    check_count("the number of lines", lines)
+
+    def work(catalog: Catalog) -> DocumentText:
+        name, first, count = reference, from_line, lines
+        if (ranged := _RANGE.fullmatch(reference)) and not _matches(index, catalog, reference):
+            name, first, count = ranged[1], first or int(ranged[2]), count or int(ranged[3] or 0)
+        document = find(index, catalog, name)
+        if has_changed(index.collections[document.collection], document):
+            index.warn(f"{document.path} has changed since this copy was indexed; run `qmd update`")
+        return _text_of(index, catalog, document, max(first or 1, 1), count)
+
+    return index.read(work)
+
+
+def is_glob(pattern: str) -> bool:
+    return any(mark in pattern for mark in "*?[{")
+
+
+def multi_get(
+    index: Index, pattern: str, lines: int | None = None, max_bytes: int = DEFAULT_MAX_BYTES
+) -> list[DocumentText]:
+    """`pattern` is a glob, or a comma list of paths and docids."""
+    check_count("the number of lines", lines)
+    check_count("the size limit", max_bytes)
+
+    def globbed(catalog: Catalog, glob: str) -> list[Document]:
+        matches = matcher(glob.removeprefix("qmd://"))
+        named = (
+            each for each in catalog.documents() if matches(each.path) or matches(f"{each.collection}/{each.path}")
+        )
+        return [document for document in named if freshness.is_visible(index, document)]
+
+    def work(catalog: Catalog) -> list[DocumentText]:
+        found: list[Document] = []
+        items = split_list(pattern)
+        for item in items or [pattern]:
+            try:
+                found += (is_glob(item) and globbed(catalog, item)) or [find(index, catalog, item)]
+            except NotFoundError:
+                if len(items) < 2:
+                    raise NotFoundError(f"No files matched pattern: {pattern}") from None
+                index.warn(f"File not found: {item}")
+        return [
+            _text_of(index, catalog, each, 1, lines, _too_large(each, max_bytes) if each.size > max_bytes else None)
+            for each in dict.fromkeys(found)
+        ]
+
+    return index.read(work)
+
+
+def _too_large(document: Document, max_bytes: int) -> str:
+    sizes = f"{round(document.size / 1024)}KB > {round(max_bytes / 1024)}KB"
+    return f"File too large ({sizes}). Use 'qmd get {document.path}' to retrieve."

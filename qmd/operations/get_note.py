@@ -1,0 +1,118 @@
+"""`memory_get`: a note's lines from the disk, if a collection would index that note."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from indexer.errors import QmdError
+from qmd.index import heat
+from qmd.index.filters import check_count
+from qmd.index.opened import Index
+from qmd.index.places import Place, places_on_disk, read_note, spellings
+
+DEFAULT_LINES = 120
+_MOST_CHARS = 12_000
+_MOST_CHARS_ASKED_FOR = 100_000
+_MASKING_CONTEXT_LINES = 500
+_CITATION = re.compile(r"(.+)#L(\d{1,9})(?:-L?(\d{1,9}))?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Excerpt:
+    path: str
+    text: str
+    from_line: int
+    lines: int
+    found: bool = True
+    truncated: bool = False
+    next_from: int | None = None
+    masked: bool = False
+    warnings: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        optional = {
+            "status": not self.found and "not_found",
+            "truncated": self.truncated,
+            "nextFrom": self.next_from,
+            "masked": self.masked,
+            "warnings": list(self.warnings),
+        }
+        reply = {"path": self.path, "text": self.text, "from": self.from_line, "lines": self.lines}
+        return {**reply, **{key: value for key, value in optional.items() if value}}
+
+
+def _readings(index: Index, path: str) -> Iterator[Place]:
+    if path.startswith("qmd://"):
+        name, _, rest = path.removeprefix("qmd://").partition("/")
+        yield Place(index.collection(name), re.sub(r"\?index=[^/]*$", "", rest))
+        return
+    if not path.startswith(("/", "~/")):
+        yield from (Place(collection, path.removeprefix("./")) for collection in index.collections.values())
+        for spelled in (path, path.removeprefix("qmd/")):
+            name, _, rest = spelled.partition("/")
+            if name in index.collections:
+                yield Place(index.collections[name], rest)
+    yield from places_on_disk(index, index.environment.path(path))
+
+
+def resolve(index: Index, path: str) -> Place:
+    """The note that a path means, which need not exist yet."""
+    if ".." in re.split(r"[/\\]", path):
+        raise QmdError(f"'{path}' is refused: a path may not hold '..'; use the path that a search returned")
+    places = [
+        place
+        for spelled in spellings(path)
+        for place in _readings(index, spelled)
+        if place.collection.admits(place.path)
+    ]
+    if not places:
+        raise QmdError(
+            f"'{path}' is refused: only the notes of a collection are served, and never the vault or a backup"
+        )
+    existing = [place for place in places if os.path.lexists(place.file)]
+    rivals = {os.path.realpath(place.file): place for place in existing if place.path == existing[0].path}
+    if len(rivals) > 1:
+        choices = " or ".join(f"qmd://{each.collection.name}/{each.path}" for each in rivals.values())
+        raise QmdError(f"'{path}' is in several collections; use {choices}")
+    return (existing or places)[0]
+
+
+def memory_get(
+    index: Index, path: str, from_line: int | None = None, lines: int | None = None, *, most_chars: int | None = None
+) -> Excerpt:
+    if cited := _CITATION.fullmatch(path):
+        path, from_line = cited[1], from_line or int(cited[2])
+        lines = lines or int(cited[3] or cited[2]) - int(cited[2]) + 1
+    check_count("the first line", from_line)
+    check_count("the number of lines", lines)
+    first, place = from_line or 1, resolve(index, path)
+    text = read_note(index, place)
+    if text is None:
+        return Excerpt(path=path, text="", from_line=first, lines=0, found=False)
+    heat.record_access(index, place.collection, place.path, text)
+    every_line = text.removesuffix("\n").split("\n") if text else []
+    wanted = every_line[first - 1 : first - 1 + (lines or DEFAULT_LINES)]
+    whole, limit = "\n".join(wanted), most_chars or (_MOST_CHARS_ASKED_FOR if lines else _MOST_CHARS)
+    end = len(whole) if len(whole) <= limit else whole.rfind("\n", 0, limit + 1)
+    is_cut = end <= 0 < len(whole)
+    shown = whole[: limit if is_cut else end]
+    count = shown.count("\n") + 1 if wanted else 0
+    before = "\n".join([*every_line[max(first - 1 - _MASKING_CONTEXT_LINES, 0) : first - 1], ""])[
+        -_MOST_CHARS_ASKED_FOR:
+    ]
+    covered = index.masker.cover(shown, before, whole[len(shown) : len(shown) + 1000])
+    if is_cut:
+        index.warn(f"line {first} is longer than {limit:,} characters and was cut; search for the part that you need")
+    has_more = first + count <= len(every_line)
+    return Excerpt(
+        path=path,
+        text=covered + "…" * is_cut,
+        from_line=first,
+        lines=count,
+        truncated=has_more or is_cut,
+        next_from=first + count if has_more else None,
+        masked=covered != shown,
+        warnings=tuple(index.warnings),
+    )

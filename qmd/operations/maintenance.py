@@ -1,0 +1,152 @@
+"""`update`, `embed`, `pull`, `cleanup` and `status`."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from indexer.errors import QmdError
+from indexer.store.catalog import Catalog, open_catalog
+from indexer.support.locks import file_lock
+from qmd.index import freshness
+from qmd.index.opened import Index
+
+if TYPE_CHECKING:
+    from indexer.writers.embed import EmbedCounts
+
+
+class HookError(QmdError):
+    def __init__(self, collection: str, status: int) -> None:
+        super().__init__(f"Update command of '{collection}' failed with exit code {status}; nothing was indexed")
+        self.status = status if 0 < status < 256 else 1
+
+
+def run_hooks(index: Index, report: Callable[[str], None]) -> None:
+    for name, each in index.config.collections.items():
+        if not each.hook:
+            continue
+        import subprocess
+
+        report(f"Running update command: {each.hook}")
+        try:
+            done = subprocess.run(
+                ["bash", "-c", each.hook], cwd=each.collection.root, env=index.environment.variables, check=False,
+                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            )  # fmt: skip
+        except OSError as error:  # most likely a missing folder, which the scan reports
+            index.warn(f"cannot run the update command of '{name}': {error}")
+            continue
+        for line in done.stdout.decode(errors="replace").splitlines():
+            report(line)
+        if done.returncode:
+            raise HookError(name, done.returncode)
+
+
+def pull(index: Index, *, refresh: bool = False) -> None:
+    from indexer.models.prepare import prepare
+
+    index.mention_foreign_models()
+    for spec in (index.models.embed, index.models.rerank):
+        prepare(index.models, spec, index.monitor, refresh=refresh)
+
+
+def embed(
+    index: Index, collections: Sequence[str] = (), *, force: bool = False, seconds: float | None = None
+) -> "EmbedCounts":
+    from indexer.models.prepare import prepare
+    from indexer.writers import embed as embedding
+
+    scope = index.scope(collections) if collections else ()
+    index.warn_if_empty()
+    index.mention_foreign_models()
+    if index.read(Catalog.has_entries):
+        prepare(index.models, index.models.embed, index.monitor)
+        try:
+            prepare(index.models, index.models.rerank, index.monitor)
+        except QmdError as error:  # vectors are worth having without it
+            index.monitor.check()
+            index.warn(str(error))
+    stop_at = time.monotonic() + seconds if seconds else None
+
+    def run() -> "EmbedCounts":
+        counts = embedding.embed(
+            index.paths, index.models, index.monitor, collections=scope, force=force, stop_at=stop_at
+        )
+        assert counts is not None  # it waits for the lock
+        return counts
+
+    return index.mending(run)
+
+
+def cleanup(index: Index, *, dry_run: bool = False) -> int:
+    """Erase from the disk what no note needs any more. Returns how many vectors that was."""
+    import numpy as np
+
+    from indexer.store.vectors import VectorTable
+    from indexer.writers import embed as embedding
+    from indexer.writers import repair
+
+    space = index.models.embed.id
+    table = VectorTable(index.paths.vectors, space)
+    if not dry_run:
+        index.update()
+
+    def count_orphans(catalog: Catalog) -> int:
+        recorded = np.fromiter(catalog.recorded_vectors(space), np.int64)
+        return int((~np.isin(recorded, embedding.entry_keys(catalog).keys)).sum())
+
+    orphans = index.read(count_orphans)
+    if dry_run:
+        return orphans
+    with (
+        file_lock(index.paths.embed_lock),
+        file_lock(index.paths.update_lock),
+        open_catalog(index.paths.catalog, snapshot=False) as catalog,
+    ):
+        stored = embedding.stored_keys(catalog, table, space, index.monitor)
+        embedding.delete_vectors(catalog, table, space, stored, ~np.isin(stored, embedding.entry_keys(catalog).keys))
+        table.compact(force=True)
+        table.drop_other_spaces()
+        catalog.forget_other_spaces(space)
+        repair.rebuild_lexical(index.paths, catalog)
+        catalog.vacuum()
+    return orphans
+
+
+def collection_rows(index: Index, catalog: Catalog) -> list[dict[str, Any]]:
+    summaries, rows = catalog.collection_summaries(), []
+    for name, each in index.config.collections.items():
+        documents, entries, updated = summaries.get(name, (0, 0, None))
+        rows.append(
+            {"name": name, "path": each.collection.root, "pattern": each.collection.mask, "documents": documents,
+             "entries": entries, "lastUpdated": updated or None, "includeByDefault": each.is_default}
+        )  # fmt: skip
+    return rows
+
+
+def status(index: Index) -> dict[str, Any]:
+    models = index.models
+
+    def work(catalog: Catalog) -> dict[str, Any]:
+        embedded, pending = catalog.vector_counts(models.embed.id)
+        if not index.paths.vector_table(models.embed.id).exists():
+            embedded, pending = 0, embedded + pending
+        freshness.warn_if_behind(index, catalog, index.collections, thorough=True)
+        collections = collection_rows(index, catalog)
+        return {
+            "index": str(index.paths.catalog),
+            "config": str(index.location.config),
+            "bytes": index.paths.size(),
+            "totalDocuments": sum(each["documents"] for each in collections),
+            "totalEntries": sum(each["entries"] for each in collections),
+            "vectors": embedded,
+            "needsEmbedding": pending,
+            "hasVectorIndex": embedded > 0,
+            "collections": collections,
+            "models": {
+                spec.role: {"source": spec.source, "runtime": (models.manifest(spec) or {}).get("runtime")}
+                for spec in (models.embed, models.rerank)
+            },
+            "warnings": index.warnings,
+        }
+
+    return index.read(work)

@@ -1,0 +1,211 @@
+"""`memory_search`: the passages that answer a question, within a budget."""
+
+import os
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from indexer.errors import QmdError
+from indexer.notes.layers import USUAL_LAYERS
+from indexer.store.catalog import Catalog, Document, Filters
+from indexer.text.token_cost import CITATION_TOKENS, count_tokens
+from qmd.index import freshness
+from qmd.index.filters import check_count
+from qmd.index.opened import Index
+from qmd.operations.explain import signal_parts
+from retrieval.engine import Engine
+from retrieval.passages import Passage, pack
+from retrieval.question import read_question
+from retrieval.ranking import Hit
+from retrieval.request import Mode, Ranking, Request
+
+SORT_ORDERS = ("relevance", "time", "heat")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecalledPassage:
+    path: str
+    start_line: int
+    end_line: int
+    score: float
+    snippet: str
+    layer: str
+    date: date | None
+    tokens: int
+    header: str | None = None
+    """For table rows, the table's header row."""
+    masked: bool = False
+    explain: dict[str, float] | None = None
+
+    @property
+    def citation(self) -> str:
+        return cite(self.path, self.start_line, self.end_line)
+
+    @property
+    def label(self) -> str:
+        """Its citation, and its date where the path does not tell it."""
+        return self.citation + (f", {self.date}" if self.date and str(self.date) not in self.path else "")
+
+    def as_text(self) -> str:
+        return "\n".join(filter(None, [f"[{self.label}]", self.header, self.snippet]))
+
+    def to_json(self) -> dict[str, Any]:
+        optional = {"header": self.header, "masked": self.masked, "explain": self.explain}
+        return {
+            "path": self.path,
+            "startLine": self.start_line,
+            "endLine": self.end_line,
+            "score": round(self.score, 3),
+            "snippet": self.snippet,
+            "layer": self.layer,
+            "date": self.date and self.date.isoformat(),
+            "tokens": self.tokens,
+            "citation": self.citation,
+            **{key: value for key, value in optional.items() if value},
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recall:
+    results: list[RecalledPassage]
+    warnings: list[str]
+
+    @property
+    def tokens(self) -> int:
+        return sum(passage.tokens for passage in self.results)
+
+    def as_text(self) -> str:
+        return "\n\n".join(passage.as_text() for passage in self.results) or "Nothing in memory answers this."
+
+    def to_json(self) -> dict[str, Any]:
+        reply = {"results": [each.to_json() for each in self.results], "tokens": self.tokens, "warnings": self.warnings}
+        return {**reply, "masked": True} if any(each.masked for each in self.results) else reply
+
+
+def cite(path: str, start_line: int, end_line: int) -> str:
+    return f"{path}#L{start_line}" + (f"-L{end_line}" if end_line > start_line else "")
+
+
+def shortest_path(index: Index, document: Document) -> str:
+    """Relative to its collection, unless another collection has a different file at that path."""
+    own = os.path.join(index.collections[document.collection].root, document.path)
+    for collection in index.collections.values():
+        other = os.path.join(collection.root, document.path)
+        if other != own and os.path.lexists(other) and collection.admits(document.path):
+            return f"qmd://{document.collection}/{document.path}"
+    return document.path
+
+
+def prepare(index: Index) -> None:
+    index.adopt_workspace()
+    if not index.collections:
+        raise QmdError(
+            "there is no memory here; run this in a folder with MEMORY.md or memory/, or use `qmd collection add`"
+        )
+
+
+def rank(
+    index: Index, catalog: Catalog, text: str, filters: Filters, *, mode: Mode = "hybrid", rerank: bool = True
+) -> Ranking:
+    question = read_question(text, index.environment.now().date())
+    filters = filters._replace(layers=filters.layers or USUAL_LAYERS)
+    request = Request(
+        question, filters, mode, rerank, 0, index.stop_at, lambda document: freshness.is_visible(index, document)
+    )
+    ranking = Engine(index.paths, index.models, index.config.settings).rank(catalog, request)
+    for warning in ranking.warnings:
+        index.warn(warning)
+    return ranking
+
+
+def refresh(index: Index, filters: Filters) -> None:
+    freshness.catch_up(index, filters.collections)
+    freshness.catch_up_vectors(index)
+
+
+def memory_search(
+    index: Index,
+    text: str,
+    filters: Filters,
+    *,
+    budget: int | None = None,
+    limit: int | None = None,
+    min_score: float = 0.0,
+    rerank: bool = True,
+    explain: bool = False,
+    sort: str = "relevance",
+) -> Recall:
+    check_count("the budget", budget)
+    check_count("the number of results", limit)
+    if sort not in SORT_ORDERS:
+        raise QmdError(f"cannot sort by '{sort}'; choose from {', '.join(SORT_ORDERS)}")
+    settings = index.config.settings
+    tokens = budget or sum(settings.shares)
+    refresh(index, filters)
+
+    def work(catalog: Catalog) -> list[RecalledPassage]:
+        ranking = rank(index, catalog, text, filters, rerank=rerank)
+        if (
+            ranking.evidence.question.is_only_a_date
+            and sum(count_tokens(hit.entry.text) for hit in ranking.hits) > tokens
+        ):
+            index.warn("those days hold more than fits the budget; raise it, or read their notes with memory_get")
+        ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= min_score])
+        passages = _sorted(index, pack(ranking, settings, tokens), sort)[:limit]
+        return [present(index, catalog, each, score_of(ranking, each.best), explain=explain) for each in passages]
+
+    return Recall(results=index.read(work), warnings=index.warnings)
+
+
+def score_of(ranking: Ranking, hit: Hit) -> float:
+    return ranking.score(ranking.hits[0].relevance - hit.relevance)
+
+
+def _sorted(index: Index, passages: list[Passage], order: str) -> list[Passage]:
+    if order == "time":
+        return sorted(
+            passages, key=lambda each: (each.best.entry.day or date.min, each.best.entry.time or ""), reverse=True
+        )
+    if order == "heat":
+        from qmd.index.heat import heat_of
+
+        heat = heat_of(index, [passage.best.document for passage in passages])
+        return sorted(passages, key=lambda passage: -heat[passage.best.document.id].value)
+    return passages
+
+
+def present(
+    index: Index, catalog: Catalog, passage: Passage, score: float, *, explain: bool = False
+) -> RecalledPassage:
+    best = passage.best
+    snippet = passage.marked(index.masker.cover(passage.text, *_surroundings(catalog, passage)))
+    return RecalledPassage(
+        path=shortest_path(index, best.document),
+        start_line=passage.start_line,
+        end_line=passage.end_line,
+        score=score,
+        snippet=snippet,
+        layer=best.document.layer,
+        date=best.entry.day,
+        tokens=count_tokens(snippet) + count_tokens(passage.header) + CITATION_TOKENS,
+        header=index.masker.cover(passage.header) or None,
+        masked=snippet != passage.marked(passage.text),
+        explain=signal_parts(best) if explain else None,
+    )
+
+
+def _surroundings(catalog: Catalog, passage: Passage) -> tuple[str, str]:
+    """The text on either side, where a secret's label, column heading or other half may stand."""
+    first, last = passage.first_id, passage.last_id
+    around = {entry_id: stored.entry for entry_id, stored in catalog.entries({first - 1, first, last + 1}).items()}
+    before = (
+        (around[first - 1].text if first - 1 in around else "")
+        + around[first].lead
+        + around[first].text[: passage.offset]
+    )
+    after = around[last + 1].lead + around[last + 1].text if last + 1 in around else ""
+    rest_of_entry = around[first].text[passage.offset + len(passage.text) :] if first == last else ""
+    return (
+        f"{passage.header}\n{before}" if passage.header and passage.header not in before else before,
+        rest_of_entry + after,
+    )

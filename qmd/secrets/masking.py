@@ -1,0 +1,36 @@
+"""The one place where secrets are covered on their way out."""
+
+from typing import Any
+
+COVER = "•"
+
+
+class Masker:
+    """Covering keeps a text's length and line breaks, so line numbers and offsets hold."""
+
+    def __init__(self, *, enabled: bool) -> None:
+        self.enabled = enabled
+        self.covered = 0
+
+    def cover(self, text: str, before: str = "", after: str = "") -> str:
+        """`before` and `after` are the text's surroundings, in which a secret may begin or end."""
+        if not self.enabled:
+            return text
+        from qmd.secrets.patterns import find_secrets
+
+        characters = None
+        for start, end in find_secrets(before + text + after):
+            characters = characters or list(text)
+            for offset in range(max(start - len(before), 0), min(end - len(before), len(text))):
+                characters[offset] = "\n" if text[offset] == "\n" else COVER
+        covered = "".join(characters) if characters else text
+        self.covered += covered != text
+        return covered
+
+    def cover_all(self, value: Any) -> Any:
+        """Every string in a JSON value."""
+        if isinstance(value, str):
+            return self.cover(value)
+        if isinstance(value, dict):
+            return {key: self.cover_all(item) for key, item in value.items()}
+        return [self.cover_all(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,38 @@
+"""What the engine is asked, and what it answers."""
+
+import math
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from indexer.store.catalog import Document, Filters
+from retrieval.candidates import Evidence
+from retrieval.question import Question
+from retrieval.ranking import Hit
+
+Mode = Literal["keyword", "vector", "hybrid"]
+
+_SCORE_SPREAD = 5.0
+
+
+class Request(NamedTuple):
+    question: Question
+    filters: Filters = Filters()
+    mode: Mode = "hybrid"
+    rerank: bool = True
+    files: int = 0
+    """Look further until this many files are among the hits."""
+    stop_at: float | None = None
+    """On the monotonic clock. Stages that are not ready by then are left out, with a warning."""
+    is_visible: Callable[[Document], bool] | None = None
+
+
+class Ranking(NamedTuple):
+    hits: list[Hit]
+    confidence: float
+    """How likely it is that the memory answers the question at all."""
+    evidence: Evidence
+    warnings: list[str]
+
+    def score(self, behind_best: float) -> float:
+        """In 0..1, and comparable between questions, for a hit whose relevance is this far from the best."""
+        return (0.35 + 0.65 * self.confidence) * math.exp(-abs(behind_best) / _SCORE_SPREAD)
