@@ -9,10 +9,10 @@ from typing import Any
 from indexer.errors import QmdError
 from indexer.monitor import Monitor
 from indexer.sources.globs import DEFAULT_MASK
-from qmd.config import editing
 from qmd.config.environment import Environment, current_directory
 from qmd.index.filters import When, make_filters
 from qmd.index.opened import Index
+from qmd.operations import collections as collection_operations
 from qmd.operations import get_document, get_note, maintenance, search_files, search_passages
 from retrieval.question import read_query, read_question
 from retrieval.request import Mode
@@ -59,14 +59,11 @@ class Memory:
         """Add a folder to the config, and index it."""
         index = self._open()
         folder = index.environment.path(path)
-        editing.add_collection(index.location, index.environment, folder, name or folder.name, mask)
-        self._open().update([name or folder.name])
+        collection_operations.add(index, folder, name or collection_operations.default_name(folder), mask, _log.info)
 
     def remove_collection(self, name: str) -> None:
         """Drop a collection from the config and the index. Its files stay."""
-        index = self._open()
-        editing.remove_collection(index.location, index.environment, name)
-        self._open().update([])
+        collection_operations.remove(self._open(), name)
 
     def update(self) -> UpdateReport:
         """Run the update hooks, and index what has changed. Sets up a memory workspace on first use."""

@@ -16,41 +16,43 @@ from qmd.config.loading import check_name, load_config, read_source
 from qmd.config.location import Location, is_workspace, project_location
 
 WORKSPACE_COLLECTION = "workspace"
+_UNWRAPPED_WIDTH = 4096
 _PROJECT_GITIGNORE = (
     b"# The index is rebuilt from the notes; only the config is worth keeping.\n*\n!index.yml\n!index.yaml\n"
 )
 
 
 @contextmanager
-def edited(location: Location, environment: Environment) -> Iterator[Any]:
+def _editing(location: Location, environment: Environment) -> Iterator[Any]:
     """Yields the file's data, which has a `collections` mapping, and saves it afterwards."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     with file_lock(location.config.with_name(f".{location.config.name}.lock")):
         was_trusted = trust.is_trusted(location, load_config(location, environment), environment, by_variable=False)
-        yaml, source = YAML(), read_source(location.config)
-        yaml.preserve_quotes, yaml.width = True, 4096
+        source = read_source(location.config)
+        yaml = YAML()
+        yaml.preserve_quotes = True
+        yaml.width = _UNWRAPPED_WIDTH
         try:
-            data = yaml.load(source)
+            data = yaml.load(source) or {}
         except YAMLError as error:
             raise QmdError(f"{location.config}: {' '.join(str(error).split())[:200]}; correct the file") from error
-        only_comments = (
-            source.rstrip() + "\n" if not data and source.lstrip().startswith("#") and "{" not in source else ""
-        )
-        data = data or {}
-        data["collections"] = data.get("collections") or {}
-        for name in [name for name in data["collections"] if not isinstance(name, str)]:
-            data["collections"][str(name)] = data["collections"].pop(name)
-        yield data
         text = io.StringIO()
+        if not data and source.lstrip().startswith("#") and "{" not in source:
+            text.write(source.rstrip() + "\n")  # the parser keeps no comments of a file that has nothing else
+        data["collections"] = data.get("collections") or {}
+        for name in list(data["collections"]):
+            if not isinstance(name, str):
+                data["collections"][str(name)] = data["collections"].pop(name)
+        yield data
         yaml.dump(data, text)
-        write_atomically(location.config.resolve(), (only_comments + text.getvalue()).encode(), 0o600)
+        write_atomically(location.config.resolve(), text.getvalue().encode(), 0o600)
         if was_trusted:  # the user made this change themselves
             trust.approve(location, load_config(location, environment), environment)
 
 
-def collection_in(data: Any, name: str) -> Any:
+def _collection_in(data: Any, name: str) -> Any:
     if name not in data["collections"]:
         raise QmdError(f"Collection not found: {name}; `qmd collection list` shows the names")
     return data["collections"][name]
@@ -62,7 +64,7 @@ def add_collection(location: Location, environment: Environment, folder: Path, n
     if not folder.is_dir():
         problem = "is not a directory" if folder.exists() else "does not exist"
         raise QmdError(f"Collection path {problem}: {folder}; name a folder of notes")
-    with edited(location, environment) as data:
+    with _editing(location, environment) as data:
         if name in data["collections"]:
             raise QmdError(f"Collection '{name}' already exists. Use a different name with --name <name>")
         for other in load_config(location, environment).collections.values():
@@ -72,9 +74,59 @@ def add_collection(location: Location, environment: Environment, folder: Path, n
 
 
 def remove_collection(location: Location, environment: Environment, name: str) -> None:
-    with edited(location, environment) as data:
-        collection_in(data, name)
+    with _editing(location, environment) as data:
+        _collection_in(data, name)
         del data["collections"][name]
+
+
+def rename_collection(location: Location, environment: Environment, old: str, new: str) -> None:
+    check_name(new)
+    with _editing(location, environment) as data:
+        _collection_in(data, old)
+        if new in data["collections"]:
+            raise QmdError(f"Collection name already exists: {new}; choose another")
+        data["collections"][new] = data["collections"].pop(old)
+
+
+def set_collection_field(location: Location, environment: Environment, name: str, field: str, value: object) -> None:
+    """None removes the field, which restores its default."""
+    with _editing(location, environment) as data:
+        _set_or_remove(_collection_in(data, name), field, value)
+
+
+def set_global_context(location: Location, environment: Environment, text: str | None) -> None:
+    with _editing(location, environment) as data:
+        _set_or_remove(data, "global_context", text)
+
+
+def _set_or_remove(fields: Any, name: str, value: object) -> None:
+    if value is None:
+        fields.pop(name, None)
+    else:
+        fields[name] = value
+
+
+def add_context(location: Location, environment: Environment, name: str, folder: str, text: str) -> None:
+    with _editing(location, environment) as data:
+        fields = _collection_in(data, name)
+        fields["context"] = fields.get("context") or {}
+        keys = _keys_for(folder, fields["context"]) or [folder]
+        fields["context"][keys[0]] = text
+
+
+def remove_context(location: Location, environment: Environment, name: str, folder: str) -> None:
+    with _editing(location, environment) as data:
+        contexts = _collection_in(data, name).get("context") or {}
+        keys = _keys_for(folder, contexts)
+        if not keys:
+            raise QmdError(f"No context found for: qmd://{name}/{folder}; `qmd context list` shows them")
+        for key in keys:
+            del contexts[key]
+
+
+def _keys_for(folder: str, contexts: Any) -> list[Any]:
+    """A key may spell its folder with or without slashes at the ends."""
+    return [key for key in contexts if str(key).strip("/") == folder.strip("/")]
 
 
 def _spelled(folder: Path, location: Location) -> str:
@@ -85,7 +137,7 @@ def _spelled(folder: Path, location: Location) -> str:
 
 def add_workspace(location: Location, environment: Environment, folder: Path) -> bool:
     """Make `folder` the one collection, unless there is one already."""
-    with edited(location, environment) as data:
+    with _editing(location, environment) as data:
         if data["collections"]:
             return False
         data["collections"][WORKSPACE_COLLECTION] = {

@@ -4,20 +4,14 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from indexer.errors import QmdError
 from indexer.sources.globs import DEFAULT_MASK
 from indexer.store.catalog import Catalog
 from qmd.cli import options as shared
 from qmd.cli.output.status import age
 from qmd.cli.plain.update import remind_to_embed, report
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.config import editing
-from qmd.config.editing import collection_in, edited
-from qmd.config.loading import check_name
-from qmd.index.opened import NO_COLLECTIONS, Index
-from qmd.index.places import places_on_disk
-from qmd.operations import maintenance
-from qmd.operations.get_document import split_uri
+from qmd.index.opened import NO_COLLECTIONS
+from qmd.operations import collections, maintenance
 
 app = new_app()
 collection = new_app("Manage the folders that are indexed.")
@@ -39,11 +33,8 @@ def add(
     out = invocation_of(context)
     index = out.open()
     folder = index.environment.path(path)
-    name = name or folder.name or "root"
-    editing.add_collection(index.location, index.environment, folder, name, mask)
-    out.print(f"Creating collection '{name}'...")
-    index.reload()
-    tallies = [tally for tally in index.update([name]) or [] if tally.collection.name == name]
+    name = name or collections.default_name(folder)
+    tallies = collections.add(index, folder, name, mask, out.print)
     for tally in tallies:
         report(out, index, tally)
     remind_to_embed(out, index, tallies)
@@ -62,13 +53,11 @@ def list_collections(context: Context, json: shared.Json = False) -> None:
     out.print(f"Collections ({len(listed)}):\n" if listed else NO_COLLECTIONS)
     for row in listed:
         ignore = index.collections[row["name"]].ignore
-        out.print(
-            f"{row['name']} (qmd://{row['name']}/){'' if row['includeByDefault'] else ' [excluded]'}",
-            f"  Pattern:  {row['pattern']}",
-            *([f"  Ignore:   {', '.join(ignore)}"] if ignore else []),
-            f"  Files:    {row['documents']}",
-            f"  Updated:  {age(row['lastUpdated'], index)}\n",
-        )
+        mark = "" if row["includeByDefault"] else " [excluded]"
+        out.print(f"{row['name']} (qmd://{row['name']}/){mark}", f"  Pattern:  {row['pattern']}")
+        if ignore:
+            out.print(f"  Ignore:   {', '.join(ignore)}")
+        out.print(f"  Files:    {row['documents']}", f"  Updated:  {age(row['lastUpdated'], index)}\n")
 
 
 @collection.command()
@@ -91,8 +80,7 @@ def remove(context: Context, name: Name) -> None:
     out = invocation_of(context)
     index = out.open()
     count = index.read(Catalog.collection_summaries).get(name, (0,))[0]
-    editing.remove_collection(index.location, index.environment, name)
-    index.update([])
+    collections.remove(index, name)
     out.print(f"✓ Removed collection '{name}'", f"  Deleted {count} documents")
 
 
@@ -104,31 +92,16 @@ def rename(
 ) -> None:
     """Rename a collection."""
     out = invocation_of(context)
-    index = out.open()
-    check_name(new)
-    with edited(index.location, index.environment) as data:
-        collection_in(data, old)
-        if new in data["collections"]:
-            raise QmdError(f"Collection name already exists: {new}; choose another")
-        data["collections"][new] = data["collections"].pop(old)
-    index.update([new])
+    collections.rename(out.open(), old, new)
     out.print(f"✓ Renamed collection '{old}' to '{new}'", f"  Virtual paths updated: qmd://{old}/ → qmd://{new}/")
-
-
-def _set_field(index: Index, name: str, field: str, value: object) -> None:
-    with edited(index.location, index.environment) as data:
-        fields = collection_in(data, name)
-        if value is None:
-            fields.pop(field, None)
-        else:
-            fields[field] = value
 
 
 @collection.command("include", help="Search a collection by default.")
 @collection.command("exclude", help="Search a collection only when -c names it.")
 def include(context: Context, name: Name) -> None:
-    out, is_included = invocation_of(context), context.command.name == "include"
-    _set_field(out.open(), name, "includeByDefault", None if is_included else False)
+    out = invocation_of(context)
+    is_included = context.command.name == "include"
+    collections.search_by_default(out.open(), name, is_included=is_included)
     out.print(f"✓ Collection '{name}' {'included in' if is_included else 'excluded from'} default queries")
 
 
@@ -137,35 +110,21 @@ def update_command(
     context: Context, name: Name, words: Annotated[list[str] | None, Argument(metavar="[command]")] = None
 ) -> None:
     """Set the command that `update` runs first in the folder, or clear it."""
-    out, command = invocation_of(context), " ".join(words or [])
-    _set_field(out.open(), name, "update", command or None)
+    out = invocation_of(context)
+    command = " ".join(words or [])
+    collections.set_hook(out.open(), name, command)
     out.print(f"✓ Set update command for '{name}': {command}" if command else f"✓ Cleared update command for '{name}'")
-
-
-def _context_place(index: Index, where: str) -> tuple[str, str]:
-    if where.startswith(("qmd:", "//")):
-        name, prefix = split_uri(where)
-        return index.collection(name).name, prefix
-    for place in places_on_disk(index, index.environment.path(where)):
-        return place.collection.name, "" if place.path == "." else place.path
-    raise QmdError(f"Path is not in any indexed collection: {where}; `qmd status` lists them")
 
 
 @contexts.command("add")
 def add_context(context: Context, words: Annotated[list[str], Argument(metavar='[path] "text"')]) -> None:
     """Describe a path: / for everything, qmd://collection/folder, or a folder on disk. [default: this one]"""
     out = invocation_of(context)
-    index = out.open()
-    where, text = (".", words[0]) if len(words) == 1 else (words[0], " ".join(words[1:]))
-    with edited(index.location, index.environment) as data:
-        if where == "/":
-            data["global_context"], done = text, "Set global context"
-        else:
-            name, prefix = _context_place(index, where)
-            fields = collection_in(data, name)
-            fields["context"] = fields.get("context") or {}
-            key = next((key for key in fields["context"] if str(key).strip("/") == prefix.strip("/")), prefix)
-            fields["context"][key], done = text, f"Added context for: qmd://{name}/{prefix}"
+    if len(words) == 1:
+        words = [".", *words]
+    text = " ".join(words[1:])
+    place = collections.add_context(out.open(), words[0], text)
+    done = "Set global context" if place == collections.EVERYWHERE else f"Added context for: {place}"
     out.print(f"✓ {done}", f"Context: {text}")
 
 
@@ -176,11 +135,10 @@ def list_contexts(context: Context) -> None:
     config = out.open().config
     groups = {"*": {"/": config.global_context} if config.global_context else {}}
     groups |= {name: each.contexts for name, each in config.collections.items()}
-    out.print(
-        "\nConfigured Contexts\n"
-        if any(groups.values())
-        else "No contexts configured. Use 'qmd context add' to add one."
-    )
+    if not any(groups.values()):
+        out.print("No contexts configured. Use 'qmd context add' to add one.")
+        return
+    out.print("\nConfigured Contexts\n")
     for name, described in groups.items():
         if described:
             out.print(name, *(f"  {prefix or '/ (root)'}\n    {text}" for prefix, text in described.items()))
@@ -191,18 +149,5 @@ def list_contexts(context: Context) -> None:
 def remove_context(context: Context, where: Annotated[str, Argument(metavar="<path>")]) -> None:
     """Remove a description."""
     out = invocation_of(context)
-    index = out.open()
-    with edited(index.location, index.environment) as data:
-        if where == "/":
-            data.pop("global_context", None)
-            done = "Removed global context"
-        else:
-            name, prefix = _context_place(index, where)
-            described = collection_in(data, name).get("context") or {}
-            keys = [key for key in described if str(key).strip("/") == prefix.strip("/")]
-            if not keys:
-                raise QmdError(f"No context found for: qmd://{name}/{prefix}; `qmd context list` shows them")
-            for key in keys:
-                del described[key]
-            done = f"Removed context for: qmd://{name}/{prefix}"
-    out.print(f"✓ {done}")
+    place = collections.remove_context(out.open(), where)
+    out.print("✓ Removed global context" if place == collections.EVERYWHERE else f"✓ Removed context for: {place}")
