@@ -14,6 +14,7 @@ from indexer.models.prepare import prepare
 from indexer.monitor import Monitor
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.sources.collection import Collection
+from indexer.sources.conventions import Conventions
 from indexer.store.catalog import Catalog, Filters, open_catalog
 from indexer.store.paths import IndexPaths
 from indexer.writers.embed import embed
@@ -45,13 +46,13 @@ def curve_budgets(budget: int) -> list[int]:
     return sorted({150, 300, 600, 900, 1800, budget})
 
 
-def build_engine(workspace: Path, variant: Variant, cache: Path, monitor: Monitor) -> Engine:
+def build_engine(workspace: Path, variant: Variant, conventions: Conventions, cache: Path, monitor: Monitor) -> Engine:
     """Variants share an index unless they cut entries differently, and vectors unless their model differs too."""
     name = f"{workspace.name}-{hashlib.sha256(bytes(workspace)).hexdigest()[:8]}"
-    paths = IndexPaths(cache / name / f"entries-{variant.settings.entry_tokens}.sqlite")
-    for tally in (
-        update(paths, lambda: [Collection("w", str(workspace))], Recipe(variant.settings.entry_tokens), monitor) or []
-    ):
+    entry_tokens = variant.settings.entry_tokens
+    paths = IndexPaths(cache / name / f"entries-{entry_tokens}.sqlite")
+    collection = Collection("w", str(workspace), conventions)
+    for tally in update(paths, lambda: [collection], Recipe(entry_tokens), monitor) or []:
         for problem in tally.problems:
             monitor.notify(problem)
     if variant.mode != "keyword":
@@ -59,7 +60,7 @@ def build_engine(workspace: Path, variant: Variant, cache: Path, monitor: Monito
         embed(paths, variant.models, monitor._replace(notify=lambda _: None))
     if variant.rerank:
         prepare(variant.models, variant.models.rerank, monitor)
-    return Engine(paths, variant.models, variant.settings)
+    return Engine(paths, variant.models, variant.settings, conventions.precedence)
 
 
 def _answer(engine: Engine, catalog: Catalog, variant: Variant, case: Case, budget: int) -> Answer:
@@ -87,13 +88,18 @@ def _answer(engine: Engine, catalog: Catalog, variant: Variant, case: Case, budg
 
 
 def run(
-    workspaces: Sequence[Workspace], variants: Sequence[Variant], budget: int, cache: Path, monitor: Monitor
+    workspaces: Sequence[Workspace],
+    variants: Sequence[Variant],
+    budget: int,
+    conventions: Conventions,
+    cache: Path,
+    monitor: Monitor,
 ) -> dict[str, list[Answer]]:
     answers: dict[str, list[Answer]] = {variant.name: [] for variant in variants}
     total = len(variants) * sum(len(workspace.cases) for workspace in workspaces)
     for workspace in workspaces:
         for variant in variants:
-            engine = build_engine(workspace.folder, variant, cache, monitor)
+            engine = build_engine(workspace.folder, variant, conventions, cache, monitor)
             with open_catalog(engine.paths.catalog) as catalog:
                 _answer(engine, catalog, variant, workspace.cases[0], budget)  # loading is no part of latency
                 for case in workspace.cases:

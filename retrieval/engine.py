@@ -29,7 +29,9 @@ _RERANKED_OF_A_FILE = 5
 class Engine(NamedTuple):
     paths: IndexPaths
     models: Models
-    settings: Settings = Settings()
+    settings: Settings
+    precedence: tuple[str, ...]
+    """The notes that lead among hits that are about as good."""
 
     def rank(self, catalog: Catalog, request: Request) -> Ranking:
         if not request.question.text and (request.filters.tags or request.filters.day_range()):
@@ -76,7 +78,7 @@ class Engine(NamedTuple):
         knows_cosines = vectors is not None and not vectors.missing and self.models.embed.source == DEFAULT_EMBEDDER
         verdict = verdict if self.models.rerank.source == DEFAULT_RERANKER else None
         sureness = confidence(evidence, verdict, knows_cosines=knows_cosines)
-        return Ranking(ranking.put_state_first(hits), sureness, evidence, stages.warnings)
+        return Ranking(ranking.apply_precedence(hits, self.precedence), sureness, evidence, stages.warnings)
 
     def _scored_candidates(
         self,

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from indexer.notes.entry import Entry, embedded_text
-from indexer.notes.layers import PRECEDENCE, precedence
+from indexer.notes.layers import place_in
 from indexer.store.catalog import Document, document_of
 from indexer.text.token_cost import count_tokens, fitting_length
 from retrieval.candidates import Evidence
@@ -28,6 +28,8 @@ _RERANK_WITH_DATES = 0.35  # the reranker cannot reckon with dates
 _CONFLICT_DEPTH = 8
 _CONFLICT_GAP = 3.0
 _PRECEDENCE_GAP = 1.5
+_NARROW_LEAD = 0.05
+_TIE_BREAK_SCALE = 1e6
 
 
 class Hit(NamedTuple):
@@ -132,13 +134,14 @@ def _is_superseded(older: Hit, newer: Hit, older_terms: list[str], newer_terms: 
     return matches_as_well and 0 <= lead < _CONFLICT_GAP and is_same_subject(older_terms, newer_terms)
 
 
-def put_state_first(hits: list[Hit]) -> list[Hit]:
-    """Among hits about as good as the best, a hold outranks the current task, and that a decision."""
-    lifted = [
-        hit.plus("precedence", hits[0].relevance - hit.relevance + 0.05 * rank + hit.relevance / 1e6)
-        if hits[0].relevance - hit.relevance < _PRECEDENCE_GAP
-        and (rank := len(PRECEDENCE) - precedence(hit.document.path))
-        else hit
-        for hit in hits[:_CONFLICT_DEPTH]
-    ]
-    return in_order(lifted) + hits[_CONFLICT_DEPTH:]
+def apply_precedence(hits: list[Hit], precedence: Sequence[str]) -> list[Hit]:
+    """Among hits about as good as the best, those of the listed notes lead, in the list's order."""
+    top = []
+    for hit in hits[:_CONFLICT_DEPTH]:
+        behind_best = hits[0].relevance - hit.relevance
+        steps_up = len(precedence) - place_in(precedence, hit.document.path)
+        if steps_up and behind_best < _PRECEDENCE_GAP:
+            own_order = hit.relevance / _TIE_BREAK_SCALE
+            hit = hit.plus("precedence", behind_best + _NARROW_LEAD * steps_up + own_order)
+        top.append(hit)
+    return in_order(top) + hits[_CONFLICT_DEPTH:]

@@ -3,14 +3,16 @@
 import os
 import stat
 import time
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_FILE_BYTES, MAX_FOLDER_DEPTH
+from indexer.sources.conventions import Conventions
 from indexer.sources.globs import DEFAULT_MASK, folder_filter, matcher
 
-VAULT_NAME = "30-VAULT.md"
-_SKIPPED_FOLDERS = frozenset(("node_modules", "vendor", "dist", "build", "99-SYSTEM"))
+_CODE_FOLDERS = frozenset(("node_modules", "vendor", "dist", "build"))
 _CLOCK_TICK_NS = 10_000_000
 
 
@@ -35,20 +37,31 @@ def size_in(file_signature: str) -> int:
     return int(file_signature.split(" ")[1])
 
 
-def _is_open_folder(name: str) -> bool:
-    return name == ".brain" or not (name.startswith(".") or name in _SKIPPED_FOLDERS)
-
-
-def _is_open_file(name: str) -> bool:
-    lowered = name.casefold()
-    return not (lowered.startswith((".", "30-vault")) or lowered.endswith((".bak", "~")) or ".bak." in lowered)
+@cache
+def _hidden_prefixes(vault_files: tuple[str, ...]) -> tuple[str, ...]:
+    return (".", *(name.casefold().rpartition(".")[0] for name in vault_files))
 
 
 class Collection(NamedTuple):
     name: str
     root: str
+    conventions: Conventions
     mask: str = DEFAULT_MASK
     ignore: tuple[str, ...] = ()
+
+    def identity(self) -> list[object]:
+        """What the user has set, as a JSON value."""
+        return [self.name, self.root, self.mask, list(self.ignore)]
+
+    def _is_open_folder(self, name: str) -> bool:
+        if name.startswith("."):
+            return name in self.conventions.dot_folders
+        return name not in _CODE_FOLDERS and name not in self.conventions.skipped_folders
+
+    def _is_open_file(self, name: str) -> bool:
+        lowered = name.casefold()
+        is_backup = lowered.endswith((".bak", "~")) or ".bak." in lowered
+        return not is_backup and not lowered.startswith(_hidden_prefixes(self.conventions.vault_files))
 
     def ignore_rule(self, path: str) -> str | None:
         """The rule that leaves out this path or a folder above it."""
@@ -58,10 +71,11 @@ class Collection(NamedTuple):
 
     def admits(self, path: str) -> bool:
         """Whether a note at this relative path would be indexed, by its name alone."""
-        *folders, name = path.split("/")
-        if "\0" in path or not all(path.split("/")) or (os.sep != "/" and (os.sep in path or ":" in path)):
+        *folders, name = parts = path.split("/")
+        has_windows_syntax = os.sep != "/" and (os.sep in path or ":" in path)
+        if "\0" in path or not all(parts) or has_windows_syntax or len(folders) > MAX_FOLDER_DEPTH:
             return False
-        is_open = _is_open_file(name) and all(map(_is_open_folder, folders)) and len(folders) <= MAX_FOLDER_DEPTH
+        is_open = self._is_open_file(name) and all(map(self._is_open_folder, folders))
         return is_open and matcher(self.mask)(path) and not self.ignore_rule(path)
 
     def scan(self) -> Listing:
@@ -91,12 +105,12 @@ class Collection(NamedTuple):
                 if ignored and any(rule(path) for rule in ignored):
                     continue
                 if child.is_file(follow_symlinks=False):
-                    if matches(path) and _is_open_file(child.name):
+                    if matches(path) and self._is_open_file(child.name):
                         try:
                             listing.files[path] = signature(child.stat(follow_symlinks=False))
                         except FileNotFoundError:
                             continue
-                elif child.is_dir(follow_symlinks=False) and _is_open_folder(child.name) and reaches(path + "/"):
+                elif child.is_dir(follow_symlinks=False) and self._is_open_folder(child.name) and reaches(path + "/"):
                     if folder.count("/") < MAX_FOLDER_DEPTH:
                         subfolders.append(path + "/")
                     else:
@@ -119,7 +133,8 @@ class Collection(NamedTuple):
         descriptor = os.open(location, flags)
         try:
             status = os.fstat(descriptor)
-            _check_is_note(location, status)
+            _check_is_note(status)
+            _check_is_no_vault(location, status, self.conventions.vault_files)
             # File times move in ticks: a second write within this one would leave the signature unchanged.
             if 0 <= (age := time.time_ns() - status.st_ctime_ns) < _CLOCK_TICK_NS:
                 time.sleep((_CLOCK_TICK_NS - age) / 1e9)
@@ -129,13 +144,18 @@ class Collection(NamedTuple):
             os.close(descriptor)
 
 
-def _check_is_note(location: str, status: os.stat_result) -> None:
+def _check_is_note(status: os.stat_result) -> None:
     if not stat.S_ISREG(status.st_mode):
         raise QmdError("it is not a regular file")
     if status.st_size > MAX_FILE_BYTES:
         raise QmdError(f"it is over the limit of {MAX_FILE_BYTES // 1024**2} MB for a file; split it")
-    folder = location
-    while status.st_nlink > 1 and folder != (folder := os.path.dirname(folder)):
-        vault = os.path.join(folder, VAULT_NAME)
-        if os.path.exists(vault) and os.path.samestat(status, os.stat(vault)):
-            raise QmdError("it is a hard link to the vault")
+
+
+def _check_is_no_vault(location: str, status: os.stat_result, vault_files: tuple[str, ...]) -> None:
+    if status.st_nlink <= 1:
+        return
+    for folder in Path(location).parents:
+        for name in vault_files:
+            vault = folder / name
+            if os.path.exists(vault) and os.path.samestat(status, vault.stat()):
+                raise QmdError("it is a hard link to the vault")

@@ -24,7 +24,7 @@ class Survey(NamedTuple):
         return size_in(self.changed[path])
 
     def fingerprint(self) -> str:
-        return "" if self.error else json.dumps([self.collection, self.folders])
+        return "" if self.error else json.dumps([self.collection.identity(), self.folders])
 
 
 def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) -> Survey:
@@ -75,7 +75,7 @@ def may_be_behind(catalog: Catalog, collection: Collection, recent: Iterable[Doc
     """A quick test: a new, moved or deleted file changes its folder's time, and edits go mostly to recent files."""
     try:
         surveyed_as, folders = json.loads(catalog.meta(f"folders:{collection.name}") or "[0, {}]")
-        is_current = surveyed_as == json.loads(json.dumps(collection)) and all(
+        is_current = surveyed_as == collection.identity() and all(
             os.stat(os.path.join(collection.root, folder)).st_mtime_ns == seen for folder, seen in folders.items()
         )
     except OSError:

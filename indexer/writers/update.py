@@ -190,7 +190,7 @@ def _read(collection: Collection, document: Document, old: Document | None, reci
         active=True,
         digest=digest,
         recipe=recipe.names()[1] if note.zoned else document.recipe,
-        layer=layer_of(collection.root, document.path, dated=note.dated, custom=recipe.layer_rules),
+        layer=layer_of(collection, document.path, dated=note.dated, custom=recipe.layer_rules),
         size=len(text.encode()),
         line_count=text.count("\n") + 1,
         entry_count=len(note.entries),

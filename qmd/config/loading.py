@@ -13,6 +13,7 @@ from indexer.sources.globs import DEFAULT_MASK
 from indexer.support.atomic import write_atomically
 from indexer.support.locks import file_lock
 from qmd.config.environment import Environment
+from qmd.config.layouts import CONVENTIONS
 from qmd.config.location import Location
 from retrieval.settings import Settings, with_overrides
 
@@ -123,7 +124,7 @@ def _collection(name: str, value: Any, base: Path, environment: Environment) -> 
     if is_default is None:
         raise QmdError(f"{label}.includeByDefault must be true or false")
     mask = _text(fields.get("pattern"), f"{label}.pattern") or DEFAULT_MASK
-    collection = Collection(name, str(environment.path(path, base)), mask, ignore)
+    collection = Collection(name, str(environment.path(path, base)), CONVENTIONS, mask, ignore)
     return CollectionConfig(
         collection,
         _text(fields.get("update"), f"{label}.update"),

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from indexer.errors import QmdError
 from indexer.store.paths import IndexPaths
 from qmd.config.environment import Environment
+from qmd.config.layouts import LOGS, has_workspace_mark
 
 DEFAULT_INDEX = "index"
-_WORKSPACE_FILES = ("MEMORY.md", "00-CORE.md", "state/ACTIVE.md", "state/HOLD.md")
-_WORKSPACE_FOLDERS = (".brain", "20-BRANCHES")
 
 
 class Location(NamedTuple):
@@ -57,12 +56,8 @@ def locate(environment: Environment, name: str | None) -> Location:
     return Location(name, environment.config_folder / f"{name}.yml", IndexPaths(catalog))
 
 
-def is_workspace(folder: Path, *, from_inside: bool = False) -> bool:
-    if any((folder / name).is_file() for name in _WORKSPACE_FILES) or any(
-        (folder / name).is_dir() for name in _WORKSPACE_FOLDERS
-    ):
-        return True
-    return not from_inside and (folder / "memory").is_dir()
+def is_workspace(folder: Path) -> bool:
+    return has_workspace_mark(folder) or (folder / LOGS).is_dir()
 
 
 def find_workspace(environment: Environment) -> Path | None:
@@ -74,6 +69,7 @@ def find_workspace(environment: Environment) -> Path | None:
         if folder in (environment.home, folder.parent):
             return None
         # A `memory/` beside one of the caller's distant ancestors is more likely source code than memory.
-        if is_workspace(folder, from_inside=folder != start and not start.is_relative_to(folder / "memory")):
+        is_near = folder == start or start.is_relative_to(folder / LOGS)
+        if has_workspace_mark(folder) or (is_near and is_workspace(folder)):
             return folder
     return None

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
+from qmd.config.layouts import TREE_CONFIG
 from qmd.config.loading import read_source
-
-CONFIG_PATH = "99-SYSTEM/config.json"
 
 
 class TreeConfig(NamedTuple):
@@ -52,7 +51,7 @@ def _parse(source: str) -> object:
 
 
 def load_tree_config(root: Path) -> TreeConfig:
-    file = root / CONFIG_PATH
+    file = root / TREE_CONFIG
     try:
         data = _parse(read_source(file) or "{}")
     except (ValueError, OSError, RecursionError, QmdError) as error:

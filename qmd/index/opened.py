@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Models, ModelSpec, Role
@@ -14,9 +14,14 @@ from indexer.store.catalog import Catalog, open_catalog
 from indexer.writers.update import Recipe, Tally, update
 from qmd.config import trust
 from qmd.config.environment import Environment
+from qmd.config.layouts import CONVENTIONS
 from qmd.config.loading import Config, load_config
 from qmd.config.location import find_workspace, is_redirected, locate
 from qmd.secrets.masking import Masker
+from retrieval.settings import Settings
+
+if TYPE_CHECKING:
+    from retrieval.engine import Engine
 
 Result = TypeVar("Result")
 
@@ -104,6 +109,11 @@ class Index:
     @property
     def recipe(self) -> Recipe:
         return Recipe(self.config.settings.entry_tokens, self.config.layer_rules, self.environment.zone)
+
+    def engine(self, settings: Settings | None = None) -> "Engine":
+        from retrieval.engine import Engine  # an update has no use for it
+
+        return Engine(self.paths, self.models, settings or self.config.settings, CONVENTIONS.precedence)
 
     def covers(self, folder: Path) -> bool:
         """Whether a collection holds the folder, or a part of it."""

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Annotated, Any
 
 from mcp.server import MCPServer
@@ -16,7 +15,6 @@ from qmd.index.opened import Index
 from qmd.mcp_server.document_tools import DocumentTools, with_context
 from qmd.mcp_server.memory_tools import MemoryTools
 from qmd.mcp_server.replies import READS, WRITES, explaining_errors, reply
-from qmd.memory.layouts import layouts_in
 from qmd.memory.registry import VERBS, Verb
 from qmd.memory.workspace import Workspace, find_root
 from qmd.operations import get_document
@@ -47,11 +45,8 @@ def build_server(open_index: Callable[[], Index], *, may_write: bool) -> MCPServ
     ]
     for tool in tools:
         server.add_tool(explaining_errors(tool), description=inspect.getdoc(tool), annotations=READS)
-    layouts: set[str | None] = {None}
-    with suppress(QmdError):
-        layouts.update(layouts_in(find_root(index)))
-    for verb in VERBS.values():
-        if verb.tool and verb.layout in layouts and (may_write or not verb.writes):
+    for verb in _verbs_for(index):
+        if verb.tool and (may_write or not verb.writes):
             handler = explaining_errors(_verb_tool(verb, open_index, may_write))
             server.add_tool(handler, verb.tool, description=verb.summary, annotations=WRITES if verb.writes else READS)
 
@@ -65,6 +60,15 @@ def build_server(open_index: Callable[[], Index], *, may_write: bool) -> MCPServ
         return with_context(found, numbered(found.text))
 
     return server
+
+
+def _verbs_for(index: Index) -> list[Verb]:
+    """Those of every layout, and those of the layouts that the workspace uses."""
+    try:
+        root = find_root(index)
+    except QmdError:
+        return [verb for verb in VERBS.values() if verb.layout is None]
+    return [verb for verb in VERBS.values() if verb.layout is None or verb.layout.is_used_in(root)]
 
 
 def _verb_tool(verb: Verb, open_index: Callable[[], Index], may_write: bool) -> Callable[..., CallToolResult]:

@@ -5,8 +5,12 @@ import unicodedata
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
+from qmd.config.layouts import VAULT_STEM
 from qmd.secrets.masking import Masker
 
+_LABEL_CHARS = 80
+_SLUG_CHARS = 40
+_SLUG_SOURCE_CHARS = 400
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]")
 _STRUCTURE = re.compile(
     r"^([ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+|>[ \t]*){0,20})"
@@ -54,10 +58,12 @@ def cell(text: str) -> str:
 
 def label(text: str) -> str:
     """For a name inside brackets."""
-    return re.sub(r'[\[\]|"\\]', "", inline(text))[:80]
+    return re.sub(r'[\[\]|"\\]', "", inline(text))[:_LABEL_CHARS]
 
 
 def slug(text: str) -> str:
     """For part of a file's name."""
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", Masker(enabled=True).cover(text[:400])).lower())
-    return re.sub("^30-vault", "vault", "-".join(words))[:40].rstrip("-") or "note"
+    covered = Masker(enabled=True).cover(text[:_SLUG_SOURCE_CHARS])
+    name = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", covered).lower()))
+    name = re.sub(f"^{VAULT_STEM.lower()}", "vault", name)  # a file named like the vault would be hidden
+    return name[:_SLUG_CHARS].rstrip("-") or "note"

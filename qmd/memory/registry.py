@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NamedTuple, ParamSpec
 
+from qmd.config.layouts import Layout
 from qmd.memory.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Verb(NamedTuple):
     writes: bool
     tool: str | None
     """Its name over MCP, if agents call it."""
-    layout: str | None
+    layout: Layout | None
     """The layout in which MCP offers it; None for all."""
 
     @property
@@ -61,7 +62,7 @@ VERBS: dict[str, Verb] = {}
 
 
 def verb(
-    name: str | None = None, *, writes: bool = False, tool: bool | str = False, layout: str | None = None
+    name: str | None = None, *, writes: bool = False, tool: bool | str = False, layout: Layout | None = None
 ) -> Callable[[Callable[Concatenate[Workspace, Arguments], Reply]], Callable[Concatenate["Memory", Arguments], Reply]]:
     def declare(
         function: Callable[Concatenate[Workspace, Arguments], Reply],

@@ -7,17 +7,15 @@ from pathlib import Path
 from cryptography.fernet import Fernet, InvalidToken
 
 from indexer.errors import QmdError
-from indexer.sources.collection import VAULT_NAME
 from indexer.sources.decode import decode
 from indexer.support.atomic import make_private_folder, write_atomically
 from indexer.support.locks import file_lock
+from qmd.config.layouts import ENCRYPTED_VAULT, EVOLUTION, PLAIN_VAULT, TREE
 from qmd.memory import plaintext
-from qmd.memory.layouts import EVOLUTION
 from qmd.memory.workspace import Workspace
 from qmd.secrets.masking import Masker
 
 FORMAT = 1
-VAULT = "30-VAULT.enc"
 _HEAD = "qmd-vault"
 _FIELD = re.compile(r"[-*\s]*([^:：=|#]{1,80}?)[*\s]*[:：=][*\s]*`?(.+?)`?\s*$")
 
@@ -31,11 +29,11 @@ class Vault:
             raise QmdError(
                 f"the vault's key {self.key_file} is inside the workspace; set QMD_VAULT_KEY_FILE to one outside"
             )
-        self.log_path = f"{EVOLUTION}/vault-access.log" if workspace.has_layout("tree") else "vault-access.log"
+        self.log_path = f"{EVOLUTION}/vault-access.log" if workspace.has_layout(TREE) else "vault-access.log"
 
     def _cipher(self) -> Fernet:
         if not self.key_file.exists():
-            if self._workspace.exists(VAULT):
+            if self._workspace.exists(ENCRYPTED_VAULT):
                 raise QmdError(
                     f"the vault's key is not at {self.key_file}; restore it there, or set QMD_VAULT_KEY_FILE"
                 )
@@ -52,15 +50,19 @@ class Vault:
             raise QmdError(f"{self.key_file} is not a vault key; restore it from a backup") from error
 
     def items(self) -> dict[str, str]:
-        if not self._workspace.exists(VAULT):
+        if not self._workspace.exists(ENCRYPTED_VAULT):
             return {}
         try:
-            head, version, token = self._workspace.notes.read(VAULT)[0].decode().split()
+            head, version, token = self._workspace.notes.read(ENCRYPTED_VAULT)[0].decode().split()
             if head == _HEAD and int(version) > FORMAT:
-                raise QmdError(f"{VAULT} has format {version}, but this qmd reads up to {FORMAT}; upgrade qmd")
+                raise QmdError(
+                    f"{ENCRYPTED_VAULT} has format {version}, but this qmd reads up to {FORMAT}; upgrade qmd"
+                )
             items: dict[str, str] = json.loads(self._cipher().decrypt(token))
         except (ValueError, InvalidToken) as error:
-            raise QmdError(f"{VAULT} is damaged, or {self.key_file} is not its key; it was left as it is") from error
+            raise QmdError(
+                f"{ENCRYPTED_VAULT} is damaged, or {self.key_file} is not its key; it was left as it is"
+            ) from error
         return items
 
     def get(self, name: str) -> str:
@@ -73,9 +75,11 @@ class Vault:
         with self._workspace.locked():
             items = {name: value for name, value in (self.items() | changes).items() if value is not None}
             token = self._cipher().encrypt(json.dumps(items).encode())
-            if self._workspace.exists(VAULT):
-                self._workspace.write_bytes(f"{VAULT}.bak", self._workspace.notes.read(VAULT)[0], 0o600)
-            self._workspace.write_bytes(VAULT, f"{_HEAD} {FORMAT}\n".encode() + token + b"\n", 0o600)
+            if self._workspace.exists(ENCRYPTED_VAULT):
+                self._workspace.write_bytes(
+                    f"{ENCRYPTED_VAULT}.bak", self._workspace.notes.read(ENCRYPTED_VAULT)[0], 0o600
+                )
+            self._workspace.write_bytes(ENCRYPTED_VAULT, f"{_HEAD} {FORMAT}\n".encode() + token + b"\n", 0o600)
 
     def log(self, action: str, name: str, outcome: str) -> None:
         workspace = self._workspace
@@ -87,15 +91,15 @@ class Vault:
 
     def plain_file(self) -> Path | None:
         """A plain 30-VAULT.md, which is never changed."""
-        file = self._workspace.root / VAULT_NAME
+        file = self._workspace.root / PLAIN_VAULT
         return file if file.is_file() else None
 
     def import_plain(self) -> list[str]:
         """Each `name: value` line becomes an item, and the whole file one more, so that nothing is missed."""
         if not (file := self.plain_file()):
-            raise QmdError(f"there is no {VAULT_NAME} to import")
+            raise QmdError(f"there is no {PLAIN_VAULT} to import")
         text, heading = decode(file.read_bytes()).text, ""
-        found = [(VAULT_NAME, text)]
+        found = [(PLAIN_VAULT, text)]
         for line in text.split("\n"):
             if line.startswith("##"):
                 heading = line.strip("# ")

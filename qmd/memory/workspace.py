@@ -13,12 +13,12 @@ from indexer.sources.collection import Collection, signature
 from indexer.store.catalog import Catalog, Document
 from indexer.support.atomic import write_atomically
 from indexer.support.locks import file_lock
+from qmd.config.layouts import BRAIN_FOLDER, CONVENTIONS, LOGS, Layout
 from qmd.config.location import find_workspace, is_redirected, is_workspace
 from qmd.config.tree import TreeConfig, load_tree_config
 from qmd.index import freshness, heat
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, read_note, spellings
-from qmd.memory.layouts import layouts_in
 from qmd.memory.notefile import NoteFile
 from qmd.secrets.patterns import find_secrets
 
@@ -29,7 +29,7 @@ def find_root(index: Index) -> Path:
     roots = {Path(collection.root) for collection in index.collections.values()}
     if here and (not roots or not is_redirected(index.environment, index.name) or index.covers(here)):
         return here
-    roots = {root.parent if root.name in ("memory", ".brain") else root for root in roots}
+    roots = {root.parent if root.name in (LOGS, BRAIN_FOLDER) else root for root in roots}
     roots = set(filter(is_workspace, roots)) or roots or set(filter(None, [index.location.project]))
     if len(roots) != 1:
         problem = "several collections could be the memory" if roots else "there is no memory here"
@@ -56,14 +56,14 @@ class Workspace:
 
     @cached_property
     def notes(self) -> Collection:
-        return Collection("", str(self.root))
+        return Collection("", str(self.root), CONVENTIONS)
 
     @cached_property
     def config(self) -> TreeConfig:
         return load_tree_config(self.root)
 
-    def has_layout(self, name: str) -> bool:
-        return name in layouts_in(self.root)
+    def has_layout(self, layout: Layout) -> bool:
+        return layout.is_used_in(self.root)
 
     def exists(self, path: str) -> bool:
         return os.path.lexists(self.root / path)

@@ -11,26 +11,16 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from indexer.errors import QmdError
+from qmd.config.layouts import LAYOUTS
 from qmd.config.location import find_workspace
 from qmd.index.opened import Index
 from qmd.texts import text
 
 PLUGIN_ID = "qmd-memory"
-_TARGETS = "openclaw, claude, codex, cursor, agents-md, sync or tree"
+_MCP_CLIENTS = ("claude", "codex", "cursor")
 _INHERITED = ("QMD_MODEL_DIR", "QMD_CONFIG_DIR", "INDEX_PATH")
 _MCP_DEADLINE = "20"  # these clients allow a tool a minute or more
-_JOBS = {
-    "sync": (
-        ("Memory: Daily Sync", "0 23 * * *", "job-daily-sync.md"),
-        ("Memory: Weekly Compound", "0 22 * * 0", "job-weekly-compound.md"),
-        ("Memory: Micro-Sync", "0 10,13,16,19,22 * * *", "job-micro-sync.md"),
-    ),
-    "tree": (
-        ("Memory tree: Daily", "0 21 * * *", "job-tree-daily.md"),
-        ("Memory tree: Weekly", "30 21 * * 0", "job-tree-weekly.md"),
-        ("Memory tree: Monthly", "0 22 1 * *", "job-tree-monthly.md"),
-    ),
-}
+_JOBS = {name: layout.jobs for name, layout in LAYOUTS.items() if layout.jobs}
 
 
 def command_path() -> str:
@@ -53,8 +43,9 @@ def instructions(index: Index, target: str, *, legacy: bool, zone: str | None, m
         )
     if target == "openclaw":
         return _openclaw(legacy)
-    if target not in ("claude", "codex", "cursor"):
-        raise QmdError(f"unknown target '{target}'; choose {_TARGETS}")
+    if target not in _MCP_CLIENTS:
+        *others, last = "openclaw", *_MCP_CLIENTS, "agents-md", *_JOBS
+        raise QmdError(f"unknown target '{target}'; choose {', '.join(others)} or {last}")
     server = _mcp_server(index)
     if target == "codex":
         variables = ", ".join(

@@ -14,7 +14,6 @@ from qmd.index.opened import Index
 from qmd.operations import snippets
 from qmd.operations.explain import explanation
 from retrieval.best_files import best_files, matching
-from retrieval.engine import Engine
 from retrieval.question import Question
 from retrieval.request import Mode, Ranking, Request
 
@@ -83,7 +82,7 @@ def search(index: Index, question: Question, mode: Mode, filters: Filters, wishe
     )  # fmt: skip
 
     def work(catalog: Catalog) -> SearchResults:
-        ranking = Engine(index.paths, index.models, settings).rank(catalog, request)
+        ranking = index.engine(settings).rank(catalog, request)
         results = SearchResults()
         for hit in _presented(index, catalog, ranking, wishes):
             if hit.score < wishes.min_score:

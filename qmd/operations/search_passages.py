@@ -13,7 +13,6 @@ from qmd.index import freshness
 from qmd.index.filters import check_count
 from qmd.index.opened import Index
 from qmd.operations.explain import signal_parts
-from retrieval.engine import Engine
 from retrieval.passages import Passage, pack
 from retrieval.question import read_question
 from retrieval.ranking import Hit
@@ -112,7 +111,7 @@ def rank(
     request = Request(
         question, filters, mode, rerank, 0, index.stop_at, lambda document: freshness.is_visible(index, document)
     )
-    ranking = Engine(index.paths, index.models, index.config.settings).rank(catalog, request)
+    ranking = index.engine().rank(catalog, request)
     for warning in ranking.warnings:
         index.warn(warning)
     return ranking

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.notes import blocks
-from indexer.notes.layers import layer_of
 from indexer.notes.parse import parse_note
 from indexer.text.token_cost import count_tokens
 
@@ -139,21 +138,3 @@ def test_every_line_belongs_to_an_entry_and_line_numbers_are_exact(text):
     for each in note.entries:
         assert each.text in "\n".join(lines[each.start_line - 1 : each.end_line])
         assert each.text.count("\n") == each.end_line - each.start_line
-
-
-@pytest.mark.parametrize(
-    ("root", "path", "dated", "layer"),
-    [
-        ("/w", ".brain/WORKING.md", False, "working"),
-        ("/w/.brain", "RAW.md", False, "raw"),
-        ("/w/memory", "recent-work.md", False, "working"),
-        ("/w", "state/HOLD.md", False, "working"),
-        ("/w", "memory/decisions/2026-03-05_db.md", True, "semantic"),
-        ("/w", "memory/archive/2026-03-05.md", True, "episodic"),
-        ("/w", "40-EVOLUTION-LOG/pending/2026-03-05-a.md", True, "raw"),
-        ("/w", "topics/kiln.md", False, "semantic"),
-        ("/w", "journal/kiln.md", False, "episodic"),
-    ],
-)
-def test_layers(root, path, dated, layer):
-    assert layer_of(root, path, dated=dated, custom={"journal/**": "episodic"}) == layer

@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 from indexer.errors import QmdError
 from qmd.cli import options as shared
 from qmd.cli.typer_bridge import invocation_of, new_app
+from qmd.config.layouts import CONVENTIONS
 from qmd.index.filters import make_filters
 from qmd.operations.search_files import Wishes, search
 from retrieval.question import read_query
@@ -62,9 +63,8 @@ def evaluate(
     workspaces = load_suite(folder, environment.now().date(), every)
     variants = make_variants(presets or ["full"], sweeps or [], settings, index.models, grid=grid)
     tokens = budget or sum(settings.shares)
-    summary = summarise(
-        folder.name, tokens, runner.run(workspaces, variants, tokens, environment.cache_folder / "eval", index.monitor)
-    )
+    answers = runner.run(workspaces, variants, tokens, CONVENTIONS, environment.cache_folder / "eval", index.monitor)
+    summary = summarise(folder.name, tokens, answers)
     if html:
         environment.path(html).write_text(
             reports.as_html(index.masker.cover_all(summary)), encoding="utf-8", errors="replace"

@@ -10,6 +10,7 @@ from qmd.cli.output.status import status_lines
 from qmd.cli.plain.update import run_update
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.config import editing, trust
+from qmd.config.layouts import LAYOUTS, create_layout
 from qmd.config.location import is_redirected, start_folder
 from qmd.operations import maintenance
 
@@ -101,7 +102,7 @@ def doctor(context: Context) -> int:
 def init(
     context: Context,
     layout: Annotated[
-        str | None, Option("--layout", help="Also create the files of: daily, sync, dory, brain or tree.")
+        str | None, Option("--layout", help=f"Also create the files of one of: {', '.join(LAYOUTS)}.")
     ] = None,
 ) -> None:
     """Set up an index for this folder, in .qmd/. Overwrites nothing."""
@@ -109,8 +110,6 @@ def init(
     folder = start_folder(out.environment)
     editing.refuse_home(out.environment, folder)
     if layout:
-        from qmd.memory.layouts import create_layout
-
         for path in create_layout(folder, layout):
             out.print(f"created {path}")
     editing.init_project(out.environment, folder)

@@ -11,6 +11,7 @@ from indexer.errors import QmdError
 from qmd.cli.invocation import Invocation
 from qmd.cli.plain.update import confirm
 from qmd.cli.typer_bridge import invocation_of, new_app
+from qmd.config.layouts import PLAIN_VAULT
 from qmd.memory.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def _opened(context: Context, name: str, yes: bool) -> tuple[Invocation, "Vault"
     vault = Vault(workspace)
     if action != "import" and vault.plain_file():
         out.notice(
-            "30-VAULT.md is not encrypted; `qmd memory vault import` copies it into the vault and leaves it as it is"
+            f"{PLAIN_VAULT} is not encrypted; `qmd memory vault import` copies it into the vault and leaves it as it is"
         )
     questions = [f"Vault: {action} {name}?".replace(" ?", "?")]
     if workspace.config.triple_confirm and action == "get":
@@ -89,5 +90,5 @@ def import_plain(context: Context, yes: Yes = False) -> None:
     out, vault = _opened(context, "", yes)
     names = vault.import_plain()
     out.print(
-        f"✓ Imported {len(names)} items. Check them with `qmd memory vault list`, then delete 30-VAULT.md yourself."
+        f"✓ Imported {len(names)} items. Check them with `qmd memory vault list`, then delete {PLAIN_VAULT} yourself."
     )

@@ -2,11 +2,11 @@
 
 from datetime import date, timedelta
 from itertools import groupby
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from indexer.notes.parse import parse_note
 from indexer.notes.stamps import heading_stamp, path_stamp
-from qmd.memory.layouts import EPISODIC, RAW, RECENT_WORK
+from qmd.config.layouts import LAYOUTS, LOG_ARCHIVE, LOGS, AgingLog
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.verbs import tree
@@ -14,64 +14,86 @@ from qmd.memory.verbs.reports import long_cold
 from qmd.memory.workspace import Workspace
 
 _LOG_DAYS = 30
-_KEPT_DAYS = {
-    RAW: (7, ".brain/archive/RAW"),
-    EPISODIC: (30, ".brain/archive/EPISODIC"),
-    RECENT_WORK: (2, "memory/archive/recent-work"),
-}
+_AGING_LOGS = [log for layout in reversed(LAYOUTS.values()) for log in layout.aging_logs]
 
 
 def _line_days(workspace: Workspace, note: NoteFile) -> list[date | None]:
     """The day of each line. Front matter and undated headings have none; markup goes with the line before it."""
-    zone, days = workspace.index.environment.zone, dict[int, date | None]()
+    zone = workspace.index.environment.zone
     blocks = note.blocks()
+    known: dict[int, date | None] = {}
     for entry in parse_note(note.text, note.path, zone).entries:
         if blocks and entry.start_line > blocks[0].start:
-            days.update(dict.fromkeys(range(entry.start_line - 1, entry.end_line), entry.day))
+            known.update(dict.fromkeys(range(entry.start_line - 1, entry.end_line), entry.day))
     sections: list[tuple[int, date | None]] = [(0, None)]
-    for block in (block for block in blocks if block.kind == "heading"):
-        sections = [section for section in sections if section[0] < block.level]
-        stamp = heading_stamp(block.title, zone)
-        sections.append((block.level, (stamp and stamp.day) or sections[-1][1]))
-        days[block.start] = sections[-1][1]
-    every: list[date | None] = [None]
+    for heading in (block for block in blocks if block.kind == "heading"):
+        sections = [(level, day) for level, day in sections if level < heading.level]
+        stamp = heading_stamp(heading.title, zone)
+        known[heading.start] = (stamp and stamp.day) or sections[-1][1]
+        sections.append((heading.level, known[heading.start]))
+    days = []
+    day = None
     for number in range(len(note.lines)):
-        every.append(days.get(number, every[-1]))
-    return every[1:]
+        day = known.get(number, day)
+        days.append(day)
+    return days
 
 
-def _archive_lines(workspace: Workspace, path: str, *, apply: bool) -> list[str]:
-    kept_days, stem = _KEPT_DAYS[path]
-    cutoff, steps = workspace.today - timedelta(kept_days), []
-    with workspace.editing(path) as note:
-        runs, start = [], 0
-        for day, lines in groupby(_line_days(workspace, note)):
-            end = start + len(list(lines))
-            if day and day < cutoff:
-                runs.append((day, start, end))
-            start = end
-        for month, of_month in groupby(sorted(runs), key=lambda run: f"{run[0]:%Y-%m}"):
-            chunks = [(day, "\n".join(note.lines[start:end]).strip("\n")) for day, start, end in of_month]
-            steps.append(f"move {len(chunks)} dated parts of {path}, older than {kept_days} days → {stem}-{month}.md")
+class _DatedLines(NamedTuple):
+    day: date
+    start: int
+    end: int
+
+
+def _lines_before(workspace: Workspace, note: NoteFile, cutoff: date) -> list[_DatedLines]:
+    found = []
+    start = 0
+    for day, lines in groupby(_line_days(workspace, note)):
+        end = start + len(list(lines))
+        if day and day < cutoff:
+            found.append(_DatedLines(day, start, end))
+        start = end
+    return found
+
+
+def _copy_lines(workspace: Workspace, note: NoteFile, parts: list[_DatedLines], target: str) -> None:
+    with workspace.editing(target) as archived:
+        present = archived.text
+        for day, start, end in parts:
+            text = "\n".join(note.lines[start:end]).strip("\n")
+            if not text.startswith("#"):
+                text = f"## {day}\n\n{text}"
+            if f"{text}\n" not in present:
+                archived.append(text)
+
+
+def _archive_lines(workspace: Workspace, log: AgingLog, *, apply: bool) -> list[str]:
+    steps = []
+    with workspace.editing(log.path) as note:
+        aged = _lines_before(workspace, note, workspace.today - timedelta(log.kept_days))
+        for month, of_month in groupby(sorted(aged), key=lambda part: f"{part.day:%Y-%m}"):
+            parts = list(of_month)
+            target = f"{log.archive_stem}-{month}.md"
+            steps.append(f"move {len(parts)} dated parts of {log.path}, older than {log.kept_days} days → {target}")
             if apply:  # the archive first: a crash may then leave a copy, which the next run skips, but loses nothing
-                with workspace.editing(f"{stem}-{month}.md") as archived:
-                    present = archived.text
-                    for day, chunk in chunks:
-                        if (dated := chunk if chunk.startswith("#") else f"## {day}\n\n{chunk}") + "\n" not in present:
-                            archived.append(dated)
-        for _, start, end in reversed(runs) if apply else ():
-            note.splice(start, end, None)
+                _copy_lines(workspace, note, parts, target)
+        if apply:
+            for part in reversed(aged):
+                note.splice(part.start, part.end, None)
     return steps
 
 
 def _old_logs(workspace: Workspace) -> list[str]:
-    """Only where the layout has an archive for them."""
-    if not (workspace.root / "memory/archive").is_dir():
+    """Only where the workspace has an archive for them."""
+    if not (workspace.root / LOG_ARCHIVE).is_dir():
         return []
-    stamps = {path: path_stamp(path) for path in workspace.documents() if path.rpartition("/")[0] == "memory"}
-    return [
-        path for path, stamp in stamps.items() if stamp and stamp.day and (workspace.today - stamp.day).days > _LOG_DAYS
-    ]
+    old = []
+    for path in workspace.documents():
+        stamp = path_stamp(path)
+        is_log = path.rpartition("/")[0] == LOGS
+        if is_log and stamp and stamp.day and (workspace.today - stamp.day).days > _LOG_DAYS:
+            old.append(path)
+    return old
 
 
 @verb(writes=True)
@@ -88,14 +110,11 @@ def archive(
         if path:
             paths = [tree.existing_note(workspace, path)]
         else:
-            paths = _old_logs(workspace) + (
-                [note.path for note in long_cold(workspace, workspace.documents())] if cold else []
-            )
-            steps = [
-                step
-                for log in _KEPT_DAYS
-                if workspace.exists(log)
-                for step in _archive_lines(workspace, log, apply=apply)
-            ]
+            paths = _old_logs(workspace)
+            if cold:
+                paths += [note.path for note in long_cold(workspace, workspace.documents())]
+            for log in _AGING_LOGS:
+                if workspace.exists(log.path):
+                    steps += _archive_lines(workspace, log, apply=apply)
         steps += tree.carry_out(workspace, {each: tree.archive_path(workspace, each) for each in paths}, apply=apply)
     return plan_reply(steps, apply=apply)

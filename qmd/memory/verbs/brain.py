@@ -5,8 +5,8 @@ import re
 from typing import Annotated
 
 from indexer.errors import QmdError
+from qmd.config.layouts import BRAIN, EPISODIC, RAW, SEMANTIC, TITLES
 from qmd.memory import plaintext, tables
-from qmd.memory.layouts import EPISODIC, RAW, SEMANTIC, TITLES
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.tables import Row
@@ -30,7 +30,7 @@ def _confidence(workspace: Workspace, value: float, kind: str) -> str:
     return tables.confidence_cell(value, kind, workspace.today)
 
 
-@verb(writes=True, tool=True, layout="brain")
+@verb(writes=True, tool=True, layout=BRAIN)
 def event(
     workspace: Workspace,
     text: Annotated[str, "What happened."],
@@ -107,7 +107,7 @@ def _add_entity(
     return tables.add_row(note, "Entities", dict(zip(tables.COLUMNS["Entities"], values, strict=True)))
 
 
-@verb(writes=True, tool=True, layout="brain")
+@verb(writes=True, tool=True, layout=BRAIN)
 def entity(
     workspace: Workspace,
     name: Annotated[str, "Its name."],
@@ -142,7 +142,7 @@ def entity(
         return _saved_row(_add_entity(workspace, note, name, type_name, known | given, cell), conflicts)
 
 
-@verb(writes=True, tool=True, layout="brain")
+@verb(writes=True, tool=True, layout=BRAIN)
 def relation(
     workspace: Workspace,
     subject: Annotated[str, "An entity."],
@@ -166,7 +166,7 @@ def relation(
         return _saved_row(tables.add_row(note, "Relations", cells), [])
 
 
-@verb(writes=True, tool=True, layout="brain")
+@verb(writes=True, tool=True, layout=BRAIN)
 def fact(
     workspace: Workspace,
     text: Annotated[str, "The statement."],

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from indexer.errors import QmdError
-from indexer.notes.layers import EPISODIC, LAYERS, PRECEDENCE, RAW, SEMANTIC, WORKING, precedence
+from indexer.notes.layers import EPISODIC, LAYERS, RAW, SEMANTIC, WORKING, place_in
 from indexer.store.catalog import Catalog, Document, Filters
 from indexer.text.token_cost import CITATION_TOKENS, count_tokens
+from qmd.config.layouts import ACTIVE, BRANCHES, CONVENTIONS, CORE, HOLD, TREE, TREE_INDEX
 from qmd.index import heat
 from qmd.index.filters import check_count, make_filters
 from qmd.memory import tables
-from qmd.memory.layouts import BRANCHES, CORE, HOLD, TREE_INDEX
 from qmd.memory.registry import Reply, verb
 from qmd.memory.selection import hits_at, is_bare_heading, packed
 from qmd.memory.verbs.reports import note_heats
@@ -56,7 +56,12 @@ def _working_hits(workspace: Workspace, catalog: Catalog, filters: Filters, rela
     relevant = {hit.id for hit in related}
     hits = [hit for hit in hits_at(workspace.index, catalog, ids) if not is_bare_heading(hit)]
     return sorted(
-        hits, key=lambda hit: (precedence(hit.document.path), hit.id not in relevant, hit.entry.day is not None)
+        hits,
+        key=lambda hit: (
+            place_in(CONVENTIONS.precedence, hit.document.path),
+            hit.id not in relevant,
+            hit.entry.day is not None,
+        ),
     )
 
 
@@ -119,9 +124,13 @@ def recall(
     return replace(reply, text=reply.text or "Nothing in memory bears on this.")
 
 
+def _is_hold(path: str) -> bool:
+    return f"/{path}".endswith(f"/{HOLD}")
+
+
 def _warn_of_unshown_holds(workspace: Workspace, hits: list[Hit], shown: list[RecalledPassage]) -> None:
-    lines = {line for each in shown if precedence(each.path) == 0 for line in range(each.start_line, each.end_line + 1)}
-    if missing := sum(precedence(hit.document.path) == 0 and hit.entry.start_line not in lines for hit in hits):
+    lines = {line for each in shown if _is_hold(each.path) for line in range(each.start_line, each.end_line + 1)}
+    if missing := sum(_is_hold(hit.document.path) and hit.entry.start_line not in lines for hit in hits):
         workspace.index.warn(f"{missing} holds did not fit; read {HOLD} before acting")
 
 
@@ -142,7 +151,7 @@ def _spark_lines(found: list[dict[str, Any]]) -> list[str]:
     ]
 
 
-@verb(tool=True, layout="tree")
+@verb(tool=True, layout=TREE)
 def sparks(workspace: Workspace, query: Annotated[str, "The question or task at hand."]) -> Reply:
     """Name the cold notes that bear on a question."""
     documents, index = workspace.documents(), workspace.index
@@ -151,7 +160,7 @@ def sparks(workspace: Workspace, query: Annotated[str, "The question or task at 
     return Reply("\n".join(_spark_lines(found)) or "No cold note bears on this.", {"sparks": found})
 
 
-@verb(tool=True, layout="tree")
+@verb(tool=True, layout=TREE)
 def load(
     workspace: Workspace,
     query: Annotated[str, "A topic, or the name of a branch."],
@@ -189,7 +198,7 @@ def load(
             ]
             return hits_at(index, catalog, ids[: 4 * budget])
 
-        holds = [hit for hit in whole(*PRECEDENCE[:2]) if not is_bare_heading(hit)]
+        holds = [hit for hit in whole(HOLD, ACTIVE) if not is_bare_heading(hit)]
         best = [hit for hit in strong if paths.get(hit.document.id) in within]
         parts = (
             ("Holds and task", holds, 0.15),

@@ -7,9 +7,9 @@ from typing import Annotated
 from indexer.errors import QmdError
 from indexer.notes.stamps import path_stamp
 from indexer.notes.tags import split_tags
+from qmd.config.layouts import CORE, DAILY, EVOLUTION_PREFIX, LOGS, LONG_TERM, TITLES, TREE
 from qmd.index.filters import make_filters, read_span
 from qmd.memory import plaintext
-from qmd.memory.layouts import CORE, LONG_TERM, TITLES
 from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
@@ -23,7 +23,7 @@ When = Annotated[str | None, "A date, or words such as yesterday, 'last Wednesda
 
 
 def log_path(day: Date) -> str:
-    return f"memory/{day}.md"
+    return f"{LOGS}/{day}.md"
 
 
 def saved(path: str, line: int, remark: str = "", **data: object) -> Reply:
@@ -36,7 +36,7 @@ def _append(
     hashtags = "".join(f" #{plaintext.slug(tag)}" for listed in tags or () for tag in split_tags(listed))
     is_log = path == log_path(workspace.today)
     title = f"# {workspace.today}" if is_log else TITLES.get(path)
-    with workspace.editing(path, title, blind=True, backup=workspace.has_layout("tree") and not is_log) as note:
+    with workspace.editing(path, title, blind=True, backup=workspace.has_layout(TREE) and not is_log) as note:
         if section:
             stamp = f"{workspace.now:%H:%M}" if is_log else f"[{workspace.today}]"
             line = note.add_to_section(plaintext.inline(section), f"- {stamp} {plaintext.inline(text)}{hashtags}")
@@ -51,7 +51,7 @@ def _append(
 
 
 def _long_term_path(workspace: Workspace) -> str:
-    return CORE if workspace.has_layout("tree") and not workspace.exists(LONG_TERM) else LONG_TERM
+    return CORE if workspace.has_layout(TREE) and not workspace.exists(LONG_TERM) else LONG_TERM
 
 
 def is_admitted(score: str) -> bool:
@@ -88,7 +88,7 @@ def save(
         return Reply(f"{reply.text}; its score is too low for {LONG_TERM}", {**reply.data, "admitted": False})
     if long_term or score or to:
         return _append(workspace, workspace.checked(to) if to else _long_term_path(workspace), text, tags, section)
-    if branch or (workspace.has_layout("tree") and not section and (title or not workspace.has_layout("daily"))):
+    if branch or (workspace.has_layout(TREE) and not section and (title or not workspace.has_layout(DAILY))):
         return tree.save_in_tree(workspace, text, branch, title, tags or [])
     if title:
         raise QmdError("a title names a note in a branch; give the branch too")
@@ -115,7 +115,7 @@ def _read_days(workspace: Workspace, when: str | None) -> Reply:
         if (stamp := path_stamp(path))
         and stamp.day
         and span.first <= stamp.day <= span.last
-        and not path.startswith("40-")
+        and not path.startswith(EVOLUTION_PREFIX)
     ]
     paths: list[str] = []
     parts, room = [], _DAY_CHARS

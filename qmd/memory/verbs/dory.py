@@ -6,9 +6,9 @@ from typing import Annotated
 from indexer.errors import QmdError
 from indexer.notes.stamps import line_stamp
 from indexer.text.token_cost import count_tokens, fitting_length
+from qmd.config.layouts import ACTIVE, DECISIONS, DORY, HOLD, LONG_TERM, RECENT_WORK, STAGING, TITLES
 from qmd.index.filters import check_count
 from qmd.memory import plaintext
-from qmd.memory.layouts import ACTIVE, DECISIONS, HOLD, LONG_TERM, RECENT_WORK, STAGING, TITLES
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.verbs.daily import saved
 from qmd.memory.workspace import Workspace
@@ -40,7 +40,7 @@ def _count_items(text: str) -> int:
     return sum(map(_is_item, text.split("\n"))) or len(re.findall(r"^#{2,3} .*\n+[^#\n]", text, re.MULTILINE))
 
 
-@verb(tool=True, layout="dory")
+@verb(tool=True, layout=DORY)
 def boot(
     workspace: Workspace,
     *,
@@ -90,7 +90,7 @@ def _replace_instruction(workspace: Workspace, body: str, outcome: str, session:
     return None
 
 
-@verb(writes=True, tool=True, layout="dory")
+@verb(writes=True, tool=True, layout=DORY)
 def active(
     workspace: Workspace,
     words: Annotated[str, "What the user said, word for word."],
@@ -106,7 +106,7 @@ def active(
     return saved(ACTIVE, _replace_instruction(workspace, "\n".join(lines).rstrip(), "Replaced", session) or 1)
 
 
-@verb(writes=True, tool=True, layout="dory")
+@verb(writes=True, tool=True, layout=DORY)
 def done(workspace: Workspace, *, session: Session = "main") -> Reply:
     """Finish the current task: it moves to memory/recent-work.md."""
     if not workspace.exists(ACTIVE) or _replace_instruction(workspace, "", "Done", session) is None:
@@ -114,7 +114,7 @@ def done(workspace: Workspace, *, session: Session = "main") -> Reply:
     return Reply(f"✓ Moved the task to {RECENT_WORK}", {"path": RECENT_WORK})
 
 
-@verb(writes=True, tool=True, layout="dory")
+@verb(writes=True, tool=True, layout=DORY)
 def hold(
     workspace: Workspace,
     item: Annotated[str, "What must not be done."],
@@ -126,7 +126,7 @@ def hold(
     return add_stamped(workspace, HOLD, f"{item} — {reason}" if reason else item, session)
 
 
-@verb(writes=True, tool=True, layout="dory")
+@verb(writes=True, tool=True, layout=DORY)
 def stage(workspace: Workspace, draft: Annotated[str, "The draft."], *, session: Session = "main") -> Reply:
     """Keep a draft until the user approves it."""
     with workspace.editing(STAGING, TITLES[STAGING], blind=True) as note:
@@ -134,7 +134,7 @@ def stage(workspace: Workspace, draft: Annotated[str, "The draft."], *, session:
     return saved(STAGING, line)
 
 
-@verb(writes=True, tool=True, layout="dory")
+@verb(writes=True, tool=True, layout=DORY)
 def release(
     workspace: Workspace,
     words: Annotated[str, "Words that only this hold or draft has."],

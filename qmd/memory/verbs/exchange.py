@@ -9,7 +9,7 @@ from indexer.errors import QmdError
 from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
 from indexer.sources.decode import decode, decode_verbatim
 from indexer.support.digests import sha256_hex
-from qmd.memory.layouts import BRANCHES, PENDING, TITLES, TREE_INDEX
+from qmd.config.layouts import BRANCHES, PENDING, TITLES, TREE_INDEX, VAULT_STEM
 from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
@@ -103,7 +103,7 @@ def _contents(workspace: Workspace, file: str, branch: str | None) -> dict[str, 
     source = workspace.index.environment.path(file)
     if source.stat().st_size > MAX_COLLECTION_BYTES:
         raise QmdError(f"{file} is over the limit of 1 GB for a workspace")
-    if source.resolve().name.casefold().startswith("30-vault"):
+    if source.resolve().name.casefold().startswith(VAULT_STEM.casefold()):
         raise QmdError("a vault is not imported as a note; use `qmd memory vault import`")
     data = source.read_bytes()
     try:

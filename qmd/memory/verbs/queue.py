@@ -5,7 +5,7 @@ from typing import Annotated
 
 from indexer.errors import QmdError
 from indexer.notes.stamps import path_stamp
-from qmd.memory.layouts import EVOLUTION, PENDING
+from qmd.config.layouts import EVOLUTION, PENDING, TREE
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.verbs.daily import saved
@@ -41,7 +41,7 @@ def _set_aside(workspace: Workspace, paths: list[str], folder: str, *, apply: bo
     return plan_reply(tree.carry_out(workspace, moves, apply=apply), apply=apply)
 
 
-@verb(writes=True, tool=True, layout="tree")
+@verb(writes=True, tool=True, layout=TREE)
 def propose(
     workspace: Workspace,
     text: Annotated[str, "The lesson."],
@@ -53,7 +53,7 @@ def propose(
     return saved(*tree.write_note(workspace, text, None, title, tags or []))
 
 
-@verb(tool=True, layout="tree")
+@verb(tool=True, layout=TREE)
 def pending(workspace: Workspace) -> Reply:
     """List the notes that wait for review."""
     rows = [

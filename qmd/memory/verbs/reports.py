@@ -7,12 +7,13 @@ from typing import Annotated, Any, NamedTuple
 
 from indexer.notes.layers import SEMANTIC
 from indexer.store.catalog import Document
+from qmd.config.layouts import BRANCHES, LAYOUTS, PENDING, TREE
 from qmd.index.heat import heat_of
-from qmd.memory.layouts import BRANCHES, PENDING
 from qmd.memory.registry import Reply, verb
 from qmd.memory.workspace import Workspace
 
 _REPORTED = 10
+_TOPIC_FOLDERS = tuple(layout.archive.topics for layout in LAYOUTS.values() if layout.archive)
 _MARKS = {"hot": "🔥", "warm": "🔶", "cold": "❄️"}
 
 
@@ -57,7 +58,7 @@ def long_cold(workspace: Workspace, documents: Mapping[str, Document]) -> list[N
     topics = {
         path: document
         for path, document in documents.items()
-        if document.layer == SEMANTIC and path.startswith((f"{BRANCHES}/", "memory/")) and "/archive/" not in path
+        if document.layer == SEMANTIC and path.startswith(_TOPIC_FOLDERS) and "/archive/" not in path
     }
     return [
         note
@@ -66,7 +67,7 @@ def long_cold(workspace: Workspace, documents: Mapping[str, Document]) -> list[N
     ]
 
 
-@verb(tool=True, layout="tree")
+@verb(tool=True, layout=TREE)
 def heat(workspace: Workspace) -> Reply:
     """Report the ten hottest and the ten coldest notes, and those cold for long enough to archive."""
     documents = workspace.documents()
@@ -90,7 +91,7 @@ def heat(workspace: Workspace) -> Reply:
     )
 
 
-@verb("list", tool=True, layout="tree")
+@verb("list", tool=True, layout=TREE)
 def list_notes(workspace: Workspace, folder: Annotated[str | None, "Only this folder or branch."] = None) -> Reply:
     """Show the notes as a tree, with their heat."""
     prefixes = (f"{folder.strip('/')}/", f"{BRANCHES}/{folder.strip('/')}/") if folder else ("",)

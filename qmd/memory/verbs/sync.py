@@ -9,9 +9,9 @@ from typing import Annotated, Any, NamedTuple
 from indexer.notes.layers import SEMANTIC, USUAL_LAYERS
 from indexer.notes.stamps import any_stamp
 from indexer.store.catalog import Catalog
+from qmd.config.layouts import DECISION_NOTES, DECISIONS, DORY, SYNC, TREE_INDEX
 from qmd.index.filters import check_count, make_filters, read_span
 from qmd.memory import plaintext
-from qmd.memory.layouts import DECISIONS, TREE_INDEX
 from qmd.memory.registry import Reply, verb
 from qmd.memory.selection import hits_at, packed
 from qmd.memory.verbs import dory
@@ -48,13 +48,13 @@ def decide(
     fields = [f"**日期**: {workspace.today}", *([f"**背景**: {plaintext.inline(background)}"] if background else [])]
     replies = []
     with workspace.locked():
-        if not workspace.has_layout("dory") or reason or background or options:
-            path = workspace.free_path(f"memory/decisions/{workspace.today}_{plaintext.slug(title)}.md")
+        if not workspace.has_layout(DORY) or reason or background or options:
+            path = workspace.free_path(f"{DECISION_NOTES}/{workspace.today}_{plaintext.slug(title)}.md")
             with workspace.editing(path, f"# 决策: {heading}") as note:
                 for part in ["\n".join(fields), *(f"## {name}\n\n{body}" for name, body in sections.items() if body)]:
                     note.append(part)
             replies.append(saved(path, 1))
-        if workspace.has_layout("dory"):
+        if workspace.has_layout(DORY):
             replies.append(dory.add_stamped(workspace, DECISIONS, " — ".join(filter(None, [title, choice])), session))
     return Reply("\n".join(reply.text for reply in replies), replies[0].data)
 
@@ -66,7 +66,7 @@ def _replace_in_log(workspace: Workspace, when: str | None, title: str, body: st
     return saved(note.path, line)
 
 
-@verb(writes=True, tool=True, layout="sync")
+@verb(writes=True, tool=True, layout=SYNC)
 def checkpoint(workspace: Workspace, text: Annotated[str, "The whole summary."], *, date: When = None) -> Reply:
     """Replace the `## 检查点摘要` section of a day's log."""
     return _replace_in_log(workspace, date, "检查点摘要", plaintext.block(text))
@@ -78,7 +78,7 @@ def _cutoff(workspace: Workspace, since: str) -> datetime:
     return datetime.combine(read_span(since, workspace.today).first, datetime.min.time())
 
 
-@verb(tool=True, layout="sync")
+@verb(tool=True, layout=SYNC)
 def recent(
     workspace: Workspace,
     *,
@@ -148,7 +148,7 @@ def _similar_pairs(facts: list[_Fact]) -> dict[str, list[tuple[_Fact, _Fact]]]:
     return pairs
 
 
-@verb(tool=True, layout="sync")
+@verb(tool=True, layout=SYNC)
 def review(
     workspace: Workspace, *, report: Annotated[bool, "Also write the `## 知识验证报告` in today's log."] = False
 ) -> Reply:

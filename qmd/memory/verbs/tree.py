@@ -8,9 +8,9 @@ from indexer.errors import QmdError
 from indexer.notes.frontmatter import read_front_matter
 from indexer.notes.parse import parse_note
 from indexer.notes.tags import split_tags
+from qmd.config.layouts import BRANCHES, PENDING, TITLES, TREE, TREE_INDEX, archive_of
 from qmd.index.filters import make_filters
 from qmd.memory import plaintext
-from qmd.memory.layouts import BRANCHES, PENDING, TITLES, TREE_INDEX
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
@@ -27,9 +27,8 @@ def branch_path(workspace: Workspace, branch: str, name: str) -> str:
 
 
 def archive_path(workspace: Workspace, path: str) -> str:
-    if workspace.has_layout("tree"):
-        return workspace.free_path(f"50-ARCHIVE/{path.removeprefix(f'{BRANCHES}/')}")
-    return workspace.free_path(f"memory/archive/{path.removeprefix('memory/')}")
+    archive = archive_of(workspace.root)
+    return workspace.free_path(archive.folder + path.removeprefix(archive.topics))
 
 
 def existing_note(workspace: Workspace, path: str) -> str:
@@ -100,7 +99,7 @@ def save_in_tree(workspace: Workspace, text: str, branch: str | None, title: str
 
 def refresh_index(workspace: Workspace) -> int:
     """Rewrite the list in 10-INDEX.md, and nothing else there. Returns how many notes it names."""
-    if not workspace.has_layout("tree"):
+    if not workspace.has_layout(TREE):
         return 0
     with workspace.editing(TREE_INDEX, TITLES[TREE_INDEX], blind=True) as note:
         notes = {path: each for path, each in workspace.documents().items() if path.startswith(f"{BRANCHES}/")}
@@ -123,7 +122,7 @@ def refresh_index(workspace: Workspace) -> int:
 @verb("index", writes=True)
 def rebuild_index(workspace: Workspace) -> Reply:
     """Rebuild the list of branches in 10-INDEX.md."""
-    if not workspace.has_layout("tree"):
+    if not workspace.has_layout(TREE):
         raise QmdError("this workspace is no memory tree; `qmd init --layout tree` starts one")
     count = refresh_index(workspace)
     return Reply(f"✓ {TREE_INDEX} lists {count} notes", {"path": TREE_INDEX, "notes": count})
@@ -151,7 +150,7 @@ def move(
     source, name = existing_note(workspace, source), source.rpartition("/")[2]
     if target.lower().endswith((".md", ".markdown")):
         target = workspace.checked(target)
-    elif workspace.has_layout("tree") and not (workspace.root / target).is_dir():
+    elif workspace.has_layout(TREE) and not (workspace.root / target).is_dir():
         target = branch_path(workspace, target, name)
     else:
         target = workspace.checked(f"{target.rstrip('/')}/{name}")

@@ -1,0 +1,15 @@
+"""What the names of files and folders mean. The caller knows that, and the indexer only applies it."""
+
+from typing import NamedTuple
+
+
+class Conventions(NamedTuple):
+    dot_folders: frozenset[str]
+    """Folders that are indexed although their names start with a dot."""
+    skipped_folders: frozenset[str]
+    vault_files: tuple[str, ...]
+    """Never read, nor is any file whose name starts with one of these less its suffix."""
+    layer_patterns: tuple[tuple[str, str], ...]
+    """A layer, and a regular expression for the lower-case paths in it. The first match holds."""
+    precedence: tuple[str, ...]
+    """Where these notes disagree with each other or with any other, the earlier one holds."""

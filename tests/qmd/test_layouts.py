@@ -1,0 +1,37 @@
+import pytest
+
+from indexer.notes.layers import layer_of
+from indexer.sources.collection import Collection
+from qmd.config.layouts import CONVENTIONS, LAYOUTS, LOGS
+from tests.helpers import REPOSITORY
+
+
+@pytest.mark.parametrize(
+    ("root", "path", "dated", "layer"),
+    [
+        ("/w", ".brain/WORKING.md", False, "working"),
+        ("/w/.brain", "RAW.md", False, "raw"),
+        ("/w/memory", "recent-work.md", False, "working"),
+        ("/w", "state/HOLD.md", False, "working"),
+        ("/w", "memory/decisions/2026-03-05_db.md", True, "semantic"),
+        ("/w", "memory/archive/2026-03-05.md", True, "episodic"),
+        ("/w", "40-EVOLUTION-LOG/pending/2026-03-05-a.md", True, "raw"),
+        ("/w", "sessions/MEMORY.md", False, "raw"),
+        ("/w", "40-EVOLUTION-LOG/reviewed/a.md", False, "episodic"),
+        ("/w", "20-BRANCHES/tech/2026-03-05.md", True, "semantic"),
+        ("/w", "topics/kiln.md", False, "semantic"),
+        ("/w", "journal/kiln.md", False, "episodic"),
+    ],
+)
+def test_layers(root, path, dated, layer):
+    assert layer_of(Collection("c", root, CONVENTIONS), path, dated=dated, custom={"journal/**": "episodic"}) == layer
+
+
+def test_the_indexer_and_the_engine_name_no_file_of_a_layout():
+    paths = [path for layout in LAYOUTS.values() for path in (*layout.starting_files, *layout.vault_files)]
+    names = {path.removesuffix(".md").casefold() for path in paths} | {path.split("/")[0].casefold() for path in paths}
+    names -= {LOGS, "state"}  # also ordinary words
+    for package in ("indexer", "retrieval"):
+        for file in (REPOSITORY / package).rglob("*.py"):
+            source = file.read_text(encoding="utf-8").casefold()
+            assert not [name for name in names if name in source], file
