@@ -10,7 +10,6 @@ from eval import metrics
 from eval.suites import Case, Workspace
 from eval.variants import Variant
 from indexer.errors import QmdError
-from indexer.models.prepare import prepare
 from indexer.monitor import Monitor
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.sources.collection import Collection
@@ -55,12 +54,13 @@ def build_engine(workspace: Path, variant: Variant, conventions: Conventions, ca
     for tally in update(paths, lambda: [collection], Recipe(entry_tokens), monitor) or []:
         for problem in tally.problems:
             monitor.notify(problem)
+    embedder, reranker = variant.models.embedder, variant.models.reranker
     if variant.mode != "keyword":
-        prepare(variant.models, variant.models.embed, monitor)
-        embed(paths, variant.models, monitor._replace(notify=lambda _: None))
+        embedder.prepare(monitor)
+        embed(paths, embedder, monitor._replace(notify=lambda _: None))
     if variant.rerank:
-        prepare(variant.models, variant.models.rerank, monitor)
-    return Engine(paths, variant.models, variant.settings, conventions.precedence)
+        reranker.prepare(monitor)
+    return Engine(paths, embedder, reranker, variant.settings, conventions.precedence)
 
 
 def _answer(engine: Engine, catalog: Catalog, variant: Variant, case: Case, budget: int) -> Answer:

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from indexer.errors import QmdError
-from indexer.models.spec import Models, ModelSpec
+from indexer.models.backends import Models
 from retrieval.request import Mode
 from retrieval.settings import Settings, Weights, with_overrides
 
@@ -55,9 +55,9 @@ def _changed(variant: Variant, field: str, value: str) -> Variant:
     if field.startswith("models.") and os.path.isdir(value):
         value = os.path.abspath(value)
     if field == "models.embed":
-        return variant._replace(models=variant.models._replace(embed=ModelSpec("embed", value)))
+        return variant._replace(models=variant.models._replace(embed_source=value))
     if field == "models.rerank":
-        return variant._replace(models=variant.models._replace(rerank=ModelSpec("rerank", value)))
+        return variant._replace(models=variant.models._replace(rerank_source=value))
     return variant._replace(settings=with_overrides(variant.settings, {field: value}))
 
 

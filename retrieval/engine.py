@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from indexer.errors import DamagedIndexError
-from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Models
+from indexer.models.backends import Model
 from indexer.store.catalog import Catalog, document_of
 from indexer.store.lexical import LexicalReader
 from indexer.store.paths import IndexPaths
@@ -20,21 +20,24 @@ from retrieval.request import Ranking, Request
 from retrieval.settings import Settings, Weights
 
 if TYPE_CHECKING:
+    from indexer.models.interface import Embedder, Reranker
     from retrieval.dense import VectorSearch
 
-
 _RERANKED_OF_A_FILE = 5
+_MEANING_CHARS_AS_KEYWORDS = 5000
 
 
 class Engine(NamedTuple):
     paths: IndexPaths
-    models: Models
+    embedder: "Model[Embedder]"
+    reranker: "Model[Reranker]"
     settings: Settings
     precedence: tuple[str, ...]
     """The notes that lead among hits that are about as good."""
 
     def rank(self, catalog: Catalog, request: Request) -> Ranking:
-        if not request.question.text and (request.filters.tags or request.filters.day_range()):
+        is_only_a_filter = not request.question.text and (request.filters.tags or request.filters.day_range())
+        if is_only_a_filter:
             request = request._replace(question=request.question._replace(is_only_a_date=True))
         if request.mode == "keyword" or request.question.is_only_a_date or not catalog.has_entries():
             return self._rank(catalog, request._replace(mode="keyword"))
@@ -44,41 +47,42 @@ class Engine(NamedTuple):
             return self._rank(catalog, request)
 
     def _rank(self, catalog: Catalog, request: Request) -> Ranking:
-        question, settings = request.question, self.settings
-        stages = ModelStages(self.paths, self.models, request.stop_at)
-        reader = LexicalReader(self.paths.lexical)
-        if not reader.size and catalog.has_entries() and not catalog.dirty():
-            raise DamagedIndexError(f"the keyword index {self.paths.lexical} is empty")
-        keywords, vectors = KeywordSearch(reader, question, request.filters), None
-        will_rerank = request.mode == "hybrid" and request.rerank and settings.weights.rerank > 0
+        question = request.question
+        stages = ModelStages(self.paths, self.embedder, self.reranker, request.stop_at)
+        wants_rerank = request.mode == "hybrid" and request.rerank and self.settings.weights.rerank > 0
+        reader = self._keyword_reader(catalog)
+        keywords = KeywordSearch(reader, question, request.filters)
+        vectors = None
         if request.mode != "keyword" and question.meanings:
             barred = keywords.excluded_documents
-            vectors = stages.search_vectors(
-                catalog, question.meanings, request.filters, barred, will_rerank=will_rerank
-            )
-            will_rerank &= vectors is not None
+            vectors = stages.search_vectors(catalog, question, request.filters, barred, will_rerank=wants_rerank)
+            if vectors is None:
+                wants_rerank = False
             if vectors is None and not question.terms:
                 request = request._replace(question=_as_keywords(question))
                 keywords = KeywordSearch(reader, request.question, request.filters)
-            elif vectors and request.mode == "vector":
+            elif vectors is not None and request.mode == "vector":
                 keywords = KeywordSearch(reader, question._replace(terms={}), request.filters)
-        weights = settings.keyword_weights if vectors is None else settings.weights
+
+        weights = self.settings.keyword_weights if vectors is None else self.settings.weights
         hits, evidence = self._scored_candidates(catalog, request, keywords, vectors, weights)
         if question.is_only_a_date or not hits:
             return Ranking(hits, 1.0, evidence, stages.warnings)
 
-        hits, verdict = ranking.favour_same_days(hits, weights.same_days), None
-        if will_rerank:
-            depth = settings.file_rerank_depth if request.files else settings.rerank_depth
-            most_of_a_file = _RERANKED_OF_A_FILE if request.files else depth
-            rerank = partial(ranking.rerank, hits, evidence, settings.weights.rerank, depth, most_of_a_file)
-            hits, verdict = stages.with_reranker(rerank) or (hits, None)
-        if settings.newer_first and not question.spans:
+        hits = ranking.favour_same_days(hits, weights.same_days)
+        best_logit = None
+        if wants_rerank:
+            hits, best_logit = self._reranked(hits, evidence, request, stages)
+        if self.settings.newer_first and not question.spans:
             hits = ranking.put_newer_first(hits)
-        knows_cosines = vectors is not None and not vectors.missing and self.models.embed.source == DEFAULT_EMBEDDER
-        verdict = verdict if self.models.rerank.source == DEFAULT_RERANKER else None
-        sureness = confidence(evidence, verdict, knows_cosines=knows_cosines)
-        return Ranking(ranking.apply_precedence(hits, self.precedence), sureness, evidence, stages.warnings)
+        hits = ranking.apply_precedence(hits, self.precedence)
+        return Ranking(hits, self._confidence(evidence, vectors, best_logit), evidence, stages.warnings)
+
+    def _keyword_reader(self, catalog: Catalog) -> LexicalReader:
+        reader = LexicalReader(self.paths.lexical)
+        if not reader.size and catalog.has_entries() and not catalog.dirty():
+            raise DamagedIndexError(f"the keyword index {self.paths.lexical} is empty")
+        return reader
 
     def _scored_candidates(
         self,
@@ -97,18 +101,42 @@ class Engine(NamedTuple):
             if request.question.is_only_a_date:
                 hits = list_entries(catalog, request.filters, hits, evidence, keywords.excluded_documents)
             hits = _visible(hits, request)
-            lacking = request.files - len({hit.document.id for hit in hits})
-            if evidence.is_exhaustive or lacking <= 0:
+            lacking_files = request.files - len({hit.document.id for hit in hits})
+            if evidence.is_exhaustive or lacking_files <= 0:
                 return hits, evidence
             known = [*documents, *map(document_of, further)]
-            if not (found := from_further_files(keywords, vectors, known, lacking, depth)):
+            found = from_further_files(keywords, vectors, known, lacking_files, depth)
+            if not found:
                 return hits, evidence
             further |= found
+
+    def _reranked(
+        self, hits: list[Hit], evidence: Evidence, request: Request, stages: ModelStages
+    ) -> tuple[list[Hit], float | None]:
+        """The hits, and the reranker's best logit. Without a reranker in time, the hits as they were and None."""
+        depth = most_of_a_file = self.settings.rerank_depth
+        if request.files:
+            depth = self.settings.file_rerank_depth
+            most_of_a_file = _RERANKED_OF_A_FILE
+        rerank = partial(ranking.rerank, hits, evidence, self.settings.weights.rerank, depth, most_of_a_file)
+        return stages.with_reranker(rerank) or (hits, None)
+
+    def _confidence(self, evidence: Evidence, vectors: "VectorSearch | None", best_logit: float | None) -> float:
+        """A model's own scores count only where their scale is known, and cosines only if every entry has one."""
+        cosine_margin = None
+        answering_cosine = self.embedder.spec.answering_score
+        if answering_cosine is not None and vectors is not None and not vectors.missing:
+            cosine_margin = evidence.closest - answering_cosine
+        logit_margin = None
+        answering_logit = self.reranker.spec.answering_score
+        if answering_logit is not None and best_logit is not None:
+            logit_margin = best_logit - answering_logit
+        return confidence(evidence, cosine_margin, logit_margin)
 
 
 def _as_keywords(question: Question) -> Question:
     """For `vec:` lines where there are no vectors."""
-    plain = read_question(" ".join(question.meanings)[:5000], question.today)
+    plain = read_question(" ".join(question.meanings)[:_MEANING_CHARS_AS_KEYWORDS], question.today)
     return question._replace(terms=plain.terms, stems=plain.stems)
 
 

@@ -1,19 +1,20 @@
-"""The stages that need a model. One that cannot run, or not in time, is left out with a warning."""
+"""The vector search and the reranking. If a model cannot run, or not in time, its stage is left out with a warning."""
 
 import math
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, TypeVar
 
 from indexer.errors import DamagedIndexError, QmdError
-from indexer.models.spec import Models
+from indexer.models.backends import Model
 from indexer.store.catalog import Catalog, Filters
 from indexer.store.paths import IndexPaths
+from retrieval.question import Question
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-    from indexer.models.interface import Reranker
+    from indexer.models.interface import Embedder, Reranker
     from retrieval.dense import VectorSearch
 
 Result = TypeVar("Result")
@@ -27,41 +28,20 @@ _RERANK_SECONDS = 0.3
 class ModelStages:
     """For one question."""
 
-    def __init__(self, paths: IndexPaths, models: Models, stop_at: float | None) -> None:
-        self._paths, self._models, self._stop_at = paths, models, stop_at
+    def __init__(
+        self, paths: IndexPaths, embedder: "Model[Embedder]", reranker: "Model[Reranker]", stop_at: float | None
+    ) -> None:
+        self._paths = paths
+        self._embedder = embedder
+        self._reranker = reranker
+        self._stop_at = stop_at
         self.warnings: list[str] = []
 
-    def _check_time(self) -> None:
-        if self._stop_at == EXPIRED:
-            raise QmdError(_TOO_LATE)
-
-    def _wait(self, future: "Future[Result]", reserve: float = 0.0) -> Result:
-        try:
-            return future.result(None if self._stop_at is None else max(self._stop_at - reserve - time.monotonic(), 0))
-        except TimeoutError:
-            raise QmdError(_TOO_LATE) from None
-
     def search_vectors(
-        self, catalog: Catalog, meanings: Sequence[str], filters: Filters, barred: Collection[int], *, will_rerank: bool
+        self, catalog: Catalog, question: Question, filters: Filters, barred: Collection[int], *, will_rerank: bool
     ) -> "VectorSearch | None":
-        models, space = self._models, self._models.embed.id
         try:
-            if not self._paths.vector_table(space).exists():
-                raise DamagedIndexError(f"there are no vectors for {models.embed.source} yet")
-            self._check_time()
-            from indexer.models import loader
-
-            embedder = loader.embedder(models)
-            if will_rerank and models.manifest(models.rerank):
-                loader.reranker(models)  # so that it loads meanwhile
-            from retrieval import dense
-
-            snapshot = self._wait(loader.in_background(lambda: dense.snapshot(self._paths.vectors, space)))
-            if not snapshot.count:
-                raise DamagedIndexError("there are no vectors yet")
-            search = dense.VectorSearch(
-                snapshot, catalog, dense.embed_question(self._wait(embedder), meanings), filters, barred
-            )
+            search = self._search_vectors(catalog, question, filters, barred, will_rerank)
         except QmdError as error:
             remedy = "; run `qmd embed`" if isinstance(error, DamagedIndexError) else ""
             self.warnings.append(f"this answer is from keywords alone: {error}{remedy}")
@@ -72,13 +52,48 @@ class ModelStages:
             )
         return search
 
+    def _search_vectors(
+        self, catalog: Catalog, question: Question, filters: Filters, barred: Collection[int], will_rerank: bool
+    ) -> "VectorSearch":
+        space = self._embedder.spec.id
+        if not self._paths.vector_table(space).exists():
+            raise DamagedIndexError(f"there are no vectors for {self._embedder.spec.source} yet")
+        self._check_time()
+        # The models load while LanceDB is imported and the vectors are read.
+        loading = self._embedder.load()
+        if will_rerank and self._reranker.readiness():
+            self._reranker.load()
+        from indexer.models.threads import in_background
+        from retrieval import dense
+
+        snapshot = self._wait(in_background(lambda: dense.snapshot(self._paths.vectors, space)))
+        if not snapshot.count:
+            raise DamagedIndexError("there are no vectors yet")
+        vector = dense.embed_question(self._wait(loading), question.meanings)
+        return dense.VectorSearch(snapshot, catalog, vector, filters, barred)
+
     def with_reranker(self, work: "Callable[[Reranker], Result]") -> Result | None:
-        from indexer.models import loader
+        from indexer.models.threads import in_background
 
         try:
             self._check_time()
-            reranker = self._wait(loader.reranker(self._models), _RERANK_SECONDS)
-            return work(reranker) if self._stop_at is None else self._wait(loader.in_background(lambda: work(reranker)))
+            reranker = self._wait(self._reranker.load(), reserve=_RERANK_SECONDS)
+            if self._stop_at is None:
+                return work(reranker)
+            return self._wait(in_background(lambda: work(reranker)))
         except QmdError as error:
             self.warnings.append(f"this answer is not reranked: {error}")
             return None
+
+    def _check_time(self) -> None:
+        if self._stop_at == EXPIRED:
+            raise QmdError(_TOO_LATE)
+
+    def _wait(self, future: "Future[Result]", reserve: float = 0.0) -> Result:
+        """`reserve` is the time that the work after it needs."""
+        if self._stop_at is None:
+            return future.result()
+        try:
+            return future.result(max(self._stop_at - reserve - time.monotonic(), 0))
+        except TimeoutError:
+            raise QmdError(_TOO_LATE) from None

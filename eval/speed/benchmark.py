@@ -21,9 +21,9 @@ import typer
 
 from eval.speed import corpora
 from eval.suites import QUESTIONS
-from indexer.models import loader
+from indexer.models.backends import Models
 from indexer.models.reference import load_reference
-from indexer.models.spec import Models
+from indexer.models.spec import Host
 from indexer.notes.entry import embedded_text
 from indexer.store.catalog import open_catalog
 from indexer.store.paths import IndexPaths
@@ -75,7 +75,7 @@ def compare(label: str, ours: Timed, beside: Timed, limit: float, repeats: int) 
 
 
 def _embed_in_float32(models: Models, paths: IndexPaths) -> float:
-    weights = (models.manifest(models.embed) or {})["weights"]
+    weights = (models.host.manifest(models.embedder.spec) or {})["weights"]
     # Linux counts a parent's peak memory in its children's, so torch must stay out of this process.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_time_reference, weights, paths).result()
@@ -96,9 +96,9 @@ def _time_reference(weights: str, paths: IndexPaths) -> float:
 
 def _share_of_exact_top(models: Models, paths: IndexPaths, questions: list[str]) -> float:
     """Our nearest 20, against those of LanceDB's own exact search."""
-    table = import_lancedb().connect(paths.vectors).open_table(models.embed.id)
-    snapshot, shares = dense.snapshot(paths.vectors, models.embed.id), []
-    for vector in map(loader.embedder(models).result().embed_query, questions):
+    table = import_lancedb().connect(paths.vectors).open_table(models.embedder.spec.id)
+    snapshot, shares = dense.snapshot(paths.vectors, models.embedder.spec.id), []
+    for vector in map(models.embedder.load().result().embed_query, questions):
         exact = table.search(vector).distance_type("cosine").limit(20).to_arrow()["key"].to_pylist()
         shares.append(
             len(set(snapshot.keys[snapshot.similarities(vector)[1].argsort()[-20:]].tolist()) & set(exact)) / 20
@@ -118,7 +118,7 @@ def _resident_megabytes(ours: Program) -> float:
 def _our_program(scratch: Path, models: Models) -> Iterator[Program]:
     with TemporaryDirectory() as runtime:
         command = [str(Path(sys.executable).with_name("qmd"))]
-        ours = Program(command, scratch / "ours", QMD_MODEL_DIR=str(models.folder), XDG_RUNTIME_DIR=runtime)
+        ours = Program(command, scratch / "ours", QMD_MODEL_DIR=str(models.host.folder), XDG_RUNTIME_DIR=runtime)
         ours.run("pull")
         try:
             yield ours
@@ -135,7 +135,7 @@ def main(
     first_runs: Annotated[bool, typer.Option(help="Also time the first update and embed, which take minutes.")] = True,
 ) -> None:
     """Print our time, the time beside it, and their ratio. Each time is a median."""
-    scratch, models = scratch.resolve(), Models(model_folder)
+    scratch, models = scratch.resolve(), Models(Host(model_folder))
     rows = [json.loads(line) for line in (year / QUESTIONS).read_text(encoding="utf-8").splitlines()]
     os.environ["QMD_NOW"] = rows[0]["now"]
     questions = cycle(row["question"] for row in rows)

@@ -2,52 +2,30 @@
 
 import os
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from indexer.errors import QmdError
-from indexer.models.spec import MANIFEST, ONNX, Models, ModelSpec
+from indexer.models.spec import MANIFEST, ONNX, Host, ModelSpec
+from indexer.models.threads import in_background
 
 if TYPE_CHECKING:
     from indexer.models.interface import Embedder, Reranker
 
-Result = TypeVar("Result")
 
 _MOST_LOADED = 4
 _loaded: dict[tuple[str, int, bool], Future[Any]] = {}
 _lock = threading.Lock()
 
 
-def in_background(work: Callable[[], Result]) -> Future[Result]:
-    """On a thread that does not keep the process alive, so that a deadline can leave it behind."""
-    future: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
-
-
-def embedder(models: Models) -> "Future[Embedder]":
-    return _load(models, models.embed)
-
-
-def reranker(models: Models) -> "Future[Reranker]":
-    return _load(models, models.rerank)
-
-
-def _load(models: Models, spec: ModelSpec) -> Future[Any]:
+def load(host: Host, spec: ModelSpec) -> Future[Any]:
     """Never downloads or exports."""
-    manifest, home = models.manifest(spec), models.home(spec).resolve()
+    manifest = host.manifest(spec)
+    home = host.home(spec).resolve()
     if manifest is None:
         raise QmdError(f"the model {spec.source} is not prepared; run `qmd pull`")
-    try_gpu = models.allow_gpu and gpu_driver_is_present()
+    try_gpu = host.allow_gpu and gpu_driver_is_present()
     key = (str(home), (home / MANIFEST).stat().st_mtime_ns, try_gpu)
     with _lock:
         future = _loaded.pop(key, None)
@@ -61,9 +39,8 @@ def _load(models: Models, spec: ModelSpec) -> Future[Any]:
 
 def gpu_driver_is_present() -> bool:
     """A cheap test, which spares other machines the import of torch."""
-    return os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1") and any(
-        map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg"))
-    )
+    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not is_hidden and any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg")))
 
 
 def _cuda_works() -> bool:

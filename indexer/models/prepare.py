@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from indexer.errors import QmdError
-from indexer.models.spec import QUIET_ENVIRONMENT, REFERENCE, Models, ModelSpec
+from indexer.models.spec import QUIET_ENVIRONMENT, REFERENCE, Host, ModelSpec
 from indexer.monitor import Monitor
 from indexer.support.locks import file_lock
 
@@ -15,34 +15,34 @@ _PACKAGE_PARENT = str(Path(__file__).resolve().parents[2])
 _CHILD = "import sys; sys.path.append(sys.argv.pop(1)); from indexer.models.export import main; main(*sys.argv[1:])"
 
 
-def prepare(models: Models, spec: ModelSpec, monitor: Monitor, *, refresh: bool = False) -> None:
-    if models.manifest(spec) and not refresh:
+def prepare(host: Host, spec: ModelSpec, monitor: Monitor, *, refresh: bool = False) -> None:
+    if host.manifest(spec) and not refresh:
         return
     if spec.is_local and not os.path.isdir(spec.source):
         raise QmdError(f"the model folder {spec.source} does not exist; correct `models.{spec.role}` in the config")
-    home = models.home(spec)
+    home = host.home(spec)
     with file_lock(home.with_suffix(".lock"), while_waiting=monitor.check):
-        if models.manifest(spec) and not refresh:
+        if host.manifest(spec) and not refresh:
             return
         monitor.notify(f"preparing {spec.source} (once; this takes a minute)")
-        for leftover in models.folder.glob(f"{home.name}.partial-*"):
+        for leftover in host.folder.glob(f"{home.name}.partial-*"):
             shutil.rmtree(leftover, ignore_errors=True)
         scratch = home.with_suffix(f".partial-{os.urandom(4).hex()}")
         scratch.mkdir()
         try:
-            _run_export(models, spec, scratch, monitor)
+            _run_export(host, spec, scratch, monitor)
             shutil.rmtree(home, ignore_errors=True)
             scratch.rename(home)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-    manifest = models.manifest(spec) or {}
+    manifest = host.manifest(spec) or {}
     if manifest.get("runtime") == REFERENCE:
         monitor.notify(f"{spec.source} will run on sentence-transformers, which is slower: {manifest['reason']}")
 
 
-def _run_export(models: Models, spec: ModelSpec, scratch: Path, monitor: Monitor) -> None:
+def _run_export(host: Host, spec: ModelSpec, scratch: Path, monitor: Monitor) -> None:
     command = [sys.executable, "-P", "-c", _CHILD, _PACKAGE_PARENT, spec.role, spec.source, str(scratch)]
-    environment = {**models.environ, **QUIET_ENVIRONMENT, "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    environment = {**host.environ, **QUIET_ENVIRONMENT, "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command, env=environment, **pipes) as child:  # type: ignore[call-overload]
         try:

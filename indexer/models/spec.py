@@ -17,6 +17,9 @@ _PINNED = {
     DEFAULT_EMBEDDER: "d0638e6c9b1f30388df3fd3187951b547c422883",
     DEFAULT_RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
 }
+_ANSWERING_SCORES = {("embed", DEFAULT_EMBEDDER): 0.79, ("rerank", DEFAULT_RERANKER): 0.0}
+_LABEL_CHARS = 48
+_DIGEST_CHARS = 10
 MANIFEST = "qmd-model.json"
 ONNX, REFERENCE = "onnx", "sentence-transformers"
 QUIET_ENVIRONMENT = {
@@ -42,20 +45,27 @@ class ModelSpec(NamedTuple):
         return name, revision or _PINNED.get(name)
 
     @property
+    def answering_score(self) -> float | None:
+        """The best cosine, or logit, above which a memory tends to hold the answer. None if it was never measured."""
+        return _ANSWERING_SCORES.get((self.role, self.source))
+
+    @property
     def id(self) -> str:
         """Names the prepared folder and the vector space. New files in a local folder make a new model."""
         identity: object = self.repository
         if self.is_local:
             files = sorted(file for file in Path(self.source).glob("*") if file.is_file())
             identity = [self.source, *((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)]
-        label = re.sub(r"[^A-Za-z0-9]+", "-", self.source.partition("@")[0].rstrip("/").rpartition("/")[2])
-        return f"{label[:48]}-{sha256_hex(json.dumps([self.role, identity]))[:10]}"
+        name = self.source.partition("@")[0].rstrip("/").rpartition("/")[2]
+        label = re.sub(r"[^A-Za-z0-9]+", "-", name)
+        digest = sha256_hex(json.dumps([self.role, identity]))
+        return f"{label[:_LABEL_CHARS]}-{digest[:_DIGEST_CHARS]}"
 
 
-class Models(NamedTuple):
+class Host(NamedTuple):
+    """What this machine offers to the models that run on it."""
+
     folder: Path
-    embed: ModelSpec = ModelSpec("embed", DEFAULT_EMBEDDER)
-    rerank: ModelSpec = ModelSpec("rerank", DEFAULT_RERANKER)
     allow_gpu: bool = True
     environ: Mapping[str, str] = os.environ
     """For the process that downloads: hub address, proxies and token."""

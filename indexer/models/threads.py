@@ -4,7 +4,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -73,3 +73,17 @@ def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item], *, backg
         return work(item)
 
     return list(_pool(background).map(run, items))
+
+
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    """On a thread that does not keep the process alive, so that a deadline can leave it behind."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

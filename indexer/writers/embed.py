@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexer.errors import DamagedIndexError
-from indexer.models import loader
-from indexer.models.interface import Floats
-from indexer.models.spec import Models
+from indexer.models.backends import Model
+from indexer.models.interface import Embedder, Floats
+from indexer.models.spec import ModelSpec
 from indexer.monitor import Monitor
 from indexer.notes.entry import embedded_text
 from indexer.store.catalog import ORDINAL_BITS, Catalog, Filters, open_catalog
@@ -19,7 +19,7 @@ from indexer.store.paths import IndexPaths
 from indexer.store.vectors import Keys, VectorTable
 from indexer.support.locks import file_lock
 
-_STEP = 32
+_STEP_ENTRIES = 32
 _SAVE_SECONDS = 4.0
 _SAVE_ROWS = 2048
 
@@ -34,9 +34,14 @@ class EntryKeys(NamedTuple):
     keys: Keys
     days: Keys
 
+    def taken(self, rows: "Keys | NDArray[np.bool_]") -> "EntryKeys":
+        return EntryKeys(self.ids[rows], self.keys[rows], self.days[rows])
+
 
 def entry_keys(catalog: Catalog) -> EntryKeys:
-    return EntryKeys(*np.fromiter(chain.from_iterable(catalog.entry_keys()), np.int64).reshape(-1, 3).T.copy())
+    numbers = np.fromiter(chain.from_iterable(catalog.entry_keys()), np.int64)
+    columns = numbers.reshape(-1, len(EntryKeys._fields)).T.copy()
+    return EntryKeys(*columns)
 
 
 def is_up_to_date(catalog: Catalog, space: str) -> bool:
@@ -46,7 +51,7 @@ def is_up_to_date(catalog: Catalog, space: str) -> bool:
 
 def embed(
     paths: IndexPaths,
-    models: Models,
+    embedder: Model[Embedder],
     monitor: Monitor,
     *,
     collections: tuple[str, ...] = (),
@@ -59,41 +64,56 @@ def embed(
         if not held:
             return None
         with open_catalog(paths.catalog, snapshot=False) as catalog:
-            space = models.embed.id
-            if (previous := catalog.meta("space")) not in (None, space):
-                monitor.notify(
-                    f"the embedding model is now {models.embed.source}; the vectors of {previous} are kept apart "
-                    "until `qmd cleanup`"
-                )
-            catalog.set_meta("space", space)
+            space = _enter_space(catalog, embedder.spec, monitor)
             table = VectorTable(paths.vectors, space)
-            generation, was_complete = catalog.generation, catalog.meta("complete")
-            wanted = scope = entry_keys(catalog)
-            if collections:
-                inside = np.isin(wanted.ids >> ORDINAL_BITS, catalog.document_ids(Filters(collections)))
-                scope = EntryKeys(*(column[inside] for column in wanted))
+            generation = catalog.generation
+            was_complete = catalog.meta("complete")
+            every_entry = entry_keys(catalog)
+            scope = _in_collections(catalog, every_entry, collections)
             if force and not collections:
                 table.drop()
             stored = stored_keys(catalog, table, space, monitor)
             if force:
                 stored = delete_vectors(catalog, table, space, stored, np.isin(stored, scope.keys))
-            missing = np.flatnonzero(~np.isin(scope.keys, stored))
-            _, firsts = np.unique(scope.keys[missing], return_index=True)
-            missing = missing[np.sort(firsts)][::-1]
-            missing = missing[np.argsort(-scope.days[missing], kind="stable")]
-            pending = EntryKeys(*(column[missing] for column in scope))
+            pending = _lacking_a_vector(scope, stored)
             done = 0
-            for keys, vectors in _embedded_batches(catalog, models, pending, monitor, stop_at):
+            for keys, vectors in _embedded_batches(catalog, embedder, pending, monitor, stop_at):
                 table.add(keys, vectors)
                 catalog.record_vectors(space, keys.tolist())
                 done += len(keys)
             # Half-way through an update or a rebuild, an entry that seems gone may be about to return.
             if was_complete and catalog.generation == generation:
-                delete_vectors(catalog, table, space, stored, ~np.isin(stored, wanted.keys))
+                delete_vectors(catalog, table, space, stored, ~np.isin(stored, every_entry.keys))
             table.compact()
-            if done == len(missing) and not collections:
+            left = len(pending.ids) - done
+            if not left and not collections:
                 catalog.set_meta("embedded", f"{space} {generation}")
-            return EmbedCounts(done, len(missing) - done)
+            return EmbedCounts(done, left)
+
+
+def _enter_space(catalog: Catalog, spec: ModelSpec, monitor: Monitor) -> str:
+    space = spec.id
+    previous = catalog.meta("space")
+    if previous not in (None, space):
+        monitor.notify(
+            f"the embedding model is now {spec.source}; the vectors of {previous} are kept apart until `qmd cleanup`"
+        )
+    catalog.set_meta("space", space)
+    return space
+
+
+def _in_collections(catalog: Catalog, entries: EntryKeys, collections: tuple[str, ...]) -> EntryKeys:
+    if not collections:
+        return entries
+    return entries.taken(np.isin(entries.ids >> ORDINAL_BITS, catalog.document_ids(Filters(collections))))
+
+
+def _lacking_a_vector(entries: EntryKeys, stored: Keys) -> EntryKeys:
+    """One entry for each missing vector: the newest day first, and within a day the last written."""
+    missing = entries.taken(~np.isin(entries.keys, stored))
+    _, first_of_each_key = np.unique(missing.keys, return_index=True)
+    last_first = missing.taken(np.sort(first_of_each_key)[::-1])
+    return last_first.taken(np.argsort(-last_first.days, kind="stable"))
 
 
 def stored_keys(catalog: Catalog, table: VectorTable, space: str, monitor: Monitor) -> Keys:
@@ -105,7 +125,8 @@ def stored_keys(catalog: Catalog, table: VectorTable, space: str, monitor: Monit
         table.drop()
         stored = np.empty(0, np.int64)
     recorded = np.fromiter(catalog.recorded_vectors(space), np.int64)
-    added, removed = stored[~np.isin(stored, recorded)], recorded[~np.isin(recorded, stored)]
+    added = stored[~np.isin(stored, recorded)]
+    removed = recorded[~np.isin(recorded, stored)]
     if len(added) or len(removed):
         catalog.record_vectors(space, added.tolist(), removed.tolist())
     return stored
@@ -120,26 +141,29 @@ def delete_vectors(catalog: Catalog, table: VectorTable, space: str, stored: Key
 
 
 def _embedded_batches(
-    catalog: Catalog, models: Models, pending: EntryKeys, monitor: Monitor, stop_at: float | None
+    catalog: Catalog, embedder: Model[Embedder], pending: EntryKeys, monitor: Monitor, stop_at: float | None
 ) -> Iterator[tuple[Keys, Floats]]:
     keys: list[int] = []
     vectors: list[Floats] = []
-    total, saved_at = len(pending.ids), time.monotonic()
-    for start in range(0, total, _STEP):
+    total = len(pending.ids)
+    saved_at = time.monotonic()
+    for start in range(0, total, _STEP_ENTRIES):
         monitor.check()
         monitor.progress(start, total)
-        expected = dict(zip(*(column[start : start + _STEP].tolist() for column in pending[:2]), strict=True))
+        end = start + _STEP_ENTRIES
+        expected = dict(zip(pending.ids[start:end].tolist(), pending.keys[start:end].tolist(), strict=True))
         # An entry that an update has changed meanwhile is left to the next run.
         step = [stored for stored in catalog.entries(expected).values() if stored.key == expected[stored.id]]
         if step:
             texts = [embedded_text(stored.entry) for stored in step]
-            vectors.append(loader.embedder(models).result().embed_documents(texts, background=total > _STEP))
+            vectors.append(embedder.load().result().embed_documents(texts, background=total > _STEP_ENTRIES))
             keys += [stored.key for stored in step]
         now = time.monotonic()
-        is_last = start + _STEP >= total or (stop_at is not None and now >= stop_at)
+        is_last = end >= total or (stop_at is not None and now >= stop_at)
         if keys and (is_last or len(keys) >= _SAVE_ROWS or now - saved_at > _SAVE_SECONDS):
             yield np.array(keys, np.int64), np.concatenate(vectors)
-            keys, vectors, saved_at = [], [], now
+            keys, vectors = [], []
+            saved_at = now
         if is_last:
             monitor.progress(total, total)
             return

@@ -137,8 +137,7 @@ def check_config(data: Any, location: Location, environment: Environment) -> Con
     """`data` has its scalars as text, so that a collection may be called `no` or `2026`."""
     data = _mapping(data, "the file")
     listed, layers = _mapping(data.get("collections"), "collections"), _mapping(data.get("layers"), "layers")
-    base = location.project or location.config.parent
-    collections = {name: _collection(name, value, base, environment) for name, value in listed.items()}
+    collections = {name: _collection(name, value, location.base, environment) for name, value in listed.items()}
     rules = _texts(layers.get("rules"), "layers.rules")
     for layer in set(rules.values()) - set(LAYERS):
         raise QmdError(f"layers.rules names the unknown layer '{layer}'; choose from {', '.join(LAYERS)}")

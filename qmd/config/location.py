@@ -19,6 +19,11 @@ class Location(NamedTuple):
     project: Path | None = None
     """The folder that holds `.qmd/`, for a project-local index."""
 
+    @property
+    def base(self) -> Path:
+        """Where the config's relative paths start."""
+        return self.project or self.config.parent
+
 
 def is_redirected(environment: Environment, name: str | None) -> bool:
     """These outrank a `.qmd/` folder, so that a job's own index cannot capture an agent's calls."""

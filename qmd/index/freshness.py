@@ -81,21 +81,15 @@ def catch_up(index: Index, names: tuple[str, ...]) -> None:
 
 def catch_up_vectors(index: Index) -> None:
     """Embed a few new entries, where there are vectors already. The search itself reports any that remain."""
-    models = index.models
-    if not index.paths.vector_table(models.embed.id).exists() or index.stop_at == EXPIRED:
+    if not index.paths.vector_table(index.space).exists() or index.stop_at == EXPIRED:
         return
-    from indexer.models import loader
     from indexer.writers.embed import embed, is_up_to_date
 
+    embedder = index.models.embedder
     with suppress(QmdError, OSError):
         with open_catalog(index.paths.catalog) as catalog:
-            if is_up_to_date(catalog, models.embed.id):
+            if is_up_to_date(catalog, index.space):
                 return
-        if index.stop_at is None or loader.embedder(models).done():
-            embed(
-                index.paths,
-                models,
-                index.monitor._replace(progress=lambda *_: None),
-                stop_at=time.monotonic(),
-                wait=False,
-            )
+        if index.stop_at is None or embedder.load().done():
+            quiet = index.monitor._replace(progress=lambda *_: None)
+            embed(index.paths, embedder, quiet, stop_at=time.monotonic(), wait=False)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from indexer.errors import DamagedIndexError, QmdError
-from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Models, ModelSpec, Role
+from indexer.models.backends import Models
+from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Host, Role
 from indexer.monitor import Monitor
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, open_catalog
@@ -85,25 +86,35 @@ class Index:
         """For the commands that people run, which show notes as they are unless asked otherwise."""
         return self.masker if self.environment.flag("QMD_MASK_ALL") else Masker(enabled=False)
 
-    def _model_source(self, role: str) -> str:
+    def _named_model(self, role: str) -> str:
         return self.config.models.get(role) or self.environment.get(f"QMD_{role.upper()}_MODEL")
 
-    def _model(self, role: Role, default: str) -> ModelSpec:
-        source = self._model_source(role)
-        if not source or trust.is_foreign_model(source):
-            return ModelSpec(role, default)
-        base = (self.location.project or self.location.config.parent) if self.config.models.get(role) else None
-        folder = self.environment.path(source, base)
-        return ModelSpec(role, str(folder) if source.startswith(("/", ".", "~")) or folder.is_dir() else source)
+    def _model_source(self, role: Role, default: str) -> str:
+        """A hub name, or the absolute path of a folder."""
+        named = self._named_model(role)
+        if not named or trust.is_foreign_model(named):
+            return default
+        base = self.location.base if self.config.models.get(role) else self.environment.directory
+        folder = self.environment.path(named, base)
+        if named.startswith(("/", ".", "~")) or folder.is_dir():
+            return str(folder)
+        return named
 
     @cached_property
     def models(self) -> Models:
-        environment = self.environment
-        specs = self._model("embed", DEFAULT_EMBEDDER), self._model("rerank", DEFAULT_RERANKER)
-        return Models(environment.model_folder, *specs, not environment.flag("QMD_FORCE_CPU"), environment.variables)
+        allow_gpu = not self.environment.flag("QMD_FORCE_CPU")
+        host = Host(self.environment.model_folder, allow_gpu, self.environment.variables)
+        return Models(
+            host, self._model_source("embed", DEFAULT_EMBEDDER), self._model_source("rerank", DEFAULT_RERANKER)
+        )
+
+    @property
+    def space(self) -> str:
+        """Names the vectors of the chosen embedder."""
+        return self.models.embedder.spec.id
 
     def mention_foreign_models(self) -> None:
-        if any(trust.is_foreign_model(self._model_source(role)) for role in ("embed", "rerank", "generate")):
+        if any(trust.is_foreign_model(self._named_model(role)) for role in ("embed", "rerank", "generate")):
             self.monitor.notify("GGUF models mean nothing here, so the default models are used in their place")
 
     @property
@@ -113,7 +124,8 @@ class Index:
     def engine(self, settings: Settings | None = None) -> "Engine":
         from retrieval.engine import Engine  # an update has no use for it
 
-        return Engine(self.paths, self.models, settings or self.config.settings, CONVENTIONS.precedence)
+        settings = settings or self.config.settings
+        return Engine(self.paths, self.models.embedder, self.models.reranker, settings, CONVENTIONS.precedence)
 
     def covers(self, folder: Path) -> bool:
         """Whether a collection holds the folder, or a part of it."""

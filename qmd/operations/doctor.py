@@ -63,17 +63,18 @@ def examine(open_index: Callable[[], Index]) -> Iterator[Finding]:
 
 def _models(index: Index) -> Iterator[Finding]:
     index.mention_foreign_models()
-    models = index.models
-    for spec in (models.embed, models.rerank):
-        if manifest := models.manifest(spec):
-            detail = manifest.get("reason") or f"agreement with sentence-transformers {manifest['agreement']}"
-            yield Finding("model cache", f"{spec.source} runs on {manifest['runtime']} ({detail})")
+    host = index.models.host
+    for model in index.models.both:
+        source = model.spec.source
+        readiness = model.readiness()
+        if readiness:
+            yield Finding("model cache", f"{source} runs on {readiness.runtime} ({readiness.detail})")
         else:
-            yield _advice(
-                "model cache", f"{spec.source} is missing from {models.folder}, or incomplete. Next: `qmd pull`"
-            )
-    may_use_gpu = models.allow_gpu and gpu_driver_is_present()
-    yield Finding("device mode", "GPU, if torch was built for CUDA" if may_use_gpu else f"CPU, {core_count()} threads")
+            yield _advice("model cache", f"{source} is missing from {host.folder}, or incomplete. Next: `qmd pull`")
+    if host.allow_gpu and gpu_driver_is_present():
+        yield Finding("device mode", "GPU, if torch was built for CUDA")
+    else:
+        yield Finding("device mode", f"CPU, {core_count()} threads")
 
 
 def _keyword_index(index: Index, catalog: Catalog) -> Finding:
@@ -90,7 +91,7 @@ def _keyword_index(index: Index, catalog: Catalog) -> Finding:
 def _vectors(index: Index, catalog: Catalog) -> Finding:
     from indexer.store.vectors import VectorTable
 
-    space = index.models.embed.id
+    space = index.space
     try:
         stored = set(VectorTable(index.paths.vectors, space).keys().tolist())
     except QmdError as error:

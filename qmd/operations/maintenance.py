@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from indexer.errors import QmdError
+from indexer.models.backends import Model
 from indexer.store.catalog import Catalog, open_catalog
 from indexer.support.locks import file_lock
 from qmd.index import freshness
@@ -42,26 +43,24 @@ def run_hooks(index: Index, report: Callable[[str], None]) -> None:
 
 
 def pull(index: Index, *, refresh: bool = False) -> None:
-    from indexer.models.prepare import prepare
 
     index.mention_foreign_models()
-    for spec in (index.models.embed, index.models.rerank):
-        prepare(index.models, spec, index.monitor, refresh=refresh)
+    for model in index.models.both:
+        model.prepare(index.monitor, refresh=refresh)
 
 
 def embed(
     index: Index, collections: Sequence[str] = (), *, force: bool = False, seconds: float | None = None
 ) -> "EmbedCounts":
-    from indexer.models.prepare import prepare
     from indexer.writers import embed as embedding
 
     scope = index.scope(collections) if collections else ()
     index.warn_if_empty()
     index.mention_foreign_models()
     if index.read(Catalog.has_entries):
-        prepare(index.models, index.models.embed, index.monitor)
+        index.models.embedder.prepare(index.monitor)
         try:
-            prepare(index.models, index.models.rerank, index.monitor)
+            index.models.reranker.prepare(index.monitor)
         except QmdError as error:  # vectors are worth having without it
             index.monitor.check()
             index.warn(str(error))
@@ -69,7 +68,7 @@ def embed(
 
     def run() -> "EmbedCounts":
         counts = embedding.embed(
-            index.paths, index.models, index.monitor, collections=scope, force=force, stop_at=stop_at
+            index.paths, index.models.embedder, index.monitor, collections=scope, force=force, stop_at=stop_at
         )
         assert counts is not None  # it waits for the lock
         return counts
@@ -85,7 +84,7 @@ def cleanup(index: Index, *, dry_run: bool = False) -> int:
     from indexer.writers import embed as embedding
     from indexer.writers import repair
 
-    space = index.models.embed.id
+    space = index.space
     table = VectorTable(index.paths.vectors, space)
     if not dry_run:
         index.update()
@@ -123,12 +122,15 @@ def collection_rows(index: Index, catalog: Catalog) -> list[dict[str, Any]]:
     return rows
 
 
-def status(index: Index) -> dict[str, Any]:
-    models = index.models
+def _model_row(model: Model[Any]) -> dict[str, Any]:
+    readiness = model.readiness()
+    return {"source": model.spec.source, "runtime": readiness and readiness.runtime}
 
+
+def status(index: Index) -> dict[str, Any]:
     def work(catalog: Catalog) -> dict[str, Any]:
-        embedded, pending = catalog.vector_counts(models.embed.id)
-        if not index.paths.vector_table(models.embed.id).exists():
+        embedded, pending = catalog.vector_counts(index.space)
+        if not index.paths.vector_table(index.space).exists():
             embedded, pending = 0, embedded + pending
         freshness.warn_if_behind(index, catalog, index.collections, thorough=True)
         collections = collection_rows(index, catalog)
@@ -142,10 +144,7 @@ def status(index: Index) -> dict[str, Any]:
             "needsEmbedding": pending,
             "hasVectorIndex": embedded > 0,
             "collections": collections,
-            "models": {
-                spec.role: {"source": spec.source, "runtime": (models.manifest(spec) or {}).get("runtime")}
-                for spec in (models.embed, models.rerank)
-            },
+            "models": {model.spec.role: _model_row(model) for model in index.models.both},
             "warnings": index.warnings,
         }
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from indexer.errors import CancelledError
-from indexer.models import loader
+from indexer.models.backends import Models
 from indexer.models.export import MIN_CORRELATION
 from indexer.models.reference import load_reference
-from indexer.models.spec import MANIFEST, Models
+from indexer.models.spec import MANIFEST, Host
 from indexer.models.threads import cpu_quota
 from indexer.models.tokenizer import TokenizerProcess
 from indexer.monitor import Monitor
@@ -31,22 +31,22 @@ OTHER_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 @pytest.fixture
 def models(variables):
-    return Models(Path(variables["QMD_MODEL_DIR"]))
+    return Models(Host(Path(variables["QMD_MODEL_DIR"])))
 
 
 @pytest.mark.models
 def test_the_int8_embedder_agrees_with_sentence_transformers(models):
-    manifest = models.manifest(models.embed)
+    manifest = models.host.manifest(models.embedder.spec)
     assert manifest["runtime"] == "onnx"
     expected = load_reference("embed", manifest["weights"], "cpu").model.encode(LINES, normalize_embeddings=True)
-    assert (loader.embedder(models).result().embed_documents(LINES) * expected).sum(axis=1).min() >= 0.99
+    assert (models.embedder.load().result().embed_documents(LINES) * expected).sum(axis=1).min() >= 0.99
 
 
 @pytest.mark.models
 def test_the_int8_reranker_agrees_with_sentence_transformers(models):
-    manifest = models.manifest(models.rerank)
+    manifest = models.host.manifest(models.reranker.spec)
     assert manifest["runtime"] == "onnx"
-    rerankers = load_reference("rerank", manifest["weights"], "cpu"), loader.reranker(models).result()
+    rerankers = load_reference("rerank", manifest["weights"], "cpu"), models.reranker.load().result()
     scores = [
         np.concatenate([each.score(question, LINES) for question in ("why was Redis dropped?", "登录问题的原因")])
         for each in rerankers
@@ -56,13 +56,13 @@ def test_the_int8_reranker_agrees_with_sentence_transformers(models):
 
 @pytest.mark.models
 def test_a_vector_does_not_depend_on_its_batch_mates(models):
-    embedder = loader.embedder(models).result()
+    embedder = models.embedder.load().result()
     assert np.array_equal(embedder.embed_documents(LINES)[3], embedder.embed_documents(LINES[3:4])[0])
 
 
 @pytest.mark.models
 def test_the_end_of_a_text_beyond_the_models_limit_still_counts(models):
-    embedder, filler = loader.embedder(models).result(), "╬╪╫" * 300
+    embedder, filler = models.embedder.load().result(), "╬╪╫" * 300
     first, second = embedder.embed_documents([filler + " amber flange", filler + " 滤网已经更换"])
     assert first @ second < 0.9999
 
@@ -80,7 +80,7 @@ def test_only_new_text_is_embedded(box):
 @pytest.mark.models
 def test_a_stopped_run_resumes(box, models):
     box.index({"a.md": "".join(f"- item {number}\n" for number in range(60))})
-    assert embed(IndexPaths(box.catalog), models, Monitor(), stop_at=0.0) == (32, 28)
+    assert embed(IndexPaths(box.catalog), models.embedder, Monitor(), stop_at=0.0) == (32, 28)
     assert "Pending:  28" in box.ok("status").out
     assert "Embedded 28" in box.ok("embed").out
 
@@ -92,8 +92,8 @@ def test_a_cancelled_run_frees_its_lock(box, models):
 
     box.index({"a.md": "one"})
     with pytest.raises(CancelledError):
-        embed(IndexPaths(box.catalog), models, Monitor(check=cancel))
-    assert embed(IndexPaths(box.catalog), models, Monitor(), wait=False) == (1, 0)
+        embed(IndexPaths(box.catalog), models.embedder, Monitor(check=cancel))
+    assert embed(IndexPaths(box.catalog), models.embedder, Monitor(), wait=False) == (1, 0)
 
 
 @pytest.mark.models
@@ -108,14 +108,14 @@ def test_many_revisions_do_not_pile_up(box, models):
     box.index({"a.md": "revision 0", "b.md": "steady"}, embed=True)
     for number in range(300):
         box.index({"a.md": f"revision {number}"}, embed=True)
-    assert len(VectorTable(IndexPaths(box.catalog).vectors, models.embed.id).keys()) == 2
+    assert len(VectorTable(IndexPaths(box.catalog).vectors, models.embedder.spec.id).keys()) == 2
     assert box.json("status")["bytes"] < 400_000
 
 
 @pytest.mark.models
 def test_a_table_of_many_fragments_is_read_in_silence(box, models):
     box.index({"a.md": "one"}, embed=True)
-    table = VectorTable(IndexPaths(box.catalog).vectors, models.embed.id)
+    table = VectorTable(IndexPaths(box.catalog).vectors, models.embedder.spec.id)
     vector = next(table.blocks())[1]
     for key in range(120):
         table.add(np.array([key]), vector)
@@ -173,12 +173,12 @@ def test_a_local_model_whose_export_disagrees_runs_on_sentence_transformers(exam
     from sentence_transformers.sentence_transformer.modules import Dense
 
     example.ok("pull", QMD_EMBED_MODEL=OTHER_EMBEDDER)
-    other = models.embed._replace(source=OTHER_EMBEDDER)
-    model = SentenceTransformer(str(models.home(other) / models.manifest(other)["weights"]), device="cpu")
+    other = models.embedder.spec._replace(source=OTHER_EMBEDDER)
+    model = SentenceTransformer(str(models.host.home(other) / models.host.manifest(other)["weights"]), device="cpu")
     model[0].auto_model.get_input_embeddings().weight.data[5] = 1e4
     model.append(Dense(384, 256, bias=False, activation_function=None))
     model.save(str(example.base / "local"))
-    shutil.copytree(models.home(models.rerank), example.base / "models" / models.rerank.id)
+    shutil.copytree(models.host.home(models.reranker.spec), example.base / "models" / models.reranker.spec.id)
     chosen = {"QMD_EMBED_MODEL": str(example.base / "local"), "QMD_MODEL_DIR": str(example.base / "models")}
     assert "will run on sentence-transformers" in example.ok("embed", **chosen).err
     assert (
@@ -198,7 +198,7 @@ def test_threads_follow_the_tightest_quota(tmp_path):
 
 @pytest.mark.models
 def test_a_tokenizer_that_was_killed_starts_again(models):
-    tokenizer = TokenizerProcess(models.home(models.embed) / "tokenizer.json", 512)
+    tokenizer = TokenizerProcess(models.host.home(models.embedder.spec) / "tokenizer.json", 512)
     before = tokenizer.encode("滤网")
     tokenizer._child.kill()
     tokenizer._child.wait()

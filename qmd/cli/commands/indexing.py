@@ -53,7 +53,7 @@ def pull(
     out = invocation_of(context)
     index = out.open()
     maintenance.pull(index, refresh=refresh)
-    out.print(*(f"✓ {spec.source} -> {index.models.home(spec)}" for spec in (index.models.embed, index.models.rerank)))
+    out.print(*(f"✓ {model.spec.source} -> {model.location}" for model in index.models.both))
 
 
 @app.command()

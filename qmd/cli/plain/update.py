@@ -65,7 +65,7 @@ def report(invocation: Invocation, index: Index, tally: Tally) -> None:
 
 def remind_to_embed(invocation: Invocation, index: Index, tallies: list[Tally]) -> None:
     def pending(catalog: Catalog) -> str:
-        space = index.models.embed.id
+        space = index.space
         if not catalog.has_vectors(space):
             return "no entry has a vector yet" if catalog.has_entries() else ""
         # Counting takes a pass over all entries, which an update that changed nothing is spared.

@@ -1,0 +1,94 @@
+"""A model as the rest of qmd sees it, and the back ends that provide one. Imports nothing heavy."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Host, ModelSpec, Role
+from indexer.monitor import Monitor
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from indexer.models.interface import Embedder, Reranker
+
+Runner = TypeVar("Runner")
+
+
+class Readiness(NamedTuple):
+    runtime: str
+    detail: str
+
+
+class Model(ABC, Generic[Runner]):
+    """An embedder or a reranker that may not be loaded yet. Making one costs nothing."""
+
+    spec: ModelSpec
+
+    @property
+    @abstractmethod
+    def location(self) -> str: ...
+
+    @abstractmethod
+    def readiness(self) -> Readiness | None:
+        """How it will run. None if it must be prepared first."""
+
+    @abstractmethod
+    def prepare(self, monitor: Monitor, *, refresh: bool = False) -> None:
+        """Do what is needed only once, such as a download."""
+
+    @abstractmethod
+    def load(self) -> "Future[Runner]":
+        """Returns at once, and never prepares. A model that cannot load gives a `QmdError`."""
+
+
+class LocalModel(Model[Any]):
+    """Runs in this process, from the folder in which it was prepared."""
+
+    def __init__(self, spec: ModelSpec, host: Host) -> None:
+        self.spec = spec
+        self._host = host
+
+    @property
+    def location(self) -> str:
+        return str(self._host.home(self.spec))
+
+    def readiness(self) -> Readiness | None:
+        manifest = self._host.manifest(self.spec)
+        if manifest is None:
+            return None
+        detail = manifest.get("reason") or f"agreement with sentence-transformers {manifest['agreement']}"
+        return Readiness(manifest["runtime"], detail)
+
+    def prepare(self, monitor: Monitor, *, refresh: bool = False) -> None:
+        from indexer.models.prepare import prepare
+
+        prepare(self._host, self.spec, monitor, refresh=refresh)
+
+    def load(self) -> "Future[Any]":
+        from indexer.models.loader import load
+
+        return load(self._host, self.spec)
+
+
+class Models(NamedTuple):
+    """The two models that the user has chosen."""
+
+    host: Host
+    embed_source: str = DEFAULT_EMBEDDER
+    rerank_source: str = DEFAULT_RERANKER
+
+    @property
+    def embedder(self) -> "Model[Embedder]":
+        return self._model("embed", self.embed_source)
+
+    @property
+    def reranker(self) -> "Model[Reranker]":
+        return self._model("rerank", self.rerank_source)
+
+    @property
+    def both(self) -> tuple[Model[Any], Model[Any]]:
+        return self.embedder, self.reranker
+
+    def _model(self, role: Role, source: str) -> Model[Any]:
+        """The one place that chooses a back end."""
+        return LocalModel(ModelSpec(role, source), self.host)
