@@ -15,6 +15,7 @@ _AVERAGED = {
     "precision": "precision_at_k",
     **{name: name for name in ("recall", "recall_at_1", "recall_at_3", "recall_at_5", "mrr", "f1", "latency_ms")},
 }
+_COLUMNS = ("precision", "recall", "mrr", "f1", "latency_ms")
 
 Search = Callable[[str, str, int], list[str]]
 """From a backend, a query and a count, to the URIs of the best files."""
@@ -88,3 +89,16 @@ def run_fixture(fixture: dict[str, Any], search: Search) -> dict[str, Any]:
         for backend in BACKENDS
     }
     return {"results": results, "summary": summary}
+
+
+def as_table(report: dict[str, Any]) -> str:
+    row = "{:24.24} {:8} {:5.2f} {:6.2f} {:5.2f} {:5.2f} {:6.0f}".format
+    lines = [f"{'Query':24} {'Backend':8} {'P@k':>5} {'Recall':>6} {'MRR':>5} {'F1':>5} {'ms':>6}"]
+    for result in report["results"]:
+        label = str(result["id"] or result["query"])
+        for backend, figures in result["backends"].items():
+            lines.append(row(label, backend, *(figures[_AVERAGED[name]] for name in _COLUMNS)))
+    lines += ["", "Summary:"]
+    for backend, figures in report["summary"].items():
+        lines.append(row("mean", backend, *(figures[f"avg_{name}"] for name in _COLUMNS)))
+    return "\n".join(lines)

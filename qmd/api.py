@@ -2,19 +2,18 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack, cast
 
 from indexer.errors import QmdError
 from indexer.monitor import Monitor
 from indexer.sources.globs import DEFAULT_MASK
 from qmd.config.environment import Environment, current_directory
-from qmd.index.filters import When, make_filters
 from qmd.index.opened import Index
-from qmd.operations import collections as collection_operations
-from qmd.operations import get_document, get_note, maintenance, search_files, search_passages
-from retrieval.question import read_query, read_question
+from qmd.operations import collections, get_document, get_note, maintenance, search_files, search_passages
+from qmd.search_options import FileOptions, PassageOptions, QueryOptions, fields_of
+from qmd.signatures import Function, keyword, spelled_out
 from retrieval.request import Mode
 
 __all__ = ["Memory", "QmdError"]
@@ -29,6 +28,10 @@ class UpdateReport:
     unchanged: int
     removed: int
     warnings: list[str]
+
+
+def _with_keywords(declared: type) -> Callable[[Function], Function]:
+    return spelled_out(keyword(name, python_type, option.default) for name, python_type, option in fields_of(declared))
 
 
 class Memory:
@@ -59,11 +62,11 @@ class Memory:
         """Add a folder to the config, and index it."""
         index = self._open()
         folder = index.environment.path(path)
-        collection_operations.add(index, folder, name or collection_operations.default_name(folder), mask, _log.info)
+        collections.add(index, folder, name or collections.default_name(folder), mask, _log.info)
 
     def remove_collection(self, name: str) -> None:
         """Drop a collection from the config and the index. Its files stay."""
-        collection_operations.remove(self._open(), name)
+        collections.remove(self._open(), name)
 
     def update(self) -> UpdateReport:
         """Run the update hooks, and index what has changed. Sets up a memory workspace on first use."""
@@ -92,40 +95,25 @@ class Memory:
         """What `qmd status --json` prints."""
         return maintenance.status(self._open())
 
-    def _search(
-        self, mode: Mode, text: str, wishes: search_files.Wishes, collections: Sequence[str], since: When, until: When
-    ) -> search_files.SearchResults:
+    def _search(self, mode: Mode, text: str, given: FileOptions) -> search_files.SearchResults:
         index = self._open()
-        today = index.environment.now().date()
-        question = read_query(text, today) if mode == "hybrid" else read_question(text, today, syntax=mode == "keyword")
-        return search_files.search(
-            index, question, mode, make_filters(index, collections, since=since, until=until), wishes
-        )
+        options = cast(QueryOptions, given)  # which has the same keys, and more that are optional
+        return search_files.search(index, search_files.read(index, text, mode, options), mode, options)
 
-    def search(
-        self, query: str, *, limit: int = 5, collections: Sequence[str] = (), since: When = None, until: When = None
-    ) -> search_files.SearchResults:
+    @_with_keywords(FileOptions)
+    def search(self, query: str, **options: Unpack[FileOptions]) -> search_files.SearchResults:
         """The best files by keywords."""
-        return self._search("keyword", query, search_files.Wishes(limit), collections, since, until)
+        return self._search("keyword", query, options)
 
-    def vsearch(
-        self, query: str, *, limit: int = 5, collections: Sequence[str] = (), since: When = None, until: When = None
-    ) -> search_files.SearchResults:
-        """The best files by meaning."""
-        return self._search("vector", query, search_files.Wishes(limit), collections, since, until)
+    @_with_keywords(FileOptions)
+    def vsearch(self, query: str, **options: Unpack[FileOptions]) -> search_files.SearchResults:
+        """The best files by meaning. Unlike the command, it leaves out no low scores unless given `min_score`."""
+        return self._search("vector", query, {"min_score": 0.0, **options})
 
-    def query(
-        self,
-        query: str,
-        *,
-        limit: int = 5,
-        collections: Sequence[str] = (),
-        since: When = None,
-        until: When = None,
-        rerank: bool = True,
-    ) -> search_files.SearchResults:
+    @_with_keywords(QueryOptions)
+    def query(self, query: str, **options: Unpack[QueryOptions]) -> search_files.SearchResults:
         """The best files by keywords and meaning together."""
-        return self._search("hybrid", query, search_files.Wishes(limit, rerank=rerank), collections, since, until)
+        return self._search("hybrid", query, options)
 
     def get(
         self, reference: str, *, from_line: int | None = None, lines: int | None = None
@@ -133,28 +121,10 @@ class Memory:
         """The indexed copy of a document, by path, URI or docid."""
         return get_document.get(self._open(), reference, from_line, lines)
 
-    def memory_search(
-        self,
-        question: str,
-        *,
-        budget: int | None = None,
-        limit: int | None = None,
-        layers: Sequence[str] = (),
-        tags: Sequence[str] = (),
-        since: When = None,
-        until: When = None,
-        collections: Sequence[str] = (),
-        rerank: bool = True,
-        explain: bool = False,
-        sort: str = "relevance",
-    ) -> search_passages.Recall:
+    @_with_keywords(PassageOptions)
+    def memory_search(self, question: str, **options: Unpack[PassageOptions]) -> search_passages.Recall:
         """The passages that answer a question, within a token budget. Picks up changed files first."""
-        index = self._open()
-        search_passages.prepare(index)
-        filters = make_filters(index, collections, layers, tags, since, until)
-        return search_passages.memory_search(
-            index, question, filters, budget=budget, limit=limit, rerank=rerank, explain=explain, sort=sort
-        )
+        return search_passages.memory_search(self._open(), question, options)
 
     def memory_get(self, path: str, *, from_line: int | None = None, lines: int | None = None) -> get_note.Excerpt:
         """A note's lines, from the disk."""

@@ -50,9 +50,12 @@ def dispatch(argv: list[str], invocation: Invocation) -> int:
 def _run(argv: list[str], invocation: Invocation) -> int:
     argv = [word.encode(errors="replace").decode() for word in argv]
     places = command_places(argv)
-    name, rest = (argv[places[0]], argv[: places[0]] + argv[places[0] + 1 :]) if places else ("", argv)
-    if name in ("search", "update") and (status := _run_plainly(name, rest, invocation)) is not None:
-        return status
+    rest = list(argv)
+    name = rest.pop(places[0]) if places else ""
+    if name in _PLAIN_COMMANDS:
+        status = _PLAIN_COMMANDS[name](rest, invocation)
+        if status is not None:
+            return status
     flags = dict(Split(argv, {**PEER_FLAGS, **GLOBAL_FLAGS}).flags)
     if not name and flags.keys() & {"-v", "--version"}:
         invocation.print(f"qmd {__version__}")
@@ -63,7 +66,8 @@ def _run(argv: list[str], invocation: Invocation) -> int:
         from qmd.texts import text
 
         invocation.print(text("help.txt").rstrip())
-        return 0 if name or flags.keys() & {"-h", "--help"} else 1
+        was_asked_for = name == "help" or flags.keys() & {"-h", "--help"}
+        return 0 if was_asked_for else 1
     module = next((module for module, names in _MODULES.items() if name in names), None)
     if module is None:
         raise QmdError(f"Unknown command: {name}. Run 'qmd --help' for usage.")
@@ -73,28 +77,31 @@ def _run(argv: list[str], invocation: Invocation) -> int:
     return invoke(app, _ALIASES.get(name, name), f"qmd {name}", rest, invocation)
 
 
-def _run_plainly(name: str, argv: list[str], invocation: Invocation) -> int | None:
-    """Importing Typer takes longer than a keyword search, so the commonest calls go without it."""
-    split = Split(argv, _PLAIN_SEARCH_FLAGS if name == "search" else {"--index": True})
+def _update_plainly(argv: list[str], invocation: Invocation) -> int | None:
+    split = Split(argv, {"--index": True})
+    if split.unknown or split.lacks_value or split.words:
+        return None
+    from qmd.cli.plain.update import run_update
+
+    invocation.index_name = dict(split.flags).get("--index")
+    return run_update(invocation)
+
+
+def _search_plainly(argv: list[str], invocation: Invocation) -> int | None:
+    split = Split(argv, _PLAIN_SEARCH_FLAGS)
     flags = dict(split.flags)
-    if (
-        split.unknown
-        or split.lacks_value
-        or bool(split.words) != (name == "search")
-        or not (flags.get("-n") or "1").isdecimal()
-    ):
+    limit = flags.get("-n") or "0"
+    may_hold_another_flag = any(word.startswith("-") and word[2:].isdecimal() for word in split.words)  # such as -C5
+    if split.unknown or split.lacks_value or not split.words or not limit.isdecimal() or may_hold_another_flag:
         return None
-    if any(word[:1] == "-" and word[2:].isdecimal() for word in split.words):
-        return None
+    from qmd.cli.plain.search import run_search
+
     invocation.index_name = flags.get("--index")
-    if name == "update":
-        from qmd.cli.plain.update import run_update
-
-        return run_update(invocation)
-    from qmd.cli.plain.search import SearchOptions, run_search
-
     collections = [value for flag, value in split.flags if flag in ("-c", "--collection") and value is not None]
-    limit = flags.get("-n")
-    options = SearchOptions("json" if "--json" in flags else "cli", int(limit) if limit else None, collections)
-    run_search(invocation, "keyword", split.words, options)
+    format_name = "json" if "--json" in flags else "cli"
+    run_search(invocation, "keyword", split.words, {"limit": int(limit), "collections": collections}, format_name)
     return 0
+
+
+_PLAIN_COMMANDS = {"search": _search_plainly, "update": _update_plainly}
+"""Importing Typer takes longer than a keyword search, so the commonest calls go without it. None leaves one to it."""

@@ -7,58 +7,83 @@ from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS
 from indexer.store.catalog import Filters
 from qmd.index.opened import Index
+from qmd.search_options import FilterOptions, When
 from retrieval.timeexpr import Span, read_times
 
-When = date | str | None
+_DAYS_IN = {"d": 1, "w": 7}
+_MOST_AGE_DIGITS = 4
+_MOST_DATE_CHARS = 200
+_LARGEST_COUNT = 2**31 - 1
+_NO_COLLECTION = ("/",)
+"""No collection can have this name, so an empty scope matches nothing rather than everything."""
+
+
+def make_filters(index: Index, options: FilterOptions | None = None) -> Filters:
+    options = options or {}
+    layers = _layers(options.get("layers", ()))
+    since, until = _days(options.get("since"), options.get("until"), index.environment.now().date())
+    return Filters(
+        collections=index.scope(options.get("collections", ())) or _NO_COLLECTION,
+        layers=layers,
+        tags=_tags(options.get("tags", ())),
+        since=since,
+        until=until,
+    )
+
+
+def _listed(values: Sequence[str]) -> list[str]:
+    """Several values, each of which may be a comma list."""
+    joined = values if isinstance(values, str) else ",".join(values)
+    return [part.strip() for part in joined.split(",") if part.strip()]
+
+
+def _layers(values: Sequence[str]) -> tuple[str, ...]:
+    layers = _listed(values)
+    for layer in layers:
+        if layer not in LAYERS:
+            raise QmdError(f"unknown layer '{layer}'; choose from {', '.join(LAYERS)}")
+    return tuple(layers)
+
+
+def _tags(values: Sequence[str]) -> tuple[str, ...]:
+    if not values:
+        return ()
+    from indexer.notes.tags import normalise_tag
+
+    return tuple(normalise_tag(tag.encode(errors="replace").decode()) for tag in _listed(values))
+
+
+def _days(since: When, until: When, today: date) -> tuple[date | None, date | None]:
+    first = read_span(since, today).first if since else None
+    last = read_span(until, today).last if until else None
+    if first and last and first > last:
+        raise QmdError(f"since ({first}) is after until ({last}); swap them")
+    return first, last
 
 
 def read_span(when: date | str, today: date) -> Span:
     """A date in any form that a question may use, or an age such as `7d`."""
     if isinstance(when, date):
-        day = date.fromordinal(when.toordinal())
+        day = date(when.year, when.month, when.day)  # it may be a datetime
         return Span(day, day)
     text = when.strip()
-    if text[:-1].isdecimal() and len(text) <= 5 and text[-1] in "dw":
-        day = today - timedelta(int(text[:-1]) * (7 if text[-1] == "w" else 1))
+    count, unit = text[:-1], text[-1:]
+    if count.isdecimal() and len(count) <= _MOST_AGE_DIGITS and unit in _DAYS_IN:
+        day = today - timedelta(int(count) * _DAYS_IN[unit])
         return Span(day, day)
-    reading = read_times("in " + (text[:10] if text[10:11] == "T" and text[:4].isdecimal() else text[:200]), today)
+    # Some dates, such as a bare year, are dates only after a preposition.
+    reading = read_times(f"in {_without_time(text)[:_MOST_DATE_CHARS]}", today)
     if not reading.spans or reading.rest.lower().split() not in ([], ["in"], ["in", "the"]):
         raise QmdError(f"'{text[:80]}' is not a date; use 2026-03-05, 7d, yesterday, 'last week' or 上周三")
     return reading.spans[0]
 
 
-def _listed(values: Sequence[str]) -> list[str]:
-    return [
-        part.strip()
-        for value in ([values] if isinstance(values, str) else values)
-        for part in value.split(",")
-        if part.strip()
-    ]
+def _without_time(text: str) -> str:
+    day, separator, _ = text.partition("T")
+    is_iso_moment = separator and len(day) == len("2026-03-05") and day[:4].isdecimal()
+    return day if is_iso_moment else text
 
 
-def make_filters(
-    index: Index,
-    collections: Sequence[str] = (),
-    layers: Sequence[str] = (),
-    tags: Sequence[str] = (),
-    since: When = None,
-    until: When = None,
-) -> Filters:
-    today = index.environment.now().date()
-    for layer in set(_listed(layers)) - set(LAYERS):
-        raise QmdError(f"unknown layer '{layer}'; choose from {', '.join(LAYERS)}")
-    first, last = read_span(since, today).first if since else None, read_span(until, today).last if until else None
-    if first and last and first > last:
-        raise QmdError(f"since ({first}) is after until ({last}); swap them")
-    wanted: tuple[str, ...] = ()
-    if tags:
-        from indexer.notes.tags import normalise_tag
-
-        wanted = tuple(normalise_tag(tag.encode(errors="replace").decode()) for tag in _listed(tags))
-    # No collection can be named "/", so an empty scope matches nothing rather than everything.
-    return Filters(index.scope(collections) or ("/",), tuple(_listed(layers)), wanted, first, last)
-
-
-def check_count(name: str, value: int | None, minimum: int = 1) -> None:
-    if value is not None and not minimum <= value < 2**31:
-        raise QmdError(f"{name} must be a whole number of at least {minimum}, not {value}")
+def check_count(name: str, value: int | None) -> None:
+    if value is not None and not 1 <= value <= _LARGEST_COUNT:
+        raise QmdError(f"{name} must be a whole number of at least 1, not {value}")

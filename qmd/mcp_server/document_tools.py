@@ -1,21 +1,22 @@
 """tobi/qmd's tools: `query`, `get`, `multi_get` and `status`."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Unpack
 from urllib.parse import quote, unquote
 
 from mcp.types import CallToolResult, ContentBlock, EmbeddedResource, TextResourceContents
 from pydantic import BaseModel, Field
 
 from indexer.errors import QmdError
-from qmd.index.filters import make_filters
 from qmd.index.opened import Index
+from qmd.mcp_server.arguments import with_arguments
 from qmd.mcp_server.replies import reply, text_item
-from qmd.operations import get_document, maintenance
+from qmd.operations import get_document, maintenance, search_files
 from qmd.operations.get_document import DocumentText
-from qmd.operations.search_files import SearchHit, Wishes, search
+from qmd.operations.search_files import SearchHit
 from qmd.operations.snippets import numbered
-from retrieval.question import read_query, read_searches
+from qmd.search_options import QueryOptions
+from retrieval.question import read_searches
 
 
 class Search(BaseModel):
@@ -27,29 +28,18 @@ class Search(BaseModel):
 
 Searches = Annotated[list[Search] | None, Field(max_length=10, description="Typed searches, in place of `query`.")]
 MaxLines = Annotated[int | None, Field(ge=1)]
+QUERY_DEFAULTS = {"limit": 10}
 
 
-class QueryArguments(BaseModel):
-    query: str | None = None
-    searches: Searches = None
-    limit: int = 10
-    minScore: float = 0.0
-    candidateLimit: int | None = None
-    collections: list[str] | None = None
-    intent: str | None = None
-    rerank: bool = True
-
-
-def find_hits(index: Index, asked: QueryArguments) -> list[SearchHit]:
-    if bool(asked.query) == bool(asked.searches):
+def find_hits(index: Index, query: str | None, searches: list[Search] | None, options: QueryOptions) -> list[SearchHit]:
+    if bool(query) == bool(searches):
         raise QmdError("give exactly one of `query` (text) and `searches` (a list of {type, query})")
-    today = index.environment.now().date()
-    if asked.searches:
-        question = read_searches([(each.type, each.query) for each in asked.searches], today, asked.intent)
+    if searches:
+        typed = [(each.type, each.query) for each in searches]
+        question = read_searches(typed, index.environment.now().date(), options.get("intent"))
     else:
-        question = read_query(asked.query or "", today, asked.intent)
-    wishes = Wishes(asked.limit, asked.minScore, rerank=asked.rerank, rerank_depth=asked.candidateLimit)
-    return search(index, question, "hybrid", make_filters(index, asked.collections or ()), wishes)
+        question = search_files.read(index, query or "", "hybrid", options)
+    return search_files.search(index, question, "hybrid", options)
 
 
 def hit_json(hit: SearchHit, file: str) -> dict[str, Any]:
@@ -85,36 +75,28 @@ class DocumentTools:
     def __init__(self, open_index: Callable[[], Index]) -> None:
         self._open = open_index
 
+    @with_arguments(QueryOptions, **QUERY_DEFAULTS)
     def query(
         self,
         query: Annotated[str | None, Field(description="A question or keywords.")] = None,
         searches: Searches = None,
-        limit: int = 10,
-        minScore: float = 0.0,
-        candidateLimit: Annotated[int | None, Field(description="How many entries to rerank.")] = None,
-        collections: list[str] | None = None,
-        intent: Annotated[str | None, Field(description="Background that helps ranking; it is not searched.")] = None,
-        rerank: bool = True,
+        **options: Unpack[QueryOptions],
     ) -> CallToolResult:
         """Find the best documents for a question, one hit each. Then call get with a hit's file and line.
 
         For just the lines that answer, prefer memory_search.
         """
         index = self._open()
-        asked = QueryArguments(
-            query=query, searches=searches, limit=limit, minScore=minScore, candidateLimit=candidateLimit,
-            collections=collections, intent=intent, rerank=rerank,
-        )  # fmt: skip
-        hits = find_hits(index, asked)
+        hits = find_hits(index, query, searches, options)
         label = index.masker.cover(searches[0].query if searches else query or "")
-        lines = [f"{hit.docid} {hit.score:.0%} {hit.collection}/{hit.path} - {hit.title}" for hit in hits]
-        found = (
-            f'Found {len(hits)} result{"s" * (len(hits) != 1)} for "{label}":\n'
-            if hits
-            else f'No results found for "{label}"'
-        )
+        if hits:
+            noun = "result" if len(hits) == 1 else "results"
+            lines = [f'Found {len(hits)} {noun} for "{label}":', ""]
+            lines += [f"{hit.docid} {hit.score:.0%} {hit.collection}/{hit.path} - {hit.title}" for hit in hits]
+        else:
+            lines = [f'No results found for "{label}"']
         results = [hit_json(hit, f"{hit.collection}/{hit.path}") for hit in hits]
-        return reply(index, "\n".join([found, *lines]), {"results": results, "warnings": index.warnings})
+        return reply(index, "\n".join(lines), {"results": results, "warnings": index.warnings})
 
     def get(
         self,

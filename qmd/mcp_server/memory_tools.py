@@ -1,23 +1,21 @@
 """`memory_search` and `memory_get`, with OpenClaw's arguments."""
 
 import json
-from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Literal, Unpack
 
 from mcp.types import CallToolResult
 from pydantic import Field
 
 from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS, RAW
-from qmd.index.filters import make_filters
 from qmd.index.opened import Index
+from qmd.mcp_server.arguments import with_arguments
 from qmd.mcp_server.replies import reply, text_item
 from qmd.operations import get_note, search_passages
+from qmd.search_options import PassageOptions
 
-Day = Annotated[
-    str | None,
-    Field(description="A date (2026-03-05), an age (7d) or words (last week, 上周三). Leaves out undated notes."),
-]
+_CORPUS_LAYERS: dict[str | None, Sequence[str]] = {"all": LAYERS, "sessions": (RAW,)}
 
 
 def _json_reply(index: Index, data: dict[str, Any]) -> CallToolResult:
@@ -34,29 +32,17 @@ class MemoryTools:
     def _open(self, corpus: str | None) -> Index:
         if corpus == "wiki":
             raise QmdError("there is no wiki here; leave out `corpus`")
-        index = self._open_index()
-        search_passages.prepare(index)
-        return index
+        return self._open_index()
 
+    @with_arguments(PassageOptions)
     def memory_search(
         self,
         query: Annotated[str, Field(description="The whole question, in any language. Dates in it are understood.")],
-        maxResults: Annotated[
-            int | None, Field(ge=1, description="By default only the budget limits the results.")
-        ] = None,
-        minScore: Annotated[float, Field(description="Scores lie in 0..1.")] = 0.0,
         corpus: Annotated[
             Literal["memory", "wiki", "all", "sessions"] | None,
             Field(description="sessions is the raw layer; all includes it."),
         ] = None,
-        budget: Annotated[int | None, Field(ge=1, description="The most tokens to return; 900 by default.")] = None,
-        layer: Annotated[
-            str | None, Field(description="working, semantic, episodic or raw; several with commas.")
-        ] = None,
-        since: Day = None,
-        until: Day = None,
-        tags: Annotated[list[str] | None, Field(description="Only entries with all of these tags.")] = None,
-        sort: Literal["relevance", "time", "heat"] = "relevance",
+        **options: Unpack[PassageOptions],
     ) -> CallToolResult:
         """Search memory before answering about past work, decisions, dates, people or preferences.
 
@@ -64,12 +50,8 @@ class MemoryTools:
         does not hold the answer. For the lines around a hit, call memory_get.
         """
         index = self._open(corpus)
-        layers = [layer] if layer else LAYERS if corpus == "all" else [RAW] if corpus == "sessions" else []
-        filters = make_filters(index, (), layers, tags or (), since, until)
-        found = search_passages.memory_search(
-            index, query, filters, budget=budget, limit=maxResults, min_score=minScore, sort=sort
-        )
-        return _json_reply(index, found.to_json())
+        options["layers"] = options.get("layers") or _CORPUS_LAYERS.get(corpus, ())
+        return _json_reply(index, search_passages.memory_search(index, query, options).to_json())
 
     def memory_get(
         self,
@@ -85,4 +67,5 @@ class MemoryTools:
         A note that does not exist yet gives empty text. If the text is cut, go on from `nextFrom`.
         """
         index = self._open(corpus)
+        search_passages.prepare(index)
         return _json_reply(index, get_note.memory_get(index, path, from_, lines).to_json())

@@ -1,5 +1,6 @@
 """What every tool's reply and error goes through."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
@@ -38,4 +39,6 @@ def explaining_errors(tool: Callable[..., CallToolResult]) -> Callable[..., Call
         except (QmdError, OSError) as error:
             raise ToolError(str(error)) from error
 
+    # `wraps` copies a method's own signature, which still has `self`.
+    guarded.__signature__ = inspect.signature(tool)  # type: ignore[attr-defined]
     return guarded

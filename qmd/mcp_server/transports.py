@@ -1,28 +1,24 @@
-"""Serving over stdio, and over HTTP with tobi/qmd's REST routes."""
+"""Serving over stdio and over HTTP."""
 
 import hmac
 import ipaddress
 import os
 import socket
-import time
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import uvicorn
 from mcp.server import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
-from pydantic import ValidationError
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
 from qmd.config.environment import Environment
 from qmd.index.opened import Index
-from qmd.mcp_server.document_tools import QueryArguments, encoded_uri, find_hits, hit_json
+from qmd.mcp_server.rest import add_rest_routes
 
 _FORBIDDEN = -32003
 
@@ -82,43 +78,6 @@ class Guard:
         await app(scope, receive, send)
 
 
-def _add_rest_routes(server: MCPServer, open_index: Callable[[], Index]) -> None:
-    started = time.monotonic()
-
-    async def health(_: Request) -> Response:
-        return JSONResponse({"status": "ok", "uptime": int(time.monotonic() - started)})
-
-    def answer(body: bytes) -> Response:
-        try:
-            asked = QueryArguments.model_validate_json(body)
-            if not asked.searches:
-                raise QmdError("Missing required field: searches (array)")
-            index = open_index()
-            results = [hit_json(hit, encoded_uri(hit)) for hit in find_hits(index, asked)]
-        except ValidationError as error:
-            problem = error.errors()[0]
-            return JSONResponse({"error": f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}"}, 400)
-        except QmdError as error:
-            return JSONResponse({"error": str(error)}, 400)
-        return JSONResponse(
-            {"results": results, "warnings": index.warnings, **({"masked": True} if index.masker.covered else {})}
-        )
-
-    async def query(request: Request) -> Response:
-        body = bytearray()
-        async for piece in request.stream():
-            body += piece
-            if len(body) > MAX_REQUEST_BYTES:
-                return JSONResponse(
-                    {"error": f"the request is over the limit of {MAX_REQUEST_BYTES // 1024**2} MB"}, 413
-                )
-        return await run_in_threadpool(answer, bytes(body))
-
-    server.custom_route("/health", ["GET"])(health)
-    for path in ("/query", "/search"):
-        server.custom_route(path, ["POST"])(query)
-
-
 def listen(host: str, port: int, environment: Environment) -> socket.socket:
     if not is_loopback(host) and not environment.get("QMD_MCP_TOKEN"):
         raise QmdError(
@@ -134,7 +93,7 @@ def listen(host: str, port: int, environment: Environment) -> socket.socket:
 def serve_http(
     server: MCPServer, listener: socket.socket, environment: Environment, open_index: Callable[[], Index]
 ) -> None:
-    _add_rest_routes(server, open_index)
+    add_rest_routes(server, open_index)
     # `Guard` does these checks for every route, and the SDK's would cover only its own.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     app = server.streamable_http_app(

@@ -3,21 +3,28 @@
 import math
 from collections.abc import Iterator
 from datetime import date
+from functools import partial
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 from indexer.errors import QmdError
-from indexer.store.catalog import Catalog, Filters
+from indexer.store.catalog import Catalog
 from qmd.index import freshness
-from qmd.index.filters import check_count
+from qmd.index.filters import check_count, make_filters
 from qmd.index.opened import Index
 from qmd.operations import snippets
 from qmd.operations.explain import explanation
+from qmd.search_options import QueryOptions, with_defaults
 from retrieval.best_files import best_files, matching
-from retrieval.question import Question
+from retrieval.question import Question, read_query, read_question
 from retrieval.request import Mode, Ranking, Request
+from retrieval.settings import Settings
 
 EVERYTHING = 100_000
+SNIPPET_CHARS = 300
+_CANDIDATES_FOR_A_PASSAGE = 4
+_VECTOR_SCORE_FLOOR = 0.3
+"""Every entry is somewhat like any question, so a search by meaning alone never comes back empty without it."""
 
 
 class SearchHit(SimpleNamespace):
@@ -52,44 +59,48 @@ class SearchResults(list[SearchHit]):
     below_min_score: int = 0
 
 
-class Wishes(NamedTuple):
-    limit: int = 5
-    min_score: float = 0.0
-    passages: bool = False
-    full: bool = False
-    explain: bool = False
-    rerank: bool = True
-    rerank_depth: int | None = None
-    snippet_chars: int = 300
+def read(index: Index, text: str, mode: Mode, options: QueryOptions) -> Question:
+    """Quotes and `-word` bind in a keyword search, and a hybrid one takes typed lines."""
+    today = index.environment.now().date()
+    if mode == "hybrid":
+        return read_query(text, today, options.get("intent"))
+    return read_question(text, today, syntax=mode == "keyword")
 
 
-def search(index: Index, question: Question, mode: Mode, filters: Filters, wishes: Wishes) -> SearchResults:
-    check_count("the number of results", wishes.limit)
-    check_count("the candidate limit", wishes.rerank_depth)
-    if math.isnan(wishes.min_score):
+def search(
+    index: Index, question: Question, mode: Mode, given: QueryOptions, snippet_chars: int = SNIPPET_CHARS
+) -> SearchResults:
+    options = with_defaults(QueryOptions, given)
+    if mode == "vector" and "min_score" not in given:
+        options["min_score"] = _VECTOR_SCORE_FLOOR
+    filters = make_filters(index, options)
+    check_count("the number of results", options["limit"])
+    check_count("the candidate limit", options["rerank_depth"])
+    if math.isnan(options["min_score"]):
         raise QmdError("the minimum score must be a number")
     index.warn_if_empty()
-    settings = index.config.settings
-    if wishes.rerank_depth:
-        settings = settings._replace(rerank_depth=wishes.rerank_depth, file_rerank_depth=wishes.rerank_depth)
-    if wishes.passages:
-        settings = settings._replace(candidates=max(settings.candidates, 4 * wishes.limit))
     if mode != "keyword":
         index.mention_foreign_models()
+    engine = index.engine(_settings_for(index.config.settings, options))
     request = Request(
-        question, filters, mode, wishes.rerank, 0 if wishes.passages else wishes.limit, index.stop_at,
-        lambda document: freshness.is_visible(index, document),
-    )  # fmt: skip
+        question=question,
+        filters=filters,
+        mode=mode,
+        rerank=options["rerank"],
+        files=0 if options["passages"] else options["limit"],
+        stop_at=index.stop_at,
+        is_visible=partial(freshness.is_visible, index),
+    )
 
     def work(catalog: Catalog) -> SearchResults:
-        ranking = index.engine(settings).rank(catalog, request)
+        ranking = engine.rank(catalog, request)
         results = SearchResults()
-        for hit in _presented(index, catalog, ranking, wishes):
-            if hit.score < wishes.min_score:
+        for hit in _presented(index, catalog, ranking, options, snippet_chars):
+            if hit.score < options["min_score"]:
                 results.below_min_score += 1
                 break
             results.append(hit)
-            if len(results) == wishes.limit:
+            if len(results) == options["limit"]:
                 break
         for warning in ranking.warnings:
             index.warn(warning)
@@ -100,13 +111,24 @@ def search(index: Index, question: Question, mode: Mode, filters: Filters, wishe
     return index.read(work)
 
 
-def _presented(index: Index, catalog: Catalog, ranking: Ranking, wishes: Wishes) -> Iterator[SearchHit]:
-    hits = matching(ranking) if wishes.passages else best_files(ranking)
+def _settings_for(settings: Settings, options: QueryOptions) -> Settings:
+    depth = options["rerank_depth"]
+    if depth:
+        settings = settings._replace(rerank_depth=depth, file_rerank_depth=depth)
+    if options["passages"]:
+        settings = settings._replace(candidates=max(settings.candidates, _CANDIDATES_FOR_A_PASSAGE * options["limit"]))
+    return settings
+
+
+def _presented(
+    index: Index, catalog: Catalog, ranking: Ranking, options: QueryOptions, snippet_chars: int
+) -> Iterator[SearchHit]:
+    hits = matching(ranking) if options["passages"] else best_files(ranking)
     masker = index.document_masker
     shown: set[tuple[int, int]] = set()
     for rank, hit in enumerate(hits, 1):
         document = hit.document
-        snippet = snippets.snippet_for(hit, catalog, ranking.evidence.question, masker, wishes.snippet_chars)
+        snippet = snippets.snippet_for(hit, catalog, ranking.evidence.question, masker, snippet_chars)
         if (document.id, snippet.line) in shown:
             continue
         shown.update((document.id, line) for line in range(snippet.start_line, snippet.end_line + 1))
@@ -126,6 +148,6 @@ def _presented(index: Index, catalog: Catalog, ranking: Ranking, wishes: Wishes)
             snippet=snippet.text,
             layer=document.layer,
             date=hit.entry.day,
-            body=masker.cover(catalog.body(document)) if wishes.full else None,
-            explain=explanation(hit, ranking, rank, score) if wishes.explain else None,
+            body=masker.cover(catalog.body(document)) if options["full"] else None,
+            explain=explanation(hit, ranking, rank, score) if options["explain"] else None,
         )

@@ -3,22 +3,24 @@
 import os
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 from indexer.errors import QmdError
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Document, Filters
 from indexer.text.token_cost import CITATION_TOKENS, count_tokens
 from qmd.index import freshness
-from qmd.index.filters import check_count
+from qmd.index.filters import check_count, make_filters
 from qmd.index.opened import Index
 from qmd.operations.explain import signal_parts
+from qmd.search_options import PassageOptions, SortOrder, with_defaults
 from retrieval.passages import Passage, pack
 from retrieval.question import read_question
 from retrieval.ranking import Hit
 from retrieval.request import Mode, Ranking, Request
 
-SORT_ORDERS = ("relevance", "time", "heat")
+_SORT_ORDERS = get_args(SortOrder)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,9 +109,13 @@ def rank(
     index: Index, catalog: Catalog, text: str, filters: Filters, *, mode: Mode = "hybrid", rerank: bool = True
 ) -> Ranking:
     question = read_question(text, index.environment.now().date())
-    filters = filters._replace(layers=filters.layers or USUAL_LAYERS)
     request = Request(
-        question, filters, mode, rerank, 0, index.stop_at, lambda document: freshness.is_visible(index, document)
+        question=question,
+        filters=filters._replace(layers=filters.layers or USUAL_LAYERS),
+        mode=mode,
+        rerank=rerank,
+        stop_at=index.stop_at,
+        is_visible=partial(freshness.is_visible, index),
     )
     ranking = index.engine().rank(catalog, request)
     for warning in ranking.warnings:
@@ -122,38 +128,34 @@ def refresh(index: Index, filters: Filters) -> None:
     freshness.catch_up_vectors(index)
 
 
-def memory_search(
-    index: Index,
-    text: str,
-    filters: Filters,
-    *,
-    budget: int | None = None,
-    limit: int | None = None,
-    min_score: float = 0.0,
-    rerank: bool = True,
-    explain: bool = False,
-    sort: str = "relevance",
-) -> Recall:
-    check_count("the budget", budget)
-    check_count("the number of results", limit)
-    if sort not in SORT_ORDERS:
-        raise QmdError(f"cannot sort by '{sort}'; choose from {', '.join(SORT_ORDERS)}")
+def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
+    options = with_defaults(PassageOptions, given)
+    prepare(index)
+    filters = make_filters(index, options)
+    check_count("the budget", options["budget"])
+    check_count("the number of results", options["limit"])
+    if options["sort"] not in _SORT_ORDERS:
+        raise QmdError(f"cannot sort by '{options['sort']}'; choose from {', '.join(_SORT_ORDERS)}")
     settings = index.config.settings
-    tokens = budget or sum(settings.shares)
+    budget = options["budget"] or sum(settings.shares)
     refresh(index, filters)
 
     def work(catalog: Catalog) -> list[RecalledPassage]:
-        ranking = rank(index, catalog, text, filters, rerank=rerank)
-        if (
-            ranking.evidence.question.is_only_a_date
-            and sum(count_tokens(hit.entry.text) for hit in ranking.hits) > tokens
-        ):
-            index.warn("those days hold more than fits the budget; raise it, or read their notes with memory_get")
-        ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= min_score])
-        passages = _sorted(index, pack(ranking, settings, tokens), sort)[:limit]
-        return [present(index, catalog, each, score_of(ranking, each.best), explain=explain) for each in passages]
+        ranking = rank(index, catalog, text, filters, rerank=options["rerank"])
+        _warn_if_days_overflow(index, ranking, budget)
+        ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
+        passages = _sorted(index, pack(ranking, settings, budget), options["sort"])
+        return [
+            present(index, catalog, passage, score_of(ranking, passage.best), explain=options["explain"])
+            for passage in passages[: options["limit"]]
+        ]
 
     return Recall(results=index.read(work), warnings=index.warnings)
+
+
+def _warn_if_days_overflow(index: Index, ranking: Ranking, budget: int) -> None:
+    if ranking.evidence.question.is_only_a_date and sum(count_tokens(hit.entry.text) for hit in ranking.hits) > budget:
+        index.warn("those days hold more than fits the budget; raise it, or read their notes with memory_get")
 
 
 def score_of(ranking: Ranking, hit: Hit) -> float:

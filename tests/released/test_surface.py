@@ -18,8 +18,10 @@ def test_the_surface_is_the_stored_one(box, part):
     if IS_RECORDING:
         stored |= current
         file.write_text("".join(f"{line}\n" for line in sorted(stored)), encoding="utf-8")
-    assert not stored - current, "released, and now gone or changed:\n" + "\n".join(sorted(stored - current))
-    assert not current - stored, "new; `make surface` promises it for good:\n" + "\n".join(sorted(current - stored))
+    gone = sorted(stored - current)
+    assert not gone, "\n".join(["These are promised, and have gone or changed:", *gone])
+    new = sorted(current - stored)
+    assert not new, "\n".join(["These are new. `make surface` promises them for good:", *new])
 
 
 def test_every_released_config_key_is_accepted(box):

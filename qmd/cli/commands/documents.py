@@ -9,7 +9,6 @@ from indexer.store.catalog import Catalog
 from qmd.cli import options as shared
 from qmd.cli.output.documents import Shown, print_documents, size_label
 from qmd.cli.output.escaping import disk_path
-from qmd.cli.plain.search import chosen_format
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.index import freshness
 from qmd.index.opened import NO_COLLECTIONS
@@ -59,7 +58,7 @@ def multi_get(
 ) -> None:
     """Print several documents."""
     out = invocation_of(context)
-    format_name = chosen_format(format_name, csv=csv, md=md, xml=xml, files=files, json=json)
+    format_name = shared.chosen_format(format_name, csv=csv, md=md, xml=xml, files=files, json=json)
     index, shown = out.open(), []
     for document in get_document.multi_get(index, pattern, lines, max_bytes):
         on_disk = disk_path(index, document.collection, document.path) if full_path else None

@@ -8,8 +8,8 @@ from indexer.errors import QmdError
 from qmd.cli import options as shared
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.config.layouts import CONVENTIONS
-from qmd.index.filters import make_filters
-from qmd.operations.search_files import Wishes, search
+from qmd.operations.search_files import search
+from qmd.search_options import QueryOptions
 from retrieval.question import read_query
 from retrieval.request import Mode
 
@@ -50,11 +50,8 @@ def evaluate(
     environment, settings = index.environment, index.config.settings
     folder = environment.path(suite)
     if locomo:
-        out.print(
-            "✓ Wrote {} workspaces with {} questions; {} were left out".format(
-                *convert(environment.path(locomo), folder)
-            )
-        )
+        workspace_count, kept, left_out = convert(environment.path(locomo), folder)
+        out.print(f"✓ Wrote {workspace_count} workspaces with {kept} questions; {left_out} were left out")
         return
     if budget is not None and budget < 1:
         raise QmdError("the budget must be at least 1")
@@ -83,38 +80,20 @@ def bench(
     json: shared.Json = False,
 ) -> None:
     """Run a tobi/qmd bench fixture against this index."""
-    from eval.peer_bench import load_fixture, run_fixture
+    from eval.peer_bench import as_table, load_fixture, run_fixture
 
     out = invocation_of(context)
     index = out.open()
-    fixture, now = load_fixture(index.environment.path(file)), index.environment.now()
-    filters = make_filters(index, collections or fixture.get("collection") or ())
+    fixture = load_fixture(index.environment.path(file))
+    now = index.environment.now()
+    scope = collections or fixture.get("collection") or ()
 
     def find(backend: str, text: str, count: int) -> list[str]:
-        question, wishes = read_query(text, now.date()), Wishes(count, rerank=backend == "full")
-        return [hit.uri for hit in search(index, question, _BACKEND_MODES[backend], filters, wishes)]
+        options = QueryOptions(collections=scope, limit=count, min_score=0.0, rerank=backend == "full")
+        return [hit.uri for hit in search(index, read_query(text, now.date()), _BACKEND_MODES[backend], options)]
 
     report = {"timestamp": now.isoformat(timespec="seconds"), "fixture": file, **run_fixture(fixture, find)}
     if json:
         out.print_json(report)
-        return
-    out.print(f"{'Query':24} {'Backend':8} {'P@k':>5} {'Recall':>6} {'MRR':>5} {'F1':>5} {'ms':>6}")
-    row = "{:24.24} {:8} {:5.2f} {:6.2f} {:5.2f} {:5.2f} {:6.0f}".format
-    for result in report["results"]:
-        for backend, figures in result["backends"].items():
-            out.print(
-                row(
-                    str(result["id"] or result["query"]),
-                    backend,
-                    *map(figures.get, ("precision_at_k", "recall", "mrr", "f1", "latency_ms")),
-                )
-            )
-    out.print("", "Summary:")
-    for backend, figures in report["summary"].items():
-        out.print(
-            row(
-                "mean",
-                backend,
-                *(figures[f"avg_{name}"] for name in ("precision", "recall", "mrr", "f1", "latency_ms")),
-            )
-        )
+    else:
+        out.print(as_table(report))

@@ -1,72 +1,60 @@
 """`memory_search` and `memory_get`, which are also `memory search` and `memory get`."""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
-from typer import Argument, Context, Option
+from typer import Argument, Context
 
 from indexer.errors import QmdError
 from qmd.cli import options as shared
+from qmd.cli.invocation import Invocation
 from qmd.cli.output.hits import explained, highlighted
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.index.filters import make_filters
 from qmd.operations import get_note, search_passages
-from retrieval.question import read_question
+from qmd.search_options import PassageOptions
+from retrieval.question import Question, read_question
 
 app = new_app()
 
 
 @app.command("search")
+@shared.with_flags(PassageOptions)
 def memory_search(
     context: Context,
     query: Annotated[
         list[str] | None, Argument(metavar="<question>", help="Any text. Optional with a tag or date filter.")
     ] = None,
-    budget: shared.Budget = None,
-    limit: Annotated[int | None, Option("-n", help="At most this many passages.")] = None,
-    layers: shared.Layers = None,
-    since: shared.Since = None,
-    until: shared.Until = None,
-    tags: shared.Tags = None,
-    collections: shared.Collections = None,
-    sort: Annotated[str, Option("--sort", help="relevance, time or heat.")] = "relevance",
-    min_score: Annotated[float, Option("--min-score", help="Leave out lower scores.")] = 0.0,
-    no_rerank: shared.NoRerank = False,
-    explain: shared.Explain = False,
+    *,
     reveal: shared.Reveal = False,
     json: shared.Json = False,
+    **options: Unpack[PassageOptions],
 ) -> None:
     """Return the lines that answer a question, within a token budget.
 
     Example: qmd memory_search "what did we decide about caching last month?" --budget 400
     """
-    out, text = invocation_of(context), " ".join(query or [])
-    if not (query or tags or since or until):
+    if not query and not any(map(options.get, ("tags", "since", "until"))):
         raise QmdError("Usage: qmd memory_search [options] <question>")
+    out = invocation_of(context)
     index = out.open(reveal=reveal)
-    search_passages.prepare(index)
-    filters = make_filters(index, collections or (), layers or (), tags or (), since, until)
-    found = search_passages.memory_search(
-        index,
-        text,
-        filters,
-        budget=budget,
-        limit=limit,
-        min_score=min_score,
-        rerank=not no_rerank,
-        explain=explain,
-        sort=sort,
-    )
+    text = " ".join(query or [])
+    found = search_passages.memory_search(index, text, options)
     if json:
         out.print_json(found.to_json())
         return
     question = read_question(text, index.environment.now().date())
-    blocks = []
-    for passage in found.results:
-        details = [f"{passage.layer}, {passage.score:.0%}", explained(passage.explain or {})]
-        lines = [f"{out.style(passage.label, 'cyan')}  {out.style('  '.join(filter(None, details)), 'dim')}"]
-        lines += [out.style(passage.header, "dim")] if passage.header else []
-        blocks.append("\n".join([*lines, highlighted(out, passage.snippet, question)]))
+    blocks = [_styled(out, passage, question) for passage in found.results]
     out.print_styled("\n\n".join(blocks) or found.as_text())
+
+
+def _styled(out: Invocation, passage: search_passages.RecalledPassage, question: Question) -> str:
+    details = f"{passage.layer}, {passage.score:.0%}"
+    if passage.explain:
+        details += f"  {explained(passage.explain)}"
+    lines = [f"{out.style(passage.label, 'cyan')}  {out.style(details, 'dim')}"]
+    if passage.header:
+        lines.append(out.style(passage.header, "dim"))
+    lines.append(highlighted(out, passage.snippet, question))
+    return "\n".join(lines)
 
 
 @app.command("get")

@@ -1,56 +1,32 @@
 """Running `search`, `vsearch` and `query` for the command line."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from indexer.errors import QmdError
 from qmd.cli.invocation import Invocation
 from qmd.cli.output.hits import Presentation, print_hits
-from qmd.index.filters import make_filters
-from qmd.operations.search_files import EVERYTHING, Wishes, search
-from retrieval.question import read_query, read_question
+from qmd.operations import search_files
+from qmd.search_options import QueryOptions
 from retrieval.request import Mode
 
-FORMATS = ("cli", "json", "csv", "md", "xml", "files")
+_HITS_FOR_PEOPLE = 5
+_HITS_FOR_SCRIPTS = 20
+_READABLE_SNIPPET_CHARS = 500
 
 
-class SearchOptions(NamedTuple):
-    format: str = "cli"
-    limit: int | None = None
-    collections: Sequence[str] = ()
-    layers: Sequence[str] = ()
-    tags: Sequence[str] = ()
-    since: str | None = None
-    until: str | None = None
-    intent: str | None = None
-    line_numbers: bool = False
-    full_path: bool = False
-    everything: bool = False
-    wishes: Wishes = Wishes()
-
-
-def chosen_format(name: str | None, **shorthands: bool) -> str:
-    """`shorthands` come strongest first."""
-    if name is not None and name.lower() not in FORMATS:
-        raise QmdError(f"Unknown --format value: {name}. Valid: {', '.join(FORMATS)}")
-    return name.lower() if name else next((key for key, is_set in shorthands.items() if is_set), "cli")
-
-
-def run_search(invocation: Invocation, mode: Mode, words: Sequence[str], options: SearchOptions) -> None:
-    index, text = invocation.open(), " ".join(words)
-    today = index.environment.now().date()
-    question = (
-        read_query(text, today, options.intent)
-        if mode == "hybrid"
-        else read_question(text, today, syntax=mode == "keyword")
-    )
-    filters = make_filters(index, options.collections, options.layers, options.tags, options.since, options.until)
-    usual_limit = 20 if options.format in ("json", "files") else 5
-    wishes = options.wishes._replace(
-        limit=EVERYTHING if options.everything else options.limit or usual_limit,
-        snippet_chars=300 if options.format == "json" else 500,
-    )
-    results = search(index, question, mode, filters, wishes)
-    print_hits(
-        Presentation(invocation, index, question, options.line_numbers, options.full_path), results, options.format
-    )
+def run_search(
+    invocation: Invocation,
+    mode: Mode,
+    words: Sequence[str],
+    options: QueryOptions,
+    format_name: str,
+    *,
+    line_numbers: bool = False,
+    full_path: bool = False,
+) -> None:
+    index = invocation.open()
+    question = search_files.read(index, " ".join(words), mode, options)
+    if not options.get("limit"):
+        options["limit"] = _HITS_FOR_SCRIPTS if format_name in ("json", "files") else _HITS_FOR_PEOPLE
+    snippet_chars = search_files.SNIPPET_CHARS if format_name == "json" else _READABLE_SNIPPET_CHARS
+    results = search_files.search(index, question, mode, options, snippet_chars)
+    print_hits(Presentation(invocation, index, question, line_numbers, full_path), results, format_name)

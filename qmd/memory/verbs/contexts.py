@@ -103,7 +103,7 @@ def recall(
     scale = total * (1 - _RAW_SHARE * raw) / max(sum(settings.shares), 1)
     shares = {layer: int(share * scale) for layer, share in settings.shares._asdict().items()}
     search_passages.prepare(index)
-    filters = make_filters(index, layers=LAYERS if raw else ())
+    filters = make_filters(index, {"layers": LAYERS if raw else ()})
     search_passages.refresh(index, filters)
 
     def work(catalog: Catalog) -> Reply:

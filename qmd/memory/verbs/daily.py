@@ -5,10 +5,11 @@ from datetime import timedelta
 from typing import Annotated
 
 from indexer.errors import QmdError
+from indexer.notes.layers import SEMANTIC
 from indexer.notes.stamps import path_stamp
 from indexer.notes.tags import split_tags
 from qmd.config.layouts import CORE, DAILY, EVOLUTION_PREFIX, LOGS, LONG_TERM, TITLES, TREE
-from qmd.index.filters import make_filters, read_span
+from qmd.index.filters import read_span
 from qmd.memory import plaintext
 from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
@@ -153,8 +154,7 @@ def daily_get(workspace: Workspace, date: When = None) -> Reply:
 @verb(tool="longterm_search")
 def longterm_search(workspace: Workspace, query: Annotated[str, "A question or keywords."]) -> Reply:
     """Search long-term memory, leaving out the daily logs."""
-    search_passages.prepare(workspace.index)
-    found = search_passages.memory_search(workspace.index, query, make_filters(workspace.index, layers=["semantic"]))
+    found = search_passages.memory_search(workspace.index, query, {"layers": [SEMANTIC]})
     return Reply(found.as_text(), {"results": found.to_json()["results"], "tokens": found.tokens})
 
 

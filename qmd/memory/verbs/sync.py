@@ -90,7 +90,7 @@ def recent(
     index, cutoff = workspace.index, _cutoff(workspace, since)
     search_passages.prepare(index)
     index.update()
-    filters = make_filters(index, layers=USUAL_LAYERS, since=cutoff.date(), until=workspace.today)
+    filters = make_filters(index, {"layers": USUAL_LAYERS, "since": cutoff.date(), "until": workspace.today})
 
     def work(catalog: Catalog) -> list[search_passages.RecalledPassage]:
         hits = hits_at(index, catalog, catalog.entry_ids(filters, 4 * budget))

@@ -1,0 +1,67 @@
+"""tobi/qmd's REST routes."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from mcp.server import MCPServer
+from pydantic import ValidationError, create_model
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from indexer.errors import QmdError
+from indexer.limits import MAX_REQUEST_BYTES
+from qmd.index.opened import Index
+from qmd.mcp_server.arguments import options_in, parameters_for
+from qmd.mcp_server.document_tools import QUERY_DEFAULTS, Searches, encoded_uri, find_hits, hit_json
+from qmd.search_options import QueryOptions
+
+_OPTION_FIELDS: dict[str, Any] = {
+    each.name: (each.annotation, each.default) for each in parameters_for(QueryOptions, **QUERY_DEFAULTS)
+}
+_QueryBody = create_model("QueryBody", query=(str | None, None), searches=(Searches, None), **_OPTION_FIELDS)
+
+
+def add_rest_routes(server: MCPServer, open_index: Callable[[], Index]) -> None:
+    started = time.monotonic()
+
+    async def health(_: Request) -> Response:
+        return JSONResponse({"status": "ok", "uptime": int(time.monotonic() - started)})
+
+    async def query(request: Request) -> Response:
+        body = bytearray()
+        async for piece in request.stream():
+            body += piece
+            if len(body) > MAX_REQUEST_BYTES:
+                return _error(f"the request is over the limit of {MAX_REQUEST_BYTES // 1024**2} MB", 413)
+        try:
+            return JSONResponse(await run_in_threadpool(_answer, bytes(body), open_index))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            field = ".".join(map(str, problem["loc"])) or "body"
+            return _error(f"{field}: {problem['msg']}", 400)
+        except QmdError as error:
+            return _error(str(error), 400)
+
+    server.custom_route("/health", ["GET"])(health)
+    for path in ("/query", "/search"):
+        server.custom_route(path, ["POST"])(query)
+
+
+def _error(message: str, status: int) -> Response:
+    return JSONResponse({"error": message}, status)
+
+
+def _answer(body: bytes, open_index: Callable[[], Index]) -> dict[str, Any]:
+    arguments = dict(_QueryBody.model_validate_json(body))
+    query = arguments.pop("query")
+    searches = arguments.pop("searches")
+    if not searches:
+        raise QmdError("Missing required field: searches (array)")
+    index = open_index()
+    hits = find_hits(index, query, searches, options_in(QueryOptions, arguments))
+    answer: dict[str, Any] = {"results": [hit_json(hit, encoded_uri(hit)) for hit in hits], "warnings": index.warnings}
+    if index.masker.covered:
+        answer["masked"] = True
+    return answer

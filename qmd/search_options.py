@@ -1,0 +1,108 @@
+"""The options of the searches, each declared once. The command line, MCP and Python build their own from these."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, cast
+
+When = date | str | None
+SortOrder = Literal["relevance", "time", "heat"]
+Options = TypeVar("Options", bound=Mapping[str, object])
+
+
+class Option(NamedTuple):
+    """Its name and type in Python are those of the field that it annotates."""
+
+    flags: str
+    """On the command line, with spaces between them. The flag of a boolean turns its default round."""
+    help: str
+    default: object = None
+    mcp_name: str | None = None
+    """None where agents are spared it."""
+    mcp_type: object = None
+    """Only where it is not the flag's type."""
+    mcp_minimum: int | None = None
+
+
+class FilterOptions(TypedDict, total=False):
+    """Every search takes these. `qmd.index.filters.make_filters` reads them."""
+
+    collections: Annotated[Sequence[str], Option("-c --collection", "Only these collections.", (), "collections")]
+    layers: Annotated[
+        Sequence[str],
+        Option("--layer", "working, semantic, episodic or raw; several with commas.", (), "layer", str | None),
+    ]
+    tags: Annotated[Sequence[str], Option("--tag", "Only entries with all of these tags.", (), "tags")]
+    since: Annotated[
+        When,
+        Option(
+            "--since",
+            "The first day: a date (2026-03-05), an age (7d) or words (last week, 上周三). Leaves out undated notes.",
+            mcp_name="since",
+        ),
+    ]
+    until: Annotated[When, Option("--until", "The last day, in the same forms.", mcp_name="until")]
+
+
+_MinScore = Annotated[float, Option("--min-score", "Leave out lower scores. They lie in 0..1.", 0.0, "minScore")]
+_Explain = Annotated[bool, Option("--explain", "Show each signal's part in a score.", False)]
+_RERANK = Option("--no-rerank", "Skip the reranker.", True)
+
+
+class FileOptions(FilterOptions, total=False):
+    """Those of `search` and `vsearch`."""
+
+    limit: Annotated[int, Option("-n", "How many results.", 5, "limit")]
+    min_score: _MinScore
+    passages: Annotated[bool, Option("--passages", "More than one hit from a file.", False)]
+    full: Annotated[bool, Option("--full", "Whole documents in place of snippets.", False)]
+    explain: _Explain
+
+
+class QueryOptions(FileOptions, total=False):
+    """Those of `query`."""
+
+    rerank: Annotated[bool, _RERANK._replace(mcp_name="rerank")]
+    rerank_depth: Annotated[
+        int | None, Option("-C --candidate-limit", "How many entries to rerank.", mcp_name="candidateLimit")
+    ]
+    intent: Annotated[
+        str | None, Option("--intent", "Background that helps the reranker; it is not searched.", mcp_name="intent")
+    ]
+
+
+class PassageOptions(FilterOptions, total=False):
+    """Those of `memory_search`."""
+
+    budget: Annotated[
+        int | None, Option("--budget", "The most tokens to return; 900 by default.", mcp_name="budget", mcp_minimum=1)
+    ]
+    limit: Annotated[
+        int | None,
+        Option(
+            "-n",
+            "At most this many passages. By default only the budget limits them.",
+            None,
+            "maxResults",
+            mcp_minimum=1,
+        ),
+    ]
+    min_score: _MinScore
+    sort: Annotated[str, Option("--sort", "relevance, time or heat.", "relevance", "sort", SortOrder)]
+    rerank: Annotated[bool, _RERANK]
+    explain: _Explain
+
+
+def fields_of(declared: type) -> Iterator[tuple[str, Any, Option]]:
+    """Each option's name in Python, its type there, and the rest of its declaration."""
+    for name, annotation in declared.__annotations__.items():
+        yield name, annotation.__origin__, annotation.__metadata__[0]
+
+
+def type_in_text(python_type: Any) -> Any:
+    """What a command line or JSON gives for it: they hold no dates, and no sequences but lists."""
+    return {When: str | None, Sequence[str]: list[str] | None}.get(python_type, python_type)
+
+
+def with_defaults(declared: type[Options], given: Mapping[str, object]) -> Options:
+    defaults = {name: option.default for name, _, option in fields_of(declared)}
+    return cast(Options, {**defaults, **given})

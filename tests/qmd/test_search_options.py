@@ -1,0 +1,88 @@
+"""An option that is declared once must work on every surface."""
+
+import inspect
+import json
+
+import pytest
+
+import qmd
+from qmd.argv import command_words
+from qmd.search_options import FilterOptions, PassageOptions, QueryOptions, fields_of
+from tests.clients import serving, talk
+
+NOTES = {
+    "one/MEMORY.md": "The kiln is blue #clay",
+    "one/2026-01-05.md": "The kiln arrived",
+    "two/2026-12-22.md": "Fired the kiln",
+}
+FILTERED = {
+    "collections": (["two"], "2026-12-22.md"),
+    "layers": (["semantic"], "MEMORY.md"),
+    "tags": (["clay"], "MEMORY.md"),
+    "since": ("7d", "2026-12-22.md"),
+    "until": ("2026-06-01", "2026-01-05.md"),
+}
+"""For each filter, a value and the one note that passes it."""
+
+
+@pytest.fixture
+def notes(box):
+    for path, text in NOTES.items():
+        box.write(path, text)
+    for name in ("one", "two"):
+        box.ok("collection", "add", name)
+    return box
+
+
+def names(hits, key):
+    return [hit[key].rpartition("/")[2] for hit in hits]
+
+
+@pytest.mark.parametrize(("name", "option"), [(name, option) for name, _, option in fields_of(FilterOptions)])
+def test_a_filter_works_on_the_command_line_and_in_python(notes, name, option):
+    value, expected = FILTERED[name]
+    argv = "kiln", option.flags.split()[0], "".join(value)
+    for command in ("search", "vsearch", "query"):
+        assert names(notes.json(command, *argv), "file") == [expected]
+        assert [hit.path for hit in getattr(notes.memory, command)("kiln", **{name: value})] == [expected]
+    assert names(notes.json("memory_search", *argv)["results"], "path") == [expected]
+    assert [each.path for each in notes.memory.memory_search("kiln", **{name: value}).results] == [expected]
+
+
+def test_every_filter_works_over_mcp_and_http(notes):
+    async def conversation(client):
+        for name, _, option in fields_of(FilterOptions):
+            value, expected = FILTERED[name]
+            argument = {option.mcp_name: "".join(value) if option.mcp_type else value}
+            for tool, key in (("memory_search", "path"), ("query", "file")):
+                reply = await client.call_tool(tool, {"query": "kiln", **argument})
+                assert names(reply.structured_content["results"], key) == [expected], (tool, name)
+            _, body = request("POST", "/query", {"searches": [{"type": "lex", "query": "kiln"}], **argument})
+            assert names(json.loads(body)["results"], "file") == [expected], name
+
+    with serving(notes) as (port, request):
+        talk(notes, conversation, url=f"http://127.0.0.1:{port}/mcp")
+
+
+def test_the_value_of_a_flag_is_not_taken_for_the_command():
+    """`qmd.argv` may import nothing, so it has its own list of the flags that take a value."""
+    for _, python_type, option in (*fields_of(QueryOptions), *fields_of(PassageOptions)):
+        for flag in option.flags.split():
+            argv = [flag, "search"] if python_type is bool else [flag, "value", "search"]
+            assert command_words(argv) == ["search"], flag
+
+
+def test_python_refuses_an_unknown_keyword(notes):
+    assert "since" in inspect.signature(qmd.Memory.search).parameters
+    with pytest.raises(TypeError, match="sinse"):
+        notes.memory.search("kiln", sinse="7d")
+
+
+@pytest.mark.models
+def test_vsearch_has_a_score_floor_that_python_must_ask_for(example):
+    every_score = [hit.score for hit in example.memory.vsearch("spare key", limit=20)]
+    above_floor = [score for score in every_score if score >= 0.3]
+    assert 0 < len(above_floor) < len(every_score)
+    assert len(example.json("vsearch", "spare key")) == len(above_floor)
+    assert len(example.memory.vsearch("spare key", limit=20, min_score=0.3)) == len(above_floor)
+    assert len(example.json("vsearch", "spare key", "--min-score", 0)) == len(every_score)
