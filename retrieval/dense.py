@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from indexer.errors import DamagedIndexError
 from indexer.models.interface import Embedder, Floats, unit_length
@@ -15,7 +16,10 @@ from indexer.writers.embed import EntryKeys, entry_keys
 _MOST_CACHED_BYTES = 256 * 1024**2
 """Beyond this, a search streams the vectors from LanceDB rather than holding them."""
 _MOST_SNAPSHOTS = 8
+_READ_ATTEMPTS = 3
 _LEAST_SPREAD = 0.06
+_LEAST_LENGTH = 1e-3
+_LEAST_SQUARED_LENGTH = 1e-6
 _CENTRING_PRIOR = 4  # a handful of vectors says little about their mean
 
 
@@ -23,22 +27,28 @@ class Snapshot:
     """One version of a vector table. Vectors are compared after their mean is taken off, which all of them share."""
 
     def __init__(self, table: VectorTable) -> None:
-        self.version, self._table = table.version(), table
-        held: list[tuple[Keys, Floats]] = []
-        keys, sums, self.size = [np.empty(0, np.int64)], [], 0
-        for block in table.blocks():
-            keys.append(block[0].copy())
-            sums.append(block[1].sum(axis=0))
-            self.size += block[1].nbytes
-            held = [*held, block] if self.size <= _MOST_CACHED_BYTES else []
-        self._held, self.size = held, self.size if held else 0
-        self.keys = np.concatenate(keys)
+        self.version = table.version()
+        self._table = table
+        self._held: list[tuple[Keys, Floats]] = []
+        key_blocks = [np.empty(0, np.int64)]
+        sums = []
+        total_bytes = 0
+        for keys, vectors in table.blocks():
+            key_blocks.append(keys.copy())
+            sums.append(vectors.sum(axis=0))
+            total_bytes += vectors.nbytes
+            self._held.append((keys, vectors))
+            if total_bytes > _MOST_CACHED_BYTES:
+                self._held.clear()
+        self.size = total_bytes if self._held else 0
+        self.keys = np.concatenate(key_blocks)
         self._order = np.argsort(self.keys)
         self.count = len(self.keys)
         self._mean: Floats = (np.sum(sums, axis=0) / (self.count + _CENTRING_PRIOR)).astype(np.float32)
         if self.count:
-            self._lengths = np.sqrt(np.maximum(1 - 2 * self._products(self._mean) + self._mean @ self._mean, 1e-6))
-        self._entries: tuple[str, EntryKeys, Keys] | None = None
+            squared_lengths = 1 - 2 * self._products(self._mean) + self._mean @ self._mean
+            self._centred_lengths = np.sqrt(np.maximum(squared_lengths, _LEAST_SQUARED_LENGTH))
+        self._rows: tuple[str, EntryKeys, Keys] | None = None
 
     def _products(self, vectors: Floats) -> Floats:
         blocks: Iterable[tuple[Keys, Floats]] = self._held or self._table.blocks()
@@ -50,19 +60,24 @@ class Snapshot:
     def similarities(self, vector: Floats) -> tuple[Floats, Floats]:
         """Each row's centred cosine with `vector`, and its plain one."""
         plain = self._products(vector)
-        along_mean = (1 + self._mean @ self._mean - self._lengths**2) / 2
-        centred = plain - along_mean - self._mean @ (vector - self._mean)
-        return centred / (self._lengths * max(float(np.linalg.norm(vector - self._mean)), 1e-3)), plain
+        centred_question = vector - self._mean
+        question_length = max(float(np.linalg.norm(centred_question)), _LEAST_LENGTH)
+        # Each row's product with the mean follows from its centred length, which spares a second pass.
+        along_mean = (1 + self._mean @ self._mean - self._centred_lengths**2) / 2
+        centred = plain - along_mean - self._mean @ centred_question
+        return centred / (self._centred_lengths * question_length), plain
 
     def rows(self, catalog: Catalog) -> tuple[EntryKeys, Keys]:
         """The catalog's entries, and the row of each; -1 if it has no vector."""
-        cached = self._entries
-        if cached is None or cached[0] != catalog.generation:
-            entries = entry_keys(catalog)
-            places = np.searchsorted(self.keys, entries.keys, sorter=self._order)
-            rows = self._order[np.minimum(places, self.count - 1)]
-            cached = self._entries = (catalog.generation, entries, np.where(self.keys[rows] == entries.keys, rows, -1))
-        return cached[1:]
+        cached = self._rows  # read once, as another thread may replace it
+        if cached is not None and cached[0] == catalog.generation:
+            return cached[1:]
+        entries = entry_keys(catalog)
+        places = np.searchsorted(self.keys, entries.keys, sorter=self._order)
+        nearest = self._order[np.minimum(places, self.count - 1)]
+        rows = np.where(self.keys[nearest] == entries.keys, nearest, -1)
+        self._rows = (catalog.generation, entries, rows)
+        return entries, rows
 
 
 _snapshots: dict[tuple[Path, str], Snapshot] = {}
@@ -74,22 +89,29 @@ def snapshot(folder: Path, space: str) -> Snapshot:
     table = VectorTable(folder, space)
     with _lock:
         found = _snapshots.pop((folder, space), None)
-        attempts = 3
-        while found is None or found.version != table.version():
-            version = table.version()
-            try:
-                found = Snapshot(table)
-                break
-            except DamagedIndexError:  # or a writer compacted the version being read
-                if version == table.version() or not (attempts := attempts - 1):
-                    raise
+        if found is None or found.version != table.version():
+            found = _read(table)
         _snapshots[folder, space] = found
         while len(_snapshots) > _MOST_SNAPSHOTS or sum(each.size for each in _snapshots.values()) > _MOST_CACHED_BYTES:
-            del _snapshots[next(iter(_snapshots))]
+            least_recently_used = next(iter(_snapshots))
+            del _snapshots[least_recently_used]
         return found
 
 
+def _read(table: VectorTable) -> Snapshot:
+    """A writer may compact the version that is being read, which looks like damage."""
+    for _ in range(_READ_ATTEMPTS - 1):
+        version = table.version()
+        try:
+            return Snapshot(table)
+        except DamagedIndexError:
+            if version == table.version():
+                raise
+    return Snapshot(table)
+
+
 def embed_question(embedder: Embedder, meanings: Sequence[str]) -> Floats:
+    """The first meaning counts double."""
     vectors = [embedder.embed_query(text) for text in meanings]
     return unit_length(np.sum([vectors[0], *vectors], axis=0))
 
@@ -102,24 +124,34 @@ class VectorSearch:
     ) -> None:
         entries, rows = vectors.rows(catalog)
         centred, plain = vectors.similarities(vector)
-        self._ids, self._days, self._embedded = entries.ids, entries.days, rows >= 0
-        self._scores = ((centred - centred.mean()) / max(float(centred.std()), _LEAST_SPREAD))[rows]
+        self._ids = entries.ids
+        self._days = entries.days
+        self._embedded = rows >= 0
+        spread = max(float(centred.std()), _LEAST_SPREAD)
+        self._scores = (centred[rows] - centred.mean()) / spread
         documents = [document for document in catalog.document_ids(filters) if document not in barred]
         allowed = np.isin(self._ids >> ORDINAL_BITS, documents)
         if filters.tags:
             allowed &= np.isin(self._ids, catalog.entry_ids(filters))
-        if days := filters.day_range():
+        days = filters.day_range()
+        if days:
             allowed &= self._within([days])
         self.missing = int((allowed & ~self._embedded).sum())
         self._allowed = allowed & self._embedded
         self.closest = float(plain[rows[self._allowed]].max(initial=0))
         """The best plain cosine."""
 
-    def _within(self, days: Sequence[tuple[int, int]]) -> "np.typing.NDArray[np.bool_]":
-        return np.logical_or.reduce([(self._days >= first) & (self._days <= last) for first, last in days])  # type: ignore[no-any-return]
+    def _within(self, days: Sequence[tuple[int, int]]) -> NDArray[np.bool_]:
+        inside = np.zeros(len(self._days), np.bool_)
+        for first, last in days:
+            inside |= (self._days >= first) & (self._days <= last)
+        return inside
 
     def best(self, limit: int, days: Sequence[tuple[int, int]] = (), outside: Collection[int] = ()) -> dict[int, float]:
-        places = np.flatnonzero(self._allowed & self._within(days) if days else self._allowed)
+        allowed = self._allowed
+        if days:
+            allowed = allowed & self._within(days)
+        places = np.flatnonzero(allowed)
         if outside:
             places = places[~np.isin(self._ids[places] >> ORDINAL_BITS, list(outside))]
         if len(places) > limit:

@@ -12,10 +12,12 @@ from indexer.text.analysis import WORD_MARK
 from retrieval.question import Question
 
 _MOST_TERMS = 160
+_MOST_CONTEXT_TERMS = 640
 _TRACKED_TERMS = 24  # a float32 score holds this many bits exactly
 _CONTEXT_WEIGHT = 0.3
 _COMPLETIONS = 6
 _COMPLETION_WEIGHT = 0.5
+_NEXT_TO_NOTHING = 1e-9  # and not 0, since scores are divided by it
 
 
 class Term(NamedTuple):
@@ -35,20 +37,20 @@ class KeywordSearch:
         self._reader = reader
         self.keys: dict[int, int] = {}
         """The vector key that Tantivy holds for each hit, by which the catalog knows it for the same entry."""
-        self.ideal = 1e-9
+        self.ideal = _NEXT_TO_NOTHING
         """About the score of an entry that holds the whole question."""
         terms = sorted(self._terms(question), key=lambda term: -term.value)[:_MOST_TERMS]
         self.tracked = [term for term in terms if not term.text.startswith(WORD_MARK)][:_TRACKED_TERMS]
         in_context = [
             Query.boost_query(reader.term(text, CONTEXT), weight * _CONTEXT_WEIGHT)
-            for text, weight in list(question.terms.items())[: 4 * _MOST_TERMS]
+            for text, weight in list(question.terms.items())[:_MOST_CONTEXT_TERMS]
             if reader.frequency(text, CONTEXT)
         ]
         self._query = _any_of([*(Query.boost_query(term.query, term.weight) for term in terms), *in_context])
         self._conditions = reader.conditions(filters)
-        self.excluded_documents = set().union(
-            *(reader.documents_matching(reader.phrase(each)) for each in question.excluded)
-        )
+        self.excluded_documents: set[int] = set()
+        for phrase in question.excluded:
+            self.excluded_documents |= reader.documents_matching(reader.phrase(phrase))
         if self.excluded_documents:
             self._conditions.append(self._outside(self.excluded_documents))
         if question.required:
@@ -58,15 +60,20 @@ class KeywordSearch:
         return Query.all_query().and_must_not_match(self._reader.among("document", documents))
 
     def _rarity(self, frequency: int) -> float:
+        """BM25's inverse document frequency."""
         return math.log(1 + (self._reader.size - frequency + 0.5) / (frequency + 0.5))
 
     def _terms(self, question: Question) -> Iterable[Term]:
         reader = self._reader
         for text, weight in question.terms.items():
-            frequency, query = reader.frequency(text), reader.term(text)
-            if not frequency and text in question.stems and (longer := reader.completions(text, _COMPLETIONS)):
-                query = Query.disjunction_max_query([reader.term(word) for word in longer])
-                frequency, weight = max(map(reader.frequency, longer)), weight * _COMPLETION_WEIGHT
+            frequency = reader.frequency(text)
+            query = reader.term(text)
+            if not frequency and text in question.stems:
+                longer_words = reader.completions(text, _COMPLETIONS)
+                if longer_words:
+                    query = Query.disjunction_max_query([reader.term(word) for word in longer_words])
+                    frequency = max(map(reader.frequency, longer_words))
+                    weight *= _COMPLETION_WEIGHT
             if frequency or not text.startswith(WORD_MARK):  # most substrings are no words
                 self.ideal += weight * self._rarity(frequency)
             if frequency:
@@ -75,7 +82,9 @@ class KeywordSearch:
     def _require(self, question: Question) -> None:
         reader = self._reader
         groups = [[reader.phrase(phrase) for phrase in group] for group in question.required]
-        documents = set().union(*(set.intersection(*map(reader.documents_matching, group)) for group in groups))
+        documents: set[int] = set()
+        for group in groups:
+            documents |= set.intersection(*map(reader.documents_matching, group))
         phrases = _any_of(phrase for group in groups for phrase in group)
         self._query = Query.boolean_query([(Occur.Must, phrases), (Occur.Should, self._query)])
         self._conditions.append(reader.among("document", documents))
@@ -86,10 +95,12 @@ class KeywordSearch:
         return {entry_id: score for entry_id, _, score in hits}
 
     def best(self, limit: int, days: Sequence[tuple[int, int]] = (), outside: Collection[int] = ()) -> dict[int, float]:
-        within = [_any_of(self._reader.between(*span) for span in days)] if days else []
+        conditions = list(self._conditions)
+        if days:
+            conditions.append(_any_of(self._reader.between(first, last) for first, last in days))
         if outside:
-            within.append(self._outside(outside))
-        return self._scores([*self._conditions, *within], limit)
+            conditions.append(self._outside(outside))
+        return self._scores(conditions, limit)
 
     def inspect(self, ids: Collection[int]) -> tuple[dict[int, float], dict[int, int]]:
         """The scores of these entries, and for each a bit mask of the tracked terms that it holds."""

@@ -1,12 +1,12 @@
 """Choosing the entries that fit a budget, and joining those that touch."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from indexer.text.analysis import fold
-from indexer.text.token_cost import CITATION_TOKENS, count_tokens, fitting_length
-from retrieval.question import Question
+from indexer.text.token_cost import CHARS_IN_A_TOKEN, CITATION_TOKENS, count_tokens, fitting_length
+from retrieval.question import Question, match_offset
 from retrieval.ranking import Hit
 from retrieval.request import Ranking
 from retrieval.settings import Settings
@@ -14,9 +14,15 @@ from retrieval.similarity import entry_terms, is_duplicate
 
 CUT = "…"
 _LEADERS = 3
+"""The first hits are taken in their order, however much they cost."""
 _EQUAL_FOOTING = 1.0
+"""How close in relevance two entries must be to join across a heading."""
+_LONGEST_JOINED_LEAD = 79
 _SHORTEST_EXCERPT = 4
-_SURE, _HOPELESS = 0.6, 0.06
+_EXCERPT_PARTS = 4
+"""One of this many parts of an excerpt stands before its match."""
+_SURE = 0.6
+_HOPELESS = 0.06
 _GUESS_TOKENS = 140
 
 
@@ -42,6 +48,31 @@ class Passage(NamedTuple):
         return count_tokens(self.marked(self.text)) + count_tokens(self.header) + CITATION_TOKENS
 
 
+def _joins(first: Hit, second: Hit) -> bool:
+    """Whether two entries that follow each other in a note make one passage."""
+    if first.entry.day != second.entry.day or first.entry.header != second.entry.header:
+        return False
+    if first.entry.headings != second.entry.headings and abs(first.relevance - second.relevance) > _EQUAL_FOOTING:
+        return False  # a weak line of another section must not open a strong passage
+    lead = second.entry.lead
+    return len(lead) <= _LONGEST_JOINED_LEAD and count_tokens(" ".join(lead.split())) < CITATION_TOKENS
+
+
+def _passage_of(run: list[Hit]) -> Passage:
+    first, last = run[0], run[-1]
+    return Passage(
+        best=max(run, key=lambda hit: hit.relevance),
+        first_id=first.id,
+        last_id=last.id,
+        start_line=first.entry.start_line,
+        end_line=last.entry.end_line,
+        text=first.entry.text + "".join(hit.entry.lead + hit.entry.text for hit in run[1:]),
+        header=first.entry.header,
+        cut_before=first.entry.cut_before,
+        cut_after=last.entry.cut_after,
+    )
+
+
 class Packer:
     """Holds the entries chosen so far, and what they will cost once joined."""
 
@@ -51,37 +82,35 @@ class Packer:
         self._collapse = collapse
         self._terms: list[list[str]] = []
 
-    def _joins(self, first: Hit | None, second: Hit | None) -> bool:
-        if first is None or second is None:
-            return False
-        if first.entry.headings != second.entry.headings and abs(first.relevance - second.relevance) > _EQUAL_FOOTING:
-            return False  # a weak line of another section must not open a strong passage
-        lead = second.entry.lead
-        is_alike = first.entry.day == second.entry.day and first.entry.header == second.entry.header
-        return is_alike and len(lead) < 80 and count_tokens(" ".join(lead.split())) < CITATION_TOKENS
+    def _joining_before(self, hit: Hit) -> list[Hit]:
+        run = []
+        while hit.id - 1 in self._chosen and _joins(self._chosen[hit.id - 1], hit):
+            hit = self._chosen[hit.id - 1]
+            run.append(hit)
+        return run[::-1]
 
-    def _run(self, entry_id: int, step: int, hit: Hit) -> list[Hit]:
-        """The chosen entries that would join `hit` on one side."""
-        run = [hit]
-        while self._joins(*(run[-1], self._chosen.get(entry_id := entry_id + step))[::step]):
-            run.append(self._chosen[entry_id])
-        return run[1:][::step]
+    def _joining_after(self, hit: Hit) -> list[Hit]:
+        run = []
+        while hit.id + 1 in self._chosen and _joins(hit, self._chosen[hit.id + 1]):
+            hit = self._chosen[hit.id + 1]
+            run.append(hit)
+        return run
 
-    def _passage(self, run: list[Hit]) -> Passage:
-        first, last = run[0].entry, run[-1].entry
-        text = first.text + "".join(hit.entry.lead + hit.entry.text for hit in run[1:])
-        best, lines = max(run, key=lambda hit: hit.relevance), (first.start_line, last.end_line)
-        return Passage(best, run[0].id, run[-1].id, *lines, text, first.header, first.cut_before, last.cut_after)
+    def _cost(self, hit: Hit) -> int:
+        """Joining a chosen entry saves a citation."""
+        before = self._joining_before(hit)
+        after = self._joining_after(hit)
+        paid = sum(_passage_of(run).tokens for run in (before, after) if run)
+        return _passage_of([*before, hit, *after]).tokens - paid
 
     def add(self, hit: Hit, allowance: float = math.inf) -> int | None:
         """Take the hit if it fits and is no duplicate. Returns what it cost, or None."""
-        if hit.id in self._chosen or len(hit.entry.text) // 4 > min(self.left, allowance):
+        room = min(self.left, allowance)
+        least_cost = len(hit.entry.text) // CHARS_IN_A_TOKEN
+        if hit.id in self._chosen or least_cost > room:
             return None
-        before, after = self._run(hit.id, -1, hit), self._run(hit.id, 1, hit)
-        cost = self._passage([*before, hit, *after]).tokens - sum(
-            self._passage(run).tokens for run in (before, after) if run
-        )
-        if cost > min(self.left, allowance):
+        cost = self._cost(hit)
+        if cost > room:
             return None
         if self._collapse:
             terms = entry_terms(hit.entry)
@@ -95,11 +124,12 @@ class Packer:
     def passages(self) -> list[Passage]:
         runs: list[list[Hit]] = []
         for entry_id, hit in sorted(self._chosen.items()):
-            if self._joins(self._chosen.get(entry_id - 1), hit):
+            previous = self._chosen.get(entry_id - 1)
+            if previous and _joins(previous, hit):
                 runs[-1].append(hit)
             else:
                 runs.append([hit])
-        return sorted(map(self._passage, runs), key=lambda passage: -passage.best.relevance)
+        return sorted(map(_passage_of, runs), key=lambda passage: -passage.best.relevance)
 
 
 def _by_value(hits: Iterable[Hit]) -> list[Hit]:
@@ -114,57 +144,79 @@ def worthwhile(ranking: Ranking, settings: Settings) -> list[Hit]:
     if ranking.evidence.question.is_only_a_date:
         return hits
     best = hits[0].relevance
-    return [hit for hit in hits if hit.relevance >= max(best - settings.floor, min(best * settings.floor_ratio, best))]
+    part_of_best = min(best * settings.floor_ratio, best)  # the best may be negative
+    lowest = max(best - settings.floor, part_of_best)
+    return [hit for hit in hits if hit.relevance >= lowest]
 
 
 def pack(ranking: Ranking, settings: Settings, budget: int) -> list[Passage]:
     """The best hit, then each layer's share for its strong hits, then the rest by value."""
-    hits, question = worthwhile(ranking, settings), ranking.evidence.question
+    question = ranking.evidence.question
+    hits = worthwhile(ranking, settings)
     if not hits:
         return []
     if settings.abstain and ranking.confidence < _SURE:
-        sureness = (ranking.confidence - _HOPELESS) / (_SURE - _HOPELESS)
-        budget = min(budget, round(_GUESS_TOKENS + sureness**2 * budget))
+        budget = _doubtful_budget(budget, ranking.confidence)
     # Where the question names a time, the same words on another day are another event.
     packer = Packer(budget, collapse=settings.collapse_duplicates and not question.spans)
     if packer.add(hits[0]) is None:
         return _excerpt(hits[0], question, budget)
-    strong = [hit for hit in hits if hit.relevance >= hits[0].relevance - settings.share_floor]
-    if len({hit.document.layer for hit in strong}) > 1:
-        scale = budget / max(sum(settings.shares), 1)
-        allowances = {layer: share * scale for layer, share in settings.shares._asdict().items()}
-        allowances[hits[0].document.layer] = allowances.get(hits[0].document.layer, 0) - (budget - packer.left)
-        for hit in strong:
-            allowances[hit.document.layer] = (left := allowances.get(hit.document.layer, 0)) - (
-                packer.add(hit, left) or 0
-            )
-    for hit in hits if question.is_only_a_date else hits[:_LEADERS] + _by_value(hits[_LEADERS:]):
+    _fill_shares(packer, hits, settings, budget)
+    if not question.is_only_a_date:
+        hits = hits[:_LEADERS] + _by_value(hits[_LEADERS:])
+    for hit in hits:
         packer.add(hit)
     return packer.passages()
 
 
-def match_offset(text: str, question: Question) -> int | None:
-    """Where the most telling of the question's terms stands in the text."""
-    lowered = "".join(fold(char).lower()[:1] or " " for char in text) if not text.isascii() else text.lower()
-    found = [
-        (weight * len(term), -at) for term, weight in question.terms.items() if (at := lowered.find(literal(term))) >= 0
-    ]
-    return -max(found)[1] if found else None
+def _doubtful_budget(budget: int, confidence: float) -> int:
+    sureness = (confidence - _HOPELESS) / (_SURE - _HOPELESS)
+    return min(budget, round(_GUESS_TOKENS + sureness**2 * budget))
 
 
-def literal(term: str) -> str:
-    """The part of a stem that the word itself spells: "happi" stands for "happy"."""
-    return term[:-1] if len(term) > 3 and term.endswith("i") else term
+def _fill_shares(packer: Packer, hits: list[Hit], settings: Settings, budget: int) -> None:
+    """Keep one layer from crowding out the strong hits of another. The packer holds the best hit so far."""
+    best = hits[0]
+    strong = [hit for hit in hits if hit.relevance >= best.relevance - settings.share_floor]
+    if len({hit.document.layer for hit in strong}) < 2:
+        return
+    scale = budget / max(sum(settings.shares), 1)
+    allowances: defaultdict[str, float] = defaultdict(float)
+    for layer, share in settings.shares._asdict().items():
+        allowances[layer] = share * scale
+    allowances[best.document.layer] -= budget - packer.left
+    for hit in strong:
+        layer = hit.document.layer
+        allowances[layer] -= packer.add(hit, allowances[layer]) or 0
 
 
 def _excerpt(hit: Hit, question: Question, budget: int) -> list[Passage]:
     """For a budget too small for the best entry: the part of it around the match."""
-    text, room = hit.entry.text, budget - CITATION_TOKENS - 1
+    entry = hit.entry
+    text = entry.text
+    room = budget - CITATION_TOKENS - count_tokens(CUT * 2)
     if room < _SHORTEST_EXCERPT:
         return []
     match = match_offset(text, question) or 0
-    start = min(match - fitting_length(text[:match][::-1], room // 4), len(text) - fitting_length(text[::-1], room))
-    kept = text[start : start + fitting_length(text[start:], room)]
-    first = hit.entry.start_line + text.count("\n", 0, start)
-    cuts = bool(start or hit.entry.cut_before), bool(start + len(kept) < len(text) or hit.entry.cut_after)
-    return [Passage(hit, hit.id, hit.id, first, first + kept.count("\n"), kept, "", *cuts, start)]
+    start_before_match = match - _fitting_end(text[:match], room // _EXCERPT_PARTS)
+    start_that_fills_the_room = len(text) - _fitting_end(text, room)
+    start = min(start_before_match, start_that_fills_the_room)
+    end = start + fitting_length(text[start:], room)
+    passage = Passage(
+        best=hit,
+        first_id=hit.id,
+        last_id=hit.id,
+        start_line=entry.start_line + text.count("\n", 0, start),
+        end_line=entry.start_line + text.count("\n", 0, end),
+        text=text[start:end],
+        header="",
+        cut_before=bool(start or entry.cut_before),
+        cut_after=bool(end < len(text) or entry.cut_after),
+        offset=start,
+    )
+    return [passage]
+
+
+def _fitting_end(text: str, tokens: int) -> int:
+    """How many of the text's last characters fit."""
+    return fitting_length(text[::-1], tokens)

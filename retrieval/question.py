@@ -7,14 +7,18 @@ from typing import NamedTuple
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_QUERY_CHARS
-from indexer.text.analysis import WORD_MARK, analyse, is_cjk, units, word_terms
+from indexer.text.analysis import WORD_MARK, analyse, is_cjk, lowered_in_place, units, word_terms
 from retrieval import stopwords
 from retrieval.timeexpr import Span, read_times
 
 _CJK_WEIGHT = 0.5  # each character counts alone, in two pairs and in a word
 _FRAMING_WEIGHT = 0.1
 _DATE_WORD_WEIGHT = 0.25
-_SYNTAX = re.compile(r'(?:(?<!\S)(-))?(?:"([^"]*)"|“([^”]*)”)|(?<!\S)-([^\W\d_]\S*)')
+_LONGEST_CJK_WORD = 4
+_SHORTEST_STEM = 3
+_SYNTAX = re.compile(
+    r'(?:(?<!\S)(?P<minus>-))?(?:"(?P<quoted>[^"]*)"|“(?P<curly>[^”]*)”)|(?<!\S)-(?P<unwanted>[^\W\d_]\S*)'
+)
 _TYPED = re.compile(r"(lex|vec|hyde|intent|expand):\s*(.*)", re.IGNORECASE | re.DOTALL)
 
 Phrase = tuple[str, ...]
@@ -43,61 +47,112 @@ def clean(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", " ").strip()
 
 
-def _weigh(text: str) -> tuple[dict[str, float], dict[str, float]]:
-    """The terms that carry the subject, and those that only frame the question."""
-    subject: dict[str, float] = {}
-    framing: dict[str, float] = {}
+class _Weighed(NamedTuple):
+    subject: dict[str, float]
+    framing: dict[str, float]
+    """Terms such as "what" and 什么, which say little about the subject."""
+
+
+def _weigh(text: str) -> _Weighed:
+    weighed = _Weighed({}, {})
     for unit in units(text):
-        if not is_cjk(unit):
-            parts, wholes = word_terms(unit)
-            is_framing = unit.lower().replace("'", "") in stopwords.ENGLISH and not (unit.isupper() and len(unit) > 1)
-            (framing if is_framing else subject).update(dict.fromkeys(parts + wholes, 1.0))
-            continue
-        masked = unit
-        for word in stopwords.CHINESE:
-            masked = masked.replace(word, " " * len(word))
-        for length in range(1, 5):
-            for start in range(len(unit) - length + 1):
-                piece, kept = unit[start : start + length], masked[start : start + length]
-                if length <= 2:
-                    (subject if kept == piece else framing)[piece] = _CJK_WEIGHT
-                if length >= 2 and kept.strip():
-                    subject[WORD_MARK + piece] = _CJK_WEIGHT
-    return subject, framing
+        if is_cjk(unit):
+            _weigh_cjk_run(unit, weighed)
+        else:
+            _weigh_word(unit, weighed)
+    return weighed
+
+
+def _weigh_word(word: str, weighed: _Weighed) -> None:
+    is_acronym = word.isupper() and len(word) > 1
+    is_framing = word.lower().replace("'", "") in stopwords.ENGLISH and not is_acronym
+    group = weighed.framing if is_framing else weighed.subject
+    parts, wholes = word_terms(word)
+    group.update(dict.fromkeys(parts + wholes, 1.0))
+
+
+def _weigh_cjk_run(run: str, weighed: _Weighed) -> None:
+    """Each character and pair is a term, and each longer piece may be a dictionary word."""
+    blanked = run
+    for word in stopwords.CHINESE:
+        blanked = blanked.replace(word, " " * len(word))
+    for length in range(1, _LONGEST_CJK_WORD + 1):
+        for start in range(len(run) - length + 1):
+            piece = run[start : start + length]
+            without_stopwords = blanked[start : start + length]
+            if length <= 2:
+                group = weighed.subject if without_stopwords == piece else weighed.framing
+                group[piece] = _CJK_WEIGHT
+            if length >= 2 and without_stopwords.strip():
+                weighed.subject[WORD_MARK + piece] = _CJK_WEIGHT
+
+
+def _scaled(terms: dict[str, float], factor: float) -> dict[str, float]:
+    return {term: weight * factor for term, weight in terms.items()}
+
+
+def _is_exclusion(match: re.Match[str]) -> bool:
+    return bool(match["minus"] or match["unwanted"])
+
+
+def _read_syntax(text: str) -> tuple[tuple[Phrase, ...], tuple[Phrase, ...], str]:
+    """The phrases that must occur, those that must not, and the text without the latter."""
+    required = []
+    excluded = []
+    for match in _SYNTAX.finditer(text):
+        phrase = tuple(analyse(match["quoted"] or match["curly"] or match["unwanted"] or "").sequence)
+        if phrase and _is_exclusion(match):
+            excluded.append(phrase)
+        elif phrase:
+            required.append(phrase)
+    words = _SYNTAX.sub(lambda match: " " if _is_exclusion(match) else match[0], text)
+    return tuple(required), tuple(excluded), words
+
+
+def _keyword_terms(weighed: _Weighed, date_words: dict[str, float]) -> dict[str, float]:
+    if not weighed.subject:
+        return weighed.framing | date_words
+    framing_pairs = {term: weight for term, weight in weighed.framing.items() if len(term) == 2 and is_cjk(term)}
+    return _scaled(framing_pairs, _FRAMING_WEIGHT) | _scaled(date_words, _DATE_WORD_WEIGHT) | weighed.subject
+
+
+def _may_start_a_word(term: str) -> bool:
+    return len(term) >= _SHORTEST_STEM and term.isalpha() and not is_cjk(term)
 
 
 def read_question(text: str, today: date, *, syntax: bool = False) -> Question:
     """Any text is a question. With `syntax`, balanced quotes and `-word` bind."""
     text = words = clean(text)
-    required: list[Phrase] = []
-    excluded: list[Phrase] = []
+    required: tuple[Phrase, ...] = ()
+    excluded: tuple[Phrase, ...] = ()
     if syntax:
-        for match in _SYNTAX.finditer(text):
-            if phrase := tuple(analyse(match[2] or match[3] or match[4] or "").sequence):
-                (excluded if match[1] or match[4] else required).append(phrase)
-        words = _SYNTAX.sub(lambda match: " " if match[1] or match[4] else match[0], text)
+        required, excluded, words = _read_syntax(text)
     spans, rest = read_times(words, today)
-    subject, framing = _weigh(rest)
+    weighed = _weigh(rest)
+    meaning = words
+    date_words = {}
+    if spans:
+        meaning = " ".join(rest.split())
+        date_words = {term: weight for term, weight in _weigh(words).subject.items() if term not in weighed.subject}
     is_only_a_date = bool(spans) and not required and _asks_only_what_happened(rest)
-    date_words = {term: weight for term, weight in _weigh(words)[0].items() if term not in subject} if spans else {}
-    if is_only_a_date:
-        terms = date_words
-    elif subject:
-        terms = {term: weight * _FRAMING_WEIGHT for term, weight in framing.items() if len(term) == 2 and is_cjk(term)}
-        terms |= {term: weight * _DATE_WORD_WEIGHT for term, weight in date_words.items()} | subject
-    else:
-        terms = framing | date_words
-    stems = tuple(term for term in subject if len(term) >= 3 and term.isalpha() and not is_cjk(term))
-    meanings = (" ".join(rest.split()) if spans else words,) if words.strip() else ()
-    groups = (tuple(required),) if required else ()
-    return Question(text, today, terms, stems, groups, tuple(excluded), meanings, spans, is_only_a_date)
+    return Question(
+        text=text,
+        today=today,
+        terms=date_words if is_only_a_date else _keyword_terms(weighed, date_words),
+        stems=tuple(filter(_may_start_a_word, weighed.subject)),
+        required=(required,) if required else (),
+        excluded=excluded,
+        meanings=(meaning,) if words.strip() else (),
+        spans=spans,
+        is_only_a_date=is_only_a_date,
+    )
 
 
 def _asks_only_what_happened(rest: str) -> bool:
     remainder = rest.lower()
     for word in stopwords.CHINESE:
         remainder = remainder.replace(word, " ")
-    return not _weigh(re.sub(stopwords.ASKING_WHAT_HAPPENED, " ", remainder))[0]
+    return not _weigh(re.sub(stopwords.ASKING_WHAT_HAPPENED, " ", remainder)).subject
 
 
 def read_query(text: str, today: date, intent: str | None = None) -> Question:
@@ -122,22 +177,29 @@ def read_query(text: str, today: date, intent: str | None = None) -> Question:
         raise QmdError("Only one intent: line is allowed in a query document")
     if kinds == ["intent"]:
         raise QmdError("intent: cannot appear alone. Add at least one lex:, vec:, or hyde: line.")
-    return read_searches(
-        [pair for pair in searches if pair[0] != "intent"], today, intent or dict(searches).get("intent")
-    )
+    intent = intent or dict(searches).get("intent")
+    return read_searches([(kind, text) for kind, text in searches if kind != "intent"], today, intent)
+
+
+def _check_search(kind: str, text: str) -> None:
+    if not text.strip():
+        raise QmdError(f"{kind}: must include text")
+    if kind == "lex" and text.count('"') % 2:
+        raise QmdError(f"lex: has an unmatched double quote; close it or remove it: {text[:80]}")
+    if kind != "lex" and any(map(_is_exclusion, _SYNTAX.finditer(text))):
+        raise QmdError(f"Negation (-term) is not supported in {kind}: lines; put it in a lex: line")
 
 
 def read_searches(searches: Sequence[tuple[str, str]], today: date, intent: str | None = None) -> Question:
+    """One question from several searches, each a kind and a text."""
     for kind, text in searches:
-        if not text.strip():
-            raise QmdError(f"{kind}: must include text")
-        if kind == "lex" and text.count('"') % 2:
-            raise QmdError(f"lex: has an unmatched double quote; close it or remove it: {text[:80]}")
-        if kind != "lex" and any(match[1] or match[4] for match in _SYNTAX.finditer(text)):
-            raise QmdError(f"Negation (-term) is not supported in {kind}: lines; put it in a lex: line")
+        _check_search(kind, text)
     keyword = [read_question(text, today, syntax=True) for kind, text in searches if kind == "lex"]
     semantic = [(kind, read_question(text, today)) for kind, text in searches if kind != "lex"]
-    asked = [question for kind, question in semantic if kind == "vec"] + keyword or [semantic[0][1]]
+    # A `hyde:` line is an imagined answer, so it stands for the question only where nothing else does.
+    asked = [question for kind, question in semantic if kind == "vec"] + keyword
+    if not asked:
+        asked = [semantic[0][1]]
     binds = all(question.required for question in keyword) and not semantic
     merged = Question(
         text=asked[0].text,
@@ -155,3 +217,19 @@ def read_searches(searches: Sequence[tuple[str, str]], today: date, intent: str 
 
 def _with_intent(question: Question, intent: str | None) -> Question:
     return question._replace(text=f"{question.text} ({clean(intent)})") if intent else question
+
+
+def literal(term: str) -> str:
+    """The part of a stem that the word itself spells: "happi" stands for "happy"."""
+    return term.removesuffix("i") if len(term) > _SHORTEST_STEM else term
+
+
+def match_offset(text: str, question: Question) -> int | None:
+    """Where the most telling of the question's terms stands in the text."""
+    lowered = lowered_in_place(text)
+    matches = []
+    for term, weight in question.terms.items():
+        offset = lowered.find(literal(term))
+        if offset >= 0:
+            matches.append((-weight * len(term), offset))
+    return min(matches)[1] if matches else None

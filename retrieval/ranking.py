@@ -21,12 +21,13 @@ if TYPE_CHECKING:
 
 _ANCHORS = 5
 _SAME_DAYS_SCALE = 3.0
-_RERANK_TOKENS_EACH = 110
+_RERANK_TOKENS_PER_HIT = 110
 _RERANK_QUESTION_TOKENS = 96
 _REPLY_CONTEXT_CHARS = 140
 _RERANK_WITH_DATES = 0.35  # the reranker cannot reckon with dates
 _CONFLICT_DEPTH = 8
 _CONFLICT_GAP = 3.0
+_NEARLY_AS_COVERED = 0.85
 _PRECEDENCE_GAP = 1.5
 _NARROW_LEAD = 0.05
 _TIE_BREAK_SCALE = 1e6
@@ -49,29 +50,35 @@ def in_order(hits: Iterable[Hit]) -> list[Hit]:
 
 
 def fuse(evidence: Evidence, documents: Mapping[int, Document], weights: Weights) -> list[Hit]:
-    weighted = {name: weight for name in SIGNALS if (weight := getattr(weights, name))}
-    columns = [[weight * value for value in SIGNALS[name](evidence)] for name, weight in weighted.items()]
+    """Each candidate as a hit, whose relevance is the weighted sum of its signals."""
+    parts: list[dict[str, float]] = [{} for _ in evidence.candidates]
+    for name, signal in SIGNALS.items():
+        weight = getattr(weights, name)
+        if weight:
+            for own, value in zip(parts, signal(evidence), strict=True):
+                own[name] = weight * value
     return in_order(
-        Hit(each.id, each.entry, documents[document_of(each.id)], sum(row), dict(zip(weighted, row, strict=True)))
-        for each, *row in zip(evidence.candidates, *columns, strict=True)
+        Hit(each.id, each.entry, documents[document_of(each.id)], sum(own.values()), own)
+        for each, own in zip(evidence.candidates, parts, strict=True)
     )
 
 
 def favour_same_days(hits: list[Hit], weight: float) -> list[Hit]:
     """An event leaves traces for days around its strongest hit."""
+    if not weight:
+        return hits
     anchors = [(hit.entry.day, math.exp(hit.relevance - hits[0].relevance)) for hit in hits[:_ANCHORS]]
     total = sum(share for _, share in anchors)
+    dated = [(day, share) for day, share in anchors if day]
 
     @cache
     def closeness(day: date | None) -> float:
         if day is None:  # no date is no evidence against it
-            return max((closeness(anchor) for anchor, _ in anchors if anchor), default=0.0)
-        return (
-            sum(share * math.exp(-abs((day - other).days) / _SAME_DAYS_SCALE) for other, share in anchors if other)
-            / total
-        )
+            return max((closeness(anchor) for anchor, _ in dated), default=0.0)
+        near = sum(share * math.exp(-abs((day - anchor).days) / _SAME_DAYS_SCALE) for anchor, share in dated)
+        return near / total
 
-    return in_order(hit.plus("same_days", weight * closeness(hit.entry.day)) for hit in hits) if weight else hits
+    return in_order(hit.plus("same_days", weight * closeness(hit.entry.day)) for hit in hits)
 
 
 def _as_read_by_reranker(hit: Hit, before: Entry | None) -> str:
@@ -82,56 +89,68 @@ def _as_read_by_reranker(hit: Hit, before: Entry | None) -> str:
     return f"{entry.day or ''} {embedded_text(entry)}".strip()
 
 
+def _texts_to_rerank(
+    hits: list[Hit], evidence: Evidence, question: str, depth: int, most_of_a_file: int
+) -> dict[int, str]:
+    """By entry id. Fewer than `depth` where they are long, since the reranker's time goes by tokens."""
+    texts: dict[int, str] = {}
+    taken: Counter[int] = Counter()
+    allowance = depth * _RERANK_TOKENS_PER_HIT
+    for hit in hits:
+        if allowance <= 0 or len(texts) == depth:
+            break
+        taken[hit.document.id] += 1
+        if taken[hit.document.id] <= most_of_a_file:
+            texts[hit.id] = _as_read_by_reranker(hit, evidence.before.get(hit.id - 1))
+            allowance -= count_tokens(question) + count_tokens(texts[hit.id])
+    return texts
+
+
 def rerank(
     hits: list[Hit], evidence: Evidence, weight: float, depth: int, most_of_a_file: int, reranker: "Reranker"
 ) -> tuple[list[Hit], float]:
     """Blend the reranker's view of the first hits in. Also returns its best logit."""
-    question = evidence.question.text[: fitting_length(evidence.question.text, _RERANK_QUESTION_TOKENS)]
-    passages: dict[int, str] = {}
-    taken: Counter[int] = Counter()
-    allowance = depth * _RERANK_TOKENS_EACH
-    for hit in hits:
-        if allowance <= 0 or len(passages) == depth:
-            break
-        taken[hit.document.id] += 1
-        if taken[hit.document.id] <= most_of_a_file:
-            passages[hit.id] = _as_read_by_reranker(hit, evidence.before.get(hit.id - 1))
-            allowance -= count_tokens(question) + count_tokens(passages[hit.id])
-    logits = dict(zip(passages, reranker.score(question, list(passages.values())).tolist(), strict=True))
-    # The hits left unread are taken to be like the weaker of those read.
-    usual = sorted(logits.values())[len(logits) // 3]
-    weight *= _RERANK_WITH_DATES if evidence.question.spans else 1.0
-    blended = (hit.plus("rerank", weight * (logits[hit.id] - usual)) if hit.id in logits else hit for hit in hits)
-    return in_order(blended), max(logits.values())
+    question = evidence.question.text
+    question = question[: fitting_length(question, _RERANK_QUESTION_TOKENS)]
+    texts = _texts_to_rerank(hits, evidence, question, depth, most_of_a_file)
+    scores = reranker.score(question, list(texts.values())).tolist()
+    logits = dict(zip(texts, scores, strict=True))
+    # The hits left unread are taken to be like the weaker third of those read.
+    usual = sorted(scores)[len(scores) // 3]
+    if evidence.question.spans:
+        weight *= _RERANK_WITH_DATES
+    read = [hit.plus("rerank", weight * (logits[hit.id] - usual)) for hit in hits if hit.id in logits]
+    unread = [hit for hit in hits if hit.id not in logits]
+    return in_order(read + unread), max(scores)
 
 
 def put_newer_first(hits: list[Hit]) -> list[Hit]:
     """Of two close hits that speak of one thing in much the same words, the newer holds."""
-    top = hits[:_CONFLICT_DEPTH]
-    dated = [(place, hit.entry.day, hit.entry.time or "") for place, hit in enumerate(top) if hit.entry.day]
-    if len({day for _, day, _ in dated}) < 2:
+    top = {hit.id: hit for hit in hits[:_CONFLICT_DEPTH]}
+    dated = [hit for hit in top.values() if hit.entry.day]
+    if len({hit.entry.day for hit in dated}) < 2:
         return hits
-    terms = {place: entry_terms(top[place].entry) for place, _, _ in dated}
-    dated.sort(key=lambda item: item[1:])
-    for order, (place, day, _) in enumerate(dated):
-        newer = hits[place]
-        outranking = [
-            top[older].relevance
-            for older, older_day, _ in dated[:order]
-            if older_day < day and _is_superseded(top[older], newer, terms[older], terms[place])
-        ]
-        if outranking:
-            top[place] = newer.plus("newer", max(outranking) - newer.relevance + 0.05)
-    return in_order(top) + hits[_CONFLICT_DEPTH:]
+    # Oldest first, so that a hit also passes one that has itself just been lifted.
+    dated.sort(key=lambda hit: (hit.entry.day, hit.entry.time or ""))
+    for place, newer in enumerate(dated):
+        older = [top[hit.id] for hit in dated[:place] if hit.entry.day != newer.entry.day]
+        to_pass = [hit.relevance for hit in older if _is_superseded(hit, newer)]
+        if to_pass:
+            top[newer.id] = newer.plus("newer", max(to_pass) - newer.relevance + _NARROW_LEAD)
+    return in_order(top.values()) + hits[_CONFLICT_DEPTH:]
 
 
-def _is_superseded(older: Hit, newer: Hit, older_terms: list[str], newer_terms: list[str]) -> bool:
-    lead = older.relevance - newer.relevance
-    if lead >= 0 and is_duplicate(older_terms, newer_terms):
+def _is_superseded(older: Hit, newer: Hit) -> bool:
+    advantage = older.relevance - newer.relevance
+    if advantage < 0:
+        return False
+    older_terms = entry_terms(older.entry)
+    newer_terms = entry_terms(newer.entry)
+    if is_duplicate(older_terms, newer_terms):
         return True
     # The older one stands if it holds words of the question that the newer lacks.
-    matches_as_well = newer.parts.get("coverage", 0.0) >= 0.85 * older.parts.get("coverage", 0.0)
-    return matches_as_well and 0 <= lead < _CONFLICT_GAP and is_same_subject(older_terms, newer_terms)
+    matches_as_well = newer.parts.get("coverage", 0.0) >= _NEARLY_AS_COVERED * older.parts.get("coverage", 0.0)
+    return matches_as_well and advantage < _CONFLICT_GAP and is_same_subject(older_terms, newer_terms)
 
 
 def apply_precedence(hits: list[Hit], precedence: Sequence[str]) -> list[Hit]:

@@ -12,6 +12,8 @@ from retrieval.ranking import Hit
 Mode = Literal["keyword", "vector", "hybrid"]
 
 _SCORE_SPREAD = 5.0
+"""A hit this far behind the best, in log-odds, scores 1/e of it."""
+_HOPELESS_BEST_SCORE = 0.35
 
 
 class Request(NamedTuple):
@@ -35,4 +37,5 @@ class Ranking(NamedTuple):
 
     def score(self, behind_best: float) -> float:
         """In 0..1, and comparable between questions, for a hit whose relevance is this far from the best."""
-        return (0.35 + 0.65 * self.confidence) * math.exp(-abs(behind_best) / _SCORE_SPREAD)
+        best_score = _HOPELESS_BEST_SCORE + (1 - _HOPELESS_BEST_SCORE) * self.confidence
+        return best_score * math.exp(-abs(behind_best) / _SCORE_SPREAD)

@@ -65,6 +65,7 @@ class Settings(NamedTuple):
     entry_tokens: int = DEFAULT_ENTRY_TOKENS
 
 
+_TOO_LARGE = 1e9
 _MINIMUM = {"candidates": 1, "rerank_depth": 1, "file_rerank_depth": 1, "entry_tokens": 16}
 
 
@@ -99,6 +100,7 @@ def _converted(name: str, value: object, kind: type) -> object:
         number = kind(text)
     except ValueError:
         number = math.nan
-    if not minimum <= number < 1e9:
-        raise QmdError(f"'{name}' must be a {'whole ' * (kind is int)}number of at least {minimum}, not '{text[:40]}'")
+    if not minimum <= number < _TOO_LARGE:
+        wanted = "whole number" if kind is int else "number"
+        raise QmdError(f"'{name}' must be a {wanted} of at least {minimum}, not '{text[:40]}'")
     return number

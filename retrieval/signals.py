@@ -14,11 +14,25 @@ from retrieval.timeexpr import Span
 Signal = Callable[[Evidence], list[float]]
 
 _NEARNESS = ((0, 1.0), (-1, 0.9), (-2, 0.7), (1, 0.7), (2, 0.6), (-3, 0.5), (3, 0.4))
+"""How much a term counts where it stands this many entries away, most first."""
+_NEIGHBOURS = (-2, -1, 1, 2)
 _VECTOR_SCALE = 8.0
-_DAYS_BEFORE, _DAYS_AFTER = 3.0, 5.0
+_DAYS_BEFORE = 3.0
+_DAYS_AFTER = 5.0
 _UNDATED = 0.35
+_VAGUE_SPAN_DAYS = 100
+_VAGUE_SPAN_WEIGHT = 0.4
+_SUBSTANTIAL_TOKENS = 60
+_SMOOTHING_TOKENS = 4
+_USUAL_LOG_LENGTH = 4
+_ORDINARY_IMPORTANCE = 5
+_HIGHEST_IMPORTANCE = 10
 _RECENCY_HALF_LIFE = 180
+_MOST_DAYS_AHEAD = 36_500
+_DAYS_AHEAD_SCALE = 1e6
 FUSION_K = 60
+_ENTITIES = re.compile(r"entities: ?\[([^\]]*)")
+_IMPORTANCE = re.compile(r"importance: ?(\d\d?)")
 _LABEL = re.compile(r"([^:：\n]{1,30})[:：]")
 
 
@@ -35,26 +49,35 @@ def _scaled(values: list[float], top: float) -> list[float]:
 
 def coverage(evidence: Evidence) -> list[float]:
     """How much of the question the entry and its neighbours hold between them."""
-    values, masks = [term.value for term in evidence.terms], evidence.masks
+    values = [term.value for term in evidence.terms]
 
     @cache
     def worth(mask: int) -> float:
-        return values[mask.bit_length() - 1] + worth(mask ^ 1 << mask.bit_length() - 1) if mask else 0.0
+        return sum(value for bit, value in enumerate(values) if mask & (1 << bit))
 
     def covered(entry_id: int) -> float:
-        seen, total = 0, 0.0
+        seen = 0
+        total = 0.0
         for step, nearness in _NEARNESS:
-            if new := masks.get(entry_id + step, 0) & ~seen:
-                seen, total = seen | new, total + nearness * worth(new)
+            new = evidence.masks.get(entry_id + step, 0) & ~seen
+            if new:
+                seen |= new
+                total += nearness * worth(new)
         return total
 
     return _scaled([covered(each.id) for each in evidence.candidates], evidence.trust)
 
 
 def _of_neighbours(evidence: Evidence, scores: Mapping[int, float], scale: float) -> list[float]:
-    get = {entry_id: score for entry_id, score in scores.items() if score > 0}.get
-    ids = (each.id for each in evidence.candidates)
-    return [scale * (get(at - 2, 0.0) + get(at - 1, 0.0) + get(at + 1, 0.0) + get(at + 2, 0.0)) / 4 for at in ids]
+    """The mean score of the entries around each candidate."""
+    positive = {entry_id: score for entry_id, score in scores.items() if score > 0}
+    means = []
+    for each in evidence.candidates:
+        total = 0.0
+        for step in _NEIGHBOURS:
+            total += positive.get(each.id + step, 0.0)
+        means.append(scale * total / len(_NEIGHBOURS))
+    return means
 
 
 def keyword_neighbours(evidence: Evidence) -> list[float]:
@@ -67,13 +90,14 @@ def is_question(text: str) -> bool:
 
 def reply(evidence: Evidence) -> list[float]:
     """The entry follows a matching question, so it holds the answer rather than the words."""
-    trust = evidence.trust
-    return [
-        trust * evidence.keyword.get(each.id - 1, 0.0)
-        if (before := evidence.before.get(each.id - 1)) and is_question(before.text)
-        else 0.0
-        for each in evidence.candidates
-    ]
+
+    def value(previous_id: int) -> float:
+        previous = evidence.before.get(previous_id)
+        if previous is None or not is_question(previous.text):
+            return 0.0
+        return evidence.trust * evidence.keyword.get(previous_id, 0.0)
+
+    return [value(each.id - 1) for each in evidence.candidates]
 
 
 def label(evidence: Evidence) -> list[float]:
@@ -109,8 +133,12 @@ def vector_neighbours(evidence: Evidence) -> list[float]:
 
 def _closeness(day: date, span: Span) -> float:
     """People write about a thing for days after it, and plan it for a few before."""
-    distance = max((span.first - day).days / _DAYS_BEFORE, (day - span.last).days / _DAYS_AFTER, 0.0)
-    return math.exp(-distance) * (1.0 if span.days < 100 else 0.4)
+    too_early = (span.first - day).days / _DAYS_BEFORE
+    too_late = (day - span.last).days / _DAYS_AFTER
+    closeness = math.exp(-max(too_early, too_late, 0.0))
+    if span.days >= _VAGUE_SPAN_DAYS:
+        return closeness * _VAGUE_SPAN_WEIGHT
+    return closeness
 
 
 def date_match(evidence: Evidence) -> list[float]:
@@ -119,25 +147,34 @@ def date_match(evidence: Evidence) -> list[float]:
 
     @cache
     def value(day: date | None) -> float:
-        return max((_closeness(day, span) if day else _UNDATED for span in spans), default=0.0)
+        if not spans:
+            return 0.0
+        if day is None:
+            return _UNDATED
+        return max(_closeness(day, span) for span in spans)
 
     return [value(each.entry.day) for each in evidence.candidates]
 
 
 def substance(evidence: Evidence) -> list[float]:
     """Longer entries say more, and questions say less."""
-    return [
-        math.log(min(count_tokens(each.entry.text), 60) + 4) - 4 - is_question(each.entry.text)
-        for each in evidence.candidates
-    ]
+
+    def value(text: str) -> float:
+        tokens = min(count_tokens(text), _SUBSTANTIAL_TOKENS)
+        length = math.log(tokens + _SMOOTHING_TOKENS) - _USUAL_LOG_LENGTH
+        return length - 1 if is_question(text) else length
+
+    return [value(each.entry.text) for each in evidence.candidates]
 
 
 def entities(evidence: Evidence) -> list[float]:
     """The question names one of the entry's `entities:[…]`."""
 
     def value(text: str) -> float:
-        listed = re.search(r"entities: ?\[([^\]]*)", text) if "entities:" in text else None
-        names = [analyse(name).sequence for name in listed[1].split(",")] if listed else []
+        listed = _ENTITIES.search(text)
+        if not listed:
+            return 0.0
+        names = [analyse(name).sequence for name in listed[1].split(",")]
         return float(any(name and all(term in evidence.question.terms for term in name) for name in names))
 
     return [value(each.entry.text) for each in evidence.candidates]
@@ -147,8 +184,11 @@ def importance(evidence: Evidence) -> list[float]:
     """The entry's `importance:N`, where 5 is ordinary."""
 
     def value(text: str) -> float:
-        stated = re.search(r"importance: ?(\d\d?)", text) if "importance:" in text else None
-        return (min(int(stated[1]), 10) - 5) / 5 if stated else 0.0
+        stated = _IMPORTANCE.search(text)
+        if not stated:
+            return 0.0
+        above_ordinary = min(int(stated[1]), _HIGHEST_IMPORTANCE) - _ORDINARY_IMPORTANCE
+        return above_ordinary / _ORDINARY_IMPORTANCE
 
     return [value(each.entry.text) for each in evidence.candidates]
 
@@ -156,10 +196,14 @@ def importance(evidence: Evidence) -> list[float]:
 def recency(evidence: Evidence) -> list[float]:
     """Undated notes are standing knowledge, and do not age."""
     today = evidence.question.today
-    ages = ((today - each.entry.day).days if each.entry.day else 0 for each in evidence.candidates)
-    return [
-        _RECENCY_HALF_LIFE / (_RECENCY_HALF_LIFE + age) if age >= 0 else 1 + min(-age, 36_500) / 1e6 for age in ages
-    ]
+
+    def value(day: date) -> float:
+        age = (today - day).days
+        if age < 0:  # the later of two days to come is still the newer
+            return 1 + min(-age, _MOST_DAYS_AHEAD) / _DAYS_AHEAD_SCALE
+        return _RECENCY_HALF_LIFE / (_RECENCY_HALF_LIFE + age)
+
+    return [value(each.entry.day or today) for each in evidence.candidates]
 
 
 def list_ranks(scores: Mapping[int, float]) -> dict[int, int]:

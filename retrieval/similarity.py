@@ -7,7 +7,11 @@ from indexer.notes.entry import Entry, embedded_text
 from indexer.text.analysis import is_cjk, units, word_terms
 from retrieval import stopwords
 
-_SELF_CONTAINED = 4
+_SELF_CONTAINED_TERMS = 4
+_DUPLICATE_LENGTH_SHARE = 0.9
+_LEAST_SHARED_TERMS = 3
+_SHARED_OF_THE_SHORTER = 0.6
+_SHARED_OF_THE_LONGER = 0.25
 _NEGATIONS = frozenset(
     ("not", "no", "never", "dont", "doesnt", "didnt", "wont", "cant", "isnt", "stop", "without", *"不没别未无非勿停")
 )
@@ -28,22 +32,29 @@ def content_terms(text: str) -> list[str]:
 def is_duplicate(first: list[str], second: list[str]) -> bool:
     """One is the other, in the same order, with at most a few words added that negate or count nothing."""
     shorter, longer = sorted((first, second), key=len)
-    if not shorter or len(shorter) < 0.9 * len(longer):
+    if not shorter or len(shorter) < _DUPLICATE_LENGTH_SHARE * len(longer):
         return False
-    remaining = iter(longer)
     added = set(longer) - set(shorter)
-    return all(term in remaining for term in shorter) and not any(
-        term in _NEGATIONS or term.isdigit() for term in added
-    )
+    if any(term in _NEGATIONS or term.isdigit() for term in added):
+        return False
+    remaining = iter(longer)  # each test moves it on, so the order must agree too
+    return all(term in remaining for term in shorter)
 
 
 def is_same_subject(first: list[str], second: list[str]) -> bool:
-    shared, sizes = len(set(first) & set(second)), sorted((len(set(first)), len(set(second))))
-    return shared >= min(3, sizes[1]) and shared >= 0.6 * sizes[0] and shared >= 0.25 * sizes[1]
+    shorter, longer = sorted((set(first), set(second)), key=len)
+    needed = max(
+        min(_LEAST_SHARED_TERMS, len(longer)),
+        _SHARED_OF_THE_SHORTER * len(shorter),
+        _SHARED_OF_THE_LONGER * len(longer),
+    )
+    return len(shorter & longer) >= needed
 
 
 @lru_cache(maxsize=2048)
 def entry_terms(entry: Entry) -> list[str]:
     """A short entry, such as "done", takes its meaning from its headings."""
     terms = content_terms(entry.text)
-    return terms if len(terms) >= _SELF_CONTAINED else content_terms(embedded_text(entry))
+    if len(terms) < _SELF_CONTAINED_TERMS:
+        return content_terms(embedded_text(entry))
+    return terms

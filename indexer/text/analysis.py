@@ -63,6 +63,13 @@ def fold(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_FOLDING))
 
 
+def lowered_in_place(text: str) -> str:
+    """Folded and in lower case, with each character where it was, so that offsets hold."""
+    if text.isascii():
+        return text.lower()
+    return "".join(fold(char).lower()[:1] or " " for char in text)
+
+
 def stem(word: str) -> str:
     # A stemmer is not thread-safe, and costs next to nothing to make.
     word = word.casefold()[:_LONGEST_TERM]

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from indexer.store.catalog import Catalog, first_entry_id
 from indexer.text.analysis import fold
 from qmd.secrets.masking import Masker
-from retrieval.passages import literal, match_offset
-from retrieval.question import Question
+from retrieval.question import Question, literal, match_offset
 from retrieval.ranking import Hit
 
 CUT = "..."

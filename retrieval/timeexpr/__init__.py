@@ -25,21 +25,25 @@ def read_times(text: str, today: date) -> TimeReading:
     folded = fold(text).replace(_CLAIMED, " ")
     lowered = "".join(char.lower()[0] for char in folded)
     spans: list[Span] = []
-    rest, position, previous = "", 0, None
+    rest = ""
+    position = 0
+    previous = None
     for match, rule in _matches(lowered, today):
         readings = _read(rule, match, Context(today, previous))
         if not readings:
             continue
-        before, between = lowered[: match.start()], lowered[position : match.start()].strip()
+        before = lowered[: match.start()]
+        between = before[position:].strip()
         is_range = between in _RANGE_WORDS or (between == "and" and "between" in before)
         if previous and is_range:
-            spans[spans.index(previous) :] = []
+            del spans[spans.index(previous) :]
             readings = [_joined(previous, readings)]
         elif before.endswith("since ") or lowered.startswith(("以来", "至今"), match.end()):
             readings = [Span(readings[0].first, max(today, readings[0].last))]
         spans += readings
         rest += folded[position : match.start()] + " "
-        position, previous = match.end(), readings[0]
+        position = match.end()
+        previous = readings[0]
     return TimeReading(tuple(dict.fromkeys(spans)), rest + folded[position:])
 
 
@@ -48,7 +52,9 @@ def _joined(start: Span, ends: list[Span]) -> Span:
     last = next((end.last for end in ends if end.last >= start.first), ends[0].last)
     first = start.first
     while first > last:
-        first = first.replace(year=first.year - 1, day=min(first.day, 28) if first.month == 2 else first.day)
+        if (first.month, first.day) == (2, 29):
+            first = first.replace(day=28)
+        first = first.replace(year=first.year - 1)
     return Span(first, last)
 
 
@@ -62,7 +68,8 @@ def _read(rule: Rule, match: re.Match[str], context: Context) -> list[Span]:
 def _matches(text: str, today: date) -> list[tuple[re.Match[str], Rule]]:
     """Earlier rules claim their text first."""
     found = []
-    context = Context(today, Span(today.replace(month=1, day=1), today.replace(month=1, day=1)))
+    new_year = today.replace(month=1, day=1)
+    context = Context(today, Span(new_year, new_year))  # a stand-in, as the matches are not in order yet
     for rule in _RULES:
         if not any(cue in text for cue in rule.cues.split("|")):
             continue

@@ -23,8 +23,21 @@ _IN_MONTH = (
 )
 _NAMED_DAYS = {"大前天": -3, "前天": -2, "昨": -1, "今": 0, "明": 1, "后天": 2}
 _SEASONS = {"春": "spring", "夏": "summer", "秋": "autumn", "冬": "winter"}
-_SOLAR_HOLIDAYS = {"元旦": (1, 1, 1), "清明": (4, 4, 3), "五一": (5, 1, 5), "劳动节": (5, 1, 5), "国庆": (10, 1, 7), "圣诞": (12, 24, 2)}  # fmt: skip # noqa: E501
-_LUNAR_HOLIDAYS = {"除夕": (1, 0, 1), "春节": (1, 0, 8), "过年": (1, 0, 8), "元宵节": (1, 15, 1), "端午": (5, 5, 3), "中秋": (8, 15, 3)}  # fmt: skip # noqa: E501
+_YEAR_SHIFT = {"今": 0, "本": 0, "去": -1, "前": -2, "明": 1}
+_A_FEW = 5
+_SUNDAY = 6
+_PARTS_OF_A_YEAR = {"上": (1, 6), "下": (7, 6), "初": (1, 2), "中": (6, 2), "底": (11, 2), "末": (11, 2)}
+"""The first month, and how many."""
+_SOLAR_HOLIDAYS = {
+    "元旦": (1, 1, 1), "清明": (4, 4, 3), "五一": (5, 1, 5), "劳动节": (5, 1, 5), "国庆": (10, 1, 7),
+    "圣诞": (12, 24, 2),
+}  # fmt: skip
+"""The month, the first day, and how many days."""
+_LUNAR_HOLIDAYS = {
+    "除夕": (1, 0, 1), "春节": (1, 0, 8), "过年": (1, 0, 8), "元宵节": (1, 15, 1), "端午": (5, 5, 3),
+    "中秋": (8, 15, 3),
+}  # fmt: skip
+"""Day 0 is the eve of the month."""
 
 
 def _number(text: str) -> int:
@@ -40,8 +53,9 @@ def _year(match: re.Match[str], context: Context) -> int | None:
     if not match["year"]:
         return None
     name = match["year"].rstrip(" 年")
-    offset = {"今": 0, "本": 0, "去": -1, "前": -2, "明": 1}.get(name)
-    return _number(name) if offset is None else context.today.year + offset
+    if name in _YEAR_SHIFT:
+        return context.today.year + _YEAR_SHIFT[name]
+    return _number(name)
 
 
 def _within_month(month: Span, match: re.Match[str]) -> Span:
@@ -54,14 +68,19 @@ def _within_month(month: Span, match: re.Match[str]) -> Span:
 
 
 def _month(match: re.Match[str], context: Context) -> list[Span]:
-    month = date(2000, _number(match["month"]), 1).month
-    return spans.in_some_year(
-        lambda year: _within_month(spans.months(year, month), match), _year(match, context), context
-    )
+    month = _number(match["month"])
+    if not 1 <= month <= 12:
+        return []
+
+    def build(year: int) -> Span:
+        return _within_month(spans.months(year, month), match)
+
+    return spans.in_some_year(build, _year(match, context), context)
 
 
 def _relative_month(match: re.Match[str], context: Context) -> list[Span]:
-    return [_within_month(spans.shifted(context.today, "month", _SHIFT[match["shift"] or "本"]), match)]
+    month = spans.shifted(context.today, "month", _SHIFT[match["shift"] or "本"])
+    return [_within_month(month, match)]
 
 
 def _bare_day(match: re.Match[str], context: Context) -> list[Span]:
@@ -71,11 +90,17 @@ def _bare_day(match: re.Match[str], context: Context) -> list[Span]:
 
 
 def _week(match: re.Match[str], context: Context) -> list[Span]:
-    shift, name = match["shift"], match["weekday"]
-    if not name or name == "末":  # a bare 周末 mostly means any weekend
-        return [(spans.weekend if name else spans.week)(context.today, _SHIFT[shift])] if shift else []
-    weekday = 6 if name in "日天" else _number(name) - 1
-    return [spans.latest_weekday(spans.week(context.today, _SHIFT[shift]).last if shift else context.today, weekday)]
+    shift = match["shift"]
+    name = match["weekday"]
+    if name and name != "末":
+        weekday = _SUNDAY if name in "日天" else _number(name) - 1
+        until = spans.week(context.today, _SHIFT[shift]).last if shift else context.today
+        return [spans.latest_weekday(until, weekday)]
+    if not shift:  # a bare 周末 mostly means any weekend
+        return []
+    if name:
+        return [spans.weekend(context.today, _SHIFT[shift])]
+    return [spans.week(context.today, _SHIFT[shift])]
 
 
 def _named_day(match: re.Match[str], context: Context) -> list[Span]:
@@ -87,9 +112,12 @@ def _ago(match: re.Match[str], context: Context) -> list[Span]:
 
 
 def _trailing(match: re.Match[str], context: Context) -> list[Span]:
-    if match[1] == "半":
-        return [spans.trailing(context.today, _UNITS[match[2]], 1).part(0.5, 1)]
-    return [spans.trailing(context.today, _UNITS[match[2]], 5 if match[1] == "几" else _number(match[1]))]
+    amount = match[1]
+    unit = _UNITS[match[2]]
+    if amount == "半":
+        return [spans.trailing(context.today, unit, 1).part(0.5, 1)]
+    count = _A_FEW if amount == "几" else _number(amount)
+    return [spans.trailing(context.today, unit, count)]
 
 
 def _part_of_year(match: re.Match[str], context: Context) -> list[Span]:
@@ -98,9 +126,7 @@ def _part_of_year(match: re.Match[str], context: Context) -> list[Span]:
             return spans.months(year, 3 * _number(match["quarter"]) - 2, 3)
         if match["season"]:
             return spans.season(year, _SEASONS[match["season"]])
-        first, count = {"上": (1, 6), "下": (7, 6), "初": (1, 2), "中": (6, 2)}.get(
-            match["half"] or match["end"], (11, 2)
-        )
+        first, count = _PARTS_OF_A_YEAR[match["half"] or match["end"]]
         return spans.months(year, first, count)
 
     return spans.in_some_year(build, _year(match, context), context)

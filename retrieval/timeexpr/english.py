@@ -6,7 +6,12 @@ from datetime import date, timedelta
 from retrieval.timeexpr import spans
 from retrieval.timeexpr.spans import EARLY, LATE, MIDDLE, Context, Rule, Span
 
-_MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december")  # fmt: skip # noqa: E501
+_MONTHS = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
+_NAMED_DAYS = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "tomorrow": 1}
+_A_YEAR = timedelta(365)
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNTS = {
     "a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8,
@@ -31,7 +36,9 @@ def _year(match: re.Match[str], context: Context) -> int | None:
     name = match["year"]
     if not name:
         return None
-    return int(name) if name.isdecimal() else context.today.year + _SHIFT[name.split()[0]]
+    if name.isdecimal():
+        return int(name)
+    return context.today.year + _SHIFT[name.removesuffix(" year")]
 
 
 def _month_number(match: re.Match[str]) -> int:
@@ -49,7 +56,8 @@ def _part(span: Span, match: re.Match[str]) -> Span:
 def _date(match: re.Match[str], context: Context) -> list[Span]:
     def build(year: int) -> Span:
         first = date(year, _month_number(match), int(match["day"]))
-        return Span(first, max(first, first.replace(day=int(match["until"] or match["day"]))))
+        last = first.replace(day=int(match["until"] or match["day"]))
+        return Span(first, max(first, last))
 
     return spans.in_some_year(build, _year(match, context), context)
 
@@ -57,9 +65,9 @@ def _date(match: re.Match[str], context: Context) -> list[Span]:
 def _relative(found: list[Span], match: re.Match[str], context: Context) -> list[Span]:
     """ "Last June" has ended and "next June" has not begun."""
     if match["shift"] == "last" and found[0].last >= context.today:
-        return [Span(*(edge - timedelta(365) for edge in found[0]))]
+        return [Span(found[0].first - _A_YEAR, found[0].last - _A_YEAR)]
     if match["shift"] == "next":
-        return [Span(*(edge + timedelta(365) for edge in found[0]))]
+        return [Span(found[0].first + _A_YEAR, found[0].last + _A_YEAR)]
     return found
 
 
@@ -74,9 +82,8 @@ def _month(match: re.Match[str], context: Context) -> list[Span]:
 
 
 def _season(match: re.Match[str], context: Context) -> list[Span]:
-    if not (
-        match["shift"] or match["year"] or re.search(r"\b(?:during|over)(?: the)? $", match.string[: match.start()])
-    ):
+    follows_a_preposition = re.search(r"\b(?:during|over)(?: the)? $", match.string[: match.start()])
+    if not (match["shift"] or match["year"] or follows_a_preposition):
         return []
     name = match["season"].replace("fall", "autumn")
     found = spans.in_some_year(lambda year: _part(spans.season(year, name), match), _year(match, context), context)
@@ -89,17 +96,22 @@ def _quarter(match: re.Match[str], context: Context) -> list[Span]:
 
 
 def _weekday(match: re.Match[str], context: Context) -> list[Span]:
-    weekday, shift = _WEEKDAYS.index(match["weekday"]), match["shift"]
+    today = context.today
+    weekday = _WEEKDAYS.index(match["weekday"])
+    shift = match["shift"]
     if match["week"] or shift in ("this", "next"):
-        return [spans.latest_weekday(spans.week(context.today, _SHIFT[match["week"] or shift]).last, weekday)]
-    latest = spans.latest_weekday(context.today - timedelta(bool(shift)), weekday)
+        week = spans.week(today, _SHIFT[match["week"] or shift])
+        return [spans.latest_weekday(week.last, weekday)]
+    if not shift:
+        return [spans.latest_weekday(today, weekday)]
     # On a Friday, "last Wednesday" is two days ago to some and nine to others.
-    of_last_week = spans.latest_weekday(spans.week(context.today, -1).last, weekday)
-    return [latest, of_last_week] if shift and of_last_week != latest else [latest]
+    latest = spans.latest_weekday(today - timedelta(1), weekday)
+    of_last_week = spans.latest_weekday(spans.week(today, -1).last, weekday)
+    return list(dict.fromkeys([latest, of_last_week]))
 
 
 def _named_day(match: re.Match[str], context: Context) -> list[Span]:
-    offset = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "tomorrow": 1}.get(match[1], 0)
+    offset = _NAMED_DAYS.get(match[1], 0)
     return [spans.shifted(context.today, "day", offset)]
 
 

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
 _LOOK_AHEAD = timedelta(days=45)
+_YEARS_BACK = 4  # far enough to meet a 29 February
+_DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
+_SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "winter": 12}
 
 
 class Span(NamedTuple):
@@ -19,7 +23,8 @@ class Span(NamedTuple):
     def part(self, begin: float, end: float) -> "Span":
         """The stretch between two fractions of this span."""
         first = self.first + timedelta(round(self.days * begin))
-        return Span(first, max(first, self.first + timedelta(round(self.days * end) - 1)))
+        last = self.first + timedelta(round(self.days * end) - 1)
+        return Span(first, max(first, last))
 
 
 class Context(NamedTuple):
@@ -45,8 +50,12 @@ def day(when: date) -> Span:
 
 def months(year: int, month: int, count: int = 1) -> Span:
     """`month` may run past either end of the year."""
-    first, after = (date(year + (number - 1) // 12, (number - 1) % 12 + 1, 1) for number in (month, month + count))
-    return Span(first, after - timedelta(1))
+    return Span(_first_of(year, month), _first_of(year, month + count) - timedelta(1))
+
+
+def _first_of(year: int, month: int) -> date:
+    more_years, months_in = divmod(month - 1, 12)
+    return date(year + more_years, months_in + 1, 1)
 
 
 def week(today: date, offset: int = 0) -> Span:
@@ -68,28 +77,30 @@ def shifted(today: date, unit: str, count: int) -> Span:
         return day(today + timedelta(count))
     if unit == "week":
         return week(today, count)
-    return months(today.year, today.month + count) if unit == "month" else months(today.year + count, 1, 12)
+    if unit == "month":
+        return months(today.year, today.month + count)
+    return months(today.year + count, 1, 12)
 
 
 def trailing(today: date, unit: str, count: int) -> Span:
-    return Span(today - timedelta(count * {"day": 1, "week": 7, "month": 30, "year": 365}[unit]), today)
+    return Span(today - timedelta(count * _DAYS_IN[unit]), today)
 
 
 def in_some_year(build: Callable[[int], Span], year: int | None, context: Context) -> list[Span]:
     """With no year named: the latest one that has begun, and the next if it is close."""
+    today = context.today
     if year is not None:
         return [build(year)]
-    spans = []
-    for candidate in range(context.today.year + 1, context.today.year - 5, -1):
-        try:
-            spans.append(build(candidate))
-        except ValueError:  # 29 February
-            continue
-    past = [span for span in spans if span.first <= context.today]
-    if context.previous and context.previous.first.year != context.today.year:
+    if context.previous and context.previous.first.year != today.year:
         return [build(context.previous.first.year)]
-    return past[:1] + [span for span in spans if context.today < span.first <= context.today + _LOOK_AHEAD]
+    spans = []
+    for candidate in range(today.year - _YEARS_BACK, today.year + 2):
+        with suppress(ValueError):  # 29 February
+            spans.append(build(candidate))
+    begun = [span for span in spans if span.first <= today]
+    close_ahead = [span for span in spans if today < span.first <= today + _LOOK_AHEAD]
+    return begun[-1:] + close_ahead
 
 
 def season(year: int, name: str) -> Span:
-    return months(year, {"spring": 3, "summer": 6, "autumn": 9, "winter": 12}[name], 3)
+    return months(year, _SEASON_STARTS[name], 3)

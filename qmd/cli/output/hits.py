@@ -4,15 +4,14 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from indexer.text.analysis import WORD_MARK, fold
+from indexer.text.analysis import WORD_MARK, lowered_in_place
 from qmd.cli.invocation import Invocation, printable
 from qmd.cli.output.escaping import csv_row, disk_path, quoted, xml_text
 from qmd.config.location import DEFAULT_INDEX
 from qmd.index.opened import Index
 from qmd.operations.search_files import SearchHit, SearchResults
 from qmd.operations.snippets import numbered
-from retrieval.passages import literal
-from retrieval.question import Question
+from retrieval.question import Question, literal
 
 
 class Presentation(NamedTuple):
@@ -137,7 +136,7 @@ def highlighted(invocation: Invocation, text: str, question: Question) -> str:
         rf"(?<![a-z]){re.escape(term)}[a-z]*" if term.isascii() else term
         for term in sorted(wanted, key=len, reverse=True)
     ]
-    folded = "".join(fold(char).lower()[:1] or " " for char in text)
+    folded = lowered_in_place(text)
     pieces, position = [], 0
     for match in re.finditer("|".join(patterns) or "(?!)", folded):
         pieces += [
