@@ -51,7 +51,8 @@ def score_files(found: list[str], expected: list[str], top: int) -> dict[str, An
     }
     matched = [rank for rank in ranks.values() if rank]
     hits = sum(rank <= top for rank in matched)
-    precision, recall = hits / min(top, len(ranks)), len(matched) / len(ranks)
+    precision = hits / min(top, len(ranks))
+    recall = len(matched) / len(ranks)
     return {
         "precision_at_k": precision,
         "recall": recall,
@@ -69,7 +70,8 @@ def score_files(found: list[str], expected: list[str], top: int) -> dict[str, An
 def run_fixture(fixture: dict[str, Any], search: Search) -> dict[str, Any]:
     results = []
     for query in fixture["queries"]:
-        backends, top = {}, int(query["expected_in_top_k"])
+        backends = {}
+        top = int(query["expected_in_top_k"])
         for backend in BACKENDS:
             started = time.perf_counter()
             found = search(backend, query["query"], max(top, 10))

@@ -54,7 +54,8 @@ def build_engine(workspace: Path, variant: Variant, conventions: Conventions, ca
     for tally in update(paths, lambda: [collection], Recipe(entry_tokens), monitor) or []:
         for problem in tally.problems:
             monitor.notify(problem)
-    embedder, reranker = variant.models.embedder, variant.models.reranker
+    embedder = variant.models.embedder
+    reranker = variant.models.reranker
     if variant.mode != "keyword":
         embedder.prepare(monitor)
         embed(paths, embedder, monitor._replace(notify=lambda _: None))

@@ -69,7 +69,8 @@ def _case(row: Any, folder: Path, default_id: str, today: date) -> Case:
 
 
 def _label(item: Any, folder: Path) -> Label:
-    path, number = item["path"], item["line"]
+    path = item["path"]
+    number = item["line"]
     if not (folder / path).resolve().is_relative_to(folder.resolve()):
         raise ValueError(f"{path} is outside the workspace")
     lines = decode((folder / path).read_bytes()).text.split("\n")

@@ -28,7 +28,8 @@ def _figures(answers: Sequence[Answer], baseline: Sequence[Answer] | None) -> di
     }
     for name in MEASURES if baseline else ():
         before = [answer.measures[name] for answer in baseline or () if answer.measures]
-        if interval := paired_interval(before, [answer.measures[name] for answer in answerable]):
+        interval = paired_interval(before, [answer.measures[name] for answer in answerable])
+        if interval:
             figures["difference"][name] = dict(zip(("mean", "low", "high"), interval, strict=True))
     return figures
 

@@ -50,7 +50,8 @@ class Memory:
     ) -> None:
         """`index` is as `--index`. `env` adds to the process's variables, such as `QMD_NOW` or `INDEX_PATH`."""
         self._directory = Environment(current_directory(), os.environ).path(directory or ".")
-        self._name, self._env = index, dict(env or {})
+        self._name = index
+        self._env = dict(env or {})
 
     def _open(self) -> Index:
         environment = Environment(self._directory, {**os.environ, **self._env})
@@ -74,7 +75,8 @@ class Memory:
         search_passages.prepare(index)
         maintenance.run_hooks(index, _log.info)
         tallies = index.update() or []
-        if errors := [tally.error for tally in tallies if tally.error]:
+        errors = [tally.error for tally in tallies if tally.error]
+        if errors:
             raise QmdError("; ".join(errors))
         counts = {
             name: sum(getattr(tally, name) for tally in tallies) for name in ("new", "updated", "unchanged", "removed")

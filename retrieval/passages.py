@@ -59,7 +59,8 @@ def _joins(first: Hit, second: Hit) -> bool:
 
 
 def _passage_of(run: list[Hit]) -> Passage:
-    first, last = run[0], run[-1]
+    first = run[0]
+    last = run[-1]
     return Passage(
         best=max(run, key=lambda hit: hit.relevance),
         first_id=first.id,

@@ -40,20 +40,24 @@ class Program:
     """One command, with scratch folders of its own."""
 
     def __init__(self, command: list[str], home: Path, **variables: str) -> None:
-        self._command, self.home = command, home
+        self._command = command
+        self.home = home
         folders = {f"XDG_{name.upper()}_HOME": str(home / name) for name in ("config", "cache", "data")}
         self._environment = {**os.environ, **folders, **variables}
-        self.output, self.peak_megabytes = "", 0.0
+        self.output = ""
+        self.peak_megabytes = 0.0
 
     def run(self, *argv: object, **variables: str) -> float:
         started = time.perf_counter()
-        command, environment = [*self._command, *map(str, argv)], self._environment | variables
+        command = [*self._command, *map(str, argv)]
+        environment = self._environment | variables
         with subprocess.Popen(
             command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         ) as process:
             self.output = process.stdout.read() if process.stdout else ""
             _, status, usage = os.wait4(process.pid, 0)
-        seconds, self.peak_megabytes = time.perf_counter() - started, usage.ru_maxrss / 1024
+        seconds = time.perf_counter() - started
+        self.peak_megabytes = usage.ru_maxrss / 1024
         if status or "warning:" in self.output:
             sys.exit(f"{shlex.join(command)} failed, or was degraded: {self.output[-500:]}")
         return seconds
@@ -97,7 +101,8 @@ def _time_reference(weights: str, paths: IndexPaths) -> float:
 def _share_of_exact_top(models: Models, paths: IndexPaths, questions: list[str]) -> float:
     """Our nearest 20, against those of LanceDB's own exact search."""
     table = import_lancedb().connect(paths.vectors).open_table(models.embedder.spec.id)
-    snapshot, shares = dense.snapshot(paths.vectors, models.embedder.spec.id), []
+    snapshot = dense.snapshot(paths.vectors, models.embedder.spec.id)
+    shares = []
     for vector in map(models.embedder.load().result().embed_query, questions):
         exact = table.search(vector).distance_type("cosine").limit(20).to_arrow()["key"].to_pylist()
         shares.append(
@@ -135,7 +140,8 @@ def main(
     first_runs: Annotated[bool, typer.Option(help="Also time the first update and embed, which take minutes.")] = True,
 ) -> None:
     """Print our time, the time beside it, and their ratio. Each time is a median."""
-    scratch, models = scratch.resolve(), Models(Host(model_folder))
+    scratch = scratch.resolve()
+    models = Models(Host(model_folder))
     rows = [json.loads(line) for line in (year / QUESTIONS).read_text(encoding="utf-8").splitlines()]
     os.environ["QMD_NOW"] = rows[0]["now"]
     questions = cycle(row["question"] for row in rows)
@@ -193,7 +199,8 @@ def main(
         catch_up("year")
         ours.run("daemon", "stop")
 
-        peer_search, hybrid = asking(peer, "year", "search"), asking(ours, "year", "query", "--no-rerank")
+        peer_search = asking(peer, "year", "search")
+        hybrid = asking(ours, "year", "query", "--no-rerank")
         compare("search, a year, nothing resident", asking(ours, "year", "search"), peer_search, 0.5, repeats)
         compare(
             "search, 10,000 files, nothing resident",

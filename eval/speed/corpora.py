@@ -13,7 +13,8 @@ def _prose(year: Path) -> list[str]:
 
 
 def write_many_files(year: Path, folder: Path, count: int) -> None:
-    lines, chance = _prose(year), random.Random(0)
+    lines = _prose(year)
+    chance = random.Random(0)
     for number in range(count):
         text = f"# Note {number}\n"
         while len(text.encode()) < _FILE_BYTES - 100:
@@ -25,7 +26,8 @@ def write_many_files(year: Path, folder: Path, count: int) -> None:
 
 def write_years(year: Path, folder: Path, count: int) -> None:
     """Each copy's entries get a few words from elsewhere, so that no two share a vector."""
-    lines, chance = _prose(year), random.Random(0)
+    lines = _prose(year)
+    chance = random.Random(0)
     for back in range(count):
         for source in sorted(year.rglob("*.md")):
 

@@ -82,9 +82,11 @@ def _agreement(role: Role, folder: Path, manifest: dict[str, Any], expected: Any
 
     found = _answers(role, load_onnx(role, folder, manifest))
     if role == "embed":
-        agreement, floor = float((found * expected).sum(axis=1).min()), MIN_COSINE
+        agreement = float((found * expected).sum(axis=1).min())
+        floor = MIN_COSINE
     else:
-        agreement, floor = float(np.corrcoef(found, expected)[0, 1]), MIN_CORRELATION
+        agreement = float(np.corrcoef(found, expected)[0, 1])
+        floor = MIN_CORRELATION
     if not agreement >= floor:
         raise ValueError(f"its int8 export agrees only to {agreement:.3f}, below {floor}")
     return round(agreement, 4)

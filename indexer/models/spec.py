@@ -21,7 +21,8 @@ _ANSWERING_SCORES = {("embed", DEFAULT_EMBEDDER): 0.79, ("rerank", DEFAULT_RERAN
 _LABEL_CHARS = 48
 _DIGEST_CHARS = 10
 MANIFEST = "qmd-model.json"
-ONNX, REFERENCE = "onnx", "sentence-transformers"
+ONNX = "onnx"
+REFERENCE = "sentence-transformers"
 QUIET_ENVIRONMENT = {
     "ORT_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",

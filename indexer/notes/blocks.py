@@ -30,7 +30,8 @@ def _parser() -> MarkdownIt:
 
 def read_blocks(lines: list[str], start: int = 0) -> Iterator[Block]:
     """Parse a window of lines at a time, since tokens take many times the memory of their text."""
-    lines, size = list(lines), _WINDOW_LINES
+    lines = list(lines)
+    size = _WINDOW_LINES
     while start < len(lines):
         tokens = _parser().parse("\n".join(lines[start : start + size]) + "\n")
         if start + size < len(lines):
@@ -41,7 +42,8 @@ def read_blocks(lines: list[str], start: int = 0) -> Iterator[Block]:
         else:
             cut = len(lines) - start
         yield from _leaves(tokens, start, cut)
-        start, size = start + cut, _WINDOW_LINES if cut else size * 2
+        start = start + cut
+        size = _WINDOW_LINES if cut else size * 2
 
 
 def _last_restart(tokens: list[Token]) -> int:
@@ -57,7 +59,8 @@ def _disarm_unclosed_fences(tokens: list[Token], lines: list[str], offset: int) 
     fence = tokens[-1] if tokens else None
     if fence is None or fence.type != "fence" or not fence.map:
         return False
-    first, last = offset + fence.map[0], offset + fence.map[1] - 1
+    first = offset + fence.map[0]
+    last = offset + fence.map[1] - 1
     if last > first and re.fullmatch(rf" {{0,3}}{fence.markup}+\s*", lines[last]):
         return False
     for number in range(first, len(lines)):
@@ -75,7 +78,8 @@ def _leaves(tokens: list[Token], offset: int, cut: int) -> Iterator[Block]:
             continue
         if token.map[0] >= cut:
             return
-        start, end = offset + token.map[0], offset + token.map[1]
+        start = offset + token.map[0]
+        end = offset + token.map[1]
         if token.type == "paragraph_open":
             yield Block("text", start, end, depth)
         elif token.type in ("fence", "code_block"):

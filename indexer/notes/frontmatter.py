@@ -28,7 +28,8 @@ def _block(text: str) -> tuple[str, int]:
     opening = _OPENING.match(text)
     if not opening:
         return "", 0
-    if closing := _CLOSING.search(text, opening.end()):
+    closing = _CLOSING.search(text, opening.end())
+    if closing:
         return text[opening.end() : closing.start()], closing.end()
     source = text[opening.end() :].split("\n\n", 1)[0].rstrip("\n")
     return source, opening.end() + len(source)
@@ -51,7 +52,8 @@ def read_front_matter(text: str) -> FrontMatter:
     try:
         loaded = load_yaml(source, scalars_as_text=True)
     except QmdError as error:
-        loaded, problem = None, f"its front matter was read line by line ({error})"
+        loaded = None
+        problem = f"its front matter was read line by line ({error})"
     if not isinstance(loaded, dict):
         loaded = {name: value.strip("\"' ") for name, value in _FIELD.findall(source)}
     fields = {

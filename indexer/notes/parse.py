@@ -84,12 +84,16 @@ class _Cutter:
         self.entries: list[Entry] = []
         self.title = ""
         self.zoned = False
-        self._text, self._lines, self._zone, self._entry_tokens = text, lines, zone, entry_tokens
+        self._text = text
+        self._lines = lines
+        self._zone = zone
+        self._entry_tokens = entry_tokens
         self._offsets = [0, *accumulate(len(line) + 1 for line in lines)]
         self._sections = [root]
         self._parents: list[tuple[str, Stamp]] = []
         self._header = ""
-        self._position, self._line = 0, 1
+        self._position = 0
+        self._line = 1
 
     def take(self, block: Block, following: Block | None) -> None:
         if block.kind == "heading":
@@ -123,15 +127,18 @@ class _Cutter:
 
     def _take_lines(self, block: Block, outer: Stamp) -> Stamp:
         """Stamped lines in a row parse as one paragraph, but each is an entry."""
-        start, stamp = block.start, outer
+        start = block.start
+        stamp = outer
         for number in range(block.start, block.end):
             line = self._lines[number]
             if len(self._sections) > 1 and (dated := stamps.field_stamp(line, self._zone)):
                 stamp = outer = dated
                 self._sections[-1] = self._sections[-1]._replace(stamp=dated)
-            if own := stamps.line_stamp(line, self._zone):
+            own = stamps.line_stamp(line, self._zone)
+            if own:
                 self.add(start, number, stamp)
-                start, stamp = number, own.within(outer)
+                start = number
+                stamp = own.within(outer)
         self.add(start, block.end, stamp, self._header if block.kind == "row" else "")
         return stamp
 
@@ -142,14 +149,17 @@ class _Cutter:
             self._add_span(max(self._offsets[start], self._position), self._offsets[end] - 1, stamp, header)
 
     def _add_span(self, begin: int, stop: int, stamp: Stamp, header: str = "") -> None:
-        section, block = self._sections[-1], self._text[begin:stop]
+        section = self._sections[-1]
+        block = self._text[begin:stop]
         headings = HEADING_SEPARATOR.join(filter(None, (*section.path, *(item for item, _ in self._parents))))
         tags = tuple(dict.fromkeys((*section.tags, *inline_tags(block))))
         self.zoned |= stamp.zoned
         for left, right in split_block(block, self._entry_tokens):
-            lead, text = self._text[self._position : begin + left], block[left:right]
+            lead = self._text[self._position : begin + left]
+            text = block[left:right]
             first = self._line + lead.count("\n")
-            self._position, self._line = begin + right, first + text.count("\n")
+            self._position = begin + right
+            self._line = first + text.count("\n")
             cuts = left > 0 and block[left - 1] != "\n", bool(block[right : right + 200].partition("\n")[0].strip())
             self.entries.append(Entry(lead, text, first, self._line, headings, header, *stamp[:2], tags, *cuts))
 

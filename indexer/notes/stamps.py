@@ -46,7 +46,8 @@ def _narrow(text: str) -> str:
 
 
 def _day(match: re.Match[str]) -> date:
-    if compact := match["compact"]:
+    compact = match["compact"]
+    if compact:
         return date(int(compact[:4]), int(compact[4:6]), int(compact[6:]))
     numbers = [int(number) for number in re.findall(r"\d+", match["numeric"] or match["named"])]
     if match["numeric"]:
@@ -56,7 +57,8 @@ def _day(match: re.Match[str]) -> date:
 
 
 def _time(match: re.Match[str]) -> str:
-    hour, meridiem = int(match["hour"]), (match["meridiem"] or "").lower()
+    hour = int(match["hour"])
+    meridiem = (match["meridiem"] or "").lower()
     if meridiem == "pm" or match["period"] in ("下午", "晚上"):
         hour = hour % 12 + 12
     elif meridiem == "am":
@@ -75,7 +77,8 @@ def _stamp(match: re.Match[str] | None, zone: tzinfo | None) -> Stamp | None:
     if not match:
         return None
     try:
-        day, time = _day(match), _time(match) if match["hour"] else None
+        day = _day(match)
+        time = _time(match) if match["hour"] else None
         if not match["zone"]:
             return Stamp(day, time)
         moment = datetime.fromisoformat(f"{day}T{time}").replace(tzinfo=_offset(match["zone"])).astimezone(zone)
@@ -107,11 +110,13 @@ def line_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
     if not _OPENS_WITH_A_DIGIT.match(head):
         return None
     head = _DECORATION.sub("", _narrow(head), count=1)
-    if match := _STAMP.match(head):
+    match = _STAMP.match(head)
+    if match:
         rest = head[match.end() :]
         opens_a_sentence = rest[:1].isalpha() or re.match(r",| (?:is|was|will)\b", rest)
         return None if opens_a_sentence and not match["hour"] else _stamp(match, zone)
-    if match := _CLOCK.match(head):
+    match = _CLOCK.match(head)
+    if match:
         return Stamp(None, _time(match))
     return Stamp() if _RELATIVE.match(head) else None
 
@@ -119,8 +124,10 @@ def line_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
 def heading_stamp(heading: str, zone: tzinfo | None) -> Stamp | None:
     """A date at either end of a heading or in brackets, unless it is a deadline; else its time of day."""
     heading = _narrow(heading[:300])
-    if match := _STAMP.search(heading):
-        before, after = heading[: match.start()], heading[match.end() :]
+    match = _STAMP.search(heading)
+    if match:
+        before = heading[: match.start()]
+        after = heading[match.end() :]
         is_first = not any(char.isalnum() for char in before)
         is_set_apart = not after.strip()[:1].isalnum() or after.strip().startswith(("周", "星期"))
         if is_first or (is_set_apart and not _DEADLINE_WORD.search(before)):

@@ -96,7 +96,8 @@ class Collection(NamedTuple):
     def _scan_folder(self, folder: str, listing: Listing) -> list[str]:
         location = os.path.join(self.root, folder)
         listing.folders[folder] = os.stat(location).st_mtime_ns
-        matches, reaches = matcher(self.mask), folder_filter(self.mask)
+        matches = matcher(self.mask)
+        reaches = folder_filter(self.mask)
         ignored = [matcher(rule.rstrip("/")) for rule in self.ignore]
         subfolders = []
         with os.scandir(location) as children:

@@ -47,7 +47,8 @@ def decode_verbatim(data: bytes) -> Decoded:
     for bom, encoding in _BOMS:
         if data.startswith(bom):
             return _decode_as(data[len(bom) :], encoding, bom)
-    if wide := _utf16_without_bom(data):
+    wide = _utf16_without_bom(data)
+    if wide:
         return _decode_as(data, wide)
     as_utf8 = _decode_as(data, "utf-8")
     if as_utf8.doubt is None or _is_damaged_utf8(as_utf8.text):
@@ -65,7 +66,8 @@ def _decode_as(data: bytes, encoding: str, bom: bytes = b"") -> Decoded:
 
 def _utf16_without_bom(data: bytes) -> str | None:
     head = data[:4096]
-    even, odd = head[::2].count(0), head[1::2].count(0)
+    even = head[::2].count(0)
+    odd = head[1::2].count(0)
     if len(data) % 2 or max(even, odd) < max(2, len(head) // 100) or min(even, odd) * 2 > max(even, odd):
         return None
     return "utf-16-le" if odd > even else "utf-16-be"

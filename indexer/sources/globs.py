@@ -12,7 +12,8 @@ MARKDOWN_SUFFIXES = (".md", ".markdown")
 
 def split_list(text: str) -> list[str]:
     """Split at the commas that are not escaped, or inside braces or brackets."""
-    items, depth = [""], 0
+    items = [""]
+    depth = 0
     for piece in re.findall(r"\\.|.", text, re.DOTALL):
         depth = max(depth + (piece in "{[") - (piece in "}]"), 0)
         if piece == "," and not depth:

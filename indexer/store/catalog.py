@@ -197,7 +197,8 @@ class Catalog:
         return self._db.execute("SELECT id, key, coalesce(day, 0) FROM qmd_entries WHERE key ORDER BY id")
 
     def document_ids(self, filters: Filters) -> list[int]:
-        clauses, parameters = ["active"], []
+        clauses = ["active"]
+        parameters = []
         for column, values in (
             ("collection", filters.collections),
             ("layer", filters.layers),
@@ -214,7 +215,8 @@ class Catalog:
         """Newest day first, and in reading order within a day."""
         clauses = ["key", f"id >> {ORDINAL_BITS} {_IN_LIST}", *["instr(tags, ?)"] * len(filters.tags)]
         parameters: list[Any] = [json.dumps(self.document_ids(filters)), *(f" {tag} " for tag in filters.tags)]
-        if days := filters.day_range():
+        days = filters.day_range()
+        if days:
             clauses.append("day BETWEEN ? AND ?")
             parameters += days
         sql = f"SELECT id FROM qmd_entries WHERE {' AND '.join(clauses)} ORDER BY day DESC, id LIMIT ?"

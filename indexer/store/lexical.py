@@ -16,7 +16,8 @@ from indexer.store.catalog import Document, Filters, StoredEntry, document_of
 from indexer.support.atomic import make_private_folder
 from indexer.text.analysis import analyse
 
-BODY, CONTEXT = "body", "context"
+BODY = "body"
+CONTEXT = "context"
 _WRITER_BYTES = 48_000_000
 
 
@@ -72,7 +73,8 @@ def _open(folder: Path) -> tantivy.Index:
             with _damage_errors(folder):
                 return tantivy.Index.open(str(folder))
         except DamagedIndexError:
-            if not (attempts := attempts - 1):
+            attempts = attempts - 1
+            if not attempts:
                 raise
             time.sleep(0.005)
 
@@ -80,8 +82,10 @@ def _open(folder: Path) -> tantivy.Index:
 class LexicalReader:
     def __init__(self, folder: Path) -> None:
         index = _open(folder)
-        self._schema, self._searcher = index.schema, index.searcher()
-        self._folder, self.size = folder, self._searcher.num_docs
+        self._schema = index.schema
+        self._searcher = index.searcher()
+        self._folder = folder
+        self.size = self._searcher.num_docs
 
     def frequency(self, term: str, field: str = BODY) -> int:
         with _damage_errors(self._folder):
@@ -111,7 +115,8 @@ class LexicalReader:
         found = [self.among("scope", group) for group in (*groups, *([f"tag:{tag}"] for tag in filters.tags)) if group]
         if filters.documents:
             found.append(self.among("document", filters.documents))
-        if days := filters.day_range():
+        days = filters.day_range()
+        if days:
             found.append(self.between(*days))
         return found
 

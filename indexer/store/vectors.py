@@ -48,7 +48,8 @@ class VectorTable:
     """Only the holder of the embed lock writes."""
 
     def __init__(self, folder: Path, space: str) -> None:
-        self._folder, self._space = folder, space
+        self._folder = folder
+        self._space = space
         self._location = folder / f"{space}.lance"
 
     def version(self) -> tuple[object, ...]:

@@ -40,7 +40,8 @@ class _Folding(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         char = chr(code)
-        if (plain := unicodedata.normalize("NFKC", char)) != char:
+        plain = unicodedata.normalize("NFKC", char)
+        if plain != char:
             folded = plain.translate(self)
         elif 0x3400 <= code <= 0x9FFF:
             # Knowing most Simplified characters spares most searches the converter's import.

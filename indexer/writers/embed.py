@@ -162,7 +162,8 @@ def _embedded_batches(
         is_last = end >= total or (stop_at is not None and now >= stop_at)
         if keys and (is_last or len(keys) >= _SAVE_ROWS or now - saved_at > _SAVE_SECONDS):
             yield np.array(keys, np.int64), np.concatenate(vectors)
-            keys, vectors = [], []
+            keys = []
+            vectors = []
             saved_at = now
         if is_last:
             monitor.progress(total, total)

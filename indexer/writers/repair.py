@@ -25,7 +25,8 @@ def ensure_usable(paths: IndexPaths, monitor: Monitor, *, rebuild: bool = False)
 
 
 def check_lexical(paths: IndexPaths, catalog: Catalog) -> None:
-    found, expected = lexical.LexicalReader(paths.lexical).size, catalog.entry_count()
+    found = lexical.LexicalReader(paths.lexical).size
+    expected = catalog.entry_count()
     if found != expected and not catalog.dirty():
         raise DamagedIndexError(
             f"the keyword index {paths.lexical} holds {found} entries where the catalog has {expected}"
@@ -35,7 +36,8 @@ def check_lexical(paths: IndexPaths, catalog: Catalog) -> None:
 def _mend_lexical(paths: IndexPaths, catalog: Catalog, monitor: Monitor) -> None:
     try:
         check_lexical(paths, catalog)
-        if dirty := catalog.dirty():
+        dirty = catalog.dirty()
+        if dirty:
             _restore(paths, catalog, dirty)
             check_lexical(paths, catalog)
     except DamagedIndexError as damage:

@@ -35,7 +35,8 @@ def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) ->
         return Survey(collection, {}, [], 0, [], {}, f"collection '{collection.name}': {reason}")
     known = catalog.file_states(collection.name)
     problems = [f"Skipped unreadable folder {path}: {reason}" for path, reason in unreadable.items()]
-    changed, unchanged = {}, 0
+    changed = {}
+    unchanged = 0
     for path, file_signature in files.items():
         state = known.pop(path, None)
         if state and state.signature == file_signature and state.recipe in recipes:

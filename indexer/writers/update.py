@@ -44,7 +44,8 @@ class Tally:
     """What an update did to one collection."""
 
     def __init__(self, collection: Collection, error: str | None = None) -> None:
-        self.collection, self.error = collection, error
+        self.collection = collection
+        self.error = error
         self.new = self.updated = self.unchanged = self.removed = self.behind = 0
         self.problems: list[str] = []
 
@@ -101,7 +102,8 @@ def _update(
         for found, tally in zip(surveys, tallies, strict=True):
             removals += [state.id for state in found.removed]
             tally.removed = sum(state.active for state in found.removed)
-            tally.unchanged, tally.problems = found.unchanged, found.problems
+            tally.unchanged = found.unchanged
+            tally.problems = found.problems
         changes = _changes(catalog, surveys, tallies, recipe, monitor, stop_at)
         with ExitStack() as stack:
             # One writer for all batches, so that it merges segments on another core while we parse.
@@ -128,7 +130,8 @@ def _changes(
     work = [(path, found, tally) for found, tally in zip(surveys, tallies, strict=True) for path in found.changed]
     if stop_at is not None:
         work.sort(key=lambda item: -modified_ns(item[1].changed[item[0]]))
-    new_ids, plain_recipe = count(catalog.last_document_id() + 1), recipe.names()[0]
+    new_ids = count(catalog.last_document_id() + 1)
+    plain_recipe = recipe.names()[0]
     for done, (path, found, tally) in enumerate(work):
         monitor.check()
         monitor.progress(done, len(work))
@@ -151,7 +154,8 @@ def _changes(
 
 
 def _count(tally: Tally, old: Document | None, change: _Change) -> None:
-    was_active, document = bool(old and old.active), change.document
+    was_active = bool(old and old.active)
+    document = change.document
     if document.problem:
         tally.problems.append(document.problem)
     if not document.active:
@@ -210,7 +214,8 @@ def _batches(changes: Iterable[_Change]) -> Iterator[list[_Change]]:
         size += change.document.size + 100 * (change.document.entry_count + 1)
         if size > _BATCH_BYTES:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     yield batch
 
 

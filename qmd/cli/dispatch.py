@@ -27,20 +27,24 @@ def dispatch(argv: list[str], invocation: Invocation) -> int:
     try:
         status = _run(argv, invocation)
     except QmdError as error:
-        message, status = str(error), getattr(error, "status", 1)
+        message = str(error)
+        status = getattr(error, "status", 1)
     except BrokenPipeError:
         raise
     except OSError as error:
         remedy = "; free some space and run the command again" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
-        message, status = f"{error.filename or 'qmd'}: {error.strerror or error}{remedy}", 1
+        message = f"{error.filename or 'qmd'}: {error.strerror or error}{remedy}"
+        status = 1
     except MemoryError:
-        message, status = "out of memory; the index is intact. Split the largest notes, or allow more memory", 1
+        message = "out of memory; the index is intact. Split the largest notes, or allow more memory"
+        status = 1
     except Exception as error:
         if invocation.environment.flag("QMD_DEBUG"):
             import traceback
 
             invocation.error(traceback.format_exc())
-        message, status = f"internal error ({error!r}); please report it, with the output of QMD_DEBUG=1", 1
+        message = f"internal error ({error!r}); please report it, with the output of QMD_DEBUG=1"
+        status = 1
     invocation.flush_warnings()
     if message:
         invocation.error(message)
@@ -61,7 +65,8 @@ def _run(argv: list[str], invocation: Invocation) -> int:
         invocation.print(f"qmd {__version__}")
         return 0
     if "--skill" in flags:
-        name, rest = "skill", ["show"]
+        name = "skill"
+        rest = ["show"]
     if name in ("", "help"):
         from qmd.texts import text
 

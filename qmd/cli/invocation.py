@@ -37,14 +37,19 @@ class Invocation:
         is_cancelled: Callable[[], bool] | None = None,
     ) -> None:
         """`terminals` says whether stdout and stderr are. Only the resident process passes `is_cancelled`."""
-        self.environment, self.started, self.terminals = environment, started, terminals
+        self.environment = environment
+        self.started = started
+        self.terminals = terminals
         self.index_name: str | None = None
         self.results_descriptor = 1
-        self.write_out, self._write_err, self._is_cancelled = write_out, write_err, is_cancelled
+        self.write_out = write_out
+        self._write_err = write_err
+        self._is_cancelled = is_cancelled
         self.in_colour = terminals[0] and not environment.get("NO_COLOR") and environment.get("TERM") != "dumb"
         self._opened: list[Index] = []
         self._said: set[str] = set()
-        self._progress_at, self._shows_progress = time.monotonic(), False
+        self._progress_at = time.monotonic()
+        self._shows_progress = False
 
     def open(self, *, reveal: bool = False, progress: str = "Indexing") -> Index:
         monitor = Monitor(self.notice, lambda done, total: self._progress(progress, done, total), self._check)
@@ -92,7 +97,8 @@ class Invocation:
         if done == total:
             self._clear_progress()
         elif self.terminals[1] and time.monotonic() - self._progress_at > _PROGRESS_EVERY:
-            self._progress_at, self._shows_progress = time.monotonic(), True
+            self._progress_at = time.monotonic()
+            self._shows_progress = True
             filled = 24 * done // total
             self._write_err(f"\r{label} {'█' * filled}{'░' * (24 - filled)} {done:,}/{total:,}\x1b[K".encode())
 

@@ -18,7 +18,8 @@ def run_here(argv: list[str], started: float, outcome: Outcome) -> int:
     from retrieval.model_stages import EXPIRED
 
     # Native libraries print to descriptor 1, which would spoil JSON, so results get a descriptor of their own.
-    results, terminals = os.dup(1), (os.isatty(1), os.isatty(2))
+    results = os.dup(1)
+    terminals = (os.isatty(1), os.isatty(2))
     os.dup2(2, 1)
     try:
         environment = Environment(current_directory(), dict(os.environ))

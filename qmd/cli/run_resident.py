@@ -48,7 +48,8 @@ def serve(path: str, idle_seconds: float = IDLE_SECONDS) -> None:
             if held:
                 _Resident(path, idle_seconds).run()
                 os._exit(0)
-        if connection := wire.connect(path):
+        connection = wire.connect(path)
+        if connection:
             connection.close()
             return
         time.sleep(0.02)
@@ -56,7 +57,8 @@ def serve(path: str, idle_seconds: float = IDLE_SECONDS) -> None:
 
 class _Resident:
     def __init__(self, path: str, idle_seconds: float) -> None:
-        self._path, self._idle_seconds = path, idle_seconds
+        self._path = path
+        self._idle_seconds = idle_seconds
         self._started = self._last_used = time.monotonic()
         self._listener = socket.socket(socket.AF_UNIX)
         Path(path).unlink(missing_ok=True)
@@ -111,7 +113,8 @@ def _run_command(connection: socket.socket, request: Any) -> None:
     from qmd.config.environment import Environment, spelled_directory
 
     argv, directory, variables, terminals, started = request
-    sending, gone = threading.Lock(), threading.Event()
+    sending = threading.Lock()
+    gone = threading.Event()
 
     def send(kind: str, value: object) -> None:
         with sending:

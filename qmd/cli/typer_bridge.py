@@ -44,7 +44,8 @@ def invoke(app: typer.Typer, name: str, path: str, argv: list[str], invocation: 
         chosen = command.commands.get(word) or command.commands.get(_SUBCOMMAND_ALIASES.get(word))
         if chosen is None:
             raise QmdError(f"Unknown subcommand: {word}. Run '{path} help' for usage.")
-        command, path = chosen, f"{path} {word}"
+        command = chosen
+        path = f"{path} {word}"
     arguments = _normalised(command, path, argv, invocation)
     if arguments is None:
         return 0
@@ -72,7 +73,8 @@ def _normalised(command: Any, path: str, argv: list[str], invocation: Invocation
         return None
     takes_a_query = any(parameter.name == "query" for parameter in command.params)
     if takes_a_query and not split.words and split.unknown == argv[:1]:  # an agent asks about "--dry-run"
-        split.words, split.unknown = split.unknown, []
+        split.words = split.unknown
+        split.unknown = []
     if split.unknown:
         raise QmdError(
             f"Unknown option: {split.unknown[0]}; see `{path} --help`, or put text that starts with - after --"
@@ -80,11 +82,13 @@ def _normalised(command: Any, path: str, argv: list[str], invocation: Invocation
     if split.lacks_value:
         raise QmdError(f"{split.lacks_value} needs a value; see `{path} --help`")
     invocation.index_name = flags.get("--index")
-    if deadline := flags.get("--deadline"):
+    deadline = flags.get("--deadline")
+    if deadline:
         invocation.environment = invocation.environment.with_variables(QMD_DEADLINE=deadline)
     if "--no-gpu" in flags:
         invocation.environment = invocation.environment.with_variables(QMD_FORCE_CPU="1")
-    if idle := [flag for flag in flags if flag not in own and flag not in GLOBAL_FLAGS]:
+    idle = [flag for flag in flags if flag not in own and flag not in GLOBAL_FLAGS]
+    if idle:
         if path.startswith(("qmd memory", "qmd eval", "qmd setup")):  # no script for tobi/qmd calls these
             raise QmdError(f"Unknown option: {idle[0]}; see `{path} --help`")
         invocation.notice(f"{', '.join(idle)}: no effect on `{path}`")

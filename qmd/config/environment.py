@@ -76,7 +76,8 @@ class Environment(NamedTuple):
                 raise QmdError(f"TZ={name} is not a time zone; use a name such as Asia/Shanghai") from None
 
     def now(self) -> datetime:
-        zone, fixed = self.zone, self.get("QMD_NOW")
+        zone = self.zone
+        fixed = self.get("QMD_NOW")
         try:
             moment = datetime.fromisoformat(fixed) if fixed else datetime.now(zone)
             return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(zone)

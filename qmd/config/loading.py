@@ -114,7 +114,8 @@ def _collection(name: str, value: Any, base: Path, environment: Environment) -> 
     check_name(name)
     label = f"collections.{name}"
     fields = _mapping(value, label)
-    if not (path := _text(fields.get("path"), f"{label}.path")):
+    path = _text(fields.get("path"), f"{label}.path")
+    if not path:
         raise QmdError(f"{label} needs a path")
     rules = fields.get("ignore")
     ignore = tuple(
@@ -136,7 +137,8 @@ def _collection(name: str, value: Any, base: Path, environment: Environment) -> 
 def check_config(data: Any, location: Location, environment: Environment) -> Config:
     """`data` has its scalars as text, so that a collection may be called `no` or `2026`."""
     data = _mapping(data, "the file")
-    listed, layers = _mapping(data.get("collections"), "collections"), _mapping(data.get("layers"), "layers")
+    listed = _mapping(data.get("collections"), "collections")
+    layers = _mapping(data.get("layers"), "layers")
     collections = {name: _collection(name, value, location.base, environment) for name, value in listed.items()}
     rules = _texts(layers.get("rules"), "layers.rules")
     for layer in set(rules.values()) - set(LAYERS):

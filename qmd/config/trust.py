@@ -69,7 +69,8 @@ def _record(location: Location, environment: Environment, record: dict[str, obje
 
 
 def approve(location: Location, config: Config, environment: Environment) -> None:
-    if asked := requests(location, config):
+    asked = requests(location, config)
+    if asked:
         _record(
             location, environment, {"approved": asked, "trustedAt": environment.now().isoformat(timespec="seconds")}
         )

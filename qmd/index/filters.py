@@ -67,7 +67,8 @@ def read_span(when: date | str, today: date) -> Span:
         day = date(when.year, when.month, when.day)  # it may be a datetime
         return Span(day, day)
     text = when.strip()
-    count, unit = text[:-1], text[-1:]
+    count = text[:-1]
+    unit = text[-1:]
     if count.isdecimal() and len(count) <= _MOST_AGE_DIGITS and unit in _DAYS_IN:
         day = today - timedelta(int(count) * _DAYS_IN[unit])
         return Span(day, day)

@@ -34,7 +34,8 @@ def changed_files(index: Index, catalog: Catalog, names: Iterable[str], *, thoro
 
 
 def warn_if_behind(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool) -> None:
-    if count := changed_files(index, catalog, names, thorough=thorough):
+    count = changed_files(index, catalog, names, thorough=thorough)
+    if count:
         index.warn(_behind(count))
 
 
@@ -75,7 +76,8 @@ def catch_up(index: Index, names: tuple[str, ...]) -> None:
         index.warn(problem)
     if len(problems) > _MOST_PROBLEMS:
         index.warn(f"{len(problems) - _MOST_PROBLEMS} more files have problems; `qmd doctor` lists them")
-    if behind := sum(tally.behind for tally in tallies):
+    behind = sum(tally.behind for tally in tallies)
+    if behind:
         index.warn(_behind(behind))
 
 

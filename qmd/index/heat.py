@@ -18,7 +18,8 @@ from qmd.index.opened import Index
 
 FORMAT = 1
 _DAY = 86_400
-_READ_WAIT, _ACCESS_WAIT = 10.0, 0.1
+_READ_WAIT = 10.0
+_ACCESS_WAIT = 0.1
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS heat (
     file TEXT PRIMARY KEY, digest TEXT NOT NULL, inode TEXT NOT NULL,
@@ -97,8 +98,10 @@ def record_access(index: Index, collection: Collection, path: str, text: str) ->
     if not index.environment.flag("QMD_TRACK_ACCESS", default=True):
         return
     try:
-        config, now = load_tree_config(Path(collection.root)), index.environment.now().timestamp()
-        file, digest = _key(collection, path), sha256_hex(text)
+        config = load_tree_config(Path(collection.root))
+        now = index.environment.now().timestamp()
+        file = _key(collection, path)
+        digest = sha256_hex(text)
         with _store(index, _ACCESS_WAIT) as db:
             old = _look_up(db, file, digest).at(now, config)
             _save(
@@ -110,7 +113,8 @@ def record_access(index: Index, collection: Collection, path: str, text: str) ->
 
 def heat_of(index: Index, documents: Iterable[Document]) -> dict[int, Heat]:
     """As of now, by document id."""
-    now, found = index.environment.now().timestamp(), {}
+    now = index.environment.now().timestamp()
+    found = {}
     configs = {name: load_tree_config(Path(collection.root)) for name, collection in index.collections.items()}
     with _store(index) as db:
         for document in documents:
@@ -123,7 +127,8 @@ def heat_of(index: Index, documents: Iterable[Document]) -> dict[int, Heat]:
 
 def follow_moves(index: Index, collection: Collection, moves: Mapping[str, str]) -> None:
     """Where two notes become one, their heat adds up."""
-    config, now = load_tree_config(Path(collection.root)), index.environment.now().timestamp()
+    config = load_tree_config(Path(collection.root))
+    now = index.environment.now().timestamp()
     with _store(index) as db:
         for source, target in moves.items():
             files = _key(collection, source), _key(collection, target)

@@ -41,7 +41,8 @@ class Index:
         reveal: bool = False,
     ) -> None:
         """`started` is when the deadline began to run, on the monotonic clock."""
-        self.environment, self.name = environment, name
+        self.environment = environment
+        self.name = name
         self.monitor = monitor or Monitor()
         self.masker = Masker(enabled=not reveal)
         self.warnings: list[str] = []
@@ -137,7 +138,8 @@ class Index:
         folder = find_workspace(self.environment)
         if folder is None:
             return
-        is_elsewhere, is_named = is_redirected(self.environment, self.name), bool(self.environment.get("QMD_WORKSPACE"))
+        is_elsewhere = is_redirected(self.environment, self.name)
+        is_named = bool(self.environment.get("QMD_WORKSPACE"))
         if self.declared.collections and (self.covers(folder) or (is_elsewhere and not is_named)):
             return
         if self.declared.collections and (is_elsewhere or not is_named or self.location.project):

@@ -43,9 +43,11 @@ def registered(index: Index) -> Iterator[None]:
 
 def start(index: Index, arguments: list[str]) -> tuple[int, Path]:
     """Returns once the server listens, with its PID and its log."""
-    log, named = _file(index, "log"), ["--index", index.name] if index.name else []
+    log = _file(index, "log")
+    named = ["--index", index.name] if index.name else []
     with file_lock(_file(index, "lock")):
-        if pid := running_pid(index):
+        pid = running_pid(index)
+        if pid:
             raise QmdError(f"Already running (PID {pid}). Run 'qmd mcp stop' first.")
         _file(index, "pid").unlink(missing_ok=True)
         touch_private(log)
@@ -68,7 +70,8 @@ def stop(index: Index) -> str:
     file = _file(index, "pid")
     if not file.exists():
         return "Not running (no PID file)."
-    if pid := running_pid(index):
+    pid = running_pid(index)
+    if pid:
         os.kill(pid, signal.SIGTERM)
         give_up_at = time.monotonic() + _PATIENCE_SECONDS
         while running_pid(index):

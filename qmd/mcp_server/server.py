@@ -34,7 +34,8 @@ def build_server(open_index: Callable[[], Index], *, may_write: bool) -> MCPServ
     described = [f"- {name}: {index.config.context_of(name, '') or 'notes'}" for name in index.collections]
     instructions = index.masker.cover("\n".join([_INSTRUCTIONS, "", "Collections:", *(described or ["none yet"])]))
     server = MCPServer("qmd", instructions=instructions, version=__version__, log_level="WARNING")
-    memory, peer = MemoryTools(open_index), DocumentTools(open_index)
+    memory = MemoryTools(open_index)
+    peer = DocumentTools(open_index)
     tools: list[Callable[..., CallToolResult]] = [
         memory.memory_search,
         memory.memory_get,

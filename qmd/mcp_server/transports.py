@@ -47,7 +47,9 @@ class Guard:
     """A web page must not reach the memory through a browser, nor another machine without the token."""
 
     def __init__(self, app: ASGIApp, environment: Environment, *, is_local: bool) -> None:
-        self._app, self._token, self._is_local = app, environment.get("QMD_MCP_TOKEN"), is_local
+        self._app = app
+        self._token = environment.get("QMD_MCP_TOKEN")
+        self._is_local = is_local
         self._origins, self._hosts = (
             {item.strip().lower().rstrip("/") for item in environment.get(name).split(",") if item.strip()}
             for name in ("QMD_ALLOWED_ORIGINS", "QMD_ALLOWED_HOSTS")
@@ -55,7 +57,8 @@ class Guard:
 
     def _refusal(self, scope: Scope) -> tuple[int, str] | None:
         headers = Headers(scope=scope)
-        origin, host = headers.get("origin"), headers.get("host", "").lower()
+        origin = headers.get("origin")
+        host = headers.get("host", "").lower()
         if "*" not in self._origins:
             if origin is not None and not is_loopback(_host_of(origin)) and origin.lower() not in self._origins:
                 return 403, "Forbidden: this Origin is not in QMD_ALLOWED_ORIGINS"

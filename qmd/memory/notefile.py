@@ -48,7 +48,8 @@ class NoteFile:
             raise QmdError(f"the encoding of {self.path} is ambiguous; save it as UTF-8 first")
         if lines and start and not self._ends[start - 1]:
             self._ends[start - 1] = self._newline
-        self.lines[start:end], self._ends[start:end] = lines, [self._newline] * len(lines)
+        self.lines[start:end] = lines
+        self._ends[start:end] = [self._newline] * len(lines)
         self.added += lines
         return start + 1
 
@@ -77,11 +78,13 @@ class NoteFile:
         return None
 
     def replace_section(self, title: str, body: str) -> int:
-        if found := self.section(title):
+        found = self.section(title)
+        if found:
             return self.splice(*found, f"\n{body}") + 1
         return self.append(f"## {title}\n\n{body}") + 2
 
     def add_to_section(self, title: str, text: str) -> int:
-        if (found := self.section(title)) and found[1] > found[0]:
+        found = self.section(title)
+        if found and found[1] > found[0]:
             return self.splice(found[1], found[1], text)
         return self.replace_section(title, text)

@@ -54,7 +54,8 @@ class Verb(NamedTuple):
         workspace.index_changes()
         masker = index.masker
         text = reply.text if reply.is_file_content else masker.cover(reply.text)
-        data, warnings = masker.cover_all(reply.data), masker.cover_all(index.warnings)
+        data = masker.cover_all(reply.data)
+        warnings = masker.cover_all(index.warnings)
         return replace(reply, text=text, data=data, warnings=warnings, masked=bool(masker.covered))
 
 
@@ -74,7 +75,8 @@ def verb(
         def call(memory: "Memory", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Reply:
             return declared.run(Workspace(memory._open()), *args, **kwargs)
 
-        call.__name__, call.__doc__ = function.__name__, function.__doc__
+        call.__name__ = function.__name__
+        call.__doc__ = function.__doc__
         own = [parameter for parameter, _, _ in declared.parameters()]
         first = inspect.Parameter("memory", inspect.Parameter.POSITIONAL_ONLY)
         call.__signature__ = inspect.Signature([first, *own], return_annotation=Reply)  # type: ignore[attr-defined]

@@ -25,7 +25,8 @@ def is_bare_heading(hit: Hit) -> bool:
 
 def packed(index: Index, catalog: Catalog, hits: Iterable[Hit], budget: int) -> tuple[list[RecalledPassage], int]:
     """The hits that fit, the earlier ones first, and how many did not."""
-    packer, left_out = Packer(budget, collapse=False), 0
+    packer = Packer(budget, collapse=False)
+    left_out = 0
     for place, hit in enumerate({hit.id: hit for hit in hits}.values()):
         left_out += packer.add(hit._replace(relevance=-place)) is None
     return [present(index, catalog, passage, 1.0) for passage in packer.passages()], left_out

@@ -62,7 +62,8 @@ def row_of(header: str, line: str, number: int = 0) -> Row:
 def read_rows(note: NoteFile, section: str | None = None) -> list[Row]:
     """Of one section's table, or of every table."""
     start, end = (note.section(section) or (0, 0)) if section else (0, len(note.lines))
-    rows, header = [], ""
+    rows = []
+    header = ""
     for block in note.blocks():
         if block.kind == "header":
             header = note.lines[block.start]
@@ -81,7 +82,8 @@ def add_row(note: NoteFile, section: str, cells: dict[str, str]) -> int:
         gap = "\n" * (end > start)
         return note.add_to_section(section, gap + "\n".join(lines)) + 2 + len(gap)
     own = split_row(note.lines[table[0].start])
-    if missing := [name for name in cells if name not in own]:
+    missing = [name for name in cells if name not in own]
+    if missing:
         raise QmdError(f"the {section} table of {note.path} lacks the column {missing[0]}; add it")
     after = table[-1].end + (table[-1].kind == "header")
     return note.splice(after, after, join_row([cells.get(name, "") for name in own]))

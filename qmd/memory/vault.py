@@ -96,9 +96,11 @@ class Vault:
 
     def import_plain(self) -> list[str]:
         """Each `name: value` line becomes an item, and the whole file one more, so that nothing is missed."""
-        if not (file := self.plain_file()):
+        file = self.plain_file()
+        if not file:
             raise QmdError(f"there is no {PLAIN_VAULT} to import")
-        text, heading = decode(file.read_bytes()).text, ""
+        text = decode(file.read_bytes()).text
+        heading = ""
         found = [(PLAIN_VAULT, text)]
         for line in text.split("\n"):
             if line.startswith("##"):
@@ -106,7 +108,8 @@ class Vault:
             elif field := _FIELD.fullmatch(line[:4000]):
                 found.append(("/".join(filter(None, [heading, field[1]])), field[2]))
         with self._workspace.locked():
-            items, added = self.items(), []
+            items = self.items()
+            added = []
             for name, value in found:
                 while items.get(name, value) != value:
                     name += "+"

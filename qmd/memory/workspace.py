@@ -41,7 +41,8 @@ def find_root(index: Index) -> Path:
 
 class Workspace:
     def __init__(self, index: Index, *, may_write: bool = True) -> None:
-        self.index, self._may_write = index, may_write
+        self.index = index
+        self._may_write = may_write
         self.now = index.environment.now()
         self.today = self.now.date()
         self._is_locked = self._has_changed = False
@@ -136,7 +137,8 @@ class Workspace:
             if title and not note.lines:
                 note.append(title)
             yield note
-            if (changed := note.to_bytes()) == data:
+            changed = note.to_bytes()
+            if changed == data:
                 return
             if len(changed) > (limit := min(self.config.max_file_size, MAX_FILE_BYTES)) and len(changed) > len(data):
                 raise QmdError(f"{path} would pass the limit of {limit:,.0f} bytes for a file; save to another note")

@@ -27,7 +27,8 @@ def command_path() -> str:
     """This `qmd`, not whichever a client's PATH holds first."""
     if os.path.basename(sys.argv[0]) in ("qmd", "qmd.exe"):
         return os.path.abspath(sys.argv[0])
-    if found := shutil.which("qmd", path=sysconfig.get_path("scripts")):
+    found = shutil.which("qmd", path=sysconfig.get_path("scripts"))
+    if found:
         return found
     raise QmdError("cannot tell where the qmd command is installed; run `qmd setup` through that command")
 

@@ -40,14 +40,16 @@ def examine(open_index: Callable[[], Index]) -> Iterator[Finding]:
     except QmdError as error:
         yield _damage("index config", error)
         return
-    if count := len(index.collections):
+    count = len(index.collections)
+    if count:
         yield Finding("index config", f"{count} collection{'s' * (count != 1)} configured in {index.location.config}")
     else:
         yield _advice("index config", "no collections configured. Next: `qmd init` or `qmd collection add .`")
     yield from _models(index)
     try:
         with open_catalog(index.paths.catalog) as catalog:
-            if problem := catalog.damage():
+            problem = catalog.damage()
+            if problem:
                 raise DamagedIndexError(f"{index.paths.catalog} is damaged ({problem})")
             yield Finding("catalog", f"{index.paths.catalog}, {catalog.entry_count()} entries")
             yield _keyword_index(index, catalog)
@@ -96,16 +98,19 @@ def _vectors(index: Index, catalog: Catalog) -> Finding:
         stored = set(VectorTable(index.paths.vectors, space).keys().tolist())
     except QmdError as error:
         return _damage("vectors", error, "qmd embed")
-    if lost := len(set(catalog.recorded_vectors(space)) - stored):
+    lost = len(set(catalog.recorded_vectors(space)) - stored)
+    if lost:
         return _damage("vectors", f"{lost} are missing from {index.paths.vectors}", "qmd embed")
-    if pending := len({key for _, key, _ in catalog.entry_keys()} - stored):
+    pending = len({key for _, key, _ in catalog.entry_keys()} - stored)
+    if pending:
         return _advice("embedding freshness", f"{pending} entries need embeddings. Next: `qmd embed`")
     return Finding("embedding freshness", f"all entries have a vector ({len(stored)})")
 
 
 def _files(index: Index, catalog: Catalog) -> Iterator[Finding]:
     for name, collection in index.collections.items():
-        found, subject = survey(catalog, collection, index.recipe.names()), f"collection {name}"
+        found = survey(catalog, collection, index.recipe.names())
+        subject = f"collection {name}"
         yield from (_advice(subject, problem) for problem in found.problems)
         if found.error:
             yield _damage(subject, found.error)

@@ -76,9 +76,11 @@ def _matches(index: Index, catalog: Catalog, reference: str) -> list[Document]:
     for spelled in spellings(reference):
         for places in _places(index, spelled):
             found = [catalog.document_at(place.collection.name, place.path) for place in places]
-            if active := [document for document in found if document and document.active]:
+            active = [document for document in found if document and document.active]
+            if active:
                 return active
-    if (docid := _DOCID.fullmatch(reference)) and (by_id := catalog.documents_with_hash(docid[1].lower())):
+    docid = _DOCID.fullmatch(reference)
+    if docid and (by_id := catalog.documents_with_hash(docid[1].lower())):
         return by_id
     if reference.startswith(("qmd:", "/", "~/")):
         return []
@@ -114,7 +116,9 @@ def find(index: Index, catalog: Catalog, reference: str) -> Document:
 def _text_of(
     index: Index, catalog: Catalog, document: Document, first: int, count: int | None, skipped: str | None = None
 ) -> DocumentText:
-    masker, lines, shown = index.document_masker, [], []
+    masker = index.document_masker
+    lines = []
+    shown = []
     if not skipped:
         body = catalog.body(document)
         heat.record_access(index, index.collections[document.collection], document.path, body)
@@ -145,9 +149,14 @@ def get(index: Index, reference: str, from_line: int | None = None, lines: int |
     check_count("the number of lines", lines)
 
     def work(catalog: Catalog) -> DocumentText:
-        name, first, count = reference, from_line, lines
-        if (ranged := _RANGE.fullmatch(reference)) and not _matches(index, catalog, reference):
-            name, first, count = ranged[1], first or int(ranged[2]), count or int(ranged[3] or 0)
+        name = reference
+        first = from_line
+        count = lines
+        ranged = _RANGE.fullmatch(reference)
+        if ranged and not _matches(index, catalog, reference):
+            name = ranged[1]
+            first = first or int(ranged[2])
+            count = count or int(ranged[3] or 0)
         document = find(index, catalog, name)
         if has_changed(index.collections[document.collection], document):
             index.warn(f"{document.path} has changed since this copy was indexed; run `qmd update`")

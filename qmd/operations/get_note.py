@@ -82,19 +82,23 @@ def resolve(index: Index, path: str) -> Place:
 def memory_get(
     index: Index, path: str, from_line: int | None = None, lines: int | None = None, *, most_chars: int | None = None
 ) -> Excerpt:
-    if cited := _CITATION.fullmatch(path):
-        path, from_line = cited[1], from_line or int(cited[2])
+    cited = _CITATION.fullmatch(path)
+    if cited:
+        path = cited[1]
+        from_line = from_line or int(cited[2])
         lines = lines or int(cited[3] or cited[2]) - int(cited[2]) + 1
     check_count("the first line", from_line)
     check_count("the number of lines", lines)
-    first, place = from_line or 1, resolve(index, path)
+    first = from_line or 1
+    place = resolve(index, path)
     text = read_note(index, place)
     if text is None:
         return Excerpt(path=path, text="", from_line=first, lines=0, found=False)
     heat.record_access(index, place.collection, place.path, text)
     every_line = text.removesuffix("\n").split("\n") if text else []
     wanted = every_line[first - 1 : first - 1 + (lines or DEFAULT_LINES)]
-    whole, limit = "\n".join(wanted), most_chars or (_MOST_CHARS_ASKED_FOR if lines else _MOST_CHARS)
+    whole = "\n".join(wanted)
+    limit = most_chars or (_MOST_CHARS_ASKED_FOR if lines else _MOST_CHARS)
     end = len(whole) if len(whole) <= limit else whole.rfind("\n", 0, limit + 1)
     is_cut = end <= 0 < len(whole)
     shown = whole[: limit if is_cut else end]

@@ -112,7 +112,8 @@ def cleanup(index: Index, *, dry_run: bool = False) -> int:
 
 
 def collection_rows(index: Index, catalog: Catalog) -> list[dict[str, Any]]:
-    summaries, rows = catalog.collection_summaries(), []
+    summaries = catalog.collection_summaries()
+    rows = []
     for name, each in index.config.collections.items():
         documents, entries, updated = summaries.get(name, (0, 0, None))
         rows.append(

@@ -197,7 +197,8 @@ def present(
 
 def _surroundings(catalog: Catalog, passage: Passage) -> tuple[str, str]:
     """The text on either side, where a secret's label, column heading or other half may stand."""
-    first, last = passage.first_id, passage.last_id
+    first = passage.first_id
+    last = passage.last_id
     around = {entry_id: stored.entry for entry_id, stored in catalog.entries({first - 1, first, last + 1}).items()}
     before = (
         (around[first - 1].text if first - 1 in around else "")

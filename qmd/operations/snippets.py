@@ -39,7 +39,8 @@ def snippet_for(hit: Hit, catalog: Catalog, question: Question, masker: Masker, 
     best = max(range(len(own_lines)), key=lambda place: (weights[place], place >= body_starts, -place))
     match = begin + sum(len(line) + 1 for line in own_lines[:best]) + (match_offset(own_lines[best], question) or 0)
 
-    lines, place = text.split("\n"), text.count("\n", 0, match)
+    lines = text.split("\n")
+    place = text.count("\n", 0, match)
     column = match - (text.rfind("\n", 0, match) + 1)
     number = opening.start_line - opening.lead.count("\n") + place
     opens_the_note = min(pieces) == first_entry_id(hit.document.id)
@@ -48,7 +49,8 @@ def snippet_for(hit: Hit, catalog: Catalog, question: Question, masker: Masker, 
         shown[0] = CUT + shown[0][max(column - limit // 3, 0) :]
         first = number
     elif place > (not opens_the_note) and len(lines[place - 1]) + min(len(shown[0]), column + limit // 2) < limit:
-        shown, first = [lines[place - 1], *shown], number - 1
+        shown = [lines[place - 1], *shown]
+        first = number - 1
     else:
         first = number
     body = "\n".join(shown)

@@ -22,7 +22,10 @@ class Outcome:
     def __init__(
         self, status: int | None = None, *, output: bytes = b"", notice: str = "", too_late: bool = False
     ) -> None:
-        self.status, self.output, self.notice, self.too_late = status, output, notice, too_late
+        self.status = status
+        self.output = output
+        self.notice = notice
+        self.too_late = too_late
 
 
 def start(path: str, until: float) -> wire.Socket | None:
@@ -83,7 +86,8 @@ def run(argv: list[str], started: float) -> Outcome:
                 if needs_models:
                     raise ConnectionRefusedError("it did not start")
                 break
-            if outcome := _converse(connection, argv, started, give_up_at):
+            outcome = _converse(connection, argv, started, give_up_at)
+            if outcome:
                 return outcome
     except OSError as error:
         if time.monotonic() >= give_up_at:

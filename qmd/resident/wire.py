@@ -54,7 +54,8 @@ def send(connection: Socket, *message: object) -> None:
 def _read(connection: Socket, size: int) -> bytearray:
     data = bytearray()
     while len(data) < size:
-        if not (piece := connection.recv(min(size - len(data), 1 << 20))):
+        piece = connection.recv(min(size - len(data), 1 << 20))
+        if not piece:
             raise ConnectionResetError("the other end has gone")
         data += piece
     return data

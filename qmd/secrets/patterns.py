@@ -68,7 +68,8 @@ def _labelled_values(text: str) -> Iterator[Range]:
         group = "quoted" if match["quoted"] else "bare"
         value = match[group] if match["quoted"] else match[group].rstrip(".;)]*")
         position = match.end()
-        has_letters, has_others = any(map(str.isalpha, value)), not value.replace("-", "").replace(" ", "").isalpha()
+        has_letters = any(map(str.isalpha, value))
+        has_others = not value.replace("-", "").replace(" ", "").isalpha()
         if match["password"]:
             # A plain word is a password only after a sign and where no sentence goes on.
             ends_there = not re.match(r" +[a-z]", text[match.end() : match.end() + 3])

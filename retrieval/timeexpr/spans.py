@@ -41,7 +41,9 @@ class Rule(NamedTuple):
     """The match's readings, likeliest first. None, or a `ValueError`, rejects it."""
 
 
-EARLY, MIDDLE, LATE = (0.0, 1 / 3), (1 / 3, 2 / 3), (2 / 3, 1.0)
+EARLY = (0.0, 1 / 3)
+MIDDLE = (1 / 3, 2 / 3)
+LATE = (2 / 3, 1.0)
 
 
 def day(when: date) -> Span:

@@ -39,10 +39,8 @@ def mcp(
     from qmd.mcp_server import background
 
     out = invocation_of(context)
-    environment, host = (
-        out.environment.with_variables(QMD_MASK_ALL="1"),
-        host or out.environment.get("QMD_HOST") or "localhost",
-    )
+    environment = out.environment.with_variables(QMD_MASK_ALL="1")
+    host = host or out.environment.get("QMD_HOST") or "localhost"
 
     def open_index() -> Index:
         return Index(environment, out.index_name, Monitor(out.notice))
@@ -111,7 +109,8 @@ def install(
     """Install the QMD skill into ./.agents/skills/qmd."""
     out = invocation_of(context)
     base = out.environment.home if for_user else out.environment.directory
-    folder, claude = base / ".agents/skills/qmd", base / ".claude/skills/qmd"
+    folder = base / ".agents/skills/qmd"
+    claude = base / ".claude/skills/qmd"
     if folder.exists() and not force:
         raise QmdError(f"Skill already exists: {folder} (use --force to replace it)")
     folder.mkdir(parents=True, exist_ok=True)
@@ -143,7 +142,8 @@ def daemon(
         raise QmdError("Usage: qmd daemon <start|stop|status>")
     if not wire.is_supported:
         raise QmdError("this platform has no resident process; commands load the models themselves")
-    out, path = invocation_of(context), wire.address()
+    out = invocation_of(context)
+    path = wire.address()
     if action == "start" and not client.ask(path, "status") and not client.start(path, time.monotonic() + 10):
         raise QmdError("the resident process did not start; QMD_DAEMON=0 runs commands without it")
     state = client.ask(path, "status")

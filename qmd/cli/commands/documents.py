@@ -59,7 +59,8 @@ def multi_get(
     """Print several documents."""
     out = invocation_of(context)
     format_name = shared.chosen_format(format_name, csv=csv, md=md, xml=xml, files=files, json=json)
-    index, shown = out.open(), []
+    index = out.open()
+    shown = []
     for document in get_document.multi_get(index, pattern, lines, max_bytes):
         on_disk = disk_path(index, document.collection, document.path) if full_path else None
         name = on_disk or (document.path if get_document.is_glob(pattern) else document.uri)
@@ -85,7 +86,8 @@ def list_files(context: Context, where: Annotated[str | None, Argument(metavar="
     listed = [each for each in listed if freshness.is_visible(index, each)]
     if not listed:
         out.print(f"No files found under qmd://{name}/{prefix}" if prefix else f"No files in collection: {name}")
-    now, width = index.environment.now(), max((len(size_label(each.size)) for each in listed), default=0)
+    now = index.environment.now()
+    width = max((len(size_label(each.size)) for each in listed), default=0)
     for document in listed:
         modified = datetime.fromisoformat(document.modified_at).astimezone(index.environment.zone)
         detail = f"{modified:%H:%M}" if now - modified < timedelta(180) else f" {modified.year}"

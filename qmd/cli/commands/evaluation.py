@@ -47,7 +47,8 @@ def evaluate(
 
     out = invocation_of(context)
     index = out.open(progress="Evaluating")
-    environment, settings = index.environment, index.config.settings
+    environment = index.environment
+    settings = index.config.settings
     folder = environment.path(suite)
     if locomo:
         workspace_count, kept, left_out = convert(environment.path(locomo), folder)

@@ -90,7 +90,8 @@ def doctor(context: Context) -> int:
     """Check the config, the index and the models, and say how to mend what is wrong. Changes nothing."""
     from qmd.operations.doctor import examine
 
-    out, is_broken = invocation_of(context), False
+    out = invocation_of(context)
+    is_broken = False
     out.print("QMD Doctor", "")
     for finding in examine(out.open):
         out.print(f"{finding.mark} {finding.subject}: {finding.detail}")
@@ -129,7 +130,8 @@ def manage_trust(context: Context, action: Annotated[str, Argument(metavar="[lis
     out = invocation_of(context)
     index = out.open()
     index.warnings.clear()
-    location, asked = index.location, trust.requests(index.location, index.declared)
+    location = index.location
+    asked = trust.requests(index.location, index.declared)
     if action == "list":
         approved = [
             f"{path} (trusted {record.get('trustedAt')})" for path, record in trust.approvals(index.environment).items()

@@ -26,7 +26,8 @@ Yes = Annotated[bool, Option("--yes", help="Confirm without being asked, as in a
 def _opened(context: Context, name: str, yes: bool) -> tuple[Invocation, "Vault"]:
     from qmd.memory.vault import Vault
 
-    out, action = invocation_of(context), str(context.command.name)
+    out = invocation_of(context)
+    action = str(context.command.name)
     workspace = Workspace(out.open())
     vault = Vault(workspace)
     if action != "import" and vault.plain_file():

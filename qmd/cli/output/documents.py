@@ -56,7 +56,8 @@ def _csv(shown: Shown) -> str:
 
 
 def _files(shown: Shown) -> str:
-    context, skipped = shown.document.context, shown.document.skipped
+    context = shown.document.context
+    skipped = shown.document.skipped
     return ",".join(filter(None, [shown.docid, shown.file, context and quoted(context), skipped and "[SKIPPED]"]))
 
 
@@ -74,7 +75,8 @@ def _markdown(shown: Shown) -> str:
 
 
 def _terminal(shown: Shown) -> str:
-    document, rule = shown.document, "=" * 60
+    document = shown.document
+    rule = "=" * 60
     heading = f"\n{rule}\nFile: {'  '.join(filter(None, [shown.file, shown.docid]))}\n{rule}\n\n"
     if document.skipped:
         return f"{heading}[SKIPPED: {document.skipped}]"

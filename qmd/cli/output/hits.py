@@ -137,7 +137,8 @@ def highlighted(invocation: Invocation, text: str, question: Question) -> str:
         for term in sorted(wanted, key=len, reverse=True)
     ]
     folded = lowered_in_place(text)
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for match in re.finditer("|".join(patterns) or "(?!)", folded):
         pieces += [
             printable(text[position : match.start()]),

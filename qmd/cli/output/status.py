@@ -20,7 +20,8 @@ def age(moment: str | None, index: Index) -> str:
 def status_lines(index: Index, status: dict[str, Any]) -> list[str]:
     collections = status["collections"]
     lines = ["QMD Status", "", f"Index: {status['index']}", f"Size:  {size_label(status['bytes'])}"]
-    if pid := running_pid(index):
+    pid = running_pid(index)
+    if pid:
         lines.append(f"MCP:   running (PID {pid})")
     lines += ["", "Documents"]
     lines.append(f"  Total:    {status['totalDocuments']} files indexed")
@@ -28,7 +29,8 @@ def status_lines(index: Index, status: dict[str, Any]) -> list[str]:
     lines.append(f"  Vectors:  {status['vectors']} embedded")
     if status["needsEmbedding"]:
         lines.append(f"  Pending:  {status['needsEmbedding']} need embedding (run 'qmd embed')")
-    if updated := max((row["lastUpdated"] or "" for row in collections), default=""):
+    updated = max((row["lastUpdated"] or "" for row in collections), default="")
+    if updated:
         lines.append(f"  Updated:  {age(updated, index)}")
     lines += [f"  Behind:   {warning}" for warning in status["warnings"] if warning.startswith("the index is behind")]
     lines += ["", "Collections" if collections else NO_COLLECTIONS]
@@ -38,7 +40,8 @@ def status_lines(index: Index, status: dict[str, Any]) -> list[str]:
             f"    Pattern:  {row['pattern']}",
             f"    Files:    {row['documents']} (updated {age(row['lastUpdated'], index)})",
         ]
-        if contexts := index.config.collections[row["name"]].contexts:
+        contexts = index.config.collections[row["name"]].contexts
+        if contexts:
             lines += [
                 f"    Contexts: {len(contexts)}",
                 *(f"      /{key.lstrip('/')}: {text[:60]}" for key, text in contexts.items()),

@@ -59,7 +59,8 @@ def report(invocation: Invocation, index: Index, tally: Tally) -> None:
         f"Indexed: {tally.new} new, {tally.updated} updated, {tally.unchanged} unchanged, {tally.removed} removed", ""
     )
     index.warnings += tally.problems
-    if skipped := sum(problem.startswith("Skipped") for problem in tally.problems):
+    skipped = sum(problem.startswith("Skipped") for problem in tally.problems)
+    if skipped:
         index.warn(f"Skipped {skipped} file(s) in '{tally.collection.name}'")
 
 
@@ -72,5 +73,6 @@ def remind_to_embed(invocation: Invocation, index: Index, tallies: list[Tally]) 
         count = catalog.vector_counts(space)[1] if any(tally.new or tally.updated for tally in tallies) else 0
         return f"{count} entries need vectors" if count else ""
 
-    if reason := index.read(pending):
+    reason = index.read(pending)
+    if reason:
         invocation.print(f"Run 'qmd embed' to update embeddings ({reason})")

@@ -17,7 +17,8 @@ from retrieval.similarity import content_terms, is_duplicate, is_same_subject
 Confidence = Annotated[float, "From 0 to 1."]
 Kind = Annotated[str, "How fast it decays: user (0.98 a day), project (0.90) or temporary (0.70)."]
 
-_EPISODE_SCORE, _ENTITY_SCORE = 7, 5
+_EPISODE_SCORE = 7
+_ENTITY_SCORE = 5
 _SURE = 0.8
 _FIRST_MENTION = 0.5
 
@@ -49,8 +50,11 @@ def event(
     if not -3 <= mood <= 3 or not 0 <= (importance or 0) <= 10:
         raise QmdError("the mood must be from -3 to 3, and the importance from 0 to 10")
     scored = 5 + 2 * abs(mood) + 3 * actionable + 2 * novel - repeated + 5 * explicit + 3 * urgent
-    score, content = min(scored, 10) if importance is None else importance, plaintext.inline(text)
-    names, now, label = [plaintext.label(name) for name in entities or ()], workspace.now, plaintext.label(type)
+    score = min(scored, 10) if importance is None else importance
+    content = plaintext.inline(text)
+    names = [plaintext.label(name) for name in entities or ()]
+    now = workspace.now
+    label = plaintext.label(type)
     paths = [RAW]
     with workspace.locked():
         with workspace.editing(RAW, TITLES[RAW], blind=True) as note:
@@ -176,7 +180,8 @@ def fact(
     contradicts: Annotated[str | None, "Words of an earlier fact that this one contradicts."] = None,
 ) -> Reply:
     """Record a fact, or count more evidence for it. One that differs from a like fact is listed as a conflict."""
-    statement, terms = f'"{plaintext.cell(plaintext.inline(text))}"', content_terms(text)
+    statement = f'"{plaintext.cell(plaintext.inline(text))}"'
+    terms = content_terms(text)
     cells = {"Confidence": _confidence(workspace, confidence, kind), "Last Verified": str(workspace.today)}
     with workspace.editing(SEMANTIC, TITLES[SEMANTIC]) as note:
         rows = [(row, row.cells.get("Fact", "").partition(" ⚠")[0]) for row in tables.read_rows(note, "Facts")]
@@ -202,7 +207,8 @@ def fact(
 @verb(writes=True)
 def decay(workspace: Workspace, *, apply: Apply = False) -> Reply:
     """Show the confidence that each row of SEMANTIC.md has decayed to, and write it in."""
-    steps, rows = [], []
+    steps = []
+    rows = []
     with workspace.editing(SEMANTIC) as note:
         for row in tables.read_rows(note):
             now = row.confidence(workspace.today)

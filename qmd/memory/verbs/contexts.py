@@ -94,7 +94,8 @@ def recall(
     raw: Annotated[bool, "Also search the raw log."] = False,
 ) -> Reply:
     """Build a cited context for a prompt: working memory, related knowledge, and the latest and related episodes."""
-    index, settings = workspace.index, workspace.index.config.settings
+    index = workspace.index
+    settings = workspace.index.config.settings
     sizes = PRESETS | {str(size): size for size in PRESETS.values()}
     if preset is not None and preset not in sizes:
         raise QmdError(f"unknown preset '{preset}'; choose from {', '.join(PRESETS)}")
@@ -130,7 +131,8 @@ def _is_hold(path: str) -> bool:
 
 def _warn_of_unshown_holds(workspace: Workspace, hits: list[Hit], shown: list[RecalledPassage]) -> None:
     lines = {line for each in shown if _is_hold(each.path) for line in range(each.start_line, each.end_line + 1)}
-    if missing := sum(_is_hold(hit.document.path) and hit.entry.start_line not in lines for hit in hits):
+    missing = sum(_is_hold(hit.document.path) and hit.entry.start_line not in lines for hit in hits)
+    if missing:
         workspace.index.warn(f"{missing} holds did not fit; read {HOLD} before acting")
 
 
@@ -154,7 +156,8 @@ def _spark_lines(found: list[dict[str, Any]]) -> list[str]:
 @verb(tool=True, layout=TREE)
 def sparks(workspace: Workspace, query: Annotated[str, "The question or task at hand."]) -> Reply:
     """Name the cold notes that bear on a question."""
-    documents, index = workspace.documents(), workspace.index
+    documents = workspace.documents()
+    index = workspace.index
     ranking = index.read(lambda catalog: search_passages.rank(index, catalog, query, make_filters(index)))
     found = _sparks(workspace, documents, _strong(workspace, ranking))
     return Reply("\n".join(_spark_lines(found)) or "No cold note bears on this.", {"sparks": found})
@@ -170,7 +173,8 @@ def load(
 ) -> Reply:
     """Load the core, the index and the branches that match a topic. Loading warms a note."""
     check_count("the budget", budget)
-    index, deepest = workspace.index, int(min(workspace.config.max_load_depth, 5))
+    index = workspace.index
+    deepest = int(min(workspace.config.max_load_depth, 5))
     depth = int(min(workspace.config.load_depth, deepest)) if depth is None else depth
     if not 1 <= depth <= deepest:
         raise QmdError(f"the depth must be from 1 to {deepest}, not {depth}")
@@ -179,7 +183,8 @@ def load(
     filters = make_filters(index)._replace(documents=tuple(each.id for each in branches.values()) or (0,))
     search_passages.refresh(index, filters)
     ranking = index.read(lambda catalog: search_passages.rank(index, catalog, query, filters))
-    strong, paths = _strong(workspace, ranking), {document.id: path for path, document in branches.items()}
+    strong = _strong(workspace, ranking)
+    paths = {document.id: path for path, document in branches.items()}
     named = [
         path for path in branches if f"/{query.strip('/ ')}/".casefold() in path.rpartition(".")[0].casefold() + "/"
     ]
@@ -228,7 +233,8 @@ def load(
     reply = index.read(work)
     for path in reply.data["loaded"]:
         heat.record_access(index, workspace.notes, path, workspace.read(path) or "")
-    if omitted := reply.data["omitted"]:
+    omitted = reply.data["omitted"]
+    if omitted:
         index.warn(f"beyond the depth or the budget: {', '.join(omitted[:5])}{', …' * (len(omitted) > 5)}")
     with_sparks = "\n\n".join([reply.text, *_spark_lines(found_sparks)])
     text = with_sparks if count_tokens(with_sparks) <= budget else reply.text

@@ -119,7 +119,8 @@ def _read_days(workspace: Workspace, when: str | None) -> Reply:
         and not path.startswith(EVOLUTION_PREFIX)
     ]
     paths: list[str] = []
-    parts, room = [], _DAY_CHARS
+    parts = []
+    room = _DAY_CHARS
     for _, path in sorted(logs, key=lambda log: (log[0], len(log[1]))):
         if room <= 0:
             workspace.index.warn(f"{len(logs) - len(paths)} more notes were left out; ask for fewer days")
@@ -161,7 +162,8 @@ def longterm_search(workspace: Workspace, query: Annotated[str, "A question or k
 @verb(tool="time_context")
 def time_context(workspace: Workspace) -> Reply:
     """Tell the user's local date, time and weekday."""
-    now, weekday = workspace.now, workspace.now.weekday()
+    now = workspace.now
+    weekday = workspace.now.weekday()
     names = f"{_WEEKDAYS[weekday]}, 周{'一二三四五六日'[weekday]}"
     data = {
         "now": now.isoformat(timespec="seconds"),

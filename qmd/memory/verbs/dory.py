@@ -62,9 +62,11 @@ def boot(
         if said
         else next((line for line in texts[ACTIVE].split("\n") if line.strip() and line[0] != "#"), "none")
     )
-    holds, drafts = _count_items(texts[HOLD]), _count_items(texts.pop(STAGING))
+    holds = _count_items(texts[HOLD])
+    drafts = _count_items(texts.pop(STAGING))
     status = f"📋 Boot: ACTIVE={task[:120]}{'…' * (len(task) > 120)} | HOLD={holds} items | STAGING={drafts} drafts"
-    parts, room = [], budget or 2**31
+    parts = []
+    room = budget or 2**31
     for path, text in texts.items():
         kept = text[: fitting_length(text, max(room, 0))]
         room -= count_tokens(kept)

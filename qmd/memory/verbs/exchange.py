@@ -85,15 +85,18 @@ def export(
 
 
 def _read_export(text: str) -> list[Any]:
-    if head := _MARKDOWN_HEAD.match(text):
+    head = _MARKDOWN_HEAD.match(text)
+    if head:
         *parts, last = text[head.end() :].split(f"\n<!-- {head[2]} ")
         if last.strip() != "end -->":
             raise ValueError("it is cut short")
         split = [part.partition(" -->\n") for part in parts[1:]]
-        version, notes = int(head[1]), [{**json.loads(fields), "text": body} for fields, _, body in split]
+        version = int(head[1])
+        notes = [{**json.loads(fields), "text": body} for fields, _, body in split]
     else:
         loaded = json.loads(text)
-        version, notes = loaded["qmdExport"], loaded["notes"]
+        version = loaded["qmdExport"]
+        notes = loaded["notes"]
     if version > FORMAT:
         raise ValueError(f"it has format {version}, and this qmd reads up to {FORMAT}")
     return notes
@@ -135,7 +138,8 @@ def import_notes(
     contents = _contents(workspace, file, branch)
     for path in (path for path, data in contents.items() if len(data) > MAX_FILE_BYTES):
         raise QmdError(f"{path} is over the limit of 100 MB for a file; nothing was imported")
-    written, unchanged = [], 0
+    written = []
+    unchanged = 0
     with workspace.locked():
         for path, data in contents.items():
             present = workspace.notes.read(path)[0] if workspace.exists(path) else None

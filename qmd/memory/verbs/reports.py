@@ -45,7 +45,8 @@ def note_heats(workspace: Workspace, documents: Mapping[str, Document]) -> list[
     )
     notes = []
     for path, document in documents.items():
-        heat, last_read = heats[document.id], heats[document.id].idle_days(workspace.now)
+        heat = heats[document.id]
+        last_read = heats[document.id].idle_days(workspace.now)
         # A file's time counts only where nothing better is known: a clone or a sync resets it.
         day = written[path] or (None if last_read is not None else date.fromisoformat(document.modified_at[:10]))
         ages = [age for age in (last_read, day and (workspace.today - day).days) if isinstance(age, int | float)]
@@ -96,7 +97,8 @@ def list_notes(workspace: Workspace, folder: Annotated[str | None, "Only this fo
     """Show the notes as a tree, with their heat."""
     prefixes = (f"{folder.strip('/')}/", f"{BRANCHES}/{folder.strip('/')}/") if folder else ("",)
     documents = {path: each for path, each in sorted(workspace.documents().items()) if path.startswith(prefixes)}
-    notes, lines = note_heats(workspace, documents), []
+    notes = note_heats(workspace, documents)
+    lines = []
     previous: list[str] = []
     for note in notes:
         *folders, name = note.path.split("/")
@@ -117,7 +119,8 @@ def list_notes(workspace: Workspace, folder: Annotated[str | None, "Only this fo
 def stats(workspace: Workspace) -> Reply:
     """Count the notes, by layer and by heat."""
     documents = workspace.documents()
-    notes, size = note_heats(workspace, documents), sum(document.size for document in documents.values())
+    notes = note_heats(workspace, documents)
+    size = sum(document.size for document in documents.values())
     if size > workspace.config.max_size:
         workspace.index.warn(
             f"the notes are over the limit of {workspace.config.max_size:,.0f} bytes; move old ones elsewhere"

@@ -73,7 +73,8 @@ def checkpoint(workspace: Workspace, text: Annotated[str, "The whole summary."],
 
 
 def _cutoff(workspace: Workspace, since: str) -> datetime:
-    if age := re.fullmatch(r"(\d{1,4})([mh])", since.strip()):
+    age = re.fullmatch(r"(\d{1,4})([mh])", since.strip())
+    if age:
         return workspace.now - timedelta(minutes=int(age[1]) * (60 if age[2] == "h" else 1))
     return datetime.combine(read_span(since, workspace.today).first, datetime.min.time())
 
@@ -87,7 +88,8 @@ def recent(
 ) -> Reply:
     """List what was recorded lately, oldest first."""
     check_count("the budget", budget)
-    index, cutoff = workspace.index, _cutoff(workspace, since)
+    index = workspace.index
+    cutoff = _cutoff(workspace, since)
     search_passages.prepare(index)
     index.update()
     filters = make_filters(index, {"layers": USUAL_LAYERS, "since": cutoff.date(), "until": workspace.today})
@@ -157,7 +159,8 @@ def review(
     stale = []
     for fact in facts:
         for mark in _UNVERIFIED.finditer(fact.text):
-            if (stamp := any_stamp(mark[1])) and stamp.day and (workspace.today - stamp.day).days > _STALE_DAYS:
+            stamp = any_stamp(mark[1])
+            if stamp and stamp.day and (workspace.today - stamp.day).days > _STALE_DAYS:
                 stale.append(fact._replace(line=fact.line + fact.text.count("\n", 0, mark.start())))
     lines = [f"- Unverified for over two weeks: {fact}" for fact in stale]
     data: dict[str, Any] = {"stale": [fact._asdict() for fact in stale]}

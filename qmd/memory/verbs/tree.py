@@ -16,7 +16,8 @@ from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
 from retrieval.similarity import content_terms, is_same_subject
 
-_BEGIN, _END = "<!-- qmd: the list below is rebuilt -->", "<!-- qmd: end of the list -->"
+_BEGIN = "<!-- qmd: the list below is rebuilt -->"
+_END = "<!-- qmd: end of the list -->"
 _SUGGESTIONS = 3
 
 
@@ -40,7 +41,8 @@ def existing_note(workspace: Workspace, path: str) -> str:
 
 def _neighbours(workspace: Workspace, text: str) -> tuple[list[str], list[str]]:
     """The branches nearest to a text, and the places that say much the same. By keywords, so saving loads no model."""
-    index, terms = workspace.index, content_terms(text)
+    index = workspace.index
+    terms = content_terms(text)
     paths = {each.id: path for path, each in workspace.documents().items() if path.startswith(f"{BRANCHES}/")}
     filters = make_filters(index)._replace(documents=tuple(paths) or (0,))
     hits = index.read(lambda catalog: search_passages.rank(index, catalog, text[:2000], filters, mode="keyword")).hits
@@ -60,10 +62,8 @@ def write_note(
     """Into a branch or, without one, the pending queue."""
     body = plaintext.block(text)
     heading = plaintext.inline(title or workspace.index.masker.cover(text.strip()[:400]).split("\n")[0][:60])
-    name, labels = (
-        f"{plaintext.slug(heading)}.md",
-        [plaintext.slug(tag) for listed in tags for tag in split_tags(listed)],
-    )
+    name = f"{plaintext.slug(heading)}.md"
+    labels = [plaintext.slug(tag) for listed in tags for tag in split_tags(listed)]
     with workspace.locked():
         path = (
             branch_path(workspace, branch, name)
@@ -103,7 +103,8 @@ def refresh_index(workspace: Workspace) -> int:
         return 0
     with workspace.editing(TREE_INDEX, TITLES[TREE_INDEX], blind=True) as note:
         notes = {path: each for path, each in workspace.documents().items() if path.startswith(f"{BRANCHES}/")}
-        lines, branch = [_BEGIN], None
+        lines = [_BEGIN]
+        branch = None
         for path, document in sorted(notes.items(), key=lambda item: item[0].rpartition("/")):
             if branch != (branch := path.removeprefix(f"{BRANCHES}/").rpartition("/")[0]):
                 lines += ["", f"## {plaintext.inline(branch or BRANCHES)}", ""]
@@ -168,11 +169,13 @@ def merge(
     apply: Apply = False,
 ) -> Reply:
     """Append one note to another, and archive the first. Their heat adds up."""
-    source, target = existing_note(workspace, source), existing_note(workspace, target)
+    source = existing_note(workspace, source)
+    target = existing_note(workspace, target)
     if source == target:
         raise QmdError("a note cannot be merged with itself")
     with workspace.locked():
-        text, archived = workspace.read(source) or "", archive_path(workspace, source)
+        text = workspace.read(source) or ""
+        archived = archive_path(workspace, source)
         body = "\n".join(text.split("\n")[read_front_matter(text).line_count :]).strip()
         tags = parse_note(text, source).entries[0].tags if text.strip() else ()
         with workspace.editing(target, backup=True) as note:
