@@ -33,7 +33,8 @@ def _share_returned(label: Label, snippets: list[str]) -> float:
         return float(any(label.span in piece for piece in found))
     returned: set[int] = set()
     for piece in found:
-        returned.update(range(start := label.text.index(piece), start + len(piece)))
+        start = label.text.index(piece)
+        returned.update(range(start, start + len(piece)))
     return len(returned) / len(label.text)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from eval.suites import problem_in
 from indexer.errors import QmdError
 from indexer.sources.decode import decode
 
@@ -35,9 +36,7 @@ def load_fixture(file: Path) -> dict[str, Any]:
         if not fixture["queries"]:
             raise ValueError("it has no queries")
     except (ValueError, KeyError, TypeError) as error:
-        raise QmdError(
-            f"Invalid fixture {file}: {f'it lacks {error}' if isinstance(error, KeyError) else error}"
-        ) from error
+        raise QmdError(f"Invalid fixture {file}: {problem_in(error)}") from error
     return fixture
 
 

@@ -34,7 +34,10 @@ def _cells(name: str, figures: dict[str, Any]) -> list[str]:
 def _sections(summary: dict[str, Any]) -> dict[str, list[list[str]]]:
     settings = summary["settings"]
     sections = {f"{summary['suite']}: all questions": [_cells(each["name"], each["overall"]) for each in settings]}
-    for kind in settings[0]["byType"] if len(settings[0]["byType"]) > 1 else ():
+    kinds = settings[0]["byType"]
+    if len(kinds) < 2:
+        return sections
+    for kind in kinds:
         sections[f"type: {kind}"] = [_cells(each["name"], each["byType"][kind]) for each in settings]
     return sections
 

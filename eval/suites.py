@@ -35,7 +35,9 @@ class Workspace(NamedTuple):
 
 def load_suite(folder: Path, today: date, every: int = 1) -> list[Workspace]:
     """`folder` may also be a single workspace."""
-    files = [folder / QUESTIONS] if (folder / QUESTIONS).is_file() else sorted(folder.glob(f"*/{QUESTIONS}"))
+    files = [folder / QUESTIONS]
+    if not files[0].is_file():
+        files = sorted(folder.glob(f"*/{QUESTIONS}"))
     if not files:
         raise QmdError(f"no {QUESTIONS} in {folder} or in a folder just inside it; docs/evaluation.md gives the format")
     return [Workspace(file.parent.resolve(), _load_cases(file, today)[::every]) for file in files]
@@ -48,11 +50,15 @@ def _load_cases(file: Path, today: date) -> list[Case]:
             if line.strip():
                 cases.append(_case(json.loads(line), file.parent, f"{file.parent.name}-{number}", today))
         except (ValueError, KeyError, TypeError, AttributeError, OSError, QmdError) as error:
-            problem = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise QmdError(f"{file}, line {number}: {problem}") from error
+            raise QmdError(f"{file}, line {number}: {problem_in(error)}") from error
     if not cases:
         raise QmdError(f"{file} holds no questions")
     return cases
+
+
+def problem_in(error: Exception) -> str:
+    """A `KeyError` gives only the key."""
+    return f"it lacks {error}" if isinstance(error, KeyError) else str(error)
 
 
 def _case(row: Any, folder: Path, default_id: str, today: date) -> Case:

@@ -13,25 +13,34 @@ MEASURES = ("evidence", *FILE_MEASURES)
 _WORST = 10
 
 
+def _mean(values: Sequence[float]) -> float | None:
+    return fmean(values) if values else None
+
+
+def _values(answers: Sequence[Answer], measure: str) -> list[float]:
+    return [answer.measures[measure] for answer in answers if answer.measures]
+
+
+def _differences(answers: Sequence[Answer], baseline: Sequence[Answer]) -> dict[str, dict[str, float]]:
+    differences = {}
+    for measure in MEASURES:
+        interval = paired_interval(_values(baseline, measure), _values(answers, measure))
+        if interval:
+            differences[measure] = dict(zip(("mean", "low", "high"), interval, strict=True))
+    return differences
+
+
 def _figures(answers: Sequence[Answer], baseline: Sequence[Answer] | None) -> dict[str, Any]:
-    answerable = [answer for answer in answers if answer.measures]
-    unanswerable = [answer for answer in answers if not answer.measures]
     p50, p95 = np.percentile([answer.seconds * 1000 for answer in answers], [50, 95]).tolist()
-    figures: dict[str, Any] = {
+    return {
         "questions": len(answers),
-        **{name: fmean(answer.measures[name] for answer in answerable) if answerable else None for name in MEASURES},
-        "tokens": fmean(answer.tokens for answer in answerable) if answerable else None,
-        "tokensUnanswerable": fmean(answer.tokens for answer in unanswerable) if unanswerable else None,
+        **{measure: _mean(_values(answers, measure)) for measure in MEASURES},
+        "tokens": _mean([answer.tokens for answer in answers if answer.measures]),
+        "tokensUnanswerable": _mean([answer.tokens for answer in answers if not answer.measures]),
         "p50Ms": p50,
         "p95Ms": p95,
-        "difference": {},
+        "difference": _differences(answers, baseline) if baseline else {},
     }
-    for name in MEASURES if baseline else ():
-        before = [answer.measures[name] for answer in baseline or () if answer.measures]
-        interval = paired_interval(before, [answer.measures[name] for answer in answerable])
-        if interval:
-            figures["difference"][name] = dict(zip(("mean", "low", "high"), interval, strict=True))
-    return figures
 
 
 def _miss(answer: Answer) -> dict[str, Any]:

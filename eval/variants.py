@@ -71,10 +71,14 @@ def make_variants(
         if not values:
             raise QmdError(f"--set {sweep} needs values, as in --set rerank_depth=10,30")
         axes.append([(field.strip(), value.strip()) for value in values.split(",")])
-    changes = list(product(*axes)) if grid and axes else [(change,) for axis in axes for change in axis]
+    if grid and axes:
+        changes = list(product(*axes))
+    else:
+        changes = [(change,) for axis in axes for change in axis]
     variants = []
-    for name in (name.strip() for listed in presets for name in listed.split(",")):
-        variants.append(base := _preset(name, settings, models))
+    for name in ",".join(presets).split(","):
+        base = _preset(name.strip(), settings, models)
+        variants.append(base)
         for combination in changes:
             variant = base
             for field, value in combination:

@@ -33,6 +33,7 @@ from retrieval import dense
 Timed = Callable[[], float]
 
 _MODEL_FOLDER = Path.home() / ".cache/qmd/models"
+_NEAREST = 20
 _FLOAT32_SAMPLE = 4  # every fourth entry is timed, which saves minutes
 
 
@@ -64,7 +65,10 @@ class Program:
 
     def first_update(self, index: str, folder: Path) -> float:
         for path in self.home.glob(f"*/qmd/{index}.*"):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
         return self.run("--index", index, "collection", "add", folder, "--name", "notes")
 
     def paths(self, index: str) -> IndexPaths:
@@ -99,15 +103,15 @@ def _time_reference(weights: str, paths: IndexPaths) -> float:
 
 
 def _share_of_exact_top(models: Models, paths: IndexPaths, questions: list[str]) -> float:
-    """Our nearest 20, against those of LanceDB's own exact search."""
+    """Our nearest rows, against LanceDB's. Both searches are exact, so this checks our arithmetic and no more."""
     table = import_lancedb().connect(paths.vectors).open_table(models.embedder.spec.id)
     snapshot = dense.snapshot(paths.vectors, models.embedder.spec.id)
     shares = []
     for vector in map(models.embedder.load().result().embed_query, questions):
-        exact = table.search(vector).distance_type("cosine").limit(20).to_arrow()["key"].to_pylist()
-        shares.append(
-            len(set(snapshot.keys[snapshot.similarities(vector)[1].argsort()[-20:]].tolist()) & set(exact)) / 20
-        )
+        exact = table.search(vector).distance_type("cosine").limit(_NEAREST).to_arrow()["key"].to_pylist()
+        _, cosines = snapshot.similarities(vector)
+        ours = snapshot.keys[cosines.argsort()[-_NEAREST:]].tolist()
+        shares.append(len(set(ours) & set(exact)) / _NEAREST)
     return fmean(shares)
 
 
@@ -245,5 +249,5 @@ def main(
             "query --no-rerank, ten years / one year", asking(ours, "ten", "query", "--no-rerank"), hybrid, 3, repeats
         )
         share = _share_of_exact_top(models, ours.paths("ten"), [next(questions) for _ in range(20)])
-        print(f"  share of exact search's top 20: {share:.3f}")
+        print(f"  agreement of our exact top {_NEAREST} with LanceDB's exact one: {share:.3f}")
         print(f"  peak memory of the resident process and its children: {_resident_megabytes(ours):.0f} MB")

@@ -98,9 +98,13 @@ def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
     from indexer.models.reference import load_reference
 
     model = load_reference(role, weights, "cpu", attn_implementation="eager").model
-    sample = model.tokenizer(
-        *([_QUESTIONS[0]] if role == "rerank" else []), _PROBES[-1], return_tensors="pt", truncation=True
-    )
+    if role == "rerank":
+        texts = [_QUESTIONS[0], _PROBES[-1]]
+        output_name = "scores"
+    else:
+        texts = [_PROBES[-1]]
+        output_name = "sentence_embedding"
+    sample = model.tokenizer(*texts, return_tensors="pt", truncation=True)
     names = [name for name in ("input_ids", "token_type_ids") if name in sample]
 
     class OneText(torch.nn.Module):  # type: ignore[misc]
@@ -112,7 +116,7 @@ def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
 
         def forward(self, *tensors: Any) -> Any:
             features = {**dict(zip(names, tensors, strict=True)), "attention_mask": torch.ones_like(tensors[0])}
-            return self.model(features)["scores" if role == "rerank" else "sentence_embedding"]
+            return self.model(features)[output_name]
 
     spared = _tame_outliers(model, lambda: OneText()(*(sample[name] for name in names)))
     full = folder / "float.onnx"

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
+_SHORTEST_SPLIT_TEXT = 16
+_SPECIAL_TOKENS = 4
+
 
 class Embedder(ABC):
     """Vectors have unit length."""
@@ -29,15 +32,21 @@ class Embedder(ABC):
         return unit_length(np.add.reduceat(vectors, starts))
 
     def _pieces(self, text: str) -> list[str]:
-        if len(text) < 16 or self._fits(text):
+        if len(text) < _SHORTEST_SPLIT_TEXT or self._fits(text):
             return [text]
-        return self._pieces(text[: len(text) // 2]) + self._pieces(text[len(text) // 2 :])
+        middle = len(text) // 2
+        return self._pieces(text[:middle]) + self._pieces(text[middle:])
 
 
 class Reranker(ABC):
     @abstractmethod
     def score(self, question: str, passages: Sequence[str]) -> Floats:
         """Logits: above 0, a passage more likely than not answers."""
+
+
+def surely_fits(text: str, max_tokens: int) -> bool:
+    """No token is shorter than a byte, which spares short texts the tokenizer."""
+    return len(text.encode()) < max_tokens - _SPECIAL_TOKENS
 
 
 def unit_length(vectors: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from indexer.models.interface import Embedder, Floats, Reranker, unit_length
+from indexer.models.interface import Embedder, Floats, Reranker, surely_fits, unit_length
 from indexer.models.spec import QUIET_ENVIRONMENT, Role
 from indexer.models.threads import map_on_cores
 from indexer.models.tokenizer import TokenizerProcess
@@ -51,9 +51,10 @@ class OnnxEmbedder(Embedder):
 
     def _fits(self, text: str) -> bool:
         text = self._document_prompt + text
-        return (
-            len(text.encode()) < self._max_tokens - 4 or len(self._network.tokenizer.encode(text)[0]) < self._max_tokens
-        )
+        if surely_fits(text, self._max_tokens):
+            return True
+        token_ids, _ = self._network.tokenizer.encode(text)
+        return len(token_ids) < self._max_tokens
 
 
 class OnnxReranker(Reranker):
@@ -66,4 +67,6 @@ class OnnxReranker(Reranker):
 
 
 def load_onnx(role: Role, folder: Path, manifest: dict[str, Any]) -> Embedder | Reranker:
-    return (OnnxEmbedder if role == "embed" else OnnxReranker)(folder, manifest)
+    if role == "embed":
+        return OnnxEmbedder(folder, manifest)
+    return OnnxReranker(folder, manifest)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from indexer.models.interface import Embedder, Floats, Reranker, unit_length
+from indexer.models.interface import Embedder, Floats, Reranker, surely_fits, unit_length
 from indexer.models.spec import QUIET_ENVIRONMENT, Role
 from indexer.models.threads import core_count, wait_for_searches
 
@@ -29,7 +29,7 @@ class ReferenceEmbedder(Embedder):
 
     def _fits(self, text: str) -> bool:
         limit = self.model.max_seq_length
-        if limit is None or len(text.encode()) < limit - 4:
+        if limit is None or surely_fits(text, limit):
             return True
         with self._lock:
             return bool(len(self.model.tokenizer(text, verbose=False)["input_ids"]) < limit)

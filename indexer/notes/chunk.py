@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from indexer.text.token_cost import count_tokens, fitting_length
+from indexer.text.token_cost import CHARS_IN_A_TOKEN, count_tokens, fitting_length
 
 _BREAKS = (
     re.compile(r"\n|[。！？][”’」』）]*|(?<![A-Z])(?<!\b[A-Z][a-z])[.!?][\"')\]”]*(?=\s+[^a-z\s])"),
@@ -17,16 +17,23 @@ def split_block(text: str, max_tokens: int) -> Iterator[tuple[int, int]]:
     """Character ranges of at most `max_tokens` each, with only white space between them."""
     start = 0
     while start < len(text):
-        window = text[start : start + 4 * max_tokens + 1]
-        fits = len(window) <= max_tokens or count_tokens(window) <= max_tokens
-        length = len(window) if fits else _break_point(window, max_tokens)
-        piece = window[:length]
+        piece = text[start : start + CHARS_IN_A_TOKEN * max_tokens + 1]
+        if len(piece) > max_tokens and count_tokens(piece) > max_tokens:
+            piece = piece[: _break_point(piece, max_tokens)]
+        end = start + len(piece)
         if piece.strip():
-            indent = len(piece) - len(piece.lstrip())
-            opens_line = start == 0 or text[start - 1] == "\n" or "\n" in piece[:indent]
-            skipped = piece.rfind("\n", 0, indent) + 1 if opens_line else indent
-            yield start + skipped, start + (length if start + length == len(text) else len(piece.rstrip()))
-        start += length
+            starts_a_line = start == 0 or text[start - 1] == "\n"
+            kept = piece if end == len(text) else piece.rstrip()
+            yield start + _white_space_to_skip(piece, starts_a_line), start + len(kept)
+        start = end
+
+
+def _white_space_to_skip(piece: str, starts_a_line: bool) -> int:
+    """A line's indentation stays with it."""
+    white_space = piece[: len(piece) - len(piece.lstrip())]
+    if starts_a_line or "\n" in white_space:
+        return white_space.rfind("\n") + 1
+    return len(white_space)
 
 
 def _break_point(window: str, max_tokens: int) -> int:

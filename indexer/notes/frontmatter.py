@@ -41,7 +41,9 @@ def is_private(text: str) -> bool:
     if not opening:
         return False
     closing = text.find(f"\n{opening[1]}", opening.end() - 1)
-    return _PRIVATE.search(text, opening.end(), closing if closing >= 0 else len(text)) is not None
+    if closing < 0:
+        closing = len(text)
+    return _PRIVATE.search(text, opening.end(), closing) is not None
 
 
 def read_front_matter(text: str) -> FrontMatter:
@@ -56,10 +58,10 @@ def read_front_matter(text: str) -> FrontMatter:
         problem = f"its front matter was read line by line ({error})"
     if not isinstance(loaded, dict):
         loaded = {name: value.strip("\"' ") for name, value in _FIELD.findall(source)}
-    fields = {
-        str(name).casefold(): [
-            item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)
-        ]
-        for name, value in loaded.items()
-    }
+    fields = {str(name).casefold(): _texts_in(value) for name, value in loaded.items()}
     return FrontMatter(text.count("\n", 0, end) + 1, fields, problem)
+
+
+def _texts_in(value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, str)]

@@ -10,12 +10,14 @@ from indexer.notes import stamps
 from indexer.notes.blocks import Block, read_blocks
 from indexer.notes.chunk import split_block
 from indexer.notes.entry import DEFAULT_ENTRY_TOKENS, HEADING_SEPARATOR, Entry, has_content
-from indexer.notes.frontmatter import read_front_matter
+from indexer.notes.frontmatter import FrontMatter, read_front_matter
 from indexer.notes.stamps import Stamp
 from indexer.notes.tags import field_tags, inline_tags, split_tags
 
 _CONTEXT_CHARS = 120
+_PARENT_ITEM_CHARS = 60
 _HEADER_CHARS = 400
+_REST_OF_LINE_CHARS = 200
 _FIELD_LINES = 15
 
 
@@ -41,19 +43,9 @@ class _Section(NamedTuple):
 def parse_note(text: str, path: str, zone: tzinfo | None = None, entry_tokens: int = DEFAULT_ENTRY_TOKENS) -> Note:
     lines = text.split("\n")
     front = read_front_matter(text)
-    # Field lines speak for the whole note only above its first section.
-    head = re.split(r"\n#{2,} ", "\n".join(lines[front.line_count :][:_FIELD_LINES]), maxsplit=1)[0].split("\n")
-    stamp = (
-        stamps.any_stamp(front.first("date", "日期", "created"), zone)
-        or next(filter(None, (stamps.field_stamp(line, zone) for line in head)), None)
-        or stamps.path_stamp(path)
-        or Stamp()
-    )
-    declared = [
-        tag for name in ("tags", "tag", "标签") for value in front.fields.get(name, []) for tag in split_tags(value)
-    ]
-    tags = tuple(dict.fromkeys([*declared, *(tag for line in head for tag in field_tags(line))]))
-    cutter = _Cutter(text, lines, zone, entry_tokens, _Section(0, (), stamp, tags))
+    head = _head(lines, front)
+    stamp = _note_stamp(front, head, path, zone)
+    cutter = _Cutter(text, lines, zone, entry_tokens, _Section(0, (), stamp, _note_tags(front, head)))
     if front.line_count:
         cutter.add(0, front.line_count, stamp)
     blocks = _with_gaps(read_blocks(lines, front.line_count), lines, front.line_count)
@@ -64,6 +56,29 @@ def parse_note(text: str, path: str, zone: tzinfo | None = None, entry_tokens: i
     name = path.rpartition("/")[2]
     title = front.first("title")[:_CONTEXT_CHARS] or cutter.title or name.rpartition(".")[0] or name
     return Note(" ".join(title.split()), cutter.entries, tail, bool(stamp.day), cutter.zoned, front.problem)
+
+
+def _head(lines: list[str], front: FrontMatter) -> list[str]:
+    """The lines above the first section. Only there does a field line speak for the whole note."""
+    opening = "\n".join(lines[front.line_count : front.line_count + _FIELD_LINES])
+    return re.split(r"\n#{2,} ", opening, maxsplit=1)[0].split("\n")
+
+
+def _note_stamp(front: FrontMatter, head: list[str], path: str, zone: tzinfo | None) -> Stamp:
+    declared = stamps.any_stamp(front.first("date", "日期", "created"), zone)
+    for line in head:
+        declared = declared or stamps.field_stamp(line, zone)
+    return declared or stamps.path_stamp(path) or Stamp()
+
+
+def _note_tags(front: FrontMatter, head: list[str]) -> tuple[str, ...]:
+    tags = []
+    for name in ("tags", "tag", "标签"):
+        for value in front.fields.get(name, []):
+            tags += split_tags(value)
+    for line in head:
+        tags += field_tags(line)
+    return tuple(dict.fromkeys(tags))
 
 
 def _with_gaps(blocks: Iterator[Block], lines: list[str], position: int) -> Iterator[Block]:
@@ -99,7 +114,9 @@ class _Cutter:
         if block.kind == "heading":
             self._take_heading(block, following)
             return
-        del self._parents[max(block.level - (block.kind == "text"), 0) :]
+        # An item's own text takes the place of its last sibling's, while its code or table stands under it.
+        depth = block.level - 1 if block.kind == "text" else block.level
+        del self._parents[max(depth, 0) :]
         outer = self._parents[-1][1] if self._parents else self._sections[-1].stamp
         if block.kind == "header" and following and following.kind == "row":
             self._header = self._lines[block.start].strip()[:_HEADER_CHARS]
@@ -108,7 +125,7 @@ class _Cutter:
         else:
             stamp = self._take_lines(block, outer)
             if block.kind == "text" and block.level:
-                item = self._lines[block.start][: _CONTEXT_CHARS // 2].strip().lstrip("-*+ ")
+                item = self._lines[block.start][:_PARENT_ITEM_CHARS].strip().lstrip("-*+ ")
                 self._parents.append((item, stamp))
 
     def _take_heading(self, block: Block, following: Block | None) -> None:
@@ -131,7 +148,9 @@ class _Cutter:
         stamp = outer
         for number in range(block.start, block.end):
             line = self._lines[number]
-            if len(self._sections) > 1 and (dated := stamps.field_stamp(line, self._zone)):
+            is_in_a_section = len(self._sections) > 1
+            dated = is_in_a_section and stamps.field_stamp(line, self._zone)
+            if dated:
                 stamp = outer = dated
                 self._sections[-1] = self._sections[-1]._replace(stamp=dated)
             own = stamps.line_stamp(line, self._zone)
@@ -151,17 +170,35 @@ class _Cutter:
     def _add_span(self, begin: int, stop: int, stamp: Stamp, header: str = "") -> None:
         section = self._sections[-1]
         block = self._text[begin:stop]
-        headings = HEADING_SEPARATOR.join(filter(None, (*section.path, *(item for item, _ in self._parents))))
+        above = [*section.path, *(item for item, _ in self._parents)]
+        headings = HEADING_SEPARATOR.join(filter(None, above))
         tags = tuple(dict.fromkeys((*section.tags, *inline_tags(block))))
         self.zoned |= stamp.zoned
         for left, right in split_block(block, self._entry_tokens):
             lead = self._text[self._position : begin + left]
             text = block[left:right]
-            first = self._line + lead.count("\n")
+            start_line = self._line + lead.count("\n")
+            end_line = start_line + text.count("\n")
+            cut_before = left > 0 and block[left - 1] != "\n"
+            rest_of_line = block[right : right + _REST_OF_LINE_CHARS].partition("\n")[0]
+            cut_after = bool(rest_of_line.strip())
+            self.entries.append(
+                Entry(
+                    lead,
+                    text,
+                    start_line,
+                    end_line,
+                    headings,
+                    header,
+                    stamp.day,
+                    stamp.time,
+                    tags,
+                    cut_before,
+                    cut_after,
+                )
+            )
             self._position = begin + right
-            self._line = first + text.count("\n")
-            cuts = left > 0 and block[left - 1] != "\n", bool(block[right : right + 200].partition("\n")[0].strip())
-            self.entries.append(Entry(lead, text, first, self._line, headings, header, *stamp[:2], tags, *cuts))
+            self._line = end_line
 
     def finish(self) -> str:
         """Markup after the last entry has no later entry to lead."""

@@ -28,6 +28,9 @@ _OPENS_WITH_A_DIGIT = re.compile(r"[\W_]*(?:[xX]\][\W_]*)?(?:[a-zA-Z]{1,9}\.? ?|
 _RELATIVE = re.compile(r"T[+-]\d+[a-z]?\]")
 _DEADLINE_WORD = re.compile(r"(?:\b(?:by|until|till|before|after|due|deadline|since)|截止|截至|到期|至|到)\W*$", re.I)
 _DATE_FIELD = re.compile(r"[-*\s]*(?:日期|date|created|创建时间|創建時間)[*\s]*[:：][*\s]*(.+)", re.IGNORECASE)
+_LONGEST_NAME = 300
+_LONGEST_FIELD = 200
+_LONGEST_LINE_STAMP = 80
 
 
 class Stamp(NamedTuple):
@@ -38,7 +41,9 @@ class Stamp(NamedTuple):
 
     def within(self, outer: "Stamp") -> "Stamp":
         """Complete this stamp from that of its section or file."""
-        return self if self.day else Stamp(outer.day, self.time or outer.time, outer.zoned)
+        if self.day:
+            return self
+        return Stamp(outer.day, self.time or outer.time, outer.zoned)
 
 
 def _narrow(text: str) -> str:
@@ -70,7 +75,9 @@ def _offset(zone: str) -> timezone:
     match = re.search(r"([+-])(\d\d?):?(\d\d)?$", zone)
     if not match:
         return timezone(timedelta())
-    return timezone(timedelta(hours=int(match[2]), minutes=int(match[3] or 0)) * int(match[1] + "1"))
+    sign, hours, minutes = match.groups("0")
+    offset = timedelta(hours=int(hours), minutes=int(minutes))
+    return timezone(-offset if sign == "-" else offset)
 
 
 def _stamp(match: re.Match[str] | None, zone: tzinfo | None) -> Stamp | None:
@@ -89,7 +96,7 @@ def _stamp(match: re.Match[str] | None, zone: tzinfo | None) -> Stamp | None:
 
 def any_stamp(text: str, zone: tzinfo | None = None) -> Stamp | None:
     """The first date in a value that is known to be one: a field or a file name."""
-    return _stamp(_STAMP.search(_narrow(text[:300])), zone)
+    return _stamp(_STAMP.search(_narrow(text[:_LONGEST_NAME])), zone)
 
 
 def path_stamp(path: str) -> Stamp | None:
@@ -100,13 +107,13 @@ def path_stamp(path: str) -> Stamp | None:
 
 def field_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
     """The date of a `**日期**:` or `Date:` line."""
-    match = _DATE_FIELD.match(line[:200])
+    match = _DATE_FIELD.match(line[:_LONGEST_FIELD])
     return any_stamp(match[1], zone) if match else None
 
 
 def line_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
     """The stamp that opens a line, after any bullet, bracket or emphasis. A relative one is empty."""
-    head = line[:80]
+    head = line[:_LONGEST_LINE_STAMP]
     if not _OPENS_WITH_A_DIGIT.match(head):
         return None
     head = _DECORATION.sub("", _narrow(head), count=1)
@@ -114,7 +121,9 @@ def line_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
     if match:
         rest = head[match.end() :]
         opens_a_sentence = rest[:1].isalpha() or re.match(r",| (?:is|was|will)\b", rest)
-        return None if opens_a_sentence and not match["hour"] else _stamp(match, zone)
+        if opens_a_sentence and not match["hour"]:
+            return None
+        return _stamp(match, zone)
     match = _CLOCK.match(head)
     if match:
         return Stamp(None, _time(match))
@@ -123,7 +132,7 @@ def line_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
 
 def heading_stamp(heading: str, zone: tzinfo | None) -> Stamp | None:
     """A date at either end of a heading or in brackets, unless it is a deadline; else its time of day."""
-    heading = _narrow(heading[:300])
+    heading = _narrow(heading[:_LONGEST_NAME])
     match = _STAMP.search(heading)
     if match:
         before = heading[: match.start()]

@@ -137,7 +137,8 @@ class Collection(NamedTuple):
             _check_is_note(status)
             _check_is_no_vault(location, status, self.conventions.vault_files)
             # File times move in ticks: a second write within this one would leave the signature unchanged.
-            if 0 <= (age := time.time_ns() - status.st_ctime_ns) < _CLOCK_TICK_NS:
+            age = time.time_ns() - status.st_ctime_ns
+            if 0 <= age < _CLOCK_TICK_NS:
                 time.sleep((_CLOCK_TICK_NS - age) / 1e9)
             with open(descriptor, "rb", closefd=False) as stream:
                 return stream.read(), signature(status)

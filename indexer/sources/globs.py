@@ -1,5 +1,6 @@
 """Glob masks, with braces and comma lists."""
 
+import math
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -15,7 +16,10 @@ def split_list(text: str) -> list[str]:
     items = [""]
     depth = 0
     for piece in re.findall(r"\\.|.", text, re.DOTALL):
-        depth = max(depth + (piece in "{[") - (piece in "}]"), 0)
+        if piece in ("{", "["):
+            depth += 1
+        elif piece in ("}", "]"):
+            depth = max(depth - 1, 0)
         if piece == "," and not depth:
             items.append("")
         else:
@@ -43,9 +47,9 @@ def matcher(mask: str) -> Callable[[str], bool]:
         raise QmdError(f"cannot use the mask '{mask[:200]}': {error}") from error
 
     def matches(path: str) -> bool:
-        return compiled.match(path) or (
-            path.lower().endswith(MARKDOWN_SUFFIXES) and compiled.match(path.rpartition(".")[0] + ".md")
-        )
+        if compiled.match(path):
+            return True
+        return path.lower().endswith(MARKDOWN_SUFFIXES) and compiled.match(path.rpartition(".")[0] + ".md")
 
     return matches
 
@@ -55,9 +59,18 @@ def folder_filter(mask: str) -> Callable[[str], bool]:
     """Whether a folder, written with its closing slash, can hold a match. It may say yes too often."""
     reaches = []
     for glob in _globs(mask):
-        fixed = re.split(r"[*?\[{\\]", glob)[0].rpartition("/")[0]
-        reaches.append((fixed + "/" if fixed else "", None if "**" in glob else glob.count("/")))
-    return lambda folder: any(
-        (folder.startswith(fixed) or fixed.startswith(folder)) and (depth is None or folder.count("/") <= depth)
-        for fixed, depth in reaches
-    )
+        before_wildcards = re.split(r"[*?\[{\\]", glob)[0]
+        fixed_folder = before_wildcards.rpartition("/")[0]
+        if fixed_folder:
+            fixed_folder += "/"
+        depth = math.inf if "**" in glob else glob.count("/")
+        reaches.append((fixed_folder, depth))
+
+    def can_hold_a_match(folder: str) -> bool:
+        for fixed_folder, depth in reaches:
+            is_on_the_way = folder.startswith(fixed_folder) or fixed_folder.startswith(folder)
+            if is_on_the_way and folder.count("/") <= depth:
+                return True
+        return False
+
+    return can_hold_a_match

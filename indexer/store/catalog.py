@@ -17,6 +17,7 @@ ORDINAL_BITS = 32
 """An entry's id is its document's id, then this many bits for its place, so neighbours differ by one."""
 _SHORTEST_DOCID = 6
 _ENTRY_COLUMNS = "id, key, lead, text, start_line, end_line, headings, header, day, time, tags, cut_before, cut_after"
+_ENTRY_PLACEHOLDERS = ", ".join("?" for _ in _ENTRY_COLUMNS.split(","))
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -85,15 +86,17 @@ def _id_range(document_id: int) -> tuple[int, int]:
 
 
 def _stored(row: Sequence[Any]) -> StoredEntry:
-    day, time, tags, cut_before, cut_after = row[8:]
-    entry = Entry._make((*row[2:8], day and date.fromordinal(day), time, tuple(tags.split()), cut_before, cut_after))
-    return StoredEntry(row[0], row[1], entry)
+    entry_id, key, *text_and_place, day, time, tags, cut_before, cut_after = row
+    day = day and date.fromordinal(day)
+    entry = Entry._make((*text_and_place, day, time, tuple(tags.split()), cut_before, cut_after))
+    return StoredEntry(entry_id, key, entry)
 
 
 def _row(stored: StoredEntry) -> tuple[Any, ...]:
-    entry = stored.entry
-    tags = f" {' '.join(entry.tags)} " if entry.tags else ""
-    return (stored.id, stored.key, *entry[:6], entry.day and entry.day.toordinal(), entry.time, tags, *entry[-2:])
+    *text_and_place, day, time, tags, cut_before, cut_after = stored.entry
+    # With a space on either side of each tag, `instr` finds only whole ones.
+    spaced_tags = f" {' '.join(tags)} " if tags else ""
+    return (stored.id, stored.key, *text_and_place, day and day.toordinal(), time, spaced_tags, cut_before, cut_after)
 
 
 @contextmanager
@@ -101,10 +104,8 @@ def open_catalog(file: Path, *, snapshot: bool = True) -> Iterator["Catalog"]:
     """With `snapshot`, every read sees the same commit, whatever writers do meanwhile."""
     if not file.exists():
         raise schema.UnbuiltIndexError("no index yet")
-    with (
-        schema.sqlite_errors(file),
-        closing((schema.connect_to_read if snapshot else schema.connect)(file)) as connection,
-    ):
+    connect = schema.connect_to_read if snapshot else schema.connect
+    with schema.sqlite_errors(file), closing(connect(file)) as connection:
         if snapshot:
             connection.execute("BEGIN")
         schema.check_format(connection, file)
@@ -116,7 +117,8 @@ class Catalog:
         self._db = connection
 
     def _value(self, sql: str, *parameters: Any) -> Any:
-        return (self._db.execute(sql, parameters).fetchone() or (None,))[0]
+        row = self._db.execute(sql, parameters).fetchone()
+        return row[0] if row else None
 
     def _documents(self, clause: str, *parameters: Any) -> list[Document]:
         return [Document(*row) for row in self._db.execute(f"SELECT * FROM documents WHERE {clause}", parameters)]
@@ -148,8 +150,10 @@ class Catalog:
         """The shortest prefix of its hash that names this document alone."""
         rivals = self.documents_with_hash(document.hash[:_SHORTEST_DOCID])
         others = [rival.hash for rival in rivals if rival.id != document.id]
-        prefixes = (document.hash[:length] for length in range(_SHORTEST_DOCID, len(document.hash)))
-        return next((each for each in prefixes if not any(other.startswith(each) for other in others)), document.hash)
+        length = _SHORTEST_DOCID
+        while length < len(document.hash) and any(other.startswith(document.hash[:length]) for other in others):
+            length += 1
+        return document.hash[:length]
 
     def collection_summaries(self) -> dict[str, tuple[int, int, str]]:
         """Each collection's count of documents and of entries, and its latest change."""
@@ -207,14 +211,16 @@ class Catalog:
             if values:
                 clauses.append(f"{column} {_IN_LIST}")
                 parameters.append(json.dumps(values))
-        return [
-            row[0] for row in self._db.execute(f"SELECT id FROM documents WHERE {' AND '.join(clauses)}", parameters)
-        ]
+        rows = self._db.execute(f"SELECT id FROM documents WHERE {' AND '.join(clauses)}", parameters)
+        return [row[0] for row in rows]
 
     def entry_ids(self, filters: Filters, limit: int = -1) -> list[int]:
         """Newest day first, and in reading order within a day."""
-        clauses = ["key", f"id >> {ORDINAL_BITS} {_IN_LIST}", *["instr(tags, ?)"] * len(filters.tags)]
-        parameters: list[Any] = [json.dumps(self.document_ids(filters)), *(f" {tag} " for tag in filters.tags)]
+        clauses = ["key", f"id >> {ORDINAL_BITS} {_IN_LIST}"]
+        parameters: list[Any] = [json.dumps(self.document_ids(filters))]
+        for tag in filters.tags:
+            clauses.append("instr(tags, ?)")
+            parameters.append(f" {tag} ")
         days = filters.day_range()
         if days:
             clauses.append("day BETWEEN ? AND ?")
@@ -275,11 +281,10 @@ class Catalog:
         name = document.digest
         while name and self._value("SELECT 1 FROM documents WHERE hash = ?", name):
             name = sha256_hex(f"{name}/{document.collection}/{document.path}")
-        self._db.execute(
-            f"INSERT INTO documents VALUES ({', '.join('?' * len(document))})", document._replace(hash=name)
-        )
+        placeholders = ", ".join("?" for _ in document)
+        self._db.execute(f"INSERT INTO documents VALUES ({placeholders})", document._replace(hash=name))
         self._db.executemany(
-            f"INSERT INTO qmd_entries ({_ENTRY_COLUMNS}) VALUES ({', '.join('?' * 13)})", map(_row, entries)
+            f"INSERT INTO qmd_entries ({_ENTRY_COLUMNS}) VALUES ({_ENTRY_PLACEHOLDERS})", map(_row, entries)
         )
 
     def touch(self, document: Document) -> None:

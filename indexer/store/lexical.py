@@ -19,6 +19,8 @@ from indexer.text.analysis import analyse
 BODY = "body"
 CONTEXT = "context"
 _WRITER_BYTES = 48_000_000
+_OPEN_ATTEMPTS = 3
+_RETRY_SECONDS = 0.005
 
 
 def _schema() -> tantivy.Schema:
@@ -58,15 +60,22 @@ def verify_checksums(folder: Path, *, everything: bool = False) -> None:
         for file in os.scandir(folder):
             is_listed = file.name.partition(".")[0] in names and not file.name.endswith(".del")
             if is_listed and (everything or file.stat().st_mtime_ns > listed_at):
-                data = Path(file).read_bytes()
-                footer = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
-                if json.loads(data[footer:-8])["crc"] != zlib.crc32(memoryview(data)[:footer]):
-                    raise ValueError(f"{file.name} fails its checksum")
+                _verify_checksum(Path(file))
+
+
+def _verify_checksum(file: Path) -> None:
+    """Tantivy ends a file with a JSON footer, the footer's length in four bytes, and four magic bytes."""
+    data = file.read_bytes()
+    footer_length = int.from_bytes(data[-8:-4], "little")
+    footer_start = len(data) - 8 - footer_length
+    footer = json.loads(data[footer_start:-8])
+    if footer["crc"] != zlib.crc32(memoryview(data)[:footer_start]):
+        raise ValueError(f"{file.name} fails its checksum")
 
 
 def _open(folder: Path) -> tantivy.Index:
     """A writer may remove a segment between our reading the list and opening it, so try again."""
-    attempts = 3
+    attempts = _OPEN_ATTEMPTS
     while True:
         try:
             verify_checksums(folder)
@@ -76,7 +85,7 @@ def _open(folder: Path) -> tantivy.Index:
             attempts = attempts - 1
             if not attempts:
                 raise
-            time.sleep(0.005)
+            time.sleep(_RETRY_SECONDS)
 
 
 class LexicalReader:
@@ -102,7 +111,9 @@ class LexicalReader:
 
     def phrase(self, terms: Iterable[str]) -> Query:
         words: list[str | tuple[int, str]] = list(terms)
-        return Query.phrase_query(self._schema, BODY, words) if len(words) > 1 else self.term(str(words[0]))
+        if len(words) == 1:
+            return self.term(str(words[0]))
+        return Query.phrase_query(self._schema, BODY, words)
 
     def among(self, field: str, values: Iterable[int | str]) -> Query:
         return Query.term_set_query(self._schema, field, list(values))
@@ -112,7 +123,8 @@ class LexicalReader:
 
     def conditions(self, filters: Filters) -> list[Query]:
         groups = [[f"collection:{name}" for name in filters.collections], [f"layer:{name}" for name in filters.layers]]
-        found = [self.among("scope", group) for group in (*groups, *([f"tag:{tag}"] for tag in filters.tags)) if group]
+        groups += [[f"tag:{tag}"] for tag in filters.tags]
+        found = [self.among("scope", group) for group in groups if group]
         if filters.documents:
             found.append(self.among("document", filters.documents))
         days = filters.day_range()
@@ -123,8 +135,9 @@ class LexicalReader:
     def search(self, query: Query, conditions: Iterable[Query], limit: int) -> list[tuple[int, int, float]]:
         """The id, vector key and score of the best entries that meet the conditions, which do not score."""
         clauses = [(Occur.Must, query), *((Occur.Must, Query.const_score_query(each, 0.0)) for each in conditions)]
+        limit = max(min(limit, self.size), 1)  # Tantivy allots room for this many, and refuses 0
         with _damage_errors(self._folder):
-            hits = self._searcher.search(Query.boolean_query(clauses), max(min(limit, self.size), 1), count=False).hits
+            hits = self._searcher.search(Query.boolean_query(clauses), limit, count=False).hits
             addresses = [address for _, address in hits]
             ids, keys = (self._searcher.fast_field_values(field, addresses) for field in ("id", "key"))
         return [(int(id_ or 0), int(key or 0), hit[0]) for id_, key, hit in zip(ids, keys, hits, strict=True)]
@@ -146,10 +159,13 @@ class LexicalWriter:
     def add(self, document: Document, entries: Iterable[StoredEntry]) -> None:
         scope = [f"collection:{document.collection}", f"layer:{document.layer}"]
         name = _terms(f"{document.path.rpartition('.')[0]} {document.title}")
-        headings = context = None
+        above = None
+        context = ""
         for entry_id, key, entry in entries:
-            if headings != (headings := (entry.headings.removeprefix(document.title), entry.header)):
-                context = f"{name} {_terms(' '.join(headings))}"
+            own = f"{entry.headings.removeprefix(document.title)} {entry.header}"
+            if own != above:  # neighbours mostly share it, and analysing it is slow
+                above = own
+                context = f"{name} {_terms(own)}"
             row = tantivy.Document()
             row.add_integer("id", entry_id)
             row.add_integer("key", key)
@@ -158,7 +174,7 @@ class LexicalWriter:
             for value in (*scope, *(f"tag:{tag}" for tag in entry.tags)):
                 row.add_text("scope", value)
             row.add_text(BODY, _terms(entry.lead + entry.text))
-            row.add_text(CONTEXT, context or "")
+            row.add_text(CONTEXT, context)
             self._writer.add_document(row)
 
 

@@ -85,7 +85,8 @@ class VectorTable:
                 if not batch.num_rows:
                     continue
                 vectors = batch["vector"].flatten().to_numpy().reshape(batch.num_rows, -1)
-                if not np.allclose(np.einsum("ij,ij->i", vectors, vectors), 1, atol=1e-3):
+                squared_lengths = np.einsum("ij,ij->i", vectors, vectors)
+                if not np.allclose(squared_lengths, 1, atol=1e-3):
                     raise ValueError("a vector is not of unit length")
                 yield batch["key"].to_numpy(), vectors
 
@@ -107,11 +108,13 @@ class VectorTable:
     def delete(self, keys: Keys) -> None:
         with self._errors(writing=True):
             for start in range(0, len(keys), _DELETE_BATCH):
-                self._open().delete(f"key IN ({', '.join(map(str, keys[start : start + _DELETE_BATCH].tolist()))})")
+                listed = ", ".join(map(str, keys[start : start + _DELETE_BATCH].tolist()))
+                self._open().delete(f"key IN ({listed})")
 
     def compact(self, *, force: bool = False) -> None:
         """Each write adds a fragment and a version, which slow reads; merging them each time would slow writes."""
-        if len(self.version()) > (0 if force else _MOST_VERSIONS):
+        versions = len(self.version())
+        if versions > _MOST_VERSIONS or (force and versions):
             with self._errors(writing=True):
                 warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0")
                 # A reader of an older version starts again, and no other writer can be at work.

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from indexer.support.atomic import make_private_folder
 
+_POLL_SECONDS = 0.01
+
 if sys.platform == "win32":
     import msvcrt
 
@@ -36,12 +38,15 @@ def file_lock(file: Path, *, wait: bool = True, while_waiting: Callable[[], None
     make_private_folder(file.parent)
     if file.is_dir() and sys.platform == "win32":
         file /= ".qmd.lock"
-    descriptor = os.open(file, os.O_RDONLY if file.is_dir() else os.O_CREAT | os.O_RDWR, 0o600)
+    flags = os.O_RDONLY if file.is_dir() else os.O_CREAT | os.O_RDWR
+    descriptor = os.open(file, flags, 0o600)
     try:
-        while not (held := _try_lock(descriptor)) and wait:
+        held = _try_lock(descriptor)
+        while wait and not held:
             if while_waiting:
                 while_waiting()
-            time.sleep(0.01)
+            time.sleep(_POLL_SECONDS)
+            held = _try_lock(descriptor)
         yield held
     finally:
         os.close(descriptor)

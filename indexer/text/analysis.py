@@ -14,6 +14,9 @@ from indexer.text.irregular import BASE_FORMS
 WORD_MARK = "\u2581"  # sets a segmented Chinese word apart from the same two characters as a pair
 _LONGEST_TERM = 128
 _TRADITIONAL_IN_GB2312 = "乾吒夥後徵拚捱摺於榘菸薹袷醣麴麽"
+_HAN = range(0x3400, 0xA000)
+_LATIN_GREEK_CYRILLIC = range(0x530)
+_EXTENDED_LATIN_GREEK = range(0x1E00, 0x2000)
 _PAUSES = frozenset(("", *",.:;!?。、 "))  # most of what stands between Chinese runs
 _CJK_RUN = re.compile(r"([\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+)")
 _WORD = re.compile(r"[^\W_]+(?:(?:[-./:@']|_+)[^\W_]+)*(?:\+\+|#(?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]")
@@ -43,11 +46,11 @@ class _Folding(dict[int, str]):
         plain = unicodedata.normalize("NFKC", char)
         if plain != char:
             folded = plain.translate(self)
-        elif 0x3400 <= code <= 0x9FFF:
+        elif code in _HAN:
             # Knowing most Simplified characters spares most searches the converter's import.
             is_simplified = char.encode("gb2312", "ignore") and char not in _TRADITIONAL_IN_GB2312
             folded = char if is_simplified else _traditional_to_simplified()(char)
-        elif code < 0x530 or 0x1E00 <= code <= 0x1FFF:
+        elif code in _LATIN_GREEK_CYRILLIC or code in _EXTENDED_LATIN_GREEK:
             folded = "".join(part for part in unicodedata.normalize("NFD", char) if not unicodedata.combining(part))
         else:
             folded = "'" if char == "\u2019" else char
@@ -60,8 +63,10 @@ _FOLDING = _Folding()
 
 def fold(text: str) -> str:
     """Fold width, accents and Traditional characters. Case stays, since it separates identifier parts."""
+    if text.isascii():
+        return text
     # NFKC of a whole text is slow wherever it has full-width punctuation, so the table does it by the character.
-    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_FOLDING))
+    return unicodedata.normalize("NFC", text.translate(_FOLDING))
 
 
 def lowered_in_place(text: str) -> str:
@@ -104,7 +109,10 @@ def units(text: str) -> list[str]:
         return _WORD.findall(text)
     found: list[str] = []
     for position, stretch in enumerate(_CJK_RUN.split(fold(text))):
-        found += [stretch] if position % 2 else _WORD.findall(stretch)
+        if position % 2:  # splitting puts the CJK runs in the odd places
+            found.append(stretch)
+        else:
+            found += _WORD.findall(stretch)
     return found
 
 

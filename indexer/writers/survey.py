@@ -55,13 +55,15 @@ def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) ->
 
 def _within_size_limit(changed: dict[str, str], files: dict[str, str], problems: list[str]) -> dict[str, str]:
     """Over the limit, the largest changed files are left out."""
-    sizes = {path: size for path, each in files.items() if (size := size_in(each)) <= MAX_FILE_BYTES}
+    sizes = {path: size_in(file_signature) for path, file_signature in files.items()}
+    sizes = {path: size for path, size in sizes.items() if size <= MAX_FILE_BYTES}
     excess = sum(sizes.values()) - MAX_COLLECTION_BYTES
-    for path in sorted(changed.keys() & sizes.keys(), key=lambda path: -sizes[path]) if excess > 0 else ():
-        if excess > 0:
-            excess -= sizes[path]
-            del changed[path]
-            problems.append(f"Skipped {path}: the workspace is over the limit of {MAX_COLLECTION_BYTES / 1024**3:g} GB")
+    for path in sorted(changed.keys() & sizes.keys(), key=lambda path: -sizes[path]):
+        if excess <= 0:
+            break
+        excess -= sizes[path]
+        del changed[path]
+        problems.append(f"Skipped {path}: the workspace is over the limit of {MAX_COLLECTION_BYTES / 1024**3:g} GB")
     return changed
 
 
@@ -74,12 +76,16 @@ def has_changed(collection: Collection, document: Document) -> bool:
 
 def may_be_behind(catalog: Catalog, collection: Collection, recent: Iterable[Document]) -> bool:
     """A quick test: a new, moved or deleted file changes its folder's time, and edits go mostly to recent files."""
+    fingerprint = catalog.meta(f"folders:{collection.name}")
+    if not fingerprint:
+        return True
+    surveyed_as, folder_times = json.loads(fingerprint)
+    if surveyed_as != collection.identity():
+        return True
     try:
-        surveyed_as, folders = json.loads(catalog.meta(f"folders:{collection.name}") or "[0, {}]")
-        is_current = surveyed_as == collection.identity() and all(
-            os.stat(os.path.join(collection.root, folder)).st_mtime_ns == seen for folder, seen in folders.items()
-        )
+        for folder, seen in folder_times.items():
+            if os.stat(os.path.join(collection.root, folder)).st_mtime_ns != seen:
+                return True
     except OSError:
         return True
-    own = (document for document in recent if document.collection == collection.name)
-    return not is_current or any(has_changed(collection, document) for document in own)
+    return any(has_changed(collection, document) for document in recent if document.collection == collection.name)

@@ -22,6 +22,9 @@ from indexer.writers import repair
 from indexer.writers.survey import Survey, survey
 
 _BATCH_BYTES = 4_000_000
+_ENTRY_OVERHEAD_BYTES = 100
+_LEAST_CATCH_UP_SECONDS = 0.1
+_LATEST_TIMESTAMP = 2**37  # a file may claim a time that `datetime` cannot hold
 _HURRIED_BYTES = 1_000_000
 """An update with a deadline leaves larger files alone: it could not stop in the middle of one."""
 
@@ -136,14 +139,17 @@ def _changes(
         monitor.check()
         monitor.progress(done, len(work))
         if stop_at is not None and done == 1:  # the first file paid for importing the parser
-            stop_at = max(stop_at, time.monotonic() + 0.1)
-        if stop_at is not None and (found.size_of(path) > _HURRIED_BYTES or (done and time.monotonic() > stop_at)):
-            tally.behind += 1
-            continue
+            stop_at = max(stop_at, time.monotonic() + _LEAST_CATCH_UP_SECONDS)
+        if stop_at is not None:
+            is_late = done > 0 and time.monotonic() > stop_at
+            if is_late or found.size_of(path) > _HURRIED_BYTES:
+                tally.behind += 1
+                continue
         old = catalog.document_at(found.collection.name, path)
-        blank = Document(old.id if old else next(new_ids), found.collection.name, path, recipe=plain_recipe)
+        document_id = old.id if old else next(new_ids)
+        blank = Document(document_id, found.collection.name, path, signature=found.changed[path], recipe=plain_recipe)
         try:
-            change = _read(found.collection, blank._replace(signature=found.changed[path]), old, recipe)
+            change = _read(found.collection, blank, old, recipe)
         except OSError as error:
             if not isinstance(error, FileNotFoundError):
                 tally.problems.append(f"Skipped unreadable file {path}: {error.strerror}")
@@ -180,8 +186,7 @@ def _read(collection: Collection, document: Document, old: Document | None, reci
         text, _, _, doubt = decode(data)
     except QmdError as error:
         return _Change(document._replace(problem=f"Skipped {document.path}: {error}"), [])
-    modified = datetime.fromtimestamp(min(max(modified_ns(signature), 0) / 1e9, 2**37), UTC)
-    document = document._replace(signature=signature, modified_at=f"{modified:%Y-%m-%dT%H:%M:%S.%f}"[:-3] + "Z")
+    document = document._replace(signature=signature, modified_at=_modified_at(signature))
     if not text.strip() or is_private(text):
         return _Change(document, [])
     digest = sha256_hex(text)
@@ -205,13 +210,19 @@ def _read(collection: Collection, document: Document, old: Document | None, reci
     return _Change(document, [StoredEntry(next(ids), vector_key(entry), entry) for entry in note.entries])
 
 
+def _modified_at(signature: str) -> str:
+    seconds = max(modified_ns(signature), 0) / 1e9
+    moment = datetime.fromtimestamp(min(seconds, _LATEST_TIMESTAMP), UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def _batches(changes: Iterable[_Change]) -> Iterator[list[_Change]]:
     """Bounded, so that memory does not grow with the corpus and a kill loses little."""
     batch: list[_Change] = []
     size = 0
     for change in changes:
         batch.append(change)
-        size += change.document.size + 100 * (change.document.entry_count + 1)
+        size += change.document.size + _ENTRY_OVERHEAD_BYTES * (change.document.entry_count + 1)
         if size > _BATCH_BYTES:
             yield batch
             batch = []
