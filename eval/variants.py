@@ -71,10 +71,9 @@ def make_variants(
         if not values:
             raise QmdError(f"--set {sweep} needs values, as in --set rerank_depth=10,30")
         axes.append([(field.strip(), value.strip()) for value in values.split(",")])
+    changes: list[tuple[tuple[str, str], ...]] = [(change,) for axis in axes for change in axis]
     if grid and axes:
         changes = list(product(*axes))
-    else:
-        changes = [(change,) for axis in axes for change in axis]
     variants = []
     for name in ",".join(presets).split(","):
         base = _preset(name.strip(), settings, models)

@@ -47,7 +47,9 @@ def command_places(argv: list[str]) -> list[int]:
             return [*places, *range(place + 1, len(argv))][:2]
         if not argv[place].startswith("-"):
             places.append(place)
-        place += 1 + (argv[place] in _TAKE_A_VALUE)
+        if argv[place] in _TAKE_A_VALUE:
+            place += 1
+        place += 1
     return places
 
 
@@ -61,11 +63,8 @@ def option_value(argv: list[str], flag: str) -> str | None:
 
 def _looks_like_a_flag(word: str) -> bool:
     if word.startswith("--"):
-        return (
-            word[2:3].isalpha()
-            and word.partition("=")[0].replace("-", "").isalnum()
-            and word.partition("=")[0].isascii()
-        )
+        name = word[2:].partition("=")[0]
+        return name[:1].isalpha() and name.isascii() and name.replace("-", "").isalnum()
     return len(word) == 2 and word[0] == "-" and word.isascii() and word[1].isalpha()
 
 
@@ -82,7 +81,8 @@ class Split:
                 self.words += rest
             elif known.get(word):
                 following = next(rest, None)
-                self.lacks_value = word if following is None else self.lacks_value
+                if following is None:
+                    self.lacks_value = word
                 self.flags.append((word, following))
             elif word in known:
                 self.flags.append((word, None))
@@ -90,5 +90,7 @@ class Split:
                 self.flags.append((name, value))
             elif known.get(word[:2]) and word[2:].isdecimal():
                 self.flags.append((word[:2], word[2:]))
+            elif _looks_like_a_flag(word):
+                self.unknown.append(word)
             else:
-                (self.unknown if _looks_like_a_flag(word) else self.words).append(word)
+                self.words.append(word)

@@ -14,6 +14,7 @@ from qmd.index.opened import Index
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _STYLES = {"bold": "1", "dim": "2", "green": "32", "cyan": "36", "match": "1;33"}
 _PROGRESS_EVERY = 0.1
+_BAR_WIDTH = 24
 
 
 class RunInCallerError(BaseException):
@@ -99,8 +100,8 @@ class Invocation:
         elif self.terminals[1] and time.monotonic() - self._progress_at > _PROGRESS_EVERY:
             self._progress_at = time.monotonic()
             self._shows_progress = True
-            filled = 24 * done // total
-            self._write_err(f"\r{label} {'█' * filled}{'░' * (24 - filled)} {done:,}/{total:,}\x1b[K".encode())
+            filled = _BAR_WIDTH * done // total
+            self._write_err(f"\r{label} {'█' * filled}{'░' * (_BAR_WIDTH - filled)} {done:,}/{total:,}\x1b[K".encode())
 
     def _clear_progress(self) -> None:
         if self._shows_progress:

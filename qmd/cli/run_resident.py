@@ -17,6 +17,10 @@ from qmd.resident import wire
 
 IDLE_SECONDS = 600.0
 _HEARTBEAT_SECONDS = 1.0
+_IDLE_CHECK_SECONDS = 2.0
+_REQUEST_SECONDS = 30
+_LOCK_ATTEMPTS = 250
+_LOCK_RETRY_SECONDS = 0.02
 _PACKAGES = ("qmd", "retrieval", "indexer")
 
 
@@ -43,7 +47,7 @@ def serve(path: str, idle_seconds: float = IDLE_SECONDS) -> None:
     os.closerange(3, 1024)  # a lock or pipe inherited from the caller must not outlive it
     os.chdir("/")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    for _ in range(250):  # a process on its way out may still hold the lock
+    for _ in range(_LOCK_ATTEMPTS):  # a process on its way out may still hold the lock
         with file_lock(Path(path).with_suffix(".lock"), wait=False) as held:
             if held:
                 _Resident(path, idle_seconds).run()
@@ -52,7 +56,7 @@ def serve(path: str, idle_seconds: float = IDLE_SECONDS) -> None:
         if connection:
             connection.close()
             return
-        time.sleep(0.02)
+        time.sleep(_LOCK_RETRY_SECONDS)
 
 
 class _Resident:
@@ -76,19 +80,21 @@ class _Resident:
         signal.signal(signal.SIGTERM, self._leave)
         _trim_lancedb_import()
         gc.set_threshold(200_000)  # importing LanceDB makes objects by the hundred thousand
-        self._listener.settimeout(min(self._idle_seconds, 2.0))
+        self._listener.settimeout(min(self._idle_seconds, _IDLE_CHECK_SECONDS))
         threads: list[threading.Thread] = []
         while os.path.exists(self._path):
             threads = [thread for thread in threads if thread.is_alive()]
             if not threads and time.monotonic() - self._last_used > self._idle_seconds:
                 self._leave()
             with suppress(TimeoutError):
-                threads.append(threading.Thread(target=self._answer, args=(self._listener.accept()[0],), daemon=True))
-                threads[-1].start()
+                connection, _ = self._listener.accept()
+                thread = threading.Thread(target=self._answer, args=(connection,), daemon=True)
+                thread.start()
+                threads.append(thread)
 
     def _answer(self, connection: socket.socket) -> None:
         with connection, suppress(OSError, ValueError, EOFError, TypeError):
-            connection.settimeout(30)
+            connection.settimeout(_REQUEST_SECONDS)
             kind, request = wire.receive(connection, wire.LARGEST_REQUEST)
             if kind == "status":
                 wire.send(

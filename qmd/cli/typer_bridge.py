@@ -53,13 +53,18 @@ def invoke(app: typer.Typer, name: str, path: str, argv: list[str], invocation: 
         with command.make_context(path, arguments, obj=invocation) as context:
             return command.invoke(context) or 0
     except typer.TyperException as error:
-        problem = " ".join(error.format_message().split()).rstrip(".")
-        if problem.startswith(("Missing argument", "Got unexpected")):
-            wanted = " ".join(
-                each.metavar or each.name for each in command.params if each.param_type_name == "argument"
-            )
-            problem = f"Usage: {path} [options] {wanted}".rstrip() + f" ({problem})" * problem.startswith("Got")
-        raise QmdError(f"{problem}; see `{path} --help`") from error
+        raise QmdError(f"{_problem(error, command, path)}; see `{path} --help`") from error
+
+
+def _problem(error: typer.TyperException, command: Any, path: str) -> str:
+    problem = " ".join(error.format_message().split()).rstrip(".")
+    wanted = [each.metavar or each.name for each in command.params if each.param_type_name == "argument"]
+    usage = " ".join([f"Usage: {path} [options]", *wanted])
+    if problem.startswith("Missing argument"):
+        return usage
+    if problem.startswith("Got unexpected"):
+        return f"{usage} ({problem})"
+    return problem
 
 
 def _normalised(command: Any, path: str, argv: list[str], invocation: Invocation) -> list[str] | None:
@@ -68,8 +73,11 @@ def _normalised(command: Any, path: str, argv: list[str], invocation: Invocation
     own = {flag: not option.is_flag for option in options for flag in (*option.opts, *option.secondary_opts)}
     split = Split(argv, {**PEER_FLAGS, **GLOBAL_FLAGS, **own})
     flags = dict(split.flags)
-    if flags.keys() & {"-h", "--help", "-v", "--version"}:
-        invocation.print(_help(command, path) if flags.keys() & {"-h", "--help"} else f"qmd {__version__}")
+    if flags.keys() & {"-h", "--help"}:
+        invocation.print(_help(command, path))
+        return None
+    if flags.keys() & {"-v", "--version"}:
+        invocation.print(f"qmd {__version__}")
         return None
     takes_a_query = any(parameter.name == "query" for parameter in command.params)
     if takes_a_query and not split.words and split.unknown == argv[:1]:  # an agent asks about "--dry-run"
@@ -92,5 +100,8 @@ def _normalised(command: Any, path: str, argv: list[str], invocation: Invocation
         if path.startswith(("qmd memory", "qmd eval", "qmd setup")):  # no script for tobi/qmd calls these
             raise QmdError(f"Unknown option: {idle[0]}; see `{path} --help`")
         invocation.notice(f"{', '.join(idle)}: no effect on `{path}`")
-    kept = [part for flag, value in split.flags if flag in own for part in ([flag] if value is None else [flag, value])]
+    kept = []
+    for flag, value in split.flags:
+        if flag in own:
+            kept += [flag] if value is None else [flag, value]
     return [*kept, "--", *split.words]

@@ -96,9 +96,11 @@ def _mapping(value: Any, name: str) -> Mapping[str, Any]:
 
 
 def _text(value: Any, name: str) -> str:
-    if value not in _NULLS and not isinstance(value, str):
+    if value in _NULLS:
+        return ""
+    if not isinstance(value, str):
         raise QmdError(f"{name} must be text")
-    return "" if value in _NULLS else str(value)
+    return value
 
 
 def _texts(value: Any, name: str) -> dict[str, str]:
@@ -118,9 +120,9 @@ def _collection(name: str, value: Any, base: Path, environment: Environment) -> 
     if not path:
         raise QmdError(f"{label} needs a path")
     rules = fields.get("ignore")
-    ignore = tuple(
-        filter(None, (_text(rule, f"{label}.ignore") for rule in (rules if isinstance(rules, list) else [rules])))
-    )
+    if not isinstance(rules, list):
+        rules = [rules]
+    ignore = tuple(filter(None, (_text(rule, f"{label}.ignore") for rule in rules)))
     is_default = _BOOLEANS.get(_text(fields.get("includeByDefault"), f"{label}.includeByDefault").lower() or "true")
     if is_default is None:
         raise QmdError(f"{label}.includeByDefault must be true or false")
@@ -141,8 +143,9 @@ def check_config(data: Any, location: Location, environment: Environment) -> Con
     layers = _mapping(data.get("layers"), "layers")
     collections = {name: _collection(name, value, location.base, environment) for name, value in listed.items()}
     rules = _texts(layers.get("rules"), "layers.rules")
-    for layer in set(rules.values()) - set(LAYERS):
-        raise QmdError(f"layers.rules names the unknown layer '{layer}'; choose from {', '.join(LAYERS)}")
+    for layer in rules.values():
+        if layer not in LAYERS:
+            raise QmdError(f"layers.rules names the unknown layer '{layer}'; choose from {', '.join(LAYERS)}")
     overrides = {
         **_mapping(data.get("retrieval"), "retrieval"),
         "shares": _mapping(layers.get("budgets"), "layers.budgets"),

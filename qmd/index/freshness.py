@@ -17,7 +17,8 @@ _MOST_PROBLEMS = 3
 
 
 def _behind(count: int) -> str:
-    return f"the index is behind: {count} file{'s' * (count != 1)} changed since the last update; run `qmd update`"
+    noun = "file" if count == 1 else "files"
+    return f"the index is behind: {count} {noun} changed since the last update; run `qmd update`"
 
 
 def changed_files(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool = True) -> int:

@@ -39,7 +39,11 @@ class Heat(NamedTuple):
         return self._replace(value=self.value * 0.5 ** (idle_days / config.half_life_days))
 
     def band(self, config: TreeConfig) -> str:
-        return "hot" if self.value > config.high_heat else "warm" if self.value >= config.low_heat else "cold"
+        if self.value > config.high_heat:
+            return "hot"
+        if self.value >= config.low_heat:
+            return "warm"
+        return "cold"
 
     def idle_days(self, now: datetime) -> float | None:
         return None if self.accessed is None else (now.timestamp() - self.accessed) / _DAY
@@ -104,9 +108,8 @@ def record_access(index: Index, collection: Collection, path: str, text: str) ->
         digest = sha256_hex(text)
         with _store(index, _ACCESS_WAIT) as db:
             old = _look_up(db, file, digest).at(now, config)
-            _save(
-                db, file, digest, Heat(old.value * config.decay_factor + config.heat_increment, now, old.accesses + 1)
-            )
+            value = old.value * config.decay_factor + config.heat_increment
+            _save(db, file, digest, Heat(value, now, old.accesses + 1))
     except QmdError as error:
         index.monitor.notify(f"this access was not recorded: {error}")
 

@@ -28,6 +28,8 @@ Result = TypeVar("Result")
 
 NO_COLLECTIONS = "No collections found. Run 'qmd collection add .' to index markdown files."
 _DEADLINE_MARGIN = 0.05
+_MOST_REPAIRS = 2
+_RETRY_SECONDS = 0.02
 
 
 class Index:
@@ -47,7 +49,9 @@ class Index:
         self.masker = Masker(enabled=not reveal)
         self.warnings: list[str] = []
         deadline = environment.deadline
-        self.stop_at = deadline and (time.monotonic() if started is None else started) + deadline - _DEADLINE_MARGIN
+        if started is None:
+            started = time.monotonic()
+        self.stop_at = started + deadline - _DEADLINE_MARGIN if deadline else None
         self.reload()
 
     def reload(self) -> None:
@@ -78,9 +82,11 @@ class Index:
 
     def scope(self, names: Sequence[str] = ()) -> tuple[str, ...]:
         """The collections that a search covers."""
-        if names:
-            return tuple(self.collection(name).name for name in ([names] if isinstance(names, str) else names))
-        return tuple(name for name, each in self.config.collections.items() if each.is_default)
+        if not names:
+            return tuple(name for name, each in self.config.collections.items() if each.is_default)
+        if isinstance(names, str):
+            names = [names]
+        return tuple(self.collection(name).name for name in names)
 
     @property
     def document_masker(self) -> Masker:
@@ -188,7 +194,7 @@ class Index:
             try:
                 return work()
             except DamagedIndexError as damage:
-                if repairs == 2:
+                if repairs == _MOST_REPAIRS:
                     raise QmdError(f"{damage}, and rebuilding did not help; see `qmd doctor`") from damage
                 if repairs:
                     self.monitor.notify(f"{damage}; rebuilding the index")
@@ -198,6 +204,6 @@ class Index:
                         raise QmdError(
                             "the deadline came while another process was building the index; try again"
                         ) from damage
-                    time.sleep(0.02)  # another process is at it
+                    time.sleep(_RETRY_SECONDS)  # another process is at it
                 else:
                     repairs += 1

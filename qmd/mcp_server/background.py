@@ -16,12 +16,14 @@ from qmd.config.location import DEFAULT_INDEX
 from qmd.index.opened import Index
 
 _PATIENCE_SECONDS = 30
+_POLL_SECONDS = 0.05
 IS_BACKGROUND = "QMD_MCP_IN_BACKGROUND"
 
 
 def _file(index: Index, suffix: str) -> Path:
     name = index.location.name
-    return index.environment.cache_folder / f"mcp{'' if name == DEFAULT_INDEX else f'-{name}'}.{suffix}"
+    stem = "mcp" if name == DEFAULT_INDEX else f"mcp-{name}"
+    return index.environment.cache_folder / f"{stem}.{suffix}"
 
 
 def running_pid(index: Index) -> int | None:
@@ -36,7 +38,8 @@ def running_pid(index: Index) -> int | None:
 
 @contextmanager
 def registered(index: Index) -> Iterator[None]:
-    with file_lock(file := _file(index, "pid")):
+    file = _file(index, "pid")
+    with file_lock(file):
         file.write_text(str(os.getpid()))
         yield
 
@@ -62,7 +65,7 @@ def start(index: Index, arguments: list[str]) -> tuple[int, Path]:
             if child.poll() is not None or time.monotonic() > give_up_at:
                 child.kill()
                 raise QmdError(f"the server did not start: {log.read_text(errors='replace').strip()[-300:]}")
-            time.sleep(0.05)
+            time.sleep(_POLL_SECONDS)
     return child.pid, log
 
 
@@ -77,6 +80,6 @@ def stop(index: Index) -> str:
         while running_pid(index):
             if time.monotonic() > give_up_at:
                 raise QmdError(f"the server (PID {pid}) does not stop; end it with `kill -9 {pid}`")
-            time.sleep(0.05)
+            time.sleep(_POLL_SECONDS)
     file.unlink(missing_ok=True)
     return f"Stopped QMD MCP server (PID {pid})." if pid else "Cleaned up stale PID file (server was not running)."

@@ -74,11 +74,14 @@ class Guard:
         return None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = self._app
-        if scope["type"] == "http" and (refusal := self._refusal(scope)):
-            body = {"jsonrpc": "2.0", "error": {"code": _FORBIDDEN, "message": refusal[1]}, "id": None}
-            app = JSONResponse(body, refusal[0], {"WWW-Authenticate": "Bearer"} if refusal[0] == 401 else None)
-        await app(scope, receive, send)
+        refusal = scope["type"] == "http" and self._refusal(scope)
+        if not refusal:
+            await self._app(scope, receive, send)
+            return
+        status, message = refusal
+        body = {"jsonrpc": "2.0", "error": {"code": _FORBIDDEN, "message": message}, "id": None}
+        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+        await JSONResponse(body, status, headers)(scope, receive, send)
 
 
 def listen(host: str, port: int, environment: Environment) -> socket.socket:

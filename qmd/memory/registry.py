@@ -27,7 +27,10 @@ class Reply:
     """Whether `text` must be kept to the byte. Its secrets are then covered already."""
 
     def to_json(self) -> dict[str, Any]:
-        return {**self.data, "text": self.text, "warnings": self.warnings, **({"masked": True} if self.masked else {})}
+        reply = {**self.data, "text": self.text, "warnings": self.warnings}
+        if self.masked:
+            reply["masked"] = True
+        return reply
 
 
 class Verb(NamedTuple):
@@ -69,7 +72,7 @@ def verb(
         function: Callable[Concatenate[Workspace, Arguments], Reply],
     ) -> Callable[Concatenate["Memory", Arguments], Reply]:
         verb_name = name or function.__name__
-        tool_name = tool if isinstance(tool, str) else f"memory_{verb_name}" if tool else None
+        tool_name = f"memory_{verb_name}" if tool is True else tool or None
         declared = VERBS[verb_name] = Verb(verb_name, function, writes, tool_name, layout)
 
         def call(memory: "Memory", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Reply:

@@ -61,7 +61,10 @@ def row_of(header: str, line: str, number: int = 0) -> Row:
 
 def read_rows(note: NoteFile, section: str | None = None) -> list[Row]:
     """Of one section's table, or of every table."""
-    start, end = (note.section(section) or (0, 0)) if section else (0, len(note.lines))
+    start = 0
+    end = len(note.lines)
+    if section:
+        start, end = note.section(section) or (0, 0)
     rows = []
     header = ""
     for block in note.blocks():
@@ -79,13 +82,15 @@ def add_row(note: NoteFile, section: str, cells: dict[str, str]) -> int:
     if not table:
         columns = COLUMNS[section]
         lines = [join_row(list(columns)), "|" + "---|" * len(columns), join_row([cells[name] for name in columns])]
-        gap = "\n" * (end > start)
+        gap = "\n" if end > start else ""  # a table cannot follow text directly
         return note.add_to_section(section, gap + "\n".join(lines)) + 2 + len(gap)
     own = split_row(note.lines[table[0].start])
     missing = [name for name in cells if name not in own]
     if missing:
         raise QmdError(f"the {section} table of {note.path} lacks the column {missing[0]}; add it")
-    after = table[-1].end + (table[-1].kind == "header")
+    after = table[-1].end
+    if table[-1].kind == "header":
+        after += 1  # the rule under it
     return note.splice(after, after, join_row([cells.get(name, "") for name in own]))
 
 

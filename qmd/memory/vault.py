@@ -17,6 +17,7 @@ from qmd.secrets.masking import Masker
 
 FORMAT = 1
 _HEAD = "qmd-vault"
+_LONGEST_FIELD = 4000
 _FIELD = re.compile(r"[-*\s]*([^:：=|#]{1,80}?)[*\s]*[:：=][*\s]*`?(.+?)`?\s*$")
 
 
@@ -66,7 +67,8 @@ class Vault:
         return items
 
     def get(self, name: str) -> str:
-        if name not in (items := self.items()):
+        items = self.items()
+        if name not in items:
             raise QmdError(f"the vault has no '{name}'; `qmd memory vault list` shows the names")
         return items[name]
 
@@ -103,9 +105,10 @@ class Vault:
         heading = ""
         found = [(PLAIN_VAULT, text)]
         for line in text.split("\n"):
+            field = _FIELD.fullmatch(line[:_LONGEST_FIELD])
             if line.startswith("##"):
                 heading = line.strip("# ")
-            elif field := _FIELD.fullmatch(line[:4000]):
+            elif field:
                 found.append(("/".join(filter(None, [heading, field[1]])), field[2]))
         with self._workspace.locked():
             items = self.items()

@@ -103,8 +103,11 @@ class Workspace:
     def free_path(self, path: str) -> str:
         """`path`, numbered if it is taken. Call it under the lock."""
         stem, _, suffix = path.rpartition(".")
-        names = (f"{stem}-{number}.{suffix}" if number > 1 else path for number in range(1, 100_000))
-        return next(name for name in names if not self.exists(name))
+        number = 1
+        while self.exists(path):
+            number += 1
+            path = f"{stem}-{number}.{suffix}"
+        return path
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -130,7 +133,10 @@ class Workspace:
         """
         with self.locked():
             path = self.checked(path)
-            data, before = self.notes.read(path) if self.exists(path) else (b"", None)
+            data = b""
+            signature_before = None
+            if self.exists(path):
+                data, signature_before = self.notes.read(path)
             note = NoteFile(path, data)
             if not blind and is_private(note.text):
                 raise QmdError(f"'{path}' is refused: it is marked `private: true`")
@@ -140,17 +146,21 @@ class Workspace:
             changed = note.to_bytes()
             if changed == data:
                 return
-            if len(changed) > (limit := min(self.config.max_file_size, MAX_FILE_BYTES)) and len(changed) > len(data):
+            limit = min(self.config.max_file_size, MAX_FILE_BYTES)
+            if len(changed) > limit and len(changed) > len(data):
                 raise QmdError(f"{path} would pass the limit of {limit:,.0f} bytes for a file; save to another note")
             if backup and data:
                 self.write_bytes(f"{path}.bak", data, (self.root / path).stat().st_mode & 0o777)
-            if before != (signature(os.lstat(self.root / path)) if self.exists(path) else None):
+            if self._signature(path) != signature_before:
                 raise QmdError(f"another program changed {path} just now, so nothing was written; try again")
             self.write_bytes(path, changed)
             if any(find_secrets("\n".join(note.added))):
                 self.index.warn(
                     f"{path} now holds what looks like a secret; keep it in the vault: `qmd memory vault set NAME`"
                 )
+
+    def _signature(self, path: str) -> str | None:
+        return signature(os.lstat(self.root / path)) if self.exists(path) else None
 
     def write_bytes(self, path: str, data: bytes, mode: int = 0o666) -> None:
         with self.locked():

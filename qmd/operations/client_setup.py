@@ -67,20 +67,24 @@ def instructions(index: Index, target: str, *, legacy: bool, zone: str | None, m
 
 def _mcp_server(index: Index) -> dict[str, Any]:
     environment = index.environment
-    variables = {
-        "QMD_DEADLINE": _MCP_DEADLINE,
-        **{name: str(environment.path(value)) for name in _INHERITED if (value := environment.get(name))},
-    }
-    here = find_workspace(environment)
-    if workspace := index.location.project or (
-        here if here and (not index.collections or index.covers(here)) else None
-    ):
+    variables = {"QMD_DEADLINE": _MCP_DEADLINE}
+    for name in _INHERITED:
+        if environment.get(name):
+            variables[name] = str(environment.path(environment.get(name)))
+    workspace = _served_workspace(index)
+    if workspace:
         variables["QMD_WORKSPACE"] = str(workspace)
-    return {
-        "command": command_path(),
-        "args": [*(["--index", index.name] if index.name else []), "mcp"],
-        "env": variables,
-    }
+    arguments = ["--index", index.name, "mcp"] if index.name else ["mcp"]
+    return {"command": command_path(), "args": arguments, "env": variables}
+
+
+def _served_workspace(index: Index) -> Path | None:
+    if index.location.project:
+        return index.location.project
+    here = find_workspace(index.environment)
+    if here and (not index.collections or index.covers(here)):
+        return here
+    return None
 
 
 def _openclaw(legacy: bool) -> tuple[str, Any]:
@@ -114,16 +118,11 @@ def _jobs(index: Index, target: str, zone: str | None, model: str | None) -> lis
     except (KeyError, ValueError, OSError):
         raise QmdError(f"'{zone}' is not the name of a time zone; pass one, as in --tz Asia/Shanghai") from None
     command = f"TZ={zone} {shlex.quote(command_path())}"
-    return [
-        {
-            "name": name,
-            "schedule": {"kind": "cron", "expr": schedule, "tz": zone},
-            "payload": {
-                "kind": "agentTurn",
-                "message": text(prompt).strip().replace("{qmd}", command),
-                **({"model": model} if model else {}),
-            },
-            "sessionTarget": "isolated",
-        }
-        for name, schedule, prompt in _JOBS[target]
-    ]
+    jobs = []
+    for job in _JOBS[target]:
+        payload = {"kind": "agentTurn", "message": text(job.prompt).strip().replace("{qmd}", command)}
+        if model:
+            payload["model"] = model
+        schedule = {"kind": "cron", "expr": job.schedule, "tz": zone}
+        jobs.append({"name": job.name, "schedule": schedule, "payload": payload, "sessionTarget": "isolated"})
+    return jobs

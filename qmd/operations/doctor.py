@@ -42,7 +42,8 @@ def examine(open_index: Callable[[], Index]) -> Iterator[Finding]:
         return
     count = len(index.collections)
     if count:
-        yield Finding("index config", f"{count} collection{'s' * (count != 1)} configured in {index.location.config}")
+        noun = "collection" if count == 1 else "collections"
+        yield Finding("index config", f"{count} {noun} configured in {index.location.config}")
     else:
         yield _advice("index config", "no collections configured. Next: `qmd init` or `qmd collection add .`")
     yield from _models(index)
@@ -112,9 +113,10 @@ def _files(index: Index, catalog: Catalog) -> Iterator[Finding]:
         found = survey(catalog, collection, index.recipe.names())
         subject = f"collection {name}"
         yield from (_advice(subject, problem) for problem in found.problems)
+        behind = len(found.changed) + len(found.removed)
         if found.error:
             yield _damage(subject, found.error)
-        elif behind := len(found.changed) + len(found.removed):
+        elif behind:
             yield _advice(subject, f"the index is behind by {behind} files. Next: `qmd update`")
         else:
             yield Finding(subject, f"{found.unchanged} files, all current")

@@ -15,20 +15,23 @@ def explanation(hit: Hit, ranking: Ranking, rank: int, score: float) -> dict[str
     """`signals` add up to `relevance`. The other keys are those that scripts for tobi/qmd read."""
     evidence = ranking.evidence
     lists = (("fts", "lex", evidence.keyword), ("vec", "vec", evidence.vector or {}))
-    contributions: list[dict[str, Any]] = [
-        {
-            "listIndex": number,
-            "source": source,
-            "queryType": kind,
-            "query": evidence.question.text,
-            "rank": (place := list_ranks(scores)[hit.id]),
-            "weight": 1,
-            "backendScore": round(scores[hit.id], 3),
-            "rrfContribution": 1 / (FUSION_K + place),
-        }
-        for number, (source, kind, scores) in enumerate(lists)
-        if hit.id in scores
-    ]
+    contributions: list[dict[str, Any]] = []
+    for number, (source, kind, scores) in enumerate(lists):
+        if hit.id not in scores:
+            continue
+        place = list_ranks(scores)[hit.id]
+        contributions.append(
+            {
+                "listIndex": number,
+                "source": source,
+                "queryType": kind,
+                "query": evidence.question.text,
+                "rank": place,
+                "weight": 1,
+                "backendScore": round(scores[hit.id], 3),
+                "rrfContribution": 1 / (FUSION_K + place),
+            }
+        )
     fused = sum(each["rrfContribution"] for each in contributions)
     totals = {"weight": 1, "baseScore": fused, "topRankBonus": 0, "totalScore": fused}
     return {

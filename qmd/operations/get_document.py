@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from indexer.errors import QmdError
@@ -17,6 +18,9 @@ from qmd.index.places import Place, places_on_disk, spellings
 from qmd.operations.snippets import numbered
 
 DEFAULT_MAX_BYTES = 65_536
+_MOST_SUGGESTIONS = 5
+_LEAST_SIMILARITY = 0.8
+_LONGEST_COMPARED_NAME = 300
 _DOCID = re.compile(r"#?([0-9a-fA-F]{6,64})")
 _RANGE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?")
 _INDEX_SUFFIX = re.compile(r"(qmd://.+)\?index=([^/?:]+)((?::\d+){0,2})")
@@ -80,7 +84,8 @@ def _matches(index: Index, catalog: Catalog, reference: str) -> list[Document]:
             if active:
                 return active
     docid = _DOCID.fullmatch(reference)
-    if docid and (by_id := catalog.documents_with_hash(docid[1].lower())):
+    by_id = docid and catalog.documents_with_hash(docid[1].lower())
+    if by_id:
         return by_id
     if reference.startswith(("qmd:", "/", "~/")):
         return []
@@ -92,25 +97,37 @@ def find(index: Index, catalog: Catalog, reference: str) -> Document:
     reference = reference.encode(errors="replace").decode()
     found = [document for document in _matches(index, catalog, reference) if freshness.is_visible(index, document)]
     if len({Path(index.collections[each.collection].root, each.path) for each in found}) > 1:
-        choices = ", ".join(f"qmd://{each.collection}/{each.path}" for each in found[:5])
+        choices = ", ".join(f"qmd://{each.collection}/{each.path}" for each in found[:_MOST_SUGGESTIONS])
         raise QmdError(f"Ambiguous reference {reference}; choose one of {choices}")
     if found:
         return found[0]
-    for place in (place for places in _places(index, reference) for place in places):
-        if Path(place.file).is_file() and (rule := place.collection.ignore_rule(place.path)):
-            raise NotFoundError(
+    raise NotFoundError(_why_not_found(index, catalog, reference))
+
+
+def _why_not_found(index: Index, catalog: Catalog, reference: str) -> str:
+    from difflib import get_close_matches
+
+    for place in chain.from_iterable(_places(index, reference)):
+        rule = Path(place.file).is_file() and place.collection.ignore_rule(place.path)
+        if rule:
+            return (
                 f"Document is excluded by ignore rule: {reference}\nCollection: {place.collection.name}\n"
                 f"Matched path: {place.path}\nIgnore rule: {rule}"
             )
-    from difflib import get_close_matches
-
     known = [each.path for each in catalog.documents() if each.collection in index.collections]
-    similar = get_close_matches(
-        split_uri(reference)[1] if reference.startswith("qmd:") else reference[:300], known, 5, 0.8
-    )
-    raise NotFoundError(
-        f"Document not found: {reference}" + "\n  ".join(["\nSimilar files:", *similar] if similar else [])
-    )
+    name = split_uri(reference)[1] if reference.startswith("qmd:") else reference[:_LONGEST_COMPARED_NAME]
+    similar = get_close_matches(name, known, _MOST_SUGGESTIONS, _LEAST_SIMILARITY)
+    lines = [f"Document not found: {reference}"]
+    if similar:
+        lines.append("Similar files:")
+        lines += [f"  {path}" for path in similar]
+    return "\n".join(lines)
+
+
+def _shortened(line: str) -> str:
+    if len(line) <= MAX_LINE_OUTPUT_CHARS:
+        return line
+    return line[:MAX_LINE_OUTPUT_CHARS] + "… [line truncated]"
 
 
 def _text_of(
@@ -123,14 +140,12 @@ def _text_of(
         body = catalog.body(document)
         heat.record_access(index, index.collections[document.collection], document.path, body)
         lines = masker.cover(body).split("\n")
-        shown = lines[first - 1 : first - 1 + count if count else None]
+        shown = lines[first - 1 :][: count or None]
     if count and any(len(line) > MAX_LINE_OUTPUT_CHARS for line in shown):
         index.warn(
             f"lines over {MAX_LINE_OUTPUT_CHARS:,} characters were cut; leave out the line count to get them whole"
         )
-        shown = [
-            line[:MAX_LINE_OUTPUT_CHARS] + "… [line truncated]" * (len(line) > MAX_LINE_OUTPUT_CHARS) for line in shown
-        ]
+        shown = list(map(_shortened, shown))
     return DocumentText(
         docid=f"#{catalog.docid(document)}",
         collection=document.collection,
@@ -193,14 +208,13 @@ def multi_get(
                 if len(items) < 2:
                     raise NotFoundError(f"No files matched pattern: {pattern}") from None
                 index.warn(f"File not found: {item}")
-        return [
-            _text_of(index, catalog, each, 1, lines, _too_large(each, max_bytes) if each.size > max_bytes else None)
-            for each in dict.fromkeys(found)
-        ]
+        return [_text_of(index, catalog, each, 1, lines, _too_large(each, max_bytes)) for each in dict.fromkeys(found)]
 
     return index.read(work)
 
 
-def _too_large(document: Document, max_bytes: int) -> str:
+def _too_large(document: Document, max_bytes: int) -> str | None:
+    if document.size <= max_bytes:
+        return None
     sizes = f"{round(document.size / 1024)}KB > {round(max_bytes / 1024)}KB"
     return f"File too large ({sizes}). Use 'qmd get {document.path}' to retrieve."

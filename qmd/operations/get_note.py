@@ -15,7 +15,8 @@ from qmd.index.places import Place, places_on_disk, read_note, spellings
 DEFAULT_LINES = 120
 _MOST_CHARS = 12_000
 _MOST_CHARS_ASKED_FOR = 100_000
-_MASKING_CONTEXT_LINES = 500
+_MASKING_LINES_BEFORE = 500
+_MASKING_CHARS_AFTER = 1000
 _CITATION = re.compile(r"(.+)#L(\d{1,9})(?:-L?(\d{1,9}))?")
 
 
@@ -79,6 +80,16 @@ def resolve(index: Index, path: str) -> Place:
     return (existing or places)[0]
 
 
+def _within(text: str, limit: int) -> tuple[str, bool]:
+    """The whole lines that fit, and whether a line had to be cut because none did."""
+    if len(text) <= limit:
+        return text, False
+    last_line_end = text.rfind("\n", 0, limit + 1)
+    if last_line_end <= 0:
+        return text[:limit], True
+    return text[:last_line_end], False
+
+
 def memory_get(
     index: Index, path: str, from_line: int | None = None, lines: int | None = None, *, most_chars: int | None = None
 ) -> Excerpt:
@@ -99,20 +110,18 @@ def memory_get(
     wanted = every_line[first - 1 : first - 1 + (lines or DEFAULT_LINES)]
     whole = "\n".join(wanted)
     limit = most_chars or (_MOST_CHARS_ASKED_FOR if lines else _MOST_CHARS)
-    end = len(whole) if len(whole) <= limit else whole.rfind("\n", 0, limit + 1)
-    is_cut = end <= 0 < len(whole)
-    shown = whole[: limit if is_cut else end]
+    shown, is_cut = _within(whole, limit)
     count = shown.count("\n") + 1 if wanted else 0
-    before = "\n".join([*every_line[max(first - 1 - _MASKING_CONTEXT_LINES, 0) : first - 1], ""])[
-        -_MOST_CHARS_ASKED_FOR:
-    ]
-    covered = index.masker.cover(shown, before, whole[len(shown) : len(shown) + 1000])
+    lines_before = every_line[max(first - 1 - _MASKING_LINES_BEFORE, 0) : first - 1]
+    before = "".join(f"{line}\n" for line in lines_before)[-_MOST_CHARS_ASKED_FOR:]
+    after = whole[len(shown) : len(shown) + _MASKING_CHARS_AFTER]
+    covered = index.masker.cover(shown, before, after)
     if is_cut:
         index.warn(f"line {first} is longer than {limit:,} characters and was cut; search for the part that you need")
     has_more = first + count <= len(every_line)
     return Excerpt(
         path=path,
-        text=covered + "…" * is_cut,
+        text=covered + "…" if is_cut else covered,
         from_line=first,
         lines=count,
         truncated=has_more or is_cut,

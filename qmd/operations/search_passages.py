@@ -45,7 +45,9 @@ class RecalledPassage:
     @property
     def label(self) -> str:
         """Its citation, and its date where the path does not tell it."""
-        return self.citation + (f", {self.date}" if self.date and str(self.date) not in self.path else "")
+        if self.date and str(self.date) not in self.path:
+            return f"{self.citation}, {self.date}"
+        return self.citation
 
     def as_text(self) -> str:
         return "\n".join(filter(None, [f"[{self.label}]", self.header, self.snippet]))
@@ -84,7 +86,9 @@ class Recall:
 
 
 def cite(path: str, start_line: int, end_line: int) -> str:
-    return f"{path}#L{start_line}" + (f"-L{end_line}" if end_line > start_line else "")
+    if end_line > start_line:
+        return f"{path}#L{start_line}-L{end_line}"
+    return f"{path}#L{start_line}"
 
 
 def shortest_path(index: Index, document: Document) -> str:
@@ -200,14 +204,14 @@ def _surroundings(catalog: Catalog, passage: Passage) -> tuple[str, str]:
     first = passage.first_id
     last = passage.last_id
     around = {entry_id: stored.entry for entry_id, stored in catalog.entries({first - 1, first, last + 1}).items()}
-    before = (
-        (around[first - 1].text if first - 1 in around else "")
-        + around[first].lead
-        + around[first].text[: passage.offset]
-    )
-    after = around[last + 1].lead + around[last + 1].text if last + 1 in around else ""
-    rest_of_entry = around[first].text[passage.offset + len(passage.text) :] if first == last else ""
-    return (
-        f"{passage.header}\n{before}" if passage.header and passage.header not in before else before,
-        rest_of_entry + after,
-    )
+    before = around[first].lead + around[first].text[: passage.offset]
+    if first - 1 in around:
+        before = around[first - 1].text + before
+    if passage.header and passage.header not in before:
+        before = f"{passage.header}\n{before}"
+    after = ""
+    if first == last:
+        after += around[first].text[passage.offset + len(passage.text) :]
+    if last + 1 in around:
+        after += around[last + 1].lead + around[last + 1].text
+    return before, after

@@ -9,6 +9,8 @@ from retrieval.question import Question, literal, match_offset
 from retrieval.ranking import Hit
 
 CUT = "..."
+_ENTRIES_AROUND = 2
+_LINES_AFTER = 2
 
 
 class Snippet(NamedTuple):
@@ -26,38 +28,47 @@ def _weight_in(line: str, question: Question) -> float:
     return sum(weight for term, weight in question.terms.items() if literal(term) in folded)
 
 
+def _best_match(lines: list[str], first_own_line: int, question: Question) -> tuple[int, bool]:
+    """The offset of the match in the best line, and whether there is one. Ties go to the entry's own first line."""
+    weights = [_weight_in(line, question) for line in lines]
+    best = max(range(len(lines)), key=lambda place: (weights[place], place >= first_own_line, -place))
+    line_start = sum(len(line) + 1 for line in lines[:best])
+    return line_start + (match_offset(lines[best], question) or 0), weights[best] > 0
+
+
 def snippet_for(hit: Hit, catalog: Catalog, question: Question, masker: Masker, limit: int) -> Snippet:
     """The best line, one before it and two after, cut to about `limit` characters around the match."""
-    around = catalog.entries(range(max(hit.id - 2, first_entry_id(hit.document.id)), hit.id + 3))
+    note_start = first_entry_id(hit.document.id)
+    around = catalog.entries(range(max(hit.id - _ENTRIES_AROUND, note_start), hit.id + _ENTRIES_AROUND + 1))
     pieces = {entry_id: stored.entry.lead + stored.entry.text for entry_id, stored in sorted(around.items())}
     opening = around[min(pieces)].entry
+    closing = around[max(pieces)].entry
     text = masker.cover("".join(pieces.values()), before=f"{opening.header}\n")
+
     begin = sum(len(piece) for entry_id, piece in pieces.items() if entry_id < hit.id)
     own_lines = text[begin : begin + len(pieces[hit.id])].split("\n")
-    weights = [_weight_in(line, question) for line in own_lines]
-    body_starts = hit.entry.lead.count("\n")
-    best = max(range(len(own_lines)), key=lambda place: (weights[place], place >= body_starts, -place))
-    match = begin + sum(len(line) + 1 for line in own_lines[:best]) + (match_offset(own_lines[best], question) or 0)
-
+    offset, is_literal = _best_match(own_lines, hit.entry.lead.count("\n"), question)
+    match = begin + offset
     lines = text.split("\n")
     place = text.count("\n", 0, match)
     column = match - (text.rfind("\n", 0, match) + 1)
-    number = opening.start_line - opening.lead.count("\n") + place
-    opens_the_note = min(pieces) == first_entry_id(hit.document.id)
-    shown = lines[place : place + 3]
-    if column > limit * 2 // 3 or (not place and not opens_the_note):
+    best_line = opening.start_line - opening.lead.count("\n") + place
+
+    # Unless these entries open the note, their text starts with the end of a line.
+    first_whole_line = 0 if note_start in pieces else 1
+    shown = lines[place : place + 1 + _LINES_AFTER]
+    start_line = best_line
+    needed = min(len(shown[0]), column + limit // 2)
+    if column > limit * 2 // 3 or place < first_whole_line:
         shown[0] = CUT + shown[0][max(column - limit // 3, 0) :]
-        first = number
-    elif place > (not opens_the_note) and len(lines[place - 1]) + min(len(shown[0]), column + limit // 2) < limit:
-        shown = [lines[place - 1], *shown]
-        first = number - 1
-    else:
-        first = number
+    elif place > first_whole_line and len(lines[place - 1]) + needed < limit:
+        shown.insert(0, lines[place - 1])
+        start_line -= 1
     body = "\n".join(shown)
-    goes_on = place + 3 >= len(lines) and around[max(pieces)].entry.cut_after
+    goes_on = place + 1 + _LINES_AFTER >= len(lines) and closing.cut_after
     if len(body) > limit or goes_on:
         body = body[: limit - len(CUT)] + CUT
-    return Snippet(body, first, first + body.count("\n"), number, weights[best] > 0)
+    return Snippet(body, start_line, start_line + body.count("\n"), best_line, is_literal)
 
 
 def header(snippet: Snippet, line_count: int) -> str:

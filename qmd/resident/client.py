@@ -10,7 +10,10 @@ from qmd.resident import wire
 _NEED_MODELS = {"query", "deep-search", "vsearch", "vector-search", "embed", "memory_search"}
 _VERBS_THAT_NEED_MODELS = {"search", "recall", "load", "sparks", "longterm_search"}
 _FASTER_IF_RUNNING = {"search", "update", "memory_get"}
-_START_SECONDS = 10.0
+START_SECONDS = 10.0
+_POLL_SECONDS = 0.004
+_LEAST_WAIT_SECONDS = 0.05
+_NEVER = float("inf")
 _SILENCE_SECONDS = 30.0
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _SERVE = "import sys; sys.path.append(sys.argv[1]); from qmd.cli.run_resident import serve; serve(sys.argv[2])"
@@ -36,13 +39,15 @@ def start(path: str, until: float) -> wire.Socket | None:
     command = [sys.executable, "-P", "-c", _SERVE, _PACKAGE_PARENT, path]
     child = os.posix_spawn(sys.executable, command, environment, file_actions=quiet, setsid=True)
     has_left = False
-    while not (connection := wire.connect(path)) and not has_left and time.monotonic() < until:
-        time.sleep(0.004)
+    while True:
+        connection = wire.connect(path)
+        if connection or has_left or time.monotonic() >= until:
+            return connection
+        time.sleep(_POLL_SECONDS)
         try:
             has_left = os.waitpid(child, os.WNOHANG)[0] != 0
         except ChildProcessError:
             has_left = True
-    return connection
 
 
 def ask(path: str, request: str) -> dict[str, object]:
@@ -66,7 +71,7 @@ def _give_up_at(argv: list[str], started: float) -> float:
         seconds = float(option_value(argv, "--deadline") or os.environ.get("QMD_DEADLINE") or 0)
     except ValueError:
         seconds = 0
-    return started + seconds if seconds > 0 else float("inf")
+    return started + seconds if seconds > 0 else _NEVER
 
 
 def run(argv: list[str], started: float) -> Outcome:
@@ -75,26 +80,24 @@ def run(argv: list[str], started: float) -> Outcome:
     is_off = os.environ.get("QMD_DAEMON", "").lower() in ("0", "false", "no", "off") or not wire.is_supported
     if is_off or not (needs_models or command in _FASTER_IF_RUNNING) or {"-h", "--help"} & set(argv):
         return Outcome()
-    give_up_at = float("inf") if command in ("embed", "update") else _give_up_at(argv, started)
+    give_up_at = _NEVER if command in ("embed", "update") else _give_up_at(argv, started)
     try:
         path = wire.address()
-        for _ in range(2):
-            connection = wire.connect(path) or (
-                start(path, min(started + _START_SECONDS, give_up_at)) if needs_models else None
-            )
-            if not connection:
-                if needs_models:
-                    raise ConnectionRefusedError("it did not start")
+        for _ in range(2):  # the first process may be out of date, and leave
+            connection = wire.connect(path)
+            if not connection and not needs_models:
                 break
+            connection = connection or start(path, min(started + START_SECONDS, give_up_at))
+            if not connection:
+                raise ConnectionRefusedError("it did not start")
             outcome = _converse(connection, argv, started, give_up_at)
             if outcome:
                 return outcome
     except OSError as error:
         if time.monotonic() >= give_up_at:
             return Outcome(too_late=True)
-        return Outcome(
-            notice=f"running without the resident process: {error.strerror or error}" if needs_models else ""
-        )
+        if needs_models:
+            return Outcome(notice=f"running without the resident process: {error.strerror or error}")
     return Outcome()
 
 
@@ -107,7 +110,8 @@ def _converse(connection: wire.Socket, argv: list[str], started: float, give_up_
         wire.send(connection, "run", request)
         while True:
             # The resident process may be starved or stopped, so the deadline is also kept from here.
-            connection.settimeout(max(min(give_up_at - time.monotonic(), _SILENCE_SECONDS), 0.05))
+            patience = min(give_up_at - time.monotonic(), _SILENCE_SECONDS)
+            connection.settimeout(max(patience, _LEAST_WAIT_SECONDS))
             kind, value = wire.receive(connection)
             if kind == "out" and isinstance(value, bytes):
                 output.append(value)

@@ -10,24 +10,25 @@ import zlib
 from qmd import __version__
 
 _LONGEST_FOLDER = 70  # a socket's path may have about 100 bytes
+_LENGTH_BYTES = 8
+_LARGEST_PIECE = 1024**2
 LARGEST_REQUEST = 8 * 1024**2
 
 Socket = _socket.socket
 is_supported = hasattr(_socket, "AF_UNIX") and hasattr(os, "posix_spawn")
 
 
+def _runtime_folder() -> str:
+    for name in ("XDG_RUNTIME_DIR", "TMPDIR"):
+        folder = os.environ.get(name, "")
+        if len(os.fsencode(folder)) <= _LONGEST_FOLDER and os.path.isabs(folder) and os.path.isdir(folder):
+            return folder
+    return "/tmp"
+
+
 def address() -> str:
     """One for each user and installation. Raises `OSError` unless its folder is the user's alone."""
-    bases = (os.environ.get(name, "") for name in ("XDG_RUNTIME_DIR", "TMPDIR"))
-    base = next(
-        (
-            each
-            for each in bases
-            if len(os.fsencode(each)) <= _LONGEST_FOLDER and os.path.isabs(each) and os.path.isdir(each)
-        ),
-        "/tmp",
-    )
-    folder = os.path.join(base, f"qmd-{os.getuid()}")
+    folder = os.path.join(_runtime_folder(), f"qmd-{os.getuid()}")
     os.makedirs(folder, 0o700, exist_ok=True)
     status = os.lstat(folder)
     if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
@@ -48,13 +49,13 @@ def connect(path: str) -> Socket | None:
 
 def send(connection: Socket, *message: object) -> None:
     data = marshal.dumps(message)  # type: ignore[arg-type]
-    connection.sendall(len(data).to_bytes(8, "big") + data)
+    connection.sendall(len(data).to_bytes(_LENGTH_BYTES, "big") + data)
 
 
 def _read(connection: Socket, size: int) -> bytearray:
     data = bytearray()
     while len(data) < size:
-        piece = connection.recv(min(size - len(data), 1 << 20))
+        piece = connection.recv(min(size - len(data), _LARGEST_PIECE))
         if not piece:
             raise ConnectionResetError("the other end has gone")
         data += piece
@@ -62,7 +63,7 @@ def _read(connection: Socket, size: int) -> bytearray:
 
 
 def receive(connection: Socket, limit: float = float("inf")) -> tuple[str, object]:
-    size = int.from_bytes(_read(connection, 8), "big")
+    size = int.from_bytes(_read(connection, _LENGTH_BYTES), "big")
     if size > limit:
         raise ConnectionAbortedError("the request is too large")
     kind, value = marshal.loads(_read(connection, size))

@@ -18,13 +18,17 @@ class Masker:
             return text
         from qmd.secrets.patterns import find_secrets
 
-        characters = None
-        for start, end in find_secrets(before + text + after):
-            characters = characters or list(text)
+        secrets = list(find_secrets(before + text + after))
+        if not secrets:
+            return text
+        characters = list(text)
+        for start, end in secrets:
             for offset in range(max(start - len(before), 0), min(end - len(before), len(text))):
-                characters[offset] = "\n" if text[offset] == "\n" else COVER
-        covered = "".join(characters) if characters else text
-        self.covered += covered != text
+                if text[offset] != "\n":
+                    characters[offset] = COVER
+        covered = "".join(characters)
+        if covered != text:
+            self.covered += 1
         return covered
 
     def cover_all(self, value: Any) -> Any:

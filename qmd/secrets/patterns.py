@@ -95,23 +95,22 @@ def _is_placeholder(value: str) -> bool:
 
 
 def _passes_luhn(digits: str) -> bool:
-    return (
-        sum(
-            int(digit) if place % 2 == 0 else sum(divmod(2 * int(digit), 10))
-            for place, digit in enumerate(digits[::-1])
-        )
-        % 10
-        == 0
-    )
+    total = 0
+    for place, digit in enumerate(reversed(digits)):
+        value = int(digit)
+        if place % 2:
+            value = sum(divmod(2 * value, 10))
+        total += value
+    return total % 10 == 0
 
 
 def _is_chinese_id(number: str) -> bool:
     if not re.fullmatch(r"[1-8]\d{5}(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d{4}[\dXx]", number):
         return False
-    return (
-        "10X98765432"[sum(int(digit) * 2 ** (17 - place) for place, digit in enumerate(number[:17])) % 11]
-        == number[17].upper()
-    )
+    digits = number[:-1]
+    check_digit = number[-1].upper()
+    total = sum(int(digit) * 2**place for place, digit in enumerate(reversed(digits), 1))
+    return "10X98765432"[total % 11] == check_digit
 
 
 def _is_private_number(number: str, before: str) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -51,7 +51,10 @@ def mcp(
         out.print(background.stop(open_index()))
         return
     if daemon:
-        pid, log = background.start(open_index(), ["--host", host, "--port", str(port), *["--write"] * write])
+        arguments = ["--host", host, "--port", str(port)]
+        if write:
+            arguments.append("--write")
+        pid, log = background.start(open_index(), arguments)
         out.print(f"Started on http://{host}:{port}/mcp (PID {pid})", f"Logs: {log}")
         return
     from qmd.mcp_server import transports
@@ -63,7 +66,9 @@ def mcp(
         return
     listener = transports.listen(host, port, environment)
     out.error(f"QMD MCP server listening on http://{host}:{listener.getsockname()[1]}/mcp")
-    with background.registered(open_index()) if environment.flag(background.IS_BACKGROUND) else nullcontext():
+    with ExitStack() as stack:
+        if environment.flag(background.IS_BACKGROUND):
+            stack.enter_context(background.registered(open_index()))
         transports.serve_http(server, listener, environment, open_index)
 
 
@@ -87,10 +92,12 @@ def setup(
         out.notice(where)  # on stderr, so that the rules can be appended to a file
     elif not json:
         out.print(where, "")
-    if isinstance(content, str) and not json:
-        out.print(content)
+    if not isinstance(content, str):
+        out.print_json(content)
+    elif json:
+        out.print_json({"text": content})
     else:
-        out.print_json({"text": content} if isinstance(content, str) else content)
+        out.print(content)
 
 
 @skill.command()
@@ -144,13 +151,22 @@ def daemon(
         raise QmdError("this platform has no resident process; commands load the models themselves")
     out = invocation_of(context)
     path = wire.address()
-    if action == "start" and not client.ask(path, "status") and not client.start(path, time.monotonic() + 10):
+    if (
+        action == "start"
+        and not client.ask(path, "status")
+        and not client.start(path, time.monotonic() + client.START_SECONDS)
+    ):
         raise QmdError("the resident process did not start; QMD_DAEMON=0 runs commands without it")
     state = client.ask(path, "status")
     if action == "stop" and state:
         client.ask(path, "stop")
     is_running = bool(state) and action != "stop"
     if json:
-        out.print_json({"running": is_running, "socket": path, **(state if is_running else {})})
+        facts = state if is_running else {}
+        out.print_json({"running": is_running, "socket": path, **facts})
+    elif is_running:
+        out.print(f"Running (PID {state['pid']}).")
+    elif state:
+        out.print(f"Stopped (PID {state['pid']}).")
     else:
-        out.print(f"{'Running' if is_running else 'Stopped'} (PID {state['pid']})." if state else "Not running.")
+        out.print("Not running.")

@@ -17,6 +17,9 @@ from qmd.operations.snippets import numbered
 
 app = new_app()
 
+_RECENT = timedelta(days=180)
+"""As `ls -l` does, show the time of a recent file and the year of an older one."""
+
 
 @app.command()
 def get(
@@ -62,11 +65,13 @@ def multi_get(
     index = out.open()
     shown = []
     for document in get_document.multi_get(index, pattern, lines, max_bytes):
-        on_disk = disk_path(index, document.collection, document.path) if full_path else None
-        name = on_disk or (document.path if get_document.is_glob(pattern) else document.uri)
-        shown.append(
-            Shown(name, None if on_disk else document.docid, document, document.body(line_numbers=line_numbers))
-        )
+        body = document.body(line_numbers=line_numbers)
+        on_disk = full_path and disk_path(index, document.collection, document.path)
+        if on_disk:
+            shown.append(Shown(on_disk, None, document, body))
+        else:
+            name = document.path if get_document.is_glob(pattern) else document.uri
+            shown.append(Shown(name, document.docid, document, body))
     print_documents(out, shown, format_name)
 
 
@@ -78,7 +83,10 @@ def list_files(context: Context, where: Annotated[str | None, Argument(metavar="
     if not where:
         counts = index.read(Catalog.collection_summaries)
         rows = [f"  qmd://{name}/  ({counts.get(name, (0,))[0]} files)" for name in index.collections]
-        out.print(*(["Collections:", "", *rows] if rows else [NO_COLLECTIONS]))
+        if rows:
+            out.print("Collections:", "", *rows)
+        else:
+            out.print(NO_COLLECTIONS)
         return
     name, prefix = get_document.split_uri(where)
     index.collection(name)
@@ -90,7 +98,7 @@ def list_files(context: Context, where: Annotated[str | None, Argument(metavar="
     width = max((len(size_label(each.size)) for each in listed), default=0)
     for document in listed:
         modified = datetime.fromisoformat(document.modified_at).astimezone(index.environment.zone)
-        detail = f"{modified:%H:%M}" if now - modified < timedelta(180) else f" {modified.year}"
+        detail = f"{modified:%H:%M}" if now - modified < _RECENT else f" {modified.year}"
         out.print(
             f"{size_label(document.size):>{width}}  {modified:%b} {modified.day:2} {detail}  qmd://{name}/{document.path}"
         )

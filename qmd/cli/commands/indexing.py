@@ -65,11 +65,12 @@ def cleanup(
     orphans = maintenance.cleanup(out.open(), dry_run=dry_run)
     if dry_run:
         out.print("Dry run — no changes made.", "")
-    out.print(
-        f"{'Would remove' if dry_run else '✓ Removed'} {orphans} orphaned embeddings"
-        if orphans
-        else "No orphaned embeddings to remove"
-    )
+    if not orphans:
+        out.print("No orphaned embeddings to remove")
+    elif dry_run:
+        out.print(f"Would remove {orphans} orphaned embeddings")
+    else:
+        out.print(f"✓ Removed {orphans} orphaned embeddings")
     out.print("Would compact FTS and vacuum the database" if dry_run else "✓ FTS compacted, database vacuumed")
 
 

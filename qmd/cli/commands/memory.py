@@ -8,10 +8,12 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from indexer.limits import MAX_REQUEST_BYTES
+from qmd.cli import options as shared
 from qmd.cli.commands import memory_search, vault
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.memory.registry import VERBS, Verb
 from qmd.memory.workspace import Workspace
+from qmd.signatures import keyword
 
 app = new_app()
 memory = new_app("Recall, write and tidy memory. Every verb takes --json. Give text as - to read it from stdin.")
@@ -19,43 +21,53 @@ app.add_typer(memory, name="memory")
 memory.command("search")(memory_search.memory_search)
 memory.command("get")(memory_search.memory_get)
 
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
+_MOST_BYTES_IN_A_CHARACTER = 4
 _SINGULAR = {"tags": "tag", "options": "option", "steps": "step", "entities": "entity", "properties": "property"}
 _FROM_STDIN = ("text", "content", "words", "draft")
 _ONE_WORD = ("format", "file", "path", "folder")
 _HIDDEN = ("daily_append", "daily_get", "longterm_append", "longterm_search")
 
 
+def _joined_parameter(verb: Verb) -> str | None:
+    """A verb's only argument may be given as several words, unless it is a name."""
+    positional = [parameter.name for parameter, _, _ in verb.parameters() if parameter.kind is not _KEYWORD]
+    if len(positional) == 1 and positional[0] not in _ONE_WORD:
+        return positional[0]
+    return None
+
+
+def _option(name: str, description: str) -> Any:
+    if name in _SINGULAR:
+        return Option(f"--{_SINGULAR[name]}", help=f"{description} Repeatable.")
+    return Option(f"--{name.replace('_', '-')}", help=description)
+
+
+def _argument(parameter: inspect.Parameter, description: str) -> Any:
+    is_required = parameter.default is parameter.empty
+    metavar = f"<{parameter.name}>" if is_required else f"[{parameter.name}]"
+    return Argument(metavar=metavar, help=description, show_default=False)
+
+
 def _command(verb: Verb) -> Callable[..., None]:
-    """Positional parameters become arguments and the others options. A last argument of text may be several words."""
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    parameters = [inspect.Parameter("typer_context", keyword, annotation=Context)]
-    positional = [parameter.name for parameter, _, _ in verb.parameters() if parameter.kind is not keyword]
-    joined = positional[0] if len(positional) == 1 and positional[0] not in _ONE_WORD else None
+    """Positional parameters become arguments, and the others options."""
+    joined = _joined_parameter(verb)
+    parameters = [inspect.Parameter("typer_context", _KEYWORD, annotation=Context)]
     for parameter, kind, description in verb.parameters():
-        name = parameter.name
-        if parameter.kind is keyword:
-            info = Option(
-                f"--{_SINGULAR.get(name, name).replace('_', '-')}",
-                help=description + " Repeatable." * (name in _SINGULAR),
-            )
-        else:
-            info = Argument(
-                metavar=f"<{name}>" if parameter.default is parameter.empty else f"[{name}]",
-                help=description,
-                show_default=False,
-            )
-            kind = list[str] | None if name == joined else kind
-        parameters.append(parameter.replace(kind=keyword, annotation=Annotated[kind, info]))
-    for name, description in (("json", "Print JSON."), ("reveal", "Show secrets rather than covering them.")):
-        flag = Annotated[bool, Option(f"--{name}", help=description)]
-        parameters.append(inspect.Parameter(name, keyword, default=False, annotation=flag))
+        is_option = parameter.kind is _KEYWORD
+        info = _option(parameter.name, description) if is_option else _argument(parameter, description)
+        if parameter.name == joined:
+            kind = list[str] | None
+        parameters.append(parameter.replace(kind=_KEYWORD, annotation=Annotated[kind, info]))
+    parameters += [keyword("json", shared.Json, False), keyword("reveal", shared.Reveal, False)]
 
     def run(typer_context: Context, json: bool, reveal: bool, **arguments: Any) -> None:
         out = invocation_of(typer_context)
         if joined:
             arguments[joined] = " ".join(arguments[joined]) if arguments[joined] else None
         if joined in _FROM_STDIN and arguments[joined] == "-":
-            arguments[joined] = sys.stdin.buffer.read(4 * MAX_REQUEST_BYTES + 1).decode(errors="replace")
+            data = sys.stdin.buffer.read(_MOST_BYTES_IN_A_CHARACTER * MAX_REQUEST_BYTES + 1)
+            arguments[joined] = data.decode(errors="replace")
         reply = verb.run(Workspace(out.open(reveal=reveal)), **arguments)
         if reply.is_file_content and not out.terminals[0]:
             out.write_out(reply.text.encode())

@@ -37,9 +37,12 @@ def _opened(context: Context, name: str, yes: bool) -> tuple[Invocation, "Vault"
     questions = [f"Vault: {action} {name}?".replace(" ?", "?")]
     if workspace.config.triple_confirm and action == "get":
         questions += ["Is it for this task alone?", "Will it stay out of logs and notes?"]
-    is_confirmed = yes or all(confirm(out, question) for question in questions)
-    vault.log(action, name, "refused" if not is_confirmed else "confirmed by --yes" if yes else "confirmed")
-    if not is_confirmed:
+    if yes:
+        vault.log(action, name, "confirmed by --yes")
+    elif all(confirm(out, question) for question in questions):
+        vault.log(action, name, "confirmed")
+    else:
+        vault.log(action, name, "refused")
         raise QmdError("the vault needs confirmation: answer at a terminal, or pass --yes")
     return out, vault
 
@@ -48,11 +51,10 @@ def _opened(context: Context, name: str, yes: bool) -> tuple[Invocation, "Vault"
 def set_item(context: Context, name: Name, yes: Yes = False) -> None:
     """Store a value. It is asked for, or read from stdin, so that no shell history holds it."""
     out, vault = _opened(context, name, yes)
-    value = (
-        getpass.getpass(f"Value of {name}: ")
-        if os.isatty(0)
-        else sys.stdin.buffer.read().decode(errors="surrogateescape").removesuffix("\n")
-    )
+    if os.isatty(0):
+        value = getpass.getpass(f"Value of {name}: ")
+    else:
+        value = sys.stdin.buffer.read().decode(errors="surrogateescape").removesuffix("\n")
     if not value:
         raise QmdError("the value is empty, so nothing was stored")
     vault.change({name: value})

@@ -13,6 +13,9 @@ from qmd.operations.search_files import SearchHit, SearchResults
 from qmd.operations.snippets import numbered
 from retrieval.question import Question, literal
 
+_LEAST_HIGHLIGHTED_WEIGHT = 0.5
+_LEAST_SHOWN_SCORE = 0.01
+
 
 class Presentation(NamedTuple):
     invocation: Invocation
@@ -23,15 +26,19 @@ class Presentation(NamedTuple):
 
     def names(self, hit: SearchHit) -> tuple[str, str | None]:
         """The file as shown, and its docid unless that is a path on disk."""
-        if self.full_path and (path := disk_path(self.source, hit.collection, hit.path)):
-            return path, None
-        name = self.source.location.name
-        return hit.uri + (f"?index={name}" if name != DEFAULT_INDEX else ""), hit.docid
+        on_disk = self.full_path and disk_path(self.source, hit.collection, hit.path)
+        if on_disk:
+            return on_disk, None
+        index_name = self.source.location.name
+        if index_name != DEFAULT_INDEX:
+            return f"{hit.uri}?index={index_name}", hit.docid
+        return hit.uri, hit.docid
 
     def text(self, hit: SearchHit) -> str:
         if hit.body is not None:
             return numbered(hit.body) if self.line_numbers else hit.body
-        return f"{hit.header}\n{numbered(hit.snippet, hit.start_line) if self.line_numbers else hit.snippet}"
+        snippet = numbered(hit.snippet, hit.start_line) if self.line_numbers else hit.snippet
+        return f"{hit.header}\n{snippet}"
 
 
 def print_hits(view: Presentation, hits: SearchResults, format_name: str) -> None:
@@ -40,26 +47,32 @@ def print_hits(view: Presentation, hits: SearchResults, format_name: str) -> Non
         out.print_json([_json(view, hit) for hit in hits])
     elif format_name == "csv":
         out.print("docid,score,file,title,context,line,snippet", *(_csv(view, hit) for hit in hits))
+    elif not hits:
+        _print_no_hits(out, hits, format_name)
     elif format_name == "xml":
-        out.print(
-            "\n".join(["<results>", *(_xml(view, hit) for hit in hits), "</results>"])
-            if hits
-            else "<results></results>"
-        )
-    elif format_name != "cli":
-        if hits:
-            out.print(*((_markdown if format_name == "md" else _files)(view, hit) for hit in hits))
-    elif hits:
-        out.print_styled("\n\n".join(_terminal(view, hit) for hit in hits))
+        out.print("<results>", *(_xml(view, hit) for hit in hits), "</results>")
+    elif format_name == "md":
+        out.print(*(_markdown(view, hit) for hit in hits))
+    elif format_name == "files":
+        out.print(*(_files(view, hit) for hit in hits))
     else:
-        out.print("No results found above minimum score threshold." if hits.below_min_score else "No results found.")
+        out.print_styled("\n\n".join(_terminal(view, hit) for hit in hits))
+
+
+def _print_no_hits(out: Invocation, hits: SearchResults, format_name: str) -> None:
+    if format_name == "xml":
+        out.print("<results></results>")
+    elif format_name == "cli" and hits.below_min_score:
+        out.print("No results found above minimum score threshold.")
+    elif format_name == "cli":
+        out.print("No results found.")
 
 
 def _json(view: Presentation, hit: SearchHit) -> dict[str, Any]:
     file, docid = view.names(hit)
     fields = {
         "docid": docid,
-        "score": max(round(hit.score, 2), 0.01),
+        "score": max(round(hit.score, 2), _LEAST_SHOWN_SCORE),
         "file": file,
         "line": hit.line,
         "startLine": hit.start_line,
@@ -99,8 +112,11 @@ def _xml(view: Presentation, hit: SearchHit) -> str:
 def _terminal(view: Presentation, hit: SearchHit) -> str:
     style = view.invocation.style
     file, docid = view.names(hit)
-    location = _linked(view, hit, style(file, "cyan") + style(f":{hit.line}" if hit.is_literal else "", "dim"))
-    lines = [f"{location} {style(docid, 'dim')}" if docid else location, style(f"Title: {hit.title}", "bold")]
+    line_suffix = f":{hit.line}" if hit.is_literal else ""
+    location = _linked(view, hit, style(file, "cyan") + style(line_suffix, "dim"))
+    if docid:
+        location += f" {style(docid, 'dim')}"
+    lines = [location, style(f"Title: {hit.title}", "bold")]
     if hit.context:
         lines.append(style(f"Context: {hit.context}", "dim"))
     if hit.date and str(hit.date) not in hit.path + hit.title:
@@ -130,7 +146,11 @@ def _linked(view: Presentation, hit: SearchHit, label: str) -> str:
 def highlighted(invocation: Invocation, text: str, question: Question) -> str:
     if not invocation.in_colour:
         return printable(text)
-    strong = [literal(term.lstrip(WORD_MARK)) for term, weight in question.terms.items() if weight >= 0.5]
+    strong = [
+        literal(term.lstrip(WORD_MARK))
+        for term, weight in question.terms.items()
+        if weight >= _LEAST_HIGHLIGHTED_WEIGHT
+    ]
     wanted = [term for term in strong if len(term) > 1] or strong
     patterns = [
         rf"(?<![a-z]){re.escape(term)}[a-z]*" if term.isascii() else term

@@ -25,15 +25,25 @@ from retrieval.request import Ranking
 PRESETS = {"micro": 600, "short": 1000, "deep": 1800}
 _TITLES = {WORKING: "Working memory", SEMANTIC: "Knowledge", EPISODIC: "Episodes", RAW: "Raw log"}
 _LATEST_EPISODES = 3
+_MOST_ENTRIES = 2000
+_DEEPEST_LOAD = 5
+_MOST_NAMED_OMISSIONS = 5
 _RAW_SHARE = 0.25
 _SPARK_IDLE_DAYS = 7
 _MOST_SPARKS = 3
 
 
 def _shown(workspace: Workspace, passage: RecalledPassage) -> str:
-    rows = (tables.row_of(passage.header, line) for line in passage.snippet.split("\n")) if passage.header else ()
-    confidences = [f"{value:.2f}" for row in rows if (value := row.confidence(workspace.today)) is not None]
-    return passage.as_text() + (f"\n(confidence today: {', '.join(confidences)})" if confidences else "")
+    if not passage.header:
+        return passage.as_text()
+    confidences = []
+    for line in passage.snippet.split("\n"):
+        value = tables.row_of(passage.header, line).confidence(workspace.today)
+        if value is not None:
+            confidences.append(f"{value:.2f}")
+    if not confidences:
+        return passage.as_text()
+    return f"{passage.as_text()}\n(confidence today: {', '.join(confidences)})"
 
 
 def _section(
@@ -52,7 +62,7 @@ def _section(
 
 def _working_hits(workspace: Workspace, catalog: Catalog, filters: Filters, related: list[Hit]) -> list[Hit]:
     """Holds first, then the task and decisions. Within a file: what bears on the question, then the newest."""
-    ids = catalog.entry_ids(filters._replace(layers=(WORKING,)), 2000)
+    ids = catalog.entry_ids(filters._replace(layers=(WORKING,)), _MOST_ENTRIES)
     relevant = {hit.id for hit in related}
     hits = [hit for hit in hits_at(workspace.index, catalog, ids) if not is_bare_heading(hit)]
     return sorted(
@@ -67,7 +77,9 @@ def _working_hits(workspace: Workspace, catalog: Catalog, filters: Filters, rela
 
 def _latest_episodes(workspace: Workspace, catalog: Catalog, filters: Filters) -> list[Hit]:
     episodic = filters._replace(layers=(EPISODIC,))
-    ids = catalog.entry_ids(episodic._replace(until=workspace.today), 2000) or catalog.entry_ids(episodic, 2000)
+    ids = catalog.entry_ids(episodic._replace(until=workspace.today), _MOST_ENTRIES) or catalog.entry_ids(
+        episodic, _MOST_ENTRIES
+    )
     hits = [hit for hit in hits_at(workspace.index, catalog, ids) if not is_bare_heading(hit)]
     hits.sort(key=lambda hit: (str(hit.entry.day or ""), hit.entry.time or "", hit.id), reverse=True)
     return hits[:_LATEST_EPISODES]
@@ -101,7 +113,8 @@ def recall(
         raise QmdError(f"unknown preset '{preset}'; choose from {', '.join(PRESETS)}")
     check_count("the budget", budget)
     total = budget or (sizes[preset] if preset else sum(settings.shares))
-    scale = total * (1 - _RAW_SHARE * raw) / max(sum(settings.shares), 1)
+    raw_share = _RAW_SHARE if raw else 0.0
+    scale = total * (1 - raw_share) / max(sum(settings.shares), 1)
     shares = {layer: int(share * scale) for layer, share in settings.shares._asdict().items()}
     search_passages.prepare(index)
     filters = make_filters(index, {"layers": LAYERS if raw else ()})
@@ -142,9 +155,8 @@ def _sparks(workspace: Workspace, documents: dict[str, Document], hits: list[Hit
         paths[hit.document.id] for hit in hits if hit.document.id in paths and hit.document.layer == SEMANTIC
     )
     notes = note_heats(workspace, {path: documents[path] for path in related})
-    return [note.to_json() for note in notes if note.band == "cold" and note.idle_days >= _SPARK_IDLE_DAYS][
-        :_MOST_SPARKS
-    ]
+    forgotten = [note for note in notes if note.band == "cold" and note.idle_days >= _SPARK_IDLE_DAYS]
+    return [note.to_json() for note in forgotten[:_MOST_SPARKS]]
 
 
 def _spark_lines(found: list[dict[str, Any]]) -> list[str]:
@@ -174,8 +186,9 @@ def load(
     """Load the core, the index and the branches that match a topic. Loading warms a note."""
     check_count("the budget", budget)
     index = workspace.index
-    deepest = int(min(workspace.config.max_load_depth, 5))
-    depth = int(min(workspace.config.load_depth, deepest)) if depth is None else depth
+    deepest = int(min(workspace.config.max_load_depth, _DEEPEST_LOAD))
+    if depth is None:
+        depth = int(min(workspace.config.load_depth, deepest))
     if not 1 <= depth <= deepest:
         raise QmdError(f"the depth must be from 1 to {deepest}, not {depth}")
     documents = workspace.documents()
@@ -235,7 +248,10 @@ def load(
         heat.record_access(index, workspace.notes, path, workspace.read(path) or "")
     omitted = reply.data["omitted"]
     if omitted:
-        index.warn(f"beyond the depth or the budget: {', '.join(omitted[:5])}{', …' * (len(omitted) > 5)}")
+        listed = ", ".join(omitted[:_MOST_NAMED_OMISSIONS])
+        if len(omitted) > _MOST_NAMED_OMISSIONS:
+            listed += ", …"
+        index.warn(f"beyond the depth or the budget: {listed}")
     with_sparks = "\n\n".join([reply.text, *_spark_lines(found_sparks)])
     text = with_sparks if count_tokens(with_sparks) <= budget else reply.text
     return replace(reply, text=text or "Nothing matches that topic.", data={**reply.data, "tokens": count_tokens(text)})

@@ -15,9 +15,13 @@ from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 from qmd.operations import get_note, search_passages
+from retrieval.timeexpr import Span
 
 _LONG_TERM_BYTES = 10 * 1024
+_ADMITTED_TOTAL = 8
+_ADMITTED_TOTAL_WITH_A_3 = 6
 _DAY_CHARS = 24_000
+_EVERY_LINE = 100_000
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 When = Annotated[str | None, "A date, or words such as yesterday, 'last Wednesday' or 上周三. Today if left out."]
@@ -44,7 +48,8 @@ def _append(
         else:
             stamp = f"{workspace.now:%H:%M:%S}" if is_log else f"{workspace.now:%Y-%m-%d %H:%M}"
             line = note.append(f"## {stamp}{hashtags}\n\n{plaintext.block(text)}") + 2
-    if path == LONG_TERM and (size := len(note.to_bytes())) > _LONG_TERM_BYTES:
+    size = len(note.to_bytes())
+    if path == LONG_TERM and size > _LONG_TERM_BYTES:
         workspace.index.warn(
             f"{LONG_TERM} is {size / 1024:.1f} KB, past 10 KB; `qmd memory review` finds what could go"
         )
@@ -60,7 +65,7 @@ def is_admitted(score: str) -> bool:
     if len(parts) != 4 or not set(parts) <= set("0123"):
         raise QmdError("the score is four numbers from 0 to 3, for durability, reuse, impact and uniqueness: 3,2,2,1")
     total = sum(map(int, parts))
-    return total >= 8 or ("3" in parts and total >= 6)
+    return total >= _ADMITTED_TOTAL or ("3" in parts and total >= _ADMITTED_TOTAL_WITH_A_3)
 
 
 @verb(writes=True, tool=True)
@@ -88,7 +93,8 @@ def save(
         reply = _append(workspace, log_path(workspace.today), text, tags)
         return Reply(f"{reply.text}; its score is too low for {LONG_TERM}", {**reply.data, "admitted": False})
     if long_term or score or to:
-        return _append(workspace, workspace.checked(to) if to else _long_term_path(workspace), text, tags, section)
+        path = workspace.checked(to) if to else _long_term_path(workspace)
+        return _append(workspace, path, text, tags, section)
     if branch or (workspace.has_layout(TREE) and not section and (title or not workspace.has_layout(DAILY))):
         return tree.save_in_tree(workspace, text, branch, title, tags or [])
     if title:
@@ -108,36 +114,39 @@ def longterm_append(workspace: Workspace, content: Annotated[str, "What to keep 
     return _append(workspace, _long_term_path(workspace), content)
 
 
+def _notes_of(workspace: Workspace, span: Span) -> list[str]:
+    """The notes named for those days, oldest first. A day's log has the shortest path, so it leads."""
+    found = []
+    for path in workspace.documents():
+        stamp = path_stamp(path)
+        if stamp and stamp.day and span.first <= stamp.day <= span.last and not path.startswith(EVOLUTION_PREFIX):
+            found.append((stamp.day, path))
+    found.sort(key=lambda note: (note[0], len(note[1])))
+    return [path for _, path in found]
+
+
 def _read_days(workspace: Workspace, when: str | None) -> Reply:
     span = read_span(when or workspace.today, workspace.today)
-    logs = [
-        (stamp.day, path)
-        for path in workspace.documents()
-        if (stamp := path_stamp(path))
-        and stamp.day
-        and span.first <= stamp.day <= span.last
-        and not path.startswith(EVOLUTION_PREFIX)
-    ]
-    paths: list[str] = []
-    parts = []
+    notes = _notes_of(workspace, span)
+    texts: dict[str, str] = {}
     room = _DAY_CHARS
-    for _, path in sorted(logs, key=lambda log: (log[0], len(log[1]))):
+    for path in notes:
         if room <= 0:
-            workspace.index.warn(f"{len(logs) - len(paths)} more notes were left out; ask for fewer days")
+            workspace.index.warn(f"{len(notes) - len(texts)} more notes were left out; ask for fewer days")
             break
-        excerpt = get_note.memory_get(workspace.index, str(workspace.root / path), lines=100_000, most_chars=room)
-        more = f"\n[{path} goes on at line {excerpt.next_from}; use memory_get]" if excerpt.next_from else ""
-        parts.append((f"[{path}]\n" if len(logs) > 1 else "") + excerpt.text + more)
-        paths.append(path)
+        excerpt = get_note.memory_get(workspace.index, str(workspace.root / path), lines=_EVERY_LINE, most_chars=room)
+        text = excerpt.text
+        if len(notes) > 1:
+            text = f"[{path}]\n{text}"
+        if excerpt.next_from:
+            text += f"\n[{path} goes on at line {excerpt.next_from}; use memory_get]"
+        texts[path] = text
         room = 0 if excerpt.truncated else room - len(excerpt.text)
+    data = {"date": str(span.first), "until": str(span.last), "paths": list(texts)}
+    if not texts:
+        data["status"] = "not_found"
     label = str(span.first) if span.days == 1 else f"{span.first} to {span.last}"
-    data = {
-        "date": str(span.first),
-        "until": str(span.last),
-        "paths": paths,
-        **({} if paths else {"status": "not_found"}),
-    }
-    return Reply("\n\n".join(parts) or f"No log for {label}.", data)
+    return Reply("\n\n".join(texts.values()) or f"No log for {label}.", data)
 
 
 @verb()

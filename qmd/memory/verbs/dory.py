@@ -15,6 +15,8 @@ from qmd.memory.workspace import Workspace
 
 Session = Annotated[str, "The conversation that this comes from."]
 
+_NO_BUDGET = 2**31
+_TASK_CHARS = 120
 _INSTRUCTION = "Current Instruction"
 _USER_SAID = re.compile(r'^\*\*User said:\*\* *["“]?(.*?)["”]?$', re.MULTILINE)
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d+\.) (?!\[[xX]\]|~~)\S")
@@ -49,33 +51,41 @@ def boot(
 ) -> Reply:
     """Start a conversation: holds, the task, decisions, recent work and MEMORY.md, then the status line."""
     check_count("the budget", budget)
-    texts = {}
-    for path in (HOLD, ACTIVE, DECISIONS, RECENT_WORK, *([] if shared else [LONG_TERM]), STAGING):
-        try:
-            texts[path] = workspace.index.masker.cover((workspace.read(path) or "").strip())
-        except QmdError as error:
-            texts[path] = ""
-            workspace.index.warn(str(error))
-    said = _USER_SAID.search(texts[ACTIVE])
-    task = (
-        said[1]
-        if said
-        else next((line for line in texts[ACTIVE].split("\n") if line.strip() and line[0] != "#"), "none")
-    )
+    paths = [HOLD, ACTIVE, DECISIONS, RECENT_WORK]
+    if not shared:
+        paths.append(LONG_TERM)
+    texts = {path: _covered_text(workspace, path) for path in paths}
     holds = _count_items(texts[HOLD])
-    drafts = _count_items(texts.pop(STAGING))
-    status = f"📋 Boot: ACTIVE={task[:120]}{'…' * (len(task) > 120)} | HOLD={holds} items | STAGING={drafts} drafts"
+    drafts = _count_items(_covered_text(workspace, STAGING))
+    status = f"📋 Boot: ACTIVE={_task_in(texts[ACTIVE])} | HOLD={holds} items | STAGING={drafts} drafts"
     parts = []
-    room = budget or 2**31
+    room = budget or _NO_BUDGET
     for path, text in texts.items():
         kept = text[: fitting_length(text, max(room, 0))]
         room -= count_tokens(kept)
         if kept != text:
             workspace.index.warn(f"{path} was cut to fit the budget")
-        parts.append(f"=== {path} ===\n{kept or ('…' if text else '(empty)')}")
-    return Reply(
-        "\n\n".join([*parts, status]), {"status": status, "files": list(texts), "holds": holds, "drafts": drafts}
-    )
+        placeholder = "…" if text else "(empty)"
+        parts.append(f"=== {path} ===\n{kept or placeholder}")
+    return Reply("\n\n".join([*parts, status]), {"status": status, "files": paths, "holds": holds, "drafts": drafts})
+
+
+def _covered_text(workspace: Workspace, path: str) -> str:
+    try:
+        return workspace.index.masker.cover((workspace.read(path) or "").strip())
+    except QmdError as error:
+        workspace.index.warn(str(error))
+        return ""
+
+
+def _task_in(active_text: str) -> str:
+    """The user's words, else the first line that is no heading."""
+    said = _USER_SAID.search(active_text)
+    lines = (line for line in active_text.split("\n") if line.strip() and not line.startswith("#"))
+    task = said[1] if said else next(lines, "none")
+    if len(task) > _TASK_CHARS:
+        return task[:_TASK_CHARS] + "…"
+    return task
 
 
 def _replace_instruction(workspace: Workspace, body: str, outcome: str, session: str) -> int | None:
@@ -102,10 +112,16 @@ def active(
     session: Session = "main",
 ) -> Reply:
     """Record a new task in the user's exact words. Do this before anything else."""
-    lines = [f'**User said:** "{plaintext.quotation(words)}"', *([""] if "\n" in words.strip() else [])]
-    lines += [f"**Interpretation:** {plaintext.inline(interpretation)}"] if interpretation else []
-    lines += ["**Status:**", *(f"- [ ] {plaintext.inline(step)}" for step in steps)] if steps else []
-    return saved(ACTIVE, _replace_instruction(workspace, "\n".join(lines).rstrip(), "Replaced", session) or 1)
+    lines = [f'**User said:** "{plaintext.quotation(words)}"']
+    if "\n" in words.strip():
+        lines.append("")  # which ends the quotation
+    if interpretation:
+        lines.append(f"**Interpretation:** {plaintext.inline(interpretation)}")
+    if steps:
+        lines.append("**Status:**")
+        lines += [f"- [ ] {plaintext.inline(step)}" for step in steps]
+    line = _replace_instruction(workspace, "\n".join(lines).rstrip(), "Replaced", session)
+    return saved(ACTIVE, line or 1)
 
 
 @verb(writes=True, tool=True, layout=DORY)

@@ -9,7 +9,7 @@ from indexer.errors import QmdError
 from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
 from indexer.sources.decode import decode, decode_verbatim
 from indexer.support.digests import sha256_hex
-from qmd.config.layouts import BRANCHES, PENDING, TITLES, TREE_INDEX, VAULT_STEM
+from qmd.config.layouts import PENDING, TITLES, TREE_INDEX, VAULT_STEM
 from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
@@ -18,17 +18,18 @@ FORMAT = 1
 _MARKDOWN_HEAD = re.compile(r"<!-- qmd-export (\d+) ([0-9a-f]+) -->\n")
 
 
-def _exported(workspace: Workspace, path: str) -> dict[str, Any]:
-    data = workspace.notes.read(path)[0]
-    text, encoding, bom, _ = decode_verbatim(data)
-    note: dict[str, Any] = {"path": path, "encoding": encoding, **({"bom": bom.hex()} if bom else {})}
-    # Secrets are sought with plain line ends, one character for one, and the file's own are then put back.
+def _covered(workspace: Workspace, text: str) -> str:
+    """Secrets are sought with plain line ends, one character for one, and the file's own are then put back."""
     covered = workspace.index.masker.cover(text.replace("\r\n", " \n").replace("\r", "\n"))
-    covered = (
-        "".join(old if old == "\r" else new for old, new in zip(text, covered, strict=True))
-        if "\r" in text
-        else covered
-    )
+    if "\r" not in text:
+        return covered
+    return "".join(old if old == "\r" else new for old, new in zip(text, covered, strict=True))
+
+
+def _exported(workspace: Workspace, path: str) -> dict[str, Any]:
+    data, _ = workspace.notes.read(path)
+    text, encoding, bom, _ = decode_verbatim(data)
+    covered = _covered(workspace, text)
     if covered != text:
         workspace.index.warn(
             f"the secrets in {path} are covered in this export; on the command line, --reveal keeps them"
@@ -36,7 +37,13 @@ def _exported(workspace: Workspace, path: str) -> dict[str, Any]:
         return {"path": path, "encoding": "utf-8", "masked": True, "text": covered}
     if bom + text.encode(encoding, "replace") != data:  # damaged bytes, which Latin-1 carries unchanged
         return {"path": path, "encoding": "latin-1", "text": data.decode("latin-1")}
-    return {**note, "text": text}
+    if bom:
+        return {"path": path, "encoding": encoding, "bom": bom.hex(), "text": text}
+    return {"path": path, "encoding": encoding, "text": text}
+
+
+def _as_json(notes: list[dict[str, Any]]) -> str:
+    return json.dumps({"qmdExport": FORMAT, "notes": notes}, ensure_ascii=False, indent=1) + "\n"
 
 
 def _as_markdown(notes: list[dict[str, Any]]) -> str:
@@ -62,15 +69,11 @@ def export(
     """Export the notes as one file, without the vault and private notes."""
     if format not in ("json", "markdown", "md"):
         raise QmdError(f"cannot export as '{format}'; choose json or markdown")
-    prefixes = (f"{branch.strip('/')}/", f"{BRANCHES}/{branch.strip('/')}/") if branch else ("",)
+    prefixes = tree.folder_prefixes(branch)
     notes = [_exported(workspace, path) for path in sorted(workspace.documents()) if path.startswith(prefixes)]
     if branch and not notes:
         raise QmdError(f"there are no notes in '{branch}'; `qmd memory list` shows the folders")
-    content = (
-        json.dumps({"qmdExport": FORMAT, "notes": notes}, ensure_ascii=False, indent=1) + "\n"
-        if format == "json"
-        else _as_markdown(notes)
-    )
+    content = _as_json(notes) if format == "json" else _as_markdown(notes)
     if not output:
         return Reply(content, {"notes": len(notes)}, is_file_content=True)
     file = workspace.index.environment.path(output)
@@ -102,6 +105,12 @@ def _read_export(text: str) -> list[Any]:
     return notes
 
 
+def _bytes_of(note: Any) -> bytes:
+    encoding = codecs.lookup(note.get("encoding", "utf-8")).name
+    text: str = note["text"]
+    return bytes.fromhex(note.get("bom", "")) + text.encode(encoding)
+
+
 def _contents(workspace: Workspace, file: str, branch: str | None) -> dict[str, bytes]:
     source = workspace.index.environment.path(file)
     if source.stat().st_size > MAX_COLLECTION_BYTES:
@@ -113,16 +122,10 @@ def _contents(workspace: Workspace, file: str, branch: str | None) -> dict[str, 
         text = decode_verbatim(data).text
         if source.suffix.lower() != ".json" and not text.startswith(("<!-- qmd-export", '{\n "qmdExport"')):
             decode(data)
-            return {
-                tree.branch_path(workspace, branch, source.name)
-                if branch
-                else workspace.checked(f"{PENDING}/{source.name}"): data
-            }
-        return {
-            workspace.checked(note["path"]): bytes.fromhex(note.get("bom", ""))
-            + note["text"].encode(codecs.lookup(note.get("encoding", "utf-8")).name)
-            for note in _read_export(text)
-        }
+            if branch:
+                return {tree.branch_path(workspace, branch, source.name): data}
+            return {workspace.checked(f"{PENDING}/{source.name}"): data}
+        return {workspace.checked(note["path"]): _bytes_of(note) for note in _read_export(text)}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise QmdError(f"{file} is not a whole qmd export ({error}); nothing was imported") from error
 
@@ -136,8 +139,9 @@ def import_notes(
 ) -> Reply:
     """Import notes. Nothing is overwritten: a note that differs from one here is saved beside it."""
     contents = _contents(workspace, file, branch)
-    for path in (path for path, data in contents.items() if len(data) > MAX_FILE_BYTES):
-        raise QmdError(f"{path} is over the limit of 100 MB for a file; nothing was imported")
+    for path, data in contents.items():
+        if len(data) > MAX_FILE_BYTES:
+            raise QmdError(f"{path} is over the limit of 100 MB for a file; nothing was imported")
     written = []
     unchanged = 0
     with workspace.locked():
@@ -148,8 +152,10 @@ def import_notes(
                 continue
             # A file that `init` has only just started holds nothing to lose.
             is_taken = present is not None and present != f"{TITLES.get(path)}\n".encode()
-            target = workspace.free_path("{}.imported.{}".format(*path.rsplit(".", 1))) if is_taken else path
+            target = path
             if is_taken:
+                stem, _, suffix = path.rpartition(".")
+                target = workspace.free_path(f"{stem}.imported.{suffix}")
                 workspace.index.warn(f"{path} differs from the one here, so it was saved as {target}")
             workspace.write_bytes(target, data)
             written.append(target)

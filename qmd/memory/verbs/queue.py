@@ -60,8 +60,10 @@ def pending(workspace: Workspace) -> Reply:
         {"path": path, "title": title, "ageDays": age, "overdue": age >= workspace.config.pending_review_days}
         for path, (age, title) in _ages(workspace).items()
     ]
-    line = "{path}  {title}  ({ageDays} d)".format_map
-    lines = [line(row).removeprefix(f"{PENDING}/") + " overdue" * bool(row["overdue"]) for row in rows]
+    lines = []
+    for row in rows:
+        line = "{path}  {title}  ({ageDays} d)".format_map(row).removeprefix(f"{PENDING}/")
+        lines.append(f"{line} overdue" if row["overdue"] else line)
     return Reply("\n".join(lines) or "Nothing waits for review.", {"pending": rows})
 
 

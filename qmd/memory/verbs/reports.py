@@ -7,9 +7,10 @@ from typing import Annotated, Any, NamedTuple
 
 from indexer.notes.layers import SEMANTIC
 from indexer.store.catalog import Document
-from qmd.config.layouts import BRANCHES, LAYOUTS, PENDING, TREE
+from qmd.config.layouts import LAYOUTS, PENDING, TREE
 from qmd.index.heat import heat_of
 from qmd.memory.registry import Reply, verb
+from qmd.memory.verbs.tree import folder_prefixes
 from qmd.memory.workspace import Workspace
 
 _REPORTED = 10
@@ -47,10 +48,13 @@ def note_heats(workspace: Workspace, documents: Mapping[str, Document]) -> list[
     for path, document in documents.items():
         heat = heats[document.id]
         last_read = heats[document.id].idle_days(workspace.now)
-        # A file's time counts only where nothing better is known: a clone or a sync resets it.
-        day = written[path] or (None if last_read is not None else date.fromisoformat(document.modified_at[:10]))
-        ages = [age for age in (last_read, day and (workspace.today - day).days) if isinstance(age, int | float)]
-        notes.append(NoteHeat(path, heat.value, heat.band(workspace.config), heat.accesses, max(int(min(ages)), 0)))
+        day = written[path]
+        if day is None and last_read is None:
+            # A file's time counts only where nothing better is known: a clone or a sync resets it.
+            day = date.fromisoformat(document.modified_at[:10])
+        last_written = (workspace.today - day).days if day else None
+        idle_days = min(age for age in (last_read, last_written) if age is not None)
+        notes.append(NoteHeat(path, heat.value, heat.band(workspace.config), heat.accesses, max(int(idle_days), 0)))
     return notes
 
 
@@ -95,7 +99,7 @@ def heat(workspace: Workspace) -> Reply:
 @verb("list", tool=True, layout=TREE)
 def list_notes(workspace: Workspace, folder: Annotated[str | None, "Only this folder or branch."] = None) -> Reply:
     """Show the notes as a tree, with their heat."""
-    prefixes = (f"{folder.strip('/')}/", f"{BRANCHES}/{folder.strip('/')}/") if folder else ("",)
+    prefixes = folder_prefixes(folder)
     documents = {path: each for path, each in sorted(workspace.documents().items()) if path.startswith(prefixes)}
     notes = note_heats(workspace, documents)
     lines = []

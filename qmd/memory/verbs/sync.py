@@ -20,6 +20,7 @@ from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
 from retrieval.similarity import content_terms, is_duplicate, is_same_subject
 
+_MINUTES_IN = {"m": 1, "h": 60}
 _STALE_DAYS = 14
 _UNVERIFIED = re.compile(r"待验证\s*[(（]([^)）]{8,30})[)）]")
 _MOST_PAIRS = 50
@@ -45,7 +46,9 @@ def decide(
         "最终选择": choice and plaintext.block(choice),
         "原因": reason and plaintext.block(reason),
     }
-    fields = [f"**日期**: {workspace.today}", *([f"**背景**: {plaintext.inline(background)}"] if background else [])]
+    fields = [f"**日期**: {workspace.today}"]
+    if background:
+        fields.append(f"**背景**: {plaintext.inline(background)}")
     replies = []
     with workspace.locked():
         if not workspace.has_layout(DORY) or reason or background or options:
@@ -75,7 +78,7 @@ def checkpoint(workspace: Workspace, text: Annotated[str, "The whole summary."],
 def _cutoff(workspace: Workspace, since: str) -> datetime:
     age = re.fullmatch(r"(\d{1,4})([mh])", since.strip())
     if age:
-        return workspace.now - timedelta(minutes=int(age[1]) * (60 if age[2] == "h" else 1))
+        return workspace.now - timedelta(minutes=int(age[1]) * _MINUTES_IN[age[2]])
     return datetime.combine(read_span(since, workspace.today).first, datetime.min.time())
 
 

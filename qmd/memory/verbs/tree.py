@@ -19,12 +19,28 @@ from retrieval.similarity import content_terms, is_same_subject
 _BEGIN = "<!-- qmd: the list below is rebuilt -->"
 _END = "<!-- qmd: end of the list -->"
 _SUGGESTIONS = 3
+_COMPARED_CHARS = 2000
+_COMPARED_HITS = 10
+_TITLE_CHARS = 60
+_TITLE_SOURCE_CHARS = 400  # enough to hold the whole of a secret that starts in the title
 
 
 def branch_path(workspace: Workspace, branch: str, name: str) -> str:
     if branch.startswith("/"):
         raise QmdError(f"'{branch}' is refused: a branch is a folder inside {BRANCHES}/, such as tech")
     return workspace.checked(f"{BRANCHES}/{branch.removeprefix(f'{BRANCHES}/').rstrip('/')}/{name}")
+
+
+def _branch_of(path: str) -> str:
+    return path.removeprefix(f"{BRANCHES}/").rpartition("/")[0]
+
+
+def folder_prefixes(name: str | None) -> tuple[str, ...]:
+    """How the paths start that lie in the folder or branch of this name. With no name, all paths do."""
+    if not name:
+        return ("",)
+    folder = name.strip("/")
+    return f"{folder}/", f"{BRANCHES}/{folder}/"
 
 
 def archive_path(workspace: Workspace, path: str) -> str:
@@ -45,12 +61,14 @@ def _neighbours(workspace: Workspace, text: str) -> tuple[list[str], list[str]]:
     terms = content_terms(text)
     paths = {each.id: path for path, each in workspace.documents().items() if path.startswith(f"{BRANCHES}/")}
     filters = make_filters(index)._replace(documents=tuple(paths) or (0,))
-    hits = index.read(lambda catalog: search_passages.rank(index, catalog, text[:2000], filters, mode="keyword")).hits
-    nearest = [paths[hit.document.id].removeprefix(f"{BRANCHES}/").rpartition("/")[0] for hit in hits]
+    hits = index.read(
+        lambda catalog: search_passages.rank(index, catalog, text[:_COMPARED_CHARS], filters, mode="keyword")
+    ).hits
+    nearest = [_branch_of(paths[hit.document.id]) for hit in hits]
     others = sorted(folder.name for folder in (workspace.root / BRANCHES).glob("*/") if not folder.name.startswith("."))
     alike = [
         f"{paths[hit.document.id]}:{hit.entry.start_line}"
-        for hit in hits[:10]
+        for hit in hits[:_COMPARED_HITS]
         if is_same_subject(terms, content_terms(hit.entry.text))
     ]
     return list(dict.fromkeys(filter(None, nearest)))[:_SUGGESTIONS] or others, alike[:_SUGGESTIONS]
@@ -61,15 +79,17 @@ def write_note(
 ) -> tuple[str, int]:
     """Into a branch or, without one, the pending queue."""
     body = plaintext.block(text)
-    heading = plaintext.inline(title or workspace.index.masker.cover(text.strip()[:400]).split("\n")[0][:60])
+    if not title:
+        opening = workspace.index.masker.cover(text.strip()[:_TITLE_SOURCE_CHARS])
+        title = opening.partition("\n")[0][:_TITLE_CHARS]
+    heading = plaintext.inline(title)
     name = f"{plaintext.slug(heading)}.md"
     labels = [plaintext.slug(tag) for listed in tags for tag in split_tags(listed)]
     with workspace.locked():
-        path = (
-            branch_path(workspace, branch, name)
-            if branch
-            else workspace.free_path(f"{PENDING}/{workspace.today}-{name}")
-        )
+        if branch:
+            path = branch_path(workspace, branch, name)
+        else:
+            path = workspace.free_path(f"{PENDING}/{workspace.today}-{name}")
         front = f"---\ntags: [{', '.join(labels)}]\n---\n" if labels else ""
         hashtags = "".join(f" #{label}" for label in labels) if workspace.exists(path) else ""
         with workspace.editing(path, f"{front}# {heading}", backup=True, blind=True) as note:
@@ -106,7 +126,8 @@ def refresh_index(workspace: Workspace) -> int:
         lines = [_BEGIN]
         branch = None
         for path, document in sorted(notes.items(), key=lambda item: item[0].rpartition("/")):
-            if branch != (branch := path.removeprefix(f"{BRANCHES}/").rpartition("/")[0]):
+            if _branch_of(path) != branch:
+                branch = _branch_of(path)
                 lines += ["", f"## {plaintext.inline(branch or BRANCHES)}", ""]
             title = plaintext.label(workspace.index.masker.cover(document.title))
             link = re.sub(r"[^\w./-]", lambda match: quote(match[0]), path)
@@ -148,7 +169,8 @@ def move(
     apply: Apply = False,
 ) -> Reply:
     """Move a note. Its heat goes with it."""
-    source, name = existing_note(workspace, source), source.rpartition("/")[2]
+    name = source.rpartition("/")[2]
+    source = existing_note(workspace, source)
     if target.lower().endswith((".md", ".markdown")):
         target = workspace.checked(target)
     elif workspace.has_layout(TREE) and not (workspace.root / target).is_dir():
