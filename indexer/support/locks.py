@@ -1,4 +1,7 @@
-"""Locks between processes and threads, which the system releases when their holder dies."""
+"""Locks between processes and threads, which the system releases when their holder dies.
+
+A locking library would take longer to import than a search can afford, and would not lock a folder.
+"""
 
 import os
 import sys

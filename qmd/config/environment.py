@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from indexer.errors import QmdError
 
+_LONGEST_DEADLINE = 1e6
+
 
 class Environment(NamedTuple):
     directory: Path
@@ -63,6 +65,7 @@ class Environment(NamedTuple):
         name = self.get("TZ").lstrip(":")
         if not name:
             return None
+        # Not dateutil's `gettz`: its import is a third of a search, and it turns the sign of `UTC-8` round.
         from zoneinfo import ZoneInfo
 
         try:
@@ -78,9 +81,11 @@ class Environment(NamedTuple):
     def now(self) -> datetime:
         zone = self.zone
         fixed = self.get("QMD_NOW")
+        if not fixed:
+            return datetime.now(zone).astimezone(zone)
         try:
-            moment = datetime.fromisoformat(fixed) if fixed else datetime.now(zone)
-            return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(zone)
+            moment = datetime.fromisoformat(fixed)
+            return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(zone)
         except (ValueError, OverflowError):
             raise QmdError(f"QMD_NOW={fixed} is not an ISO date or time, such as 2026-03-05T09:30") from None
 
@@ -88,10 +93,10 @@ class Environment(NamedTuple):
     def deadline(self) -> float | None:
         text = self.get("QMD_DEADLINE")
         try:
-            seconds = float(text) if text else None
+            seconds = float(text or 0)
         except ValueError:
             seconds = math.nan
-        if seconds is not None and not 0 <= seconds < 1e6:
+        if not 0 <= seconds < _LONGEST_DEADLINE:
             raise QmdError(f"the deadline must be a number of seconds, not '{text}'")
         return seconds or None
 

@@ -1,6 +1,5 @@
 """The settings of a memory tree's `99-SYSTEM/config.json`, which hold with their defaults in every layout."""
 
-import json
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +24,7 @@ class TreeConfig(NamedTuple):
     triple_confirm: bool = False
 
 
+_TOO_LARGE = 1e15
 KEYS = {
     "load_depth": ("memoryTree", "autoLoadDepth"),
     "max_load_depth": ("memoryTree", "maxLoadDepth"),
@@ -41,19 +41,19 @@ KEYS = {
 }
 
 
-def _parse(source: str) -> object:
-    try:
-        return json.loads(source)
-    except ValueError:
-        import json5  # the format's own example has comments
+def _read(file: Path) -> object:
+    source = read_source(file)
+    if not source:
+        return {}
+    import json5  # the format's own example has comments
 
-        return json5.loads(source)
+    return json5.loads(source)
 
 
 def load_tree_config(root: Path) -> TreeConfig:
     file = root / TREE_CONFIG
     try:
-        data = _parse(read_source(file) or "{}")
+        data = _read(file)
     except (ValueError, OSError, RecursionError, QmdError) as error:
         raise QmdError(f"cannot read {file}: {error}; correct the file") from error
     values = {}
@@ -62,11 +62,9 @@ def load_tree_config(root: Path) -> TreeConfig:
         if not isinstance(group, dict):
             raise QmdError(f"{file}: '{section}' must be an object inside an object; correct the file")
         value = values[field] = group.get(key, TreeConfig._field_defaults[field])
-        is_flag = field == "triple_confirm"
-        if (
-            not isinstance(value, int | float)
-            or isinstance(value, bool) != is_flag
-            or not (is_flag or 0 < value < 1e15)
-        ):
-            raise QmdError(f"{file}: {section}.{key} must be {'true or false' if is_flag else 'a number above 0'}")
+        if field == "triple_confirm":
+            if not isinstance(value, bool):
+                raise QmdError(f"{file}: {section}.{key} must be true or false")
+        elif isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < _TOO_LARGE:
+            raise QmdError(f"{file}: {section}.{key} must be a number above 0")
     return TreeConfig(**values)  # type: ignore[arg-type]

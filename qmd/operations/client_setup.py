@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from tzlocal import get_localzone_name
+
 from indexer.errors import QmdError
 from qmd.config.layouts import LAYOUTS
 from qmd.config.location import find_workspace
@@ -107,8 +109,8 @@ def _openclaw(legacy: bool) -> tuple[str, Any]:
 
 
 def _local_zone_name(index: Index) -> str:
-    name = index.environment.get("TZ").lstrip(":") or os.path.realpath("/etc/localtime")
-    return name.partition("zoneinfo/")[2] or name
+    named = index.environment.get("TZ").lstrip(":")
+    return named.rpartition("zoneinfo/")[2] or get_localzone_name() or ""
 
 
 def _jobs(index: Index, target: str, zone: str | None, model: str | None) -> list[dict[str, Any]]:

@@ -114,4 +114,5 @@ def test_setup_prints_what_each_client_reads(box):
         for job in jobs
     )
     assert len(box.json("setup", "tree")) == 3
+    assert box.json("setup", "tree", TZ="/usr/share/zoneinfo/Asia/Tokyo")[0]["schedule"]["tz"] == "Asia/Tokyo"
     assert "time zone" in box.fails("setup", "sync", "--tz", "Mars")

@@ -1,3 +1,5 @@
+import importlib.resources
+
 import pytest
 
 import qmd
@@ -144,3 +146,10 @@ def test_the_python_api(box):
     assert memory.search("kiln")[0].collection == "logs"
     with pytest.raises(qmd.QmdError, match="Collection not found"):
         memory.search("kiln", collections=["workspace"])
+
+
+@pytest.mark.parametrize("zone", ["Asia/Shanghai", ":Asia/Shanghai", "CST-8", "UTC-8", "{file}"])
+def test_tz_is_read_as_the_system_reads_it(box, zone):
+    zone = zone.format(file=importlib.resources.files("tzdata") / "zoneinfo/Asia/Shanghai")
+    now = box.json("memory", "time_context", TZ=zone, QMD_NOW="2026-03-22T17:30:00Z")["now"]
+    assert now == "2026-03-23T01:30:00+08:00"
