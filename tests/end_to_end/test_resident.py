@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,14 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < give_up_at
         time.sleep(0.02)
+
+
+def has_children(process):
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):  # that process has just ended
+            if f"\nPPid:\t{process}\n".encode() in status.read_bytes():
+                return True
+    return False
 
 
 def is_embedding(box):
@@ -108,13 +117,16 @@ def test_it_sees_writes_by_other_processes(example):
 
 
 @pytest.mark.models
-def test_if_it_dies_the_command_still_answers(cold):
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds child processes in /proc")
+def test_if_it_dies_in_mid_command_the_command_still_answers(cold):
     cold.run("daemon", "start")
-    resident, caller = pid(cold), cold.start("query", "Redis", "--json")
-    time.sleep(0.6)
+    resident = pid(cold)
+    caller = cold.start("query", "Redis", "--json")
+    wait_until(lambda: has_children(resident))  # a tokenizer: it has taken the command, and is loading the models
     os.kill(resident, signal.SIGKILL)
-    assert caller.communicate()[0] == cold.run("query", "Redis", "--json").out
-    assert caller.returncode == 0
+    out, err = caller.communicate()
+    assert "running without the resident process" in err
+    assert (caller.returncode, out) == (0, cold.run("query", "Redis", "--json").out)
 
 
 @pytest.mark.models

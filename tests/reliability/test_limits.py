@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from indexer.writers import survey
-from tests.helpers import QMD
+from tests.costs import cost_of
 
 
 def test_a_file_over_the_limit_is_refused_by_name(box):
@@ -68,14 +68,13 @@ def test_a_huge_note_does_not_overflow_the_reranker(box):
 
 
 @pytest.mark.models
-@pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in kilobytes on Linux alone")
+@pytest.mark.skipif(sys.platform != "linux", reason="peak memory is measured on Linux alone")
 def test_embedding_memory_does_not_grow_with_the_entries(box):
-    def peak_megabytes(count):
-        box.index({f"memory/{count}.md": "".join(f"- {number}\n" for number in range(count))})
-        process = os.posix_spawn(QMD, [QMD, "embed"], {**box.env, "QMD_DAEMON": "0", "QMD_WORKSPACE": str(box.root)})
-        _, status, usage = os.wait4(process, 0)
-        assert status == 0
-        return usage.ru_maxrss / 1024
+    def peak_megabytes(first, count):
+        box.index({f"memory/{first}.md": "".join(f"- {number}\n" for number in range(first, first + count))})
+        cost = cost_of(box, "embed")
+        assert f"Embedded {count} entries" in cost.output
+        return cost.megabytes
 
-    small = peak_megabytes(500)
-    assert peak_megabytes(5500) < small * 1.15
+    small = peak_megabytes(0, 500)
+    assert peak_megabytes(500, 5000) < small * 1.15

@@ -13,15 +13,24 @@ def execute(file, script):
         db.executescript(script)
 
 
-@pytest.mark.models
-def test_the_stored_index_and_config_of_format_1_open(box):
+@pytest.fixture
+def format_1(box):
     shutil.copytree(FIXTURES / "format-1/workspace", box.root, dirs_exist_ok=True)
     os.rename(box.root / "dot-qmd", box.root / ".qmd")
-    (hit,) = box.json("search", "濾網")
+    return box
+
+
+def test_the_stored_index_and_config_of_format_1_open(format_1):
+    (hit,) = format_1.json("search", "濾網")
     assert (hit["file"], hit["line"], hit["context"]) == ("qmd://workspace/memory/2026-03-05.md", 3, "Daily logs")
-    assert "2 unchanged" in box.ok("update").out
-    assert "already have embeddings" in box.ok("embed").out
-    assert box.files("what is the oven's temperature", command="vsearch")[0] == "MEMORY.md"
+    assert "2 unchanged" in format_1.ok("update").out
+
+
+@pytest.mark.models
+def test_the_stored_vectors_of_format_1_are_used(format_1):
+    format_1.ok("update")
+    assert "already have embeddings" in format_1.ok("embed").out
+    assert format_1.files("what is the oven's temperature", command="vsearch")[0] == "MEMORY.md"
 
 
 def test_an_older_format_is_rebuilt_with_a_notice(box):

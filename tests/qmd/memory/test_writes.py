@@ -1,5 +1,7 @@
 import signal
-import time
+import subprocess
+import sys
+from itertools import count
 
 import pytest
 
@@ -7,6 +9,22 @@ import qmd
 from indexer.notes.parse import parse_note
 
 LOG = "memory/2026-12-23.md"
+OLD_NOTE = "- kept\n" * 1000
+NEW_NOTE = OLD_NOTE + "\n## 2026-12-23 10:00\n\nadded\n"
+KILL_AT_A_STEP = """
+steps = []
+def count_steps(event, arguments):
+    if (event == "open" or event.startswith("os.")) and "MEMORY.md" in str(arguments):
+        steps.append(event)
+        if len(steps) == {step}:
+            os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(count_steps)
+"""
+KILL_AT_A_SIZE = """
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))
+"""
 
 
 @pytest.mark.slow
@@ -18,15 +36,35 @@ def test_twenty_agents_appending_at_once_lose_nothing(box):
         assert f"number{number}x" in box.json("search", f'"number{number}x"')[0]["snippet"]
 
 
-def test_a_killed_writer_leaves_the_old_note_or_the_new(box):
-    old = "- kept\n" * 150_000
-    for step in range(8):
-        box.write("MEMORY.md", old)
-        writer = box.start("memory", "save", "added", "--long-term")
-        time.sleep(0.1 + step * 0.06)
-        writer.send_signal(signal.SIGKILL)
-        writer.communicate()
-        assert box.read("MEMORY.md") in (old, old + "\n## 2026-12-23 10:00\n\nadded\n")
+def save_and_die(box, preparation):
+    """Run `memory save` in a process that `preparation` has set up to be killed. Returns its exit status."""
+    script = f"import os, resource, signal, sys\n{preparation}\nfrom qmd.launcher import main; main()"
+    command = [sys.executable, "-B", "-c", script, "memory", "save", "added", "--long-term"]
+    return subprocess.run(command, cwd=box.root, env=box.env, capture_output=True).returncode
+
+
+def test_a_writer_killed_at_any_step_leaves_the_old_note_or_the_new(box):
+    outcomes = []
+    for step in count(1):
+        box.write("MEMORY.md", OLD_NOTE)
+        status = save_and_die(box, KILL_AT_A_STEP.format(step=step))
+        if status == 0:
+            break
+        assert status == -signal.SIGKILL
+        outcomes.append((box.read("MEMORY.md"), len(box.snapshot())))
+    before_writing, beside_a_scratch_file, after_writing = (OLD_NOTE, 1), (OLD_NOTE, 2), (NEW_NOTE, 1)
+    assert set(outcomes) == {before_writing, beside_a_scratch_file, after_writing}
+    assert box.snapshot() == {"MEMORY.md": NEW_NOTE.encode()}
+
+
+def test_a_writer_killed_half_way_through_its_bytes_leaves_the_old_note(box):
+    box.index({"MEMORY.md": OLD_NOTE})
+    half = len(OLD_NOTE) // 2
+    assert save_and_die(box, KILL_AT_A_SIZE.format(size=half)) == -signal.SIGXFSZ
+    assert sorted(box.snapshot().values()) == [OLD_NOTE[:half].encode(), OLD_NOTE.encode()]
+    assert box.read("MEMORY.md") == OLD_NOTE
+    box.ok("memory", "save", "added", "--long-term")
+    assert box.snapshot() == {"MEMORY.md": NEW_NOTE.encode()}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
