@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+EXPIRED = float("-inf")
+"""A deadline that passed before the work began, under which models are not even asked to load."""
+
 
 def _ignore(*_: object) -> None:
     return None

@@ -1,7 +1,7 @@
 """The pipeline: question, candidates, signals, rerank, order."""
 
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from indexer.errors import DamagedIndexError
 from indexer.models.backends import Model
@@ -11,7 +11,6 @@ from indexer.store.paths import IndexPaths
 from retrieval import ranking
 from retrieval.candidates import Evidence, from_further_files, gather
 from retrieval.confidence import confidence
-from retrieval.date_listing import list_entries
 from retrieval.keywords import KeywordSearch
 from retrieval.model_stages import ModelStages
 from retrieval.question import Question, read_question
@@ -27,13 +26,21 @@ _RERANKED_OF_A_FILE = 5
 _MEANING_CHARS_AS_KEYWORDS = 5000
 
 
-class Engine(NamedTuple):
-    paths: IndexPaths
-    embedder: "Model[Embedder]"
-    reranker: "Model[Reranker]"
-    settings: Settings
-    precedence: tuple[str, ...]
-    """The notes that lead among hits that are about as good."""
+class Engine:
+    def __init__(
+        self,
+        paths: IndexPaths,
+        embedder: "Model[Embedder]",
+        reranker: "Model[Reranker]",
+        settings: Settings,
+        precedence: tuple[str, ...],
+    ) -> None:
+        """`precedence` lists the notes that lead among hits that are about as good."""
+        self.paths = paths
+        self.embedder = embedder
+        self.reranker = reranker
+        self.settings = settings
+        self.precedence = precedence
 
     def rank(self, catalog: Catalog, request: Request) -> Ranking:
         is_only_a_filter = not request.question.text and (request.filters.tags or request.filters.day_range())
@@ -99,6 +106,8 @@ class Engine(NamedTuple):
             documents = catalog.documents_by_id({document_of(each.id) for each in evidence.candidates})
             hits = ranking.fuse(evidence, documents, weights)
             if request.question.is_only_a_date:
+                from retrieval.date_listing import list_entries
+
                 hits = list_entries(catalog, request.filters, hits, evidence, keywords.excluded_documents)
             hits = _visible(hits, request)
             lacking_files = request.files - len({hit.document.id for hit in hits})

@@ -1,12 +1,12 @@
 """The vector search and the reranking. If a model cannot run, or not in time, its stage is left out with a warning."""
 
-import math
 import time
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, TypeVar
 
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.models.backends import Model
+from indexer.monitor import EXPIRED
 from indexer.store.catalog import Catalog, Filters
 from indexer.store.paths import IndexPaths
 from retrieval.question import Question
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-EXPIRED = -math.inf
-"""A `stop_at` under which models are not even asked to load."""
 _TOO_LATE = "the deadline came before the models were ready"
 _RERANK_SECONDS = 0.3
 

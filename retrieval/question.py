@@ -19,7 +19,7 @@ _SHORTEST_STEM = 3
 _SYNTAX = re.compile(
     r'(?:(?<!\S)(?P<minus>-))?(?:"(?P<quoted>[^"]*)"|“(?P<curly>[^”]*)”)|(?<!\S)-(?P<unwanted>[^\W\d_]\S*)'
 )
-_TYPED = re.compile(r"(lex|vec|hyde|intent|expand):\s*(.*)", re.IGNORECASE | re.DOTALL)
+_TYPED = r"(?is)(lex|vec|hyde|intent|expand):\s*(.*)"
 
 Phrase = tuple[str, ...]
 
@@ -158,7 +158,7 @@ def _asks_only_what_happened(rest: str) -> bool:
 def read_query(text: str, today: date, intent: str | None = None) -> Question:
     """A plain question, or a document of `lex:`, `vec:`, `hyde:` and `intent:` lines."""
     lines = [line.strip() for line in clean(text).split("\n") if line.strip()]
-    typed = [_TYPED.fullmatch(line) for line in lines]
+    typed = [re.fullmatch(_TYPED, line) for line in lines]
     if not any(typed):
         return _with_intent(read_question(text, today), intent)
     searches = []

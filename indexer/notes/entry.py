@@ -8,7 +8,7 @@ from indexer.support.digests import short_hash
 
 DEFAULT_ENTRY_TOKENS = 128
 HEADING_SEPARATOR = " > "
-_STAMP = re.compile(r"\d{4}[-/年]\d\d?[-/月]\d\d?[日T]?|\d\d?:\d\d(?::[\d.]+Z?)?")
+_STAMP = r"\d{4}[-/年]\d\d?[-/月]\d\d?[日T]?|\d\d?:\d\d(?::[\d.]+Z?)?"
 
 
 class Entry(NamedTuple):
@@ -39,7 +39,7 @@ def has_content(text: str) -> bool:
 
 def embedded_text(entry: Entry) -> str:
     """Without the stamps in its headings: they cost a model many tokens, and dates have a signal of their own."""
-    headings = " ".join(_STAMP.sub("", entry.headings).split()).strip("> ")
+    headings = " ".join(re.sub(_STAMP, "", entry.headings).split()).strip("> ")
     return "\n".join(part for part in (headings, entry.header, entry.text.strip()) if part)
 
 

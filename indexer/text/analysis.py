@@ -18,7 +18,8 @@ _HAN = range(0x3400, 0xA000)
 _LATIN_GREEK_CYRILLIC = range(0x530)
 _EXTENDED_LATIN_GREEK = range(0x1E00, 0x2000)
 _PAUSES = frozenset(("", *",.:;!?。、 "))  # most of what stands between Chinese runs
-_CJK_RUN = re.compile(r"([\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+)")
+# Left for `re` to compile at its first use: wide ranges take milliseconds, and ASCII text needs none.
+_CJK_RUN = r"([\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+)"
 _WORD = re.compile(r"[^\W_]+(?:(?:[-./:@']|_+)[^\W_]+)*(?:\+\+|#(?!\w))?|[\u2600-\u27bf\U0001f300-\U0001faff]")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
@@ -100,7 +101,7 @@ def word_terms(word: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 def is_cjk(text: str) -> bool:
-    return not text.isascii() and _CJK_RUN.match(text) is not None
+    return not text.isascii() and re.match(_CJK_RUN, text) is not None
 
 
 def units(text: str) -> list[str]:
@@ -108,7 +109,7 @@ def units(text: str) -> list[str]:
     if text.isascii():
         return _WORD.findall(text)
     found: list[str] = []
-    for position, stretch in enumerate(_CJK_RUN.split(fold(text))):
+    for position, stretch in enumerate(re.split(_CJK_RUN, fold(text))):
         if position % 2:  # splitting puts the CJK runs in the odd places
             found.append(stretch)
         else:
@@ -120,7 +121,7 @@ def analyse(text: str, *, segment: bool = False) -> Terms:
     """`segment` adds Chinese dictionary words. Only notes need it: a query tries all of its substrings."""
     sequence: list[str] = []
     compounds: list[str] = []
-    stretches = [text] if text.isascii() else _CJK_RUN.split(fold(text))
+    stretches = [text] if text.isascii() else re.split(_CJK_RUN, fold(text))
     for place, stretch in enumerate(stretches):
         if place % 2:
             sequence += stretch

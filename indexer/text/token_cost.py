@@ -6,14 +6,23 @@ from bisect import bisect_right
 
 CITATION_TOKENS = 8
 CHARS_IN_A_TOKEN = 4
-_WIDE = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]+")
+# Compiling one pattern for all wide characters takes a twentieth of a search, so most go by their block of 256.
+_WIDE_BLOCKS = bytes([0x30, *range(0x34, 0xA0), *range(0xAC, 0xD7), 0xF9, 0xFA])
+_OTHER_WIDE = r"[\ud700-\ud7af\uff00-\uffef]"
+
+
+def _count_wide(text: str) -> int:
+    if text.isascii():
+        return 0
+    blocks = text.encode("utf-16-be", "surrogatepass")[::2]
+    other_blocks = blocks.translate(None, delete=_WIDE_BLOCKS)
+    return len(blocks) - len(other_blocks) + len(re.findall(_OTHER_WIDE, text))
 
 
 def count_tokens(text: str) -> int:
     """One token for a CJK character, one for every four others."""
-    narrow = len(text) if text.isascii() else len(_WIDE.sub("", text))
-    wide = len(text) - narrow
-    return wide + math.ceil(narrow / CHARS_IN_A_TOKEN)
+    wide = _count_wide(text)
+    return wide + math.ceil((len(text) - wide) / CHARS_IN_A_TOKEN)
 
 
 def fitting_length(text: str, tokens: int) -> int:

@@ -1,7 +1,6 @@
 """From arguments to a command, and from its errors to one line and an exit status."""
 
 import errno
-from importlib import import_module
 
 from indexer.errors import QmdError
 from qmd import __version__
@@ -76,6 +75,8 @@ def _run(argv: list[str], invocation: Invocation) -> int:
     module = next((module for module, names in _MODULES.items() if name in names), None)
     if module is None:
         raise QmdError(f"Unknown command: {name}. Run 'qmd --help' for usage.")
+    from importlib import import_module
+
     from qmd.cli.typer_bridge import invoke
 
     app = import_module(f"qmd.cli.commands.{module}").app

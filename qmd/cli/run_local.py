@@ -12,10 +12,10 @@ def run_here(argv: list[str], started: float, outcome: Outcome) -> int:
     gc.set_threshold(50_000)  # collecting during imports finds nothing
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from indexer.errors import QmdError
+    from indexer.monitor import EXPIRED
     from qmd.cli.dispatch import dispatch
     from qmd.cli.invocation import Invocation
     from qmd.config.environment import Environment, current_directory
-    from retrieval.model_stages import EXPIRED
 
     # Native libraries print to descriptor 1, which would spoil JSON, so results get a descriptor of their own.
     results = os.dup(1)

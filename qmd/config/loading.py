@@ -11,7 +11,6 @@ from indexer.notes.layers import LAYERS
 from indexer.sources.collection import Collection
 from indexer.sources.globs import DEFAULT_MASK
 from indexer.support.atomic import write_atomically
-from indexer.support.locks import file_lock
 from qmd.config.environment import Environment
 from qmd.config.layouts import CONVENTIONS
 from qmd.config.location import Location
@@ -69,6 +68,7 @@ def _parsed(source: str, location: Location) -> Any:
         cached_source, data = json.loads(cache.read_bytes())
         if cached_source == source:
             return data
+    from indexer.support.locks import file_lock
     from indexer.support.safe_yaml import load_yaml
 
     data = load_yaml(source, scalars_as_text=True)

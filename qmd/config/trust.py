@@ -6,7 +6,6 @@ from pathlib import Path
 from indexer.errors import QmdError
 from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 from indexer.support.atomic import write_atomically
-from indexer.support.locks import file_lock
 from qmd.config.environment import Environment
 from qmd.config.loading import Config
 from qmd.config.location import Location
@@ -59,6 +58,8 @@ def is_trusted(location: Location, config: Config, environment: Environment, *, 
 
 
 def _record(location: Location, environment: Environment, record: dict[str, object] | None) -> bool:
+    from indexer.support.locks import file_lock
+
     with file_lock(_store(environment).with_name(".trusted.lock")):
         stored = approvals(environment)
         existed = stored.pop(str(location.config.resolve()), None) is not None

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from indexer.errors import CancelledError, QmdError
+from indexer.monitor import EXPIRED
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, Document, open_catalog
 from indexer.writers.survey import has_changed, may_be_behind, survey
 from qmd.index.opened import Index
-from retrieval.model_stages import EXPIRED
 
 _CATCH_UP_SECONDS = 0.2
 _RECENT_FILES = 50

@@ -12,7 +12,6 @@ from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Host, Role
 from indexer.monitor import Monitor
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, open_catalog
-from indexer.writers.update import Recipe, Tally, update
 from qmd.config import trust
 from qmd.config.environment import Environment
 from qmd.config.layouts import CONVENTIONS
@@ -22,6 +21,7 @@ from qmd.secrets.masking import Masker
 from retrieval.settings import Settings
 
 if TYPE_CHECKING:
+    from indexer.writers.update import Recipe, Tally
     from retrieval.engine import Engine
 
 Result = TypeVar("Result")
@@ -125,7 +125,9 @@ class Index:
             self.monitor.notify("GGUF models mean nothing here, so the default models are used in their place")
 
     @property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> "Recipe":
+        from indexer.writers.update import Recipe
+
         return Recipe(self.config.settings.entry_tokens, self.config.layer_rules, self.environment.zone)
 
     def engine(self, settings: Settings | None = None) -> "Engine":
@@ -167,8 +169,9 @@ class Index:
         rebuild: bool = False,
         stop_at: float | None = None,
         wait: bool = True,
-    ) -> list[Tally] | None:
+    ) -> "list[Tally] | None":
         """Runs no hooks."""
+        from indexer.writers.update import update  # a search has no use for it
 
         def configured() -> list[Collection]:
             self.reload()

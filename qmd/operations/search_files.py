@@ -13,10 +13,10 @@ from qmd.index import freshness
 from qmd.index.filters import check_count, make_filters
 from qmd.index.opened import Index
 from qmd.operations import snippets
-from qmd.operations.explain import explanation
 from qmd.search_options import QueryOptions, with_defaults
 from retrieval.best_files import best_files, matching
 from retrieval.question import Question, read_query, read_question
+from retrieval.ranking import Hit
 from retrieval.request import Mode, Ranking, Request
 from retrieval.settings import Settings
 
@@ -149,5 +149,11 @@ def _presented(
             layer=document.layer,
             date=hit.entry.day,
             body=masker.cover(catalog.body(document)) if options["full"] else None,
-            explain=explanation(hit, ranking, rank, score) if options["explain"] else None,
+            explain=_explanation(hit, ranking, rank, score) if options["explain"] else None,
         )
+
+
+def _explanation(hit: Hit, ranking: Ranking, rank: int, score: float) -> dict[str, Any]:
+    from qmd.operations.explain import explanation
+
+    return explanation(hit, ranking, rank, score)

@@ -29,7 +29,7 @@ _YEAR = r"(?:,? ?(?:of )?(?P<year>(?:19|20)\d\d\b|(?:last|this|next) year))?"
 _PART = rf"(?:(?P<part>{'|'.join(_PARTS)})[ -])?"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _UNIT = r"(?P<unit>day|week|month|year)s?\b"
-_PREPOSITION = re.compile(r"\b(?:in|during|of|since|from|to|until|through|between|and|before|after|by|around) $")
+_PREPOSITION = r"\b(?:in|during|of|since|from|to|until|through|between|and|before|after|by|around) $"
 
 
 def _year(match: re.Match[str], context: Context) -> int | None:
@@ -74,7 +74,7 @@ def _relative(found: list[Span], match: re.Match[str], context: Context) -> list
 def _month(match: re.Match[str], context: Context) -> list[Span]:
     is_also_a_word = len(match["month"]) == 3 or match["month"] in ("march", "april", "june", "august")
     has_cue = match["part"] or match["shift"] or match["year"] or match.string.strip(" ?.") == match[0]
-    if is_also_a_word and not has_cue and not _PREPOSITION.search(match.string[: match.start()]):
+    if is_also_a_word and not has_cue and not re.search(_PREPOSITION, match.string[: match.start()]):
         return []
     number = _month_number(match)
     found = spans.in_some_year(lambda year: _part(spans.months(year, number), match), _year(match, context), context)
@@ -130,7 +130,7 @@ def _trailing(match: re.Match[str], context: Context) -> list[Span]:
 
 
 def _whole_year(match: re.Match[str], _: Context) -> list[Span]:
-    if not match["part"] and not _PREPOSITION.search(match.string[: match.start()]):
+    if not match["part"] and not re.search(_PREPOSITION, match.string[: match.start()]):
         return []
     return [_part(spans.months(int(match["year"]), 1, 12), match)]
 

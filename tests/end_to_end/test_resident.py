@@ -13,6 +13,16 @@ import pytest
 from indexer.support.locks import file_lock
 
 HEAVY = {"torch", "sentence_transformers", "lancedb", "pyarrow", "numpy", "onnxruntime", "tokenizers", "mcp"}
+SLOW_FOR_A_SEARCH = {
+    "typer",
+    "yaml",
+    "markdown_it",
+    "dateutil",
+    "dataclasses",
+    "inspect",
+    "hashlib",
+    "indexer.writers.update",
+}
 
 
 @pytest.fixture
@@ -22,6 +32,14 @@ def cold(example):
         example.env["XDG_RUNTIME_DIR"] = runtime
         yield example
         example.run("daemon", "stop")
+
+
+def imports_of(box, *argv):
+    result = box.run(*argv, PYTHONPROFILEIMPORTTIME="1", QMD_DAEMON="0")
+    imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
+    assert result.status == 0
+    assert "qmd.cli.dispatch" in imported
+    return imported
 
 
 def pid(box):
@@ -75,9 +93,13 @@ def test_the_four_commands_work_with_no_configuration(box):
 )
 def test_keyword_commands_import_nothing_heavy(example, argv):
     example.write("new.md", "新的笔记")
-    result = example.run(*argv, PYTHONPROFILEIMPORTTIME="1", QMD_DAEMON="0")
-    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in result.err.splitlines()}
-    assert (result.status, "qmd" in imported, imported & HEAVY) == (0, True, set())
+    assert not imports_of(example, *argv) & HEAVY
+
+
+def test_a_plain_search_imports_nothing_that_it_can_do_without(keyword_example):
+    keyword_example.ok("search", "once, which caches the config")
+    imported = imports_of(keyword_example, "search", "登录 Redis", "--json")
+    assert not imported & (HEAVY | SLOW_FOR_A_SEARCH)
 
 
 @pytest.mark.models
