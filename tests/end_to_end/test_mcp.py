@@ -75,6 +75,7 @@ def test_an_agent_searches_then_fetches(example):
     talk(example, conversation)
 
 
+@pytest.mark.slow
 def test_write_tools_and_a_named_index(box):
     box.write("other/a.md", "a kiln elsewhere")
     box.ok("collection", "add", "other")
@@ -138,6 +139,7 @@ def test_http(example):
     assert "Not running" in example.run("mcp", "stop").out
 
 
+@pytest.mark.slow
 def test_a_token_is_needed_beyond_loopback_and_is_checked(box):
     assert "QMD_MCP_TOKEN" in box.run("mcp", "--http", "--host", "0.0.0.0").err
     with serving(box, QMD_MCP_TOKEN="sesame") as (_, request):

@@ -129,6 +129,7 @@ def test_parsing_in_windows_gives_the_same_entries(monkeypatch):
     assert entries(text) == whole
 
 
+@pytest.mark.slow
 @settings(max_examples=1500)
 @given(MARKDOWN)
 def test_every_line_belongs_to_an_entry_and_line_numbers_are_exact(text):

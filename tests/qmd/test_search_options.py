@@ -49,6 +49,7 @@ def test_a_filter_works_on_the_command_line_and_in_python(notes, name, option):
     assert [each.path for each in notes.memory.memory_search("kiln", **{name: value}).results] == [expected]
 
 
+@pytest.mark.slow
 def test_every_filter_works_over_mcp_and_http(notes):
     async def conversation(client):
         for name, _, option in fields_of(FilterOptions):

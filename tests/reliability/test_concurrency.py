@@ -69,6 +69,7 @@ def test_four_writers_and_eight_searchers(box):
     assert "✗" not in box.ok("doctor").out
 
 
+@pytest.mark.slow
 def test_collections_added_at_once_are_all_kept(box):
     for number in range(6):
         box.write(f"c{number}/a.md", f"kiln {number}")

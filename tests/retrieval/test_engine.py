@@ -4,6 +4,7 @@ from concurrent.futures import Future
 from datetime import date
 
 import numpy as np
+import pytest
 
 from indexer.models.backends import Model, Readiness
 from indexer.models.interface import Embedder, Reranker, unit_length
@@ -52,6 +53,7 @@ class InMemory(Model):
         return self._loaded
 
 
+@pytest.mark.slow
 def test_the_engine_ranks_with_the_models_that_it_is_given(box):
     box.index({"a.md": "silent", "b.md": "zebra", "c.md": "quick fox"})
     paths = IndexPaths(box.catalog)

@@ -34,6 +34,7 @@ def test_daily(box):
     assert box.json("memory", "save", "after midnight")["path"] == "memory/2026-03-23.md"
 
 
+@pytest.mark.slow
 def test_sync(box):
     box.ok("init", "--layout", "sync")
     facts = [
@@ -85,6 +86,7 @@ def test_sync(box):
     assert "需要事务" in box.recalled("数据库选型的原因")
 
 
+@pytest.mark.slow
 def test_dory(box):
     box.ok("init", "--layout", "dory")
     for day in range(35):

@@ -43,6 +43,7 @@ def save_and_die(box, preparation):
     return subprocess.run(command, cwd=box.root, env=box.env, capture_output=True).returncode
 
 
+@pytest.mark.slow
 def test_a_writer_killed_at_any_step_leaves_the_old_note_or_the_new(box):
     outcomes = []
     for step in count(1):
