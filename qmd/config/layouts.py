@@ -37,7 +37,9 @@ class Layout(NamedTuple):
     """A workspace that has any of these uses the layout."""
     workspace_marks: tuple[str, ...]
     """Any folder that has one of these is a workspace."""
-    starting_files: tuple[str, ...]
+    starting_notes: Mapping[str, str]
+    """Each with its first line."""
+    starting_folders: tuple[str, ...] = ()
     layer_patterns: Mapping[str, str] = {}
     """For each layer, a regular expression that is sought in a note's lower-case path, after a leading slash."""
     precedence: tuple[str, ...] = ()
@@ -61,7 +63,8 @@ DAILY = Layout(
     name="daily",
     marks=(f"{LOGS}/",),
     workspace_marks=(LONG_TERM,),
-    starting_files=(LONG_TERM, f"{LOGS}/"),
+    starting_notes={LONG_TERM: "# Long-term memory"},
+    starting_folders=(f"{LOGS}/",),
     layer_patterns={layers.RAW: r"/(?:transcripts?|sessions)/", layers.SEMANTIC: r"/memory\.\w+$"},
     archive=_DAILY_ARCHIVE,
 )
@@ -72,7 +75,8 @@ SYNC = Layout(
     name="sync",
     marks=(f"{LOGS}/",),
     workspace_marks=(LONG_TERM,),
-    starting_files=(LONG_TERM, f"{DECISION_NOTES}/"),
+    starting_notes=DAILY.starting_notes,
+    starting_folders=(f"{DECISION_NOTES}/",),
     layer_patterns={layers.SEMANTIC: r"/decisions/"},
     jobs=(
         Job("Memory: Daily Sync", "0 23 * * *", "job-daily-sync.md"),
@@ -91,7 +95,15 @@ DORY = Layout(
     name="dory",
     marks=(HOLD, ACTIVE),
     workspace_marks=(HOLD, ACTIVE),
-    starting_files=(LONG_TERM, HOLD, ACTIVE, STAGING, DECISIONS, RECENT_WORK, f"{LOG_ARCHIVE}/"),
+    starting_notes={
+        **DAILY.starting_notes,
+        HOLD: "# Hold",
+        ACTIVE: "# Active",
+        STAGING: "# Staging",
+        DECISIONS: "# Decisions",
+        RECENT_WORK: "# Recent work",
+    },
+    starting_folders=(f"{LOG_ARCHIVE}/",),
     layer_patterns={layers.WORKING: r"/(?:state/(?:hold|active|decisions|staging)|memory/recent-work)\.\w+$"},
     precedence=(HOLD, ACTIVE, DECISIONS),
     aging_logs=(AgingLog(RECENT_WORK, 2, f"{LOG_ARCHIVE}/recent-work"),),
@@ -107,7 +119,7 @@ BRAIN = Layout(
     name="brain",
     marks=(f"{BRAIN_FOLDER}/",),
     workspace_marks=(f"{BRAIN_FOLDER}/",),
-    starting_files=(RAW, EPISODIC, SEMANTIC, WORKING),
+    starting_notes={RAW: "# Raw log", EPISODIC: "# Episodes", SEMANTIC: "# Knowledge", WORKING: "# Working memory"},
     layer_patterns={
         layers.RAW: r"/\.brain/(?:archive/)?raw[^/]*$",
         layers.WORKING: r"/\.brain/working\.\w+$",
@@ -133,9 +145,8 @@ TREE = Layout(
     name="tree",
     marks=(CORE, f"{BRANCHES}/"),
     workspace_marks=(CORE, f"{BRANCHES}/"),
-    starting_files=(
-        CORE,
-        TREE_INDEX,
+    starting_notes={CORE: "# Core", TREE_INDEX: "# Index"},
+    starting_folders=(
         *(f"{BRANCHES}/{name}/" for name in ("tech", "workflow", "projects", "preferences", "platform")),
         *(f"{EVOLUTION}/{name}/" for name in ("pending", "reviewed", "errors", "heat-reports")),
         "99-SYSTEM/",
@@ -158,21 +169,8 @@ TREE = Layout(
 LAYOUTS = {layout.name: layout for layout in (DAILY, SYNC, DORY, BRAIN, TREE)}
 """From the plainest to the most specific."""
 
-TITLES = {
-    LONG_TERM: "# Long-term memory",
-    HOLD: "# Hold",
-    ACTIVE: "# Active",
-    STAGING: "# Staging",
-    DECISIONS: "# Decisions",
-    RECENT_WORK: "# Recent work",
-    RAW: "# Raw log",
-    EPISODIC: "# Episodes",
-    SEMANTIC: "# Knowledge",
-    WORKING: "# Working memory",
-    CORE: "# Core",
-    TREE_INDEX: "# Index",
-}
-"""The first line of each starting file."""
+TITLES = {path: title for layout in LAYOUTS.values() for path, title in layout.starting_notes.items()}
+"""The first line of each note that a layout starts with."""
 
 
 def _conventions() -> Conventions:
@@ -211,8 +209,9 @@ def create_layout(root: Path, name: str) -> list[str]:
     """Returns the paths that were new."""
     if name not in LAYOUTS:
         raise QmdError(f"unknown layout '{name}'; choose from {', '.join(LAYOUTS)}")
+    layout = LAYOUTS[name]
     created = []
-    for path in LAYOUTS[name].starting_files:
+    for path in (*layout.starting_notes, *layout.starting_folders):
         target = root / path
         if target.exists() or target.is_symlink():
             continue
@@ -223,6 +222,6 @@ def create_layout(root: Path, name: str) -> list[str]:
         else:
             target.parent.mkdir(parents=True, exist_ok=True)
             with target.open("x", encoding="utf-8") as file:
-                file.write(f"{TITLES[path]}\n")
+                file.write(f"{layout.starting_notes[path]}\n")
         created.append(path)
     return created

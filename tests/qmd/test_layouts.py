@@ -28,7 +28,9 @@ def test_layers(root, path, dated, layer):
 
 
 def test_the_indexer_and_the_engine_name_no_file_of_a_layout():
-    paths = [path for layout in LAYOUTS.values() for path in (*layout.starting_files, *layout.vault_files)]
+    paths = []
+    for layout in LAYOUTS.values():
+        paths += [*layout.starting_notes, *layout.starting_folders, *layout.vault_files]
     names = {path.removesuffix(".md").casefold() for path in paths} | {path.split("/")[0].casefold() for path in paths}
     names -= {LOGS, "state"}  # also ordinary words
     for package in ("indexer", "retrieval"):
