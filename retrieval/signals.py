@@ -31,8 +31,6 @@ _RECENCY_HALF_LIFE = 180
 _MOST_DAYS_AHEAD = 36_500
 _DAYS_AHEAD_SCALE = 1e6
 FUSION_K = 60
-_ENTITIES = re.compile(r"entities: ?\[([^\]]*)")
-_IMPORTANCE = re.compile(r"importance: ?(\d\d?)")
 _LABEL = re.compile(r"([^:：\n]{1,30})[:：]")
 
 
@@ -171,7 +169,7 @@ def entities(evidence: Evidence) -> list[float]:
     """The question names one of the entry's `entities:[…]`."""
 
     def value(text: str) -> float:
-        listed = _ENTITIES.search(text)
+        listed = "entities:" in text and re.search(r"entities: ?\[([^\]]*)", text)
         if not listed:
             return 0.0
         names = [analyse(name).sequence for name in listed[1].split(",")]
@@ -184,7 +182,7 @@ def importance(evidence: Evidence) -> list[float]:
     """The entry's `importance:N`, where 5 is ordinary."""
 
     def value(text: str) -> float:
-        stated = _IMPORTANCE.search(text)
+        stated = "importance:" in text and re.search(r"importance: ?(\d\d?)", text)
         if not stated:
             return 0.0
         above_ordinary = min(int(stated[1]), _HIGHEST_IMPORTANCE) - _ORDINARY_IMPORTANCE

@@ -2,7 +2,6 @@
 
 import math
 import re
-from bisect import bisect_right
 
 CITATION_TOKENS = 8
 CHARS_IN_A_TOKEN = 4
@@ -27,5 +26,7 @@ def count_tokens(text: str) -> int:
 
 def fitting_length(text: str, tokens: int) -> int:
     """The length of the longest prefix of `text` that costs at most `tokens`."""
+    from bisect import bisect_right
+
     lengths = range(1, min(len(text), CHARS_IN_A_TOKEN * tokens) + 1)
     return bisect_right(lengths, tokens, key=lambda length: count_tokens(text[:length]))

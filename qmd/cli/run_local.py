@@ -9,7 +9,7 @@ from qmd.resident.wire import write_all
 
 
 def run_here(argv: list[str], started: float, outcome: Outcome) -> int:
-    gc.set_threshold(50_000)  # collecting during imports finds nothing
+    gc.set_threshold(200_000)  # collecting during imports finds nothing
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from indexer.errors import QmdError
     from indexer.monitor import EXPIRED
