@@ -1,6 +1,6 @@
 """Locks between processes and threads, which the system releases when their holder dies.
 
-A locking library would take longer to import than a search can afford, and would not lock a folder.
+A locking library would take longer to import than a search can afford.
 """
 
 import os

@@ -65,7 +65,7 @@ class Environment(NamedTuple):
         name = self.get("TZ").lstrip(":")
         if not name:
             return None
-        # Not dateutil's `gettz`: its import is a third of a search, and it turns the sign of `UTC-8` round.
+        # Not dateutil's `gettz`: its import is too slow for a search, and it turns the sign of `UTC-8` round.
         from zoneinfo import ZoneInfo
 
         try:

@@ -22,7 +22,7 @@ _SUGGESTIONS = 3
 _COMPARED_CHARS = 2000
 _COMPARED_HITS = 10
 _TITLE_CHARS = 60
-_TITLE_SOURCE_CHARS = 400  # enough to hold the whole of a secret that starts in the title
+_TITLE_SOURCE_CHARS = 400  # a secret that starts in the title may end beyond it
 
 
 def branch_path(workspace: Workspace, branch: str, name: str) -> str:
