@@ -58,12 +58,14 @@ def _within_size_limit(changed: dict[str, str], files: dict[str, str], problems:
     sizes = {path: size_in(file_signature) for path, file_signature in files.items()}
     sizes = {path: size for path, size in sizes.items() if size <= MAX_FILE_BYTES}
     excess = sum(sizes.values()) - MAX_COLLECTION_BYTES
+    if excess <= 0:
+        return changed
     for path in sorted(changed.keys() & sizes.keys(), key=lambda path: -sizes[path]):
-        if excess <= 0:
-            break
         excess -= sizes[path]
         del changed[path]
         problems.append(f"Skipped {path}: the workspace is over the limit of {MAX_COLLECTION_BYTES / 1024**3:g} GB")
+        if excess <= 0:
+            break
     return changed
 
 

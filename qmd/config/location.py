@@ -75,6 +75,6 @@ def find_workspace(environment: Environment) -> Path | None:
             return None
         # A `memory/` beside one of the caller's distant ancestors is more likely source code than memory.
         is_near = folder == start or start.is_relative_to(folder / LOGS)
-        if has_workspace_mark(folder) or (is_near and is_workspace(folder)):
+        if has_workspace_mark(folder) or (is_near and (folder / LOGS).is_dir()):
             return folder
     return None

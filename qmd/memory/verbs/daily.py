@@ -48,12 +48,16 @@ def _append(
         else:
             stamp = f"{workspace.now:%H:%M:%S}" if is_log else f"{workspace.now:%Y-%m-%d %H:%M}"
             line = note.append(f"## {stamp}{hashtags}\n\n{plaintext.block(text)}") + 2
-    size = len(note.to_bytes())
-    if path == LONG_TERM and size > _LONG_TERM_BYTES:
+    if path == LONG_TERM:
+        _warn_if_large(workspace, len(note.to_bytes()))
+    return saved(note.path, line)
+
+
+def _warn_if_large(workspace: Workspace, size: int) -> None:
+    if size > _LONG_TERM_BYTES:
         workspace.index.warn(
             f"{LONG_TERM} is {size / 1024:.1f} KB, past 10 KB; `qmd memory review` finds what could go"
         )
-    return saved(note.path, line)
 
 
 def _long_term_path(workspace: Workspace) -> str:
