@@ -42,7 +42,7 @@ def read_blocks(lines: list[str], start: int = 0) -> Iterator[Block]:
         else:
             cut = len(lines) - start
         yield from _leaves(tokens, start, cut)
-        start = start + cut
+        start += cut
         size = _WINDOW_LINES if cut else size * 2
 
 

@@ -82,7 +82,7 @@ def _open(folder: Path) -> tantivy.Index:
             with _damage_errors(folder):
                 return tantivy.Index.open(str(folder))
         except DamagedIndexError:
-            attempts = attempts - 1
+            attempts -= 1
             if not attempts:
                 raise
             time.sleep(_RETRY_SECONDS)

@@ -77,9 +77,8 @@ def _working_hits(workspace: Workspace, catalog: Catalog, filters: Filters, rela
 
 def _latest_episodes(workspace: Workspace, catalog: Catalog, filters: Filters) -> list[Hit]:
     episodic = filters._replace(layers=(EPISODIC,))
-    ids = catalog.entry_ids(episodic._replace(until=workspace.today), _MOST_ENTRIES) or catalog.entry_ids(
-        episodic, _MOST_ENTRIES
-    )
+    until_today = episodic._replace(until=workspace.today)
+    ids = catalog.entry_ids(until_today, _MOST_ENTRIES) or catalog.entry_ids(episodic, _MOST_ENTRIES)
     hits = [hit for hit in hits_at(workspace.index, catalog, ids) if not is_bare_heading(hit)]
     hits.sort(key=lambda hit: (str(hit.entry.day or ""), hit.entry.time or "", hit.id), reverse=True)
     return hits[:_LATEST_EPISODES]
@@ -139,7 +138,7 @@ def recall(
 
 
 def _is_hold(path: str) -> bool:
-    return f"/{path}".endswith(f"/{HOLD}")
+    return place_in([HOLD], path) == 0
 
 
 def _warn_of_unshown_holds(workspace: Workspace, hits: list[Hit], shown: list[RecalledPassage]) -> None:

@@ -47,7 +47,7 @@ def note_heats(workspace: Workspace, documents: Mapping[str, Document]) -> list[
     notes = []
     for path, document in documents.items():
         heat = heats[document.id]
-        last_read = heats[document.id].idle_days(workspace.now)
+        last_read = heat.idle_days(workspace.now)
         day = written[path]
         if day is None and last_read is None:
             # A file's time counts only where nothing better is known: a clone or a sync resets it.
