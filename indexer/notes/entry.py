@@ -5,9 +5,12 @@ from datetime import date
 from typing import NamedTuple
 
 from indexer.support.digests import short_hash
+from indexer.text.token_cost import is_mostly_cjk
 
 DEFAULT_ENTRY_TOKENS = 128
 HEADING_SEPARATOR = " > "
+CUT = "…"
+_LONGEST_STATUS_LINE = 400
 _STAMP = r"\d{4}[-/年]\d\d?[-/月]\d\d?[日T]?|\d\d?:\d\d(?::[\d.]+Z?)?"
 
 
@@ -21,7 +24,7 @@ class Entry(NamedTuple):
     start_line: int
     end_line: int
     headings: str
-    """The headings and parent list items above it."""
+    """The headings and parent list items above it. One that was too long ends in `CUT`."""
     header: str
     """For a table row, the table's header row."""
     day: date | None
@@ -39,7 +42,7 @@ def has_content(text: str) -> bool:
 
 def embedded_text(entry: Entry) -> str:
     """Without the stamps in its headings: they cost a model many tokens, and dates have a signal of their own."""
-    headings = " ".join(re.sub(_STAMP, "", entry.headings).split()).strip("> ")
+    headings = " ".join(re.sub(rf"{_STAMP}|{CUT}(?= > |$)", "", entry.headings).split()).strip("> ")
     return "\n".join(part for part in (headings, entry.header, entry.text.strip()) if part)
 
 
@@ -48,3 +51,16 @@ def vector_key(entry: Entry) -> int:
     if not has_content(entry.text):
         return 0
     return short_hash(embedded_text(entry)) or 1
+
+
+def shape_key(entry: Entry) -> int:
+    """The same for dated lines that, with their nearest heading, differ only in numbers and marks. 0: none."""
+    if not entry.day or len(entry.text) > _LONGEST_STATUS_LINE or not has_content(entry.text):
+        return 0
+    nearest_heading = entry.headings.rpartition(HEADING_SEPARATOR)[2]
+    return short_hash(re.sub(r"[\W\d]+", "", f"{nearest_heading}{entry.text}")) or 1
+
+
+def is_in_cjk(entry: Entry) -> bool:
+    """Whether it is in Chinese, Japanese or Korean. A terse line is in the language of its heading."""
+    return is_mostly_cjk(entry.headings.rpartition(HEADING_SEPARATOR)[2] + entry.text)

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from datetime import tzinfo
+from datetime import date, tzinfo
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from indexer.notes import stamps
 from indexer.notes.blocks import Block, read_blocks
 from indexer.notes.chunk import split_block
-from indexer.notes.entry import DEFAULT_ENTRY_TOKENS, HEADING_SEPARATOR, Entry, has_content
+from indexer.notes.entry import CUT, DEFAULT_ENTRY_TOKENS, HEADING_SEPARATOR, Entry, has_content
 from indexer.notes.frontmatter import FrontMatter, read_front_matter
 from indexer.notes.stamps import Stamp
 from indexer.notes.tags import field_tags, inline_tags, split_tags
+from indexer.notes.yearless import day_near, month_and_day
 
 _CONTEXT_CHARS = 120
 _PARENT_ITEM_CHARS = 60
@@ -45,7 +46,8 @@ def parse_note(text: str, path: str, zone: tzinfo | None = None, entry_tokens: i
     front = read_front_matter(text)
     head = _head(lines, front)
     stamp = _note_stamp(front, head, path, zone)
-    cutter = _Cutter(text, lines, zone, entry_tokens, _Section(0, (), stamp, _note_tags(front, head)))
+    root = _Section(0, (), stamp, _note_tags(front, head))
+    cutter = _Cutter(text, lines, zone, entry_tokens, root, is_a_log=stamps.path_stamp(path) is not None)
     if front.line_count:
         cutter.add(0, front.line_count, stamp)
     blocks = _with_gaps(read_blocks(lines, front.line_count), lines, front.line_count)
@@ -92,10 +94,17 @@ def _with_gaps(blocks: Iterator[Block], lines: list[str], position: int) -> Iter
         position = max(position, block.end)
 
 
+def _shortened(text: str, most_chars: int) -> str:
+    mark = CUT if text[most_chars:].strip() else ""
+    return text[:most_chars].strip() + mark
+
+
 class _Cutter:
     """Walks the blocks in order, tracking the section, list item and table that each stands in."""
 
-    def __init__(self, text: str, lines: list[str], zone: tzinfo | None, entry_tokens: int, root: _Section) -> None:
+    def __init__(
+        self, text: str, lines: list[str], zone: tzinfo | None, entry_tokens: int, root: _Section, *, is_a_log: bool
+    ) -> None:
         self.entries: list[Entry] = []
         self.title = ""
         self.zoned = False
@@ -105,6 +114,8 @@ class _Cutter:
         self._entry_tokens = entry_tokens
         self._offsets = [0, *accumulate(len(line) + 1 for line in lines)]
         self._sections = [root]
+        self._is_a_log = is_a_log
+        self._last_full_date: date | None = None
         self._parents: list[tuple[str, Stamp]] = []
         self._header = ""
         self._position = 0
@@ -125,7 +136,7 @@ class _Cutter:
         else:
             stamp = self._take_lines(block, outer)
             if block.kind == "text" and block.level:
-                item = self._lines[block.start][:_PARENT_ITEM_CHARS].strip().lstrip("-*+ ")
+                item = _shortened(self._lines[block.start], _PARENT_ITEM_CHARS).lstrip("-*+ ")
                 self._parents.append((item, stamp))
 
     def _take_heading(self, block: Block, following: Block | None) -> None:
@@ -133,14 +144,30 @@ class _Cutter:
         while self._sections[-1].level >= block.level:
             self._sections.pop()
         outer = self._sections[-1]
-        stamp = (stamps.heading_stamp(block.title, self._zone) or Stamp()).within(outer.stamp)
+        stamp = self._heading_stamp(block.title).within(outer.stamp)
         is_empty = following is None or (following.kind == "heading" and following.level <= block.level)
         title = block.title[:_CONTEXT_CHARS]
         if is_empty or title != block.title:
             self.add(block.start, block.end, stamp)
-        self._sections.append(_Section(block.level, (*outer.path, title), stamp, (*outer.tags, *inline_tags(title))))
+        path = (*outer.path, _shortened(block.title, _CONTEXT_CHARS))
+        self._sections.append(_Section(block.level, path, stamp, (*outer.tags, *inline_tags(title))))
         if block.level <= 2 and self.title in ("", "Notes"):
             self.title = title
+
+    def _heading_stamp(self, title: str) -> Stamp:
+        stamp = stamps.heading_stamp(title, self._zone) or Stamp()
+        if stamp.day:
+            self._last_full_date = stamp.day
+            return stamp
+        without_year = month_and_day(title)
+        if not without_year:
+            return stamp
+        note_day = self._sections[0].stamp.day
+        self._last_full_date = self._last_full_date or note_day or stamps.first_date(self._text)
+        day = self._last_full_date and day_near(without_year, self._last_full_date)
+        if day and self._is_a_log and note_day and day > note_day:  # a plan, not the day of writing
+            return stamp
+        return stamp._replace(day=day)
 
     def _take_lines(self, block: Block, outer: Stamp) -> Stamp:
         """Stamped lines in a row parse as one paragraph, but each is an entry."""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import date, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -27,10 +27,13 @@ _DECORATION = re.compile(r"(?:\s*(?:\d{1,3}[.)]\s|\[[ xX]\]|[^\w\s]|_))*\s*")
 _OPENS_WITH_A_DIGIT = re.compile(r"[\W_]*(?:[xX]\][\W_]*)?(?:[a-zA-Z]{1,9}\.? ?|[上下晚][午上] ?|T[+-])?\d")
 _RELATIVE = re.compile(r"T[+-]\d+[a-z]?\]")
 _DEADLINE_WORD = re.compile(r"(?:\b(?:by|until|till|before|after|due|deadline|since)|截止|截至|到期|至|到)\W*$", re.I)
+_DEADLINE_SUFFIX = re.compile(r"\s*(?:[之以]?前|截止|到期|过期|due\b|deadline\b)", re.I)
+_SHORT_REMARK = re.compile(r"\s*(?:[^\W\d_a-zA-Z]{1,4}|[a-zA-Z]+(?=\s*[)\]】]))\s*(?:[)\]】]|$)")
 _DATE_FIELD = re.compile(r"[-*\s]*(?:日期|date|created|创建时间|創建時間)[*\s]*[:：][*\s]*(.+)", re.IGNORECASE)
 _LONGEST_NAME = 300
 _LONGEST_FIELD = 200
 _LONGEST_LINE_STAMP = 80
+_CHARS_SEARCHED_FOR_A_YEAR = 20_000
 
 
 class Stamp(NamedTuple):
@@ -99,6 +102,12 @@ def any_stamp(text: str, zone: tzinfo | None = None) -> Stamp | None:
     return _stamp(_STAMP.search(_narrow(text[:_LONGEST_NAME])), zone)
 
 
+def first_date(text: str) -> date | None:
+    """The first full date near the top of a note, wherever it stands."""
+    stamp = _stamp(_STAMP.search(_narrow(text[:_CHARS_SEARCHED_FOR_A_YEAR])), UTC)
+    return stamp.day if stamp else None
+
+
 def path_stamp(path: str) -> Stamp | None:
     """A date in the file's name, else one spelled by its folders (`2026/03/05.md`)."""
     found = any_stamp(path.rpartition("/")[2]) or any_stamp(path)
@@ -130,16 +139,22 @@ def line_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
     return Stamp() if _RELATIVE.match(head) else None
 
 
+def dates_its_heading(match: re.Match[str]) -> bool:
+    """A date does so at either end of a heading, in brackets, or before a word such as 更新; a deadline does not."""
+    before = match.string[: match.start()]
+    after = match.string[match.end() :].strip()
+    if not any(char.isalnum() for char in before):
+        return True
+    if _DEADLINE_WORD.search(before) or _DEADLINE_SUFFIX.match(after):
+        return False
+    return not after[:1].isalnum() or after.startswith(("周", "星期")) or bool(_SHORT_REMARK.match(after))
+
+
 def heading_stamp(heading: str, zone: tzinfo | None) -> Stamp | None:
-    """A date at either end of a heading or in brackets, unless it is a deadline; else its time of day."""
+    """The full date that a heading gives its section; else its time of day."""
     heading = _narrow(heading[:_LONGEST_NAME])
     match = _STAMP.search(heading)
-    if match:
-        before = heading[: match.start()]
-        after = heading[match.end() :]
-        is_first = not any(char.isalnum() for char in before)
-        is_set_apart = not after.strip()[:1].isalnum() or after.strip().startswith(("周", "星期"))
-        if is_first or (is_set_apart and not _DEADLINE_WORD.search(before)):
-            return _stamp(match, zone)
+    if match and dates_its_heading(match):
+        return _stamp(match, zone)
     clock = _CLOCK.search(heading)
     return Stamp(None, _time(clock)) if clock else None

@@ -9,15 +9,18 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from indexer.notes.entry import Entry
+from indexer.notes.entry import Entry, is_in_cjk
 from indexer.store import schema
 from indexer.support.digests import sha256_hex
 
 ORDINAL_BITS = 32
 """An entry's id is its document's id, then this many bits for its place, so neighbours differ by one."""
 _SHORTEST_DOCID = 6
-_ENTRY_COLUMNS = "id, key, lead, text, start_line, end_line, headings, header, day, time, tags, cut_before, cut_after"
-_ENTRY_PLACEHOLDERS = ", ".join("?" for _ in _ENTRY_COLUMNS.split(","))
+_ENTRY_COLUMNS = (
+    "id, key, shape, lead, text, start_line, end_line, headings, header, day, time, tags, cut_before, cut_after"
+)
+_WRITTEN_COLUMNS = f"{_ENTRY_COLUMNS}, is_cjk"
+_ENTRY_PLACEHOLDERS = ", ".join("?" for _ in _WRITTEN_COLUMNS.split(","))
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -54,6 +57,7 @@ class FileState(NamedTuple):
 class StoredEntry(NamedTuple):
     id: int
     key: int
+    shape: int
     entry: Entry
 
 
@@ -86,17 +90,18 @@ def _id_range(document_id: int) -> tuple[int, int]:
 
 
 def _stored(row: Sequence[Any]) -> StoredEntry:
-    entry_id, key, *text_and_place, day, time, tags, cut_before, cut_after = row
+    entry_id, key, shape, *text_and_place, day, time, tags, cut_before, cut_after = row
     day = day and date.fromordinal(day)
     entry = Entry._make((*text_and_place, day, time, tuple(tags.split()), cut_before, cut_after))
-    return StoredEntry(entry_id, key, entry)
+    return StoredEntry(entry_id, key, shape, entry)
 
 
 def _row(stored: StoredEntry) -> tuple[Any, ...]:
     *text_and_place, day, time, tags, cut_before, cut_after = stored.entry
     # With a space on either side of each tag, `instr` finds only whole ones.
     spaced_tags = f" {' '.join(tags)} " if tags else ""
-    return (stored.id, stored.key, *text_and_place, day and day.toordinal(), time, spaced_tags, cut_before, cut_after)
+    entry = (*text_and_place, day and day.toordinal(), time, spaced_tags, cut_before, cut_after)
+    return (stored.id, stored.key, stored.shape, *entry, is_in_cjk(stored.entry))
 
 
 @contextmanager
@@ -196,9 +201,10 @@ class Catalog:
         rows = self._db.execute("SELECT lead || text FROM qmd_entries WHERE id BETWEEN ? AND ?", _id_range(document.id))
         return "".join(text for (text,) in rows) + document.tail
 
-    def entry_keys(self) -> Iterator[tuple[int, int, int]]:
-        """The id, vector key and day (0 if none) of each entry that can have a vector, by id."""
-        return self._db.execute("SELECT id, key, coalesce(day, 0) FROM qmd_entries WHERE key ORDER BY id")
+    def entry_keys(self) -> Iterator[tuple[int, int, int, int, int]]:
+        """The id, vector key, day (0 if none), shape and script of each entry that can have a vector, by id."""
+        sql = "SELECT id, key, coalesce(day, 0), shape, is_cjk FROM qmd_entries WHERE key ORDER BY id"
+        return self._db.execute(sql)
 
     def document_ids(self, filters: Filters) -> list[int]:
         clauses = ["active"]
@@ -284,7 +290,7 @@ class Catalog:
         placeholders = ", ".join("?" for _ in document)
         self._db.execute(f"INSERT INTO documents VALUES ({placeholders})", document._replace(hash=name))
         self._db.executemany(
-            f"INSERT INTO qmd_entries ({_ENTRY_COLUMNS}) VALUES ({_ENTRY_PLACEHOLDERS})", map(_row, entries)
+            f"INSERT INTO qmd_entries ({_WRITTEN_COLUMNS}) VALUES ({_ENTRY_PLACEHOLDERS})", map(_row, entries)
         )
 
     def touch(self, document: Document) -> None:

@@ -118,6 +118,9 @@ class LexicalReader:
     def among(self, field: str, values: Iterable[int | str]) -> Query:
         return Query.term_set_query(self._schema, field, list(values))
 
+    def shaped(self, shapes: Iterable[int]) -> Query:
+        return self.among("scope", (f"shape:{shape}" for shape in shapes))
+
     def between(self, first_day: int, last_day: int) -> Query:
         return Query.range_query(self._schema, "day", FieldType.Integer, first_day, last_day)
 
@@ -161,7 +164,7 @@ class LexicalWriter:
         name = _terms(f"{document.path.rpartition('.')[0]} {document.title}")
         above = None
         context = ""
-        for entry_id, key, entry in entries:
+        for entry_id, key, shape, entry in entries:
             own = f"{entry.headings.removeprefix(document.title)} {entry.header}"
             if own != above:  # neighbours mostly share it, and analysing it is slow
                 above = own
@@ -173,6 +176,8 @@ class LexicalWriter:
             row.add_integer("day", entry.day.toordinal() if entry.day else 0)
             for value in (*scope, *(f"tag:{tag}" for tag in entry.tags)):
                 row.add_text("scope", value)
+            if shape:
+                row.add_text("scope", f"shape:{shape}")
             row.add_text(BODY, _terms(entry.lead + entry.text))
             row.add_text(CONTEXT, context)
             self._writer.add_document(row)

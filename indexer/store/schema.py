@@ -1,15 +1,16 @@
-"""The catalog's tables, its format version, and rebuilding it in place."""
+"""The catalog's tables, its format version, and upgrading or rebuilding it in place."""
 
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.support.atomic import touch_private
 
-FORMAT = 1
+FORMAT = 2
 _BUSY_SECONDS = 120
 _TABLES = {
     "qmd_meta": "(name TEXT PRIMARY KEY, value NOT NULL)",
@@ -23,15 +24,29 @@ _TABLES = {
     "qmd_entries": """(
         id INTEGER PRIMARY KEY, key INTEGER NOT NULL, day INTEGER, time TEXT, tags TEXT NOT NULL,
         start_line INTEGER NOT NULL, end_line INTEGER NOT NULL, headings TEXT NOT NULL, header TEXT NOT NULL,
-        cut_before INTEGER NOT NULL, cut_after INTEGER NOT NULL, lead TEXT NOT NULL, text TEXT NOT NULL)""",
+        cut_before INTEGER NOT NULL, cut_after INTEGER NOT NULL, lead TEXT NOT NULL, text TEXT NOT NULL,
+        shape INTEGER NOT NULL, is_cjk INTEGER NOT NULL)""",
     "qmd_dirty": "(document INTEGER PRIMARY KEY)",
     "qmd_vectors": "(space TEXT NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (space, key)) WITHOUT ROWID",
 }
+_SHAPE_INDEX = "CREATE INDEX qmd_entries_shape ON qmd_entries (shape, day, time) WHERE shape != 0"
+_UPGRADES = {
+    1: (
+        "ALTER TABLE qmd_entries ADD COLUMN shape INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE qmd_entries ADD COLUMN is_cjk INTEGER NOT NULL DEFAULT 0",
+        _SHAPE_INDEX,
+    ),
+}
+"""For each released format, what gives it the tables of the next."""
 _PEER_TABLES = ("documents_fts", "content", "content_vectors", "llm_cache", "store_collections", "store_config")
 
 
 class UnbuiltIndexError(DamagedIndexError):
     """There is no catalog in the current format yet."""
+
+
+class OlderFormatError(DamagedIndexError):
+    """The catalog is whole, and needs `upgrade`."""
 
 
 def connect(file: Path) -> sqlite3.Connection:
@@ -79,19 +94,38 @@ def _table_names(connection: sqlite3.Connection) -> set[str]:
     return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 
+def _format_of(connection: sqlite3.Connection) -> Any:
+    (found,) = connection.execute("SELECT value FROM qmd_meta WHERE name = 'format'").fetchone() or (0,)
+    return found
+
+
 def check_format(connection: sqlite3.Connection, file: Path) -> None:
     tables = _table_names(connection)
     if "qmd_meta" not in tables:
         raise UnbuiltIndexError(f"{file} was written by another program" if "documents" in tables else "no index yet")
-    (found,) = connection.execute("SELECT value FROM qmd_meta WHERE name = 'format'").fetchone() or (0,)
+    found = _format_of(connection)
     if isinstance(found, int) and found > FORMAT:
         raise QmdError(
             f"{file} has format {found}, but this qmd reads up to {FORMAT}; upgrade qmd or use another --index"
         )
     if found != FORMAT:
-        raise DamagedIndexError(f"{file} has the older format {found}")
+        error = OlderFormatError if found in _UPGRADES else DamagedIndexError
+        raise error(f"{file} has the older format {found}")
     if not tables >= _TABLES.keys():
         raise DamagedIndexError(f"the catalog {file} lacks tables")
+
+
+def upgrade(file: Path) -> None:
+    """Under the update lock. The old entries go on answering until an update has cut each note again."""
+    with sqlite_errors(file), closing(connect(file)) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        for version in range(_format_of(connection), FORMAT):
+            for statement in _UPGRADES[version]:
+                connection.execute(statement)
+        connection.execute("UPDATE documents SET recipe = ''")
+        connection.execute("DELETE FROM qmd_meta WHERE name LIKE 'folders:%'")
+        connection.execute("UPDATE qmd_meta SET value = ? WHERE name = 'format'", (FORMAT,))
+        connection.execute("COMMIT")
 
 
 def reset(file: Path, notify: Callable[[str], None]) -> None:
@@ -139,6 +173,7 @@ def _create_tables(connection: sqlite3.Connection) -> None:
         connection.execute(f"CREATE TABLE {name} {columns}")
     connection.execute("CREATE INDEX qmd_documents_hash ON documents (hash)")
     connection.execute("CREATE INDEX qmd_documents_modified ON documents (modified_at)")
+    connection.execute(_SHAPE_INDEX)
     connection.executemany(
         "INSERT INTO qmd_meta VALUES (?, ?)", [("format", FORMAT), ("generation", os.urandom(8).hex())]
     )

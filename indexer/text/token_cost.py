@@ -24,6 +24,12 @@ def count_tokens(text: str) -> int:
     return wide + math.ceil((len(text) - wide) / CHARS_IN_A_TOKEN)
 
 
+def is_mostly_cjk(text: str) -> bool:
+    """By tokens, so that a few English names leave a Chinese sentence Chinese."""
+    wide = _count_wide(text)
+    return wide * CHARS_IN_A_TOKEN * 2 > len(text) - wide
+
+
 def fitting_length(text: str, tokens: int) -> int:
     """The length of the longest prefix of `text` that costs at most `tokens`."""
     from bisect import bisect_right

@@ -33,9 +33,11 @@ class EntryKeys(NamedTuple):
     ids: Keys
     keys: Keys
     days: Keys
+    shapes: Keys
+    is_cjk: Keys
 
     def taken(self, rows: "Keys | NDArray[np.bool_]") -> "EntryKeys":
-        return EntryKeys(self.ids[rows], self.keys[rows], self.days[rows])
+        return EntryKeys(*(column[rows] for column in self))
 
 
 def entry_keys(catalog: Catalog) -> EntryKeys:

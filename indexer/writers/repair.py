@@ -8,12 +8,13 @@ from indexer.store.paths import IndexPaths
 
 
 def ensure_usable(paths: IndexPaths, monitor: Monitor, *, rebuild: bool = False) -> bool:
-    """Returns whether the catalog had to be emptied. An index of a newer format is refused untouched."""
+    """Returns whether every note must be read again. An index of a newer format is refused untouched."""
     try:
+        was_older = _upgrade_if_older(paths, monitor)
         with open_catalog(paths.catalog, snapshot=False) as catalog:
             if not rebuild:
                 _mend_lexical(paths, catalog, monitor)
-                return False
+                return was_older
     except schema.UnbuiltIndexError:
         pass
     except DamagedIndexError as damage:
@@ -21,6 +22,16 @@ def ensure_usable(paths: IndexPaths, monitor: Monitor, *, rebuild: bool = False)
     schema.reset(paths.catalog, monitor.notify)
     with open_catalog(paths.catalog, snapshot=False) as catalog:
         rebuild_lexical(paths, catalog)
+    return True
+
+
+def _upgrade_if_older(paths: IndexPaths, monitor: Monitor) -> bool:
+    try:
+        with open_catalog(paths.catalog, snapshot=False):
+            return False
+    except schema.OlderFormatError as older:
+        monitor.notify(f"{older}; its notes are being indexed again, and its vectors are kept")
+    schema.upgrade(paths.catalog)
     return True
 
 

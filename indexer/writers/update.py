@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.monitor import Monitor
-from indexer.notes.entry import DEFAULT_ENTRY_TOKENS, vector_key
+from indexer.notes.entry import DEFAULT_ENTRY_TOKENS, shape_key, vector_key
 from indexer.sources.collection import Collection, modified_ns
 from indexer.store import lexical
 from indexer.store.catalog import Catalog, Document, StoredEntry, first_entry_id, open_catalog
@@ -207,7 +207,8 @@ def _read(collection: Collection, document: Document, old: Document | None, reci
         problem=problem and f"{document.path}: {problem}",
     )
     ids = count(first_entry_id(document.id))
-    return _Change(document, [StoredEntry(next(ids), vector_key(entry), entry) for entry in note.entries])
+    entries = [StoredEntry(next(ids), vector_key(entry), shape_key(entry), entry) for entry in note.entries]
+    return _Change(document, entries)
 
 
 def _modified_at(signature: str) -> str:

@@ -66,6 +66,7 @@ DAILY = Layout(
     starting_notes={LONG_TERM: "# Long-term memory"},
     starting_folders=(f"{LOGS}/",),
     layer_patterns={layers.RAW: r"/(?:transcripts?|sessions)/", layers.SEMANTIC: r"/memory\.\w+$"},
+    dot_folders=(".learnings/",),
     archive=_DAILY_ARCHIVE,
 )
 

@@ -102,7 +102,7 @@ def _vectors(index: Index, catalog: Catalog) -> Finding:
     lost = len(set(catalog.recorded_vectors(space)) - stored)
     if lost:
         return _damage("vectors", f"{lost} are missing from {index.paths.vectors}", "qmd embed")
-    pending = len({key for _, key, _ in catalog.entry_keys()} - stored)
+    pending = len({key for _, key, *_ in catalog.entry_keys()} - stored)
     if pending:
         return _advice("embedding freshness", f"{pending} entries need embeddings. Next: `qmd embed`")
     return Finding("embedding freshness", f"all entries have a vector ({len(stored)})")

@@ -95,10 +95,25 @@ def test_stamped_lines_in_a_row_are_entries_of_their_own():
         ("2026-03-05.md", "We launch on 2027-01-01, in fact"),
         ("2026-03-05.md", "## Finish by 2027-01-01\nfact"),
         ("2026-03-05.md", "- 2026-13-45: fact"),
+        ("a.md", "## 播报（2026-03-05修正）\nfact"),
+        ("a.md", "## Mail (2026-03-05 revised)\nfact"),
+        ("a.md", "## Setup (2026-01-10)\nx\n## Mail (Mar 5)\nfact"),
+        ("a.md", "## Setup (2025-12-20)\nx\n## 5th March — moved\nfact"),
+        ("a.md", "Last updated 2026-08-01\n## 播报（3月5日更新）\nfact"),
+        ("a.md", "---\ndate: 2026-01-01\n---\n## 播报（3/5 改）\nfact"),
+        ("2026-03-09.md", "## Mail (Mar 5)\nfact"),
+        ("2026-03-05.md", "## Apr 3 launch plan\nfact"),
+        ("2026-03-05.md", "## 报税（2026-04-15前）\nfact"),
+        ("2026-03-05.md", "## Support 24/7, part 1/2\nfact"),
+        ("2026-03-05.md", "## Mail (01/02)\nfact"),
     ],
 )
 def test_dates(path, text):
     assert entries(text, path)[-1].day == date(2026, 3, 5)
+
+
+def test_a_date_without_a_year_needs_one_from_its_note():
+    assert entries("## Mail (Mar 5)\nfact")[0].day is None
 
 
 def test_a_zoned_stamp_becomes_a_local_date():

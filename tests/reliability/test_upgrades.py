@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.helpers import FIXTURES, bytes_under
+from tests.helpers import FIXTURES, bytes_under, catalog_rows, fresh_build
 
 
 def execute(file, script):
@@ -21,9 +21,17 @@ def format_1(box):
 
 
 def test_the_stored_index_and_config_of_format_1_open(format_1):
-    (hit,) = format_1.json("search", "濾網")
+    result = format_1.ok("search", "濾網", "--json")
+    (hit,) = result.json
+    assert "older format 1" in result.err
     assert (hit["file"], hit["line"], hit["context"]) == ("qmd://workspace/memory/2026-03-05.md", 3, "Daily logs")
     assert "2 unchanged" in format_1.ok("update").out
+    assert catalog_rows(format_1.catalog) == catalog_rows(fresh_build(format_1))
+
+
+def test_an_upgrade_keeps_the_notes_of_a_folder_that_is_away(format_1):
+    format_1.write(".qmd/index.yml", "collections:\n  workspace: {path: away}\n")
+    assert format_1.files("濾網") == ["memory/2026-03-05.md"]
 
 
 @pytest.mark.models

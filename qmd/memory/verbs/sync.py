@@ -130,7 +130,7 @@ def _facts(workspace: Workspace) -> list[_Fact]:
         lambda catalog: [
             _Fact(path, entry.start_line, cover(entry.text, f"{entry.header}\n" * bool(entry.header)))
             for path, document in documents.items()
-            for _, key, entry in catalog.entries_of(document.id)
+            for _, key, _, entry in catalog.entries_of(document.id)
             if key and not entry.text.startswith(("#", "---", "**日期**")) and "Conflicts" not in entry.headings
         ]
     )
