@@ -1,7 +1,7 @@
 """Gathering the entries worth scoring, and the raw evidence about them and their neighbours."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from indexer.notes.entry import Entry
@@ -20,6 +20,10 @@ _OF_A_FURTHER_FILE = 4
 _DAYS_BEFORE = 4
 _DAYS_AFTER = 8
 _CONVINCING_MATCH = 0.3
+LEAST_REPEATS = 4
+"""A line that was written this often, with whatever numbers, is a status line."""
+_MOST_LOOKS_PAST_STATUS_LINES = 3
+_CROWDING_SHARE = 0.25
 
 
 class Evidence(NamedTuple):
@@ -31,6 +35,8 @@ class Evidence(NamedTuple):
     """BM25, as a share of the best."""
     masks: dict[int, int]
     """Which of `terms` each entry holds, one bit a term."""
+    heading_masks: dict[int, int]
+    """The same for its headings and its note's name."""
     terms: list[Term]
     match: float
     """How much of the question the best keyword hit holds, about 0 to 1."""
@@ -40,6 +46,8 @@ class Evidence(NamedTuple):
     """The best plain cosine."""
     is_exhaustive: bool
     """Whether a deeper search would find nothing more."""
+    repeats: dict[int, int]
+    """How often a line was written, for the shapes of the status lines among the candidates."""
 
     @property
     def trust(self) -> float:
@@ -98,65 +106,96 @@ def from_further_files(
     return found
 
 
-def _best_lists(
-    question: Question, keywords: KeywordSearch, vectors: "VectorSearch | None", depth: int
-) -> tuple[list[dict[int, float]], bool]:
-    """The best entries of each source, and whether those are all that match."""
-    # A named date gets lists of its own, so that its entries compete however common their words are.
-    days = [(span.first.toordinal() - _DAYS_BEFORE, span.last.toordinal() + _DAYS_AFTER) for span in question.spans]
-    depth_for_any_day = depth // 2 + 1 if days else depth
-    lists = []
-    is_exhaustive = True
-    for source in _sources(keywords, vectors):
-        of_any_day = source.best(depth_for_any_day)
-        is_exhaustive &= len(of_any_day) < depth_for_any_day
-        lists.append(of_any_day)
-        if days:
-            lists.append(source.best(depth, days))
-    return lists, is_exhaustive
-
-
 def _as_shares(scores: dict[int, float], best: float) -> dict[int, float]:
     if not best:
         return {}
     return {entry_id: min(score / best, 1.0) for entry_id, score in scores.items()}
 
 
-def gather(
-    catalog: Catalog,
-    question: Question,
-    filters: Filters,
-    keywords: KeywordSearch,
-    vectors: "VectorSearch | None",
-    depth: int,
-    further: Iterable[int] = (),
-) -> Evidence:
-    lists, is_exhaustive = _best_lists(question, keywords, vectors, depth)
-    pool = set(further).union(*lists)
-    if not question.required:
-        seeds = [entry_id for found in lists for entry_id in list(found)[:_SEEDS]]
-        pool |= _around(seeds, REACH - 1)
-    nearby = _around(pool, REACH)
-    scores, masks = keywords.inspect(nearby)
-    best = max((scores.get(entry_id, 0.0) for entry_id in pool), default=0.0)
-    stored = catalog.entries(pool)
+class Pool:
+    """The candidates for one question. Each look adds to them."""
 
-    def is_candidate(each: StoredEntry) -> bool:
-        # A hit under another key was committed to Tantivy by a writer whose catalog commit we do not see.
-        is_same_entry = keywords.keys.get(each.id, each.key) == each.key
-        if not each.key or not is_same_entry or not _passes(each.entry, filters):
-            return False
-        return each.id in scores or not _is_front_matter(each.entry)
+    def __init__(
+        self,
+        catalog: Catalog,
+        question: Question,
+        filters: Filters,
+        keywords: KeywordSearch,
+        vectors: "VectorSearch | None",
+        *,
+        finds_status_lines: bool,
+    ) -> None:
+        self._catalog = catalog
+        self._question = question
+        self._filters = filters
+        self._keywords = keywords
+        self._vectors = vectors
+        self._finds_status_lines = finds_status_lines
+        self._stored: dict[int, StoredEntry] = {}
+        self._repeats: dict[int, int] = {}
+        self._is_exhaustive = True
 
-    return Evidence(
-        question=question,
-        candidates=list(filter(is_candidate, stored.values())),
-        before={entry_id: each.entry for entry_id, each in stored.items()},
-        keyword=_as_shares(scores, best),
-        masks=masks,
-        terms=keywords.tracked,
-        match=best / keywords.ideal,
-        vector=vectors.inspect(nearby) if vectors else None,
-        closest=vectors.closest if vectors else 0.0,
-        is_exhaustive=is_exhaustive,
-    )
+    def add(self, ids: Iterable[int]) -> None:
+        new = self._catalog.entries(set(ids) - self._stored.keys())
+        self._stored |= new
+        if not self._finds_status_lines:
+            return
+        shapes = {each.shape for each in new.values()} - self._repeats.keys()
+        repeats = self._catalog.repeats(shapes, LEAST_REPEATS)
+        self._repeats |= repeats
+        self._stored |= self._catalog.entries(self._catalog.newest_of_shapes(repeats, self._filters))
+
+    def look(self, depth: int) -> None:
+        # A named date gets lists of its own, so that its entries compete however common their words are.
+        spans = self._question.spans
+        days = [(span.first.toordinal() - _DAYS_BEFORE, span.last.toordinal() + _DAYS_AFTER) for span in spans]
+        depth_for_any_day = depth // 2 + 1 if days else depth
+        for source in _sources(self._keywords, self._vectors):
+            self._is_exhaustive &= self._take_best(source, depth_for_any_day) < depth_for_any_day
+            if days:
+                self._take_best(source, depth, days)
+
+    def _take_best(self, source: "KeywordSearch | VectorSearch", depth: int, days: Sequence[tuple[int, int]] = ()) -> int:
+        """Returns how many there were. Where status lines crowd the list, it looks again without them."""
+        unlike: Collection[int] = ()
+        found: dict[int, float] = {}
+        for _ in range(_MOST_LOOKS_PAST_STATUS_LINES):
+            found = source.best(depth, days, unlike=unlike)
+            self.add(found)
+            usual = [each for each in found if each in self._stored and self._stored[each].shape not in self._repeats]
+            if len(found) < depth or len(found) - len(usual) < _CROWDING_SHARE * depth:
+                break
+            unlike = list(self._repeats)
+        if not self._question.required:
+            self.add(_around(usual[:_SEEDS], REACH - 1))
+        return len(found)
+
+    def evidence(self) -> Evidence:
+        keywords = self._keywords
+        vectors = self._vectors
+        stored = self._stored
+        nearby = _around(stored, REACH)
+        scores, masks = keywords.inspect(nearby)
+        best = max((scores.get(entry_id, 0.0) for entry_id in stored), default=0.0)
+
+        def is_candidate(each: StoredEntry) -> bool:
+            # A hit under another key was committed to Tantivy by a writer whose catalog commit we do not see.
+            is_same_entry = keywords.keys.get(each.id, each.key) == each.key
+            if not each.key or not is_same_entry or not _passes(each.entry, self._filters):
+                return False
+            return each.id in scores or not _is_front_matter(each.entry)
+
+        return Evidence(
+            question=self._question,
+            candidates=list(filter(is_candidate, stored.values())),
+            before={entry_id: each.entry for entry_id, each in stored.items()},
+            keyword=_as_shares(scores, best),
+            masks=masks,
+            heading_masks=keywords.in_context(stored),
+            terms=keywords.tracked,
+            match=best / keywords.ideal,
+            vector=vectors.inspect(nearby) if vectors else None,
+            closest=vectors.closest if vectors else 0.0,
+            is_exhaustive=self._is_exhaustive,
+            repeats=self._repeats,
+        )

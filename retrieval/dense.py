@@ -126,6 +126,7 @@ class VectorSearch:
         centred, plain = vectors.similarities(vector)
         self._ids = entries.ids
         self._days = entries.days
+        self._shapes = entries.shapes
         self._embedded = rows >= 0
         spread = max(float(centred.std()), _LEAST_SPREAD)
         self._scores = (centred[rows] - centred.mean()) / spread
@@ -147,8 +148,17 @@ class VectorSearch:
             inside |= (self._days >= first) & (self._days <= last)
         return inside
 
-    def best(self, limit: int, days: Sequence[tuple[int, int]] = (), outside: Collection[int] = ()) -> dict[int, float]:
+    def best(
+        self,
+        limit: int,
+        days: Sequence[tuple[int, int]] = (),
+        outside: Collection[int] = (),
+        unlike: Collection[int] = (),
+    ) -> dict[int, float]:
+        """Within `days`, in no document of `outside`, and of no shape in `unlike`."""
         allowed = self._allowed
+        if unlike:
+            allowed = allowed & ~np.isin(self._shapes, list(unlike))
         if days:
             allowed = allowed & self._within(days)
         places = np.flatnonzero(allowed)

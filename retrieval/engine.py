@@ -1,5 +1,6 @@
 """The pipeline: question, candidates, signals, rerank, order."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,8 +9,8 @@ from indexer.models.backends import Model
 from indexer.store.catalog import Catalog, document_of
 from indexer.store.lexical import LexicalReader
 from indexer.store.paths import IndexPaths
-from retrieval import ranking
-from retrieval.candidates import Evidence, from_further_files, gather
+from retrieval import ranking, routine
+from retrieval.candidates import Evidence, Pool, from_further_files
 from retrieval.confidence import confidence
 from retrieval.keywords import KeywordSearch
 from retrieval.model_stages import ModelStages
@@ -17,6 +18,7 @@ from retrieval.question import Question, read_question
 from retrieval.ranking import Hit
 from retrieval.request import Ranking, Request
 from retrieval.settings import Settings, Weights
+from retrieval.small_talk import is_wrapping
 
 if TYPE_CHECKING:
     from indexer.models.interface import Embedder, Reranker
@@ -34,13 +36,15 @@ class Engine:
         reranker: "Model[Reranker]",
         settings: Settings,
         precedence: tuple[str, ...],
+        is_memory: Callable[[str], bool] = bool,
     ) -> None:
-        """`precedence` lists the notes that lead among hits that are about as good."""
+        """`precedence` lists the notes that lead among hits that are about as good. `is_memory` takes a note's path."""
         self.paths = paths
         self.embedder = embedder
         self.reranker = reranker
         self.settings = settings
         self.precedence = precedence
+        self.is_memory = is_memory
 
     def rank(self, catalog: Catalog, request: Request) -> Ranking:
         is_only_a_filter = not request.question.text and (request.filters.tags or request.filters.day_range())
@@ -100,9 +104,11 @@ class Engine:
         weights: Weights,
     ) -> tuple[list[Hit], Evidence]:
         depth = self.settings.candidates
+        pool = Pool(catalog, request.question, request.filters, keywords, vectors, finds_status_lines=request.for_passages)
+        pool.look(depth)
         further: set[int] = set()
         while True:
-            evidence = gather(catalog, request.question, request.filters, keywords, vectors, depth, further)
+            evidence = pool.evidence()
             documents = catalog.documents_by_id({document_of(each.id) for each in evidence.candidates})
             hits = ranking.fuse(evidence, documents, weights)
             if request.question.is_only_a_date:
@@ -110,6 +116,10 @@ class Engine:
 
                 hits = list_entries(catalog, request.filters, hits, evidence, keywords.excluded_documents)
             hits = _visible(hits, request)
+            if not request.question.is_only_a_date:
+                hits = ranking.favour_memory(hits, self.is_memory, weights.memory)
+            if request.for_passages and not request.question.is_only_a_date:
+                hits = [hit for hit in routine.fold(hits, evidence) if not is_wrapping(hit.entry.text)]
             lacking_files = request.files - len({hit.document.id for hit in hits})
             if evidence.is_exhaustive or lacking_files <= 0:
                 return hits, evidence
@@ -118,6 +128,7 @@ class Engine:
             if not found:
                 return hits, evidence
             further |= found
+            pool.add(found)
 
     def _reranked(
         self, hits: list[Hit], evidence: Evidence, request: Request, stages: ModelStages

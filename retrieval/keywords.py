@@ -94,8 +94,17 @@ class KeywordSearch:
         self.keys.update((entry_id, key) for entry_id, key, _ in hits)
         return {entry_id: score for entry_id, _, score in hits}
 
-    def best(self, limit: int, days: Sequence[tuple[int, int]] = (), outside: Collection[int] = ()) -> dict[int, float]:
+    def best(
+        self,
+        limit: int,
+        days: Sequence[tuple[int, int]] = (),
+        outside: Collection[int] = (),
+        unlike: Collection[int] = (),
+    ) -> dict[int, float]:
+        """Within `days`, in no document of `outside`, and of no shape in `unlike`."""
         conditions = list(self._conditions)
+        if unlike:
+            conditions.append(Query.all_query().and_must_not_match(self._reader.shaped(unlike)))
         if days:
             conditions.append(_any_of(self._reader.between(first, last) for first, last in days))
         if outside:
@@ -108,3 +117,10 @@ class KeywordSearch:
         bits = _any_of(Query.const_score_query(term.query, 2**bit) for bit, term in enumerate(self.tracked))
         masks = {entry_id: int(mask) for entry_id, _, mask in self._reader.search(bits, among, len(ids))}
         return self._scores(among, len(ids)), masks
+
+    def in_context(self, ids: Collection[int]) -> dict[int, int]:
+        """For each of these entries, a bit mask of the tracked terms that its headings or its note's name hold."""
+        terms = (self._reader.term(term.text, CONTEXT) for term in self.tracked)
+        bits = _any_of(Query.const_score_query(query, 2**bit) for bit, query in enumerate(terms))
+        among = [self._reader.among("id", ids)]
+        return {entry_id: int(mask) for entry_id, _, mask in self._reader.search(bits, among, len(ids))}

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -40,9 +40,12 @@ class Hit(NamedTuple):
     relevance: float
     """The sum of `parts`, as log-odds against the other hits."""
     parts: dict[str, float]
+    repeats: int = 0
+    """For a status line that stands for others, how often one like it was written."""
 
     def plus(self, name: str, amount: float) -> "Hit":
-        return Hit(self.id, self.entry, self.document, self.relevance + amount, {**self.parts, name: amount})
+        parts = {**self.parts, name: self.parts.get(name, 0.0) + amount}
+        return self._replace(relevance=self.relevance + amount, parts=parts)
 
 
 def in_order(hits: Iterable[Hit]) -> list[Hit]:
@@ -61,6 +64,17 @@ def fuse(evidence: Evidence, documents: Mapping[int, Document], weights: Weights
         Hit(each.id, each.entry, documents[document_of(each.id)], sum(own.values()), own)
         for each, own in zip(evidence.candidates, parts, strict=True)
     )
+
+
+def favour_memory(hits: list[Hit], is_memory: Callable[[str], bool], weight: float) -> list[Hit]:
+    """In a collection that holds a memory, the other files stand back."""
+    documents = {hit.document.id: hit.document for hit in hits}.values()
+    memory = {document.id for document in documents if is_memory(document.path)}
+    workspaces = {document.collection for document in documents if document.id in memory}
+    others = {document.id for document in documents if document.collection in workspaces} - memory
+    if not weight or not others:
+        return hits
+    return in_order(hit.plus("memory", -weight) if hit.document.id in others else hit for hit in hits)
 
 
 def favour_same_days(hits: list[Hit], weight: float) -> list[Hit]:

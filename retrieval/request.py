@@ -26,6 +26,8 @@ class Request(NamedTuple):
     stop_at: float | None = None
     """On the monotonic clock. Stages that are not ready by then are left out, with a warning."""
     is_visible: Callable[[Document], bool] | None = None
+    for_passages: bool = False
+    """The hits are to be read as an answer. A list of files must not lose those that repeat another."""
 
 
 class Ranking(NamedTuple):

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from datetime import date
 from functools import cache
 
+from indexer.notes.entry import is_in_cjk
 from indexer.text.analysis import analyse
-from indexer.text.token_cost import count_tokens
+from indexer.text.token_cost import count_tokens, is_mostly_cjk
 from retrieval.candidates import Evidence
 from retrieval.timeexpr import Span
 
@@ -45,17 +46,45 @@ def _scaled(values: list[float], top: float) -> list[float]:
     return [value * scale for value in values]
 
 
-def coverage(evidence: Evidence) -> list[float]:
-    """How much of the question the entry and its neighbours hold between them."""
+def worth_of(evidence: Evidence) -> Callable[[int], float]:
+    """What the terms of a mask are worth together."""
     values = [term.value for term in evidence.terms]
 
     @cache
     def worth(mask: int) -> float:
         return sum(value for bit, value in enumerate(values) if mask & (1 << bit))
 
+    return worth
+
+
+def heading(evidence: Evidence) -> list[float]:
+    """How much of the question its headings and parent items hold."""
+    worth = worth_of(evidence)
+    whole = sum(term.value for term in evidence.terms) or 1.0
+    return [evidence.trust * worth(evidence.heading_masks.get(each.id, 0)) / whole for each in evidence.candidates]
+
+
+def routine(evidence: Evidence) -> list[float]:
+    """A status line says less than one that was written once."""
+    return [-float(each.shape in evidence.repeats) for each in evidence.candidates]
+
+
+def other_language(evidence: Evidence) -> list[float]:
+    """Keywords cannot vouch for an entry in another language, so its likeness in meaning counts again."""
+    asked_in_cjk = is_mostly_cjk(evidence.question.text)
+    return [
+        evidence.trust * max(value - evidence.keyword.get(each.id, 0.0), 0) * (is_in_cjk(each.entry) != asked_in_cjk)
+        for each, value in zip(evidence.candidates, vector(evidence), strict=True)
+    ]
+
+
+def coverage(evidence: Evidence) -> list[float]:
+    """How much of the question the entry, its headings and its neighbours hold between them."""
+    worth = worth_of(evidence)
+
     def covered(entry_id: int) -> float:
-        seen = 0
-        total = 0.0
+        seen = evidence.heading_masks.get(entry_id, 0)
+        total = worth(seen)
         for step, nearness in _NEARNESS:
             new = evidence.masks.get(entry_id + step, 0) & ~seen
             if new:
@@ -232,5 +261,8 @@ SIGNALS: dict[str, Signal] = {
     "importance": importance,
     "recency": recency,
     "rank_fusion": rank_fusion,
+    "heading": heading,
+    "other_language": other_language,
+    "routine": routine,
 }
 """`same_days` and `rerank` need a first ranking, so they are stages in `ranking.py`."""

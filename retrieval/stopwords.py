@@ -18,3 +18,12 @@ ASKING_WHAT_HAPPENED = (
     r"|everything|things?|get|got|day|between|since|recently|lately|activit\w+|events?|remind|recall)\b"
     r"|发生|事情|总结|回顾|记录|日记|日志|笔记|最近|一下|活动|内容|工作|期间|以来|[做干忙过些事都有从到至天这那儿]"
 )
+
+SMALL_TALK = (
+    r"\b(?:hi+|hello|hey|yo|howdy|good (?:morning|afternoon|evening|night)|morning(?=\W*$)|bye|goodbye|see you|cheers"
+    r"|thanks?(?: a lot)?|thx|ty|ok(?:ay)?|sure|yes|yep|nope|great|cool|nice|got it|noted|sounds good|no problem|lol"
+    r"|(?:ha)+|youre welcome|how are you(?: doing| today)?|hows it going|whats up|are you there|here)\b"
+    r"|你们?好|您好|大家好|[早晚]上好|[上中下]午好|[早午晚]安|^早(?=[啊呀]?\W*$)|嗨|哈[喽啰]|在[吗不么]在?|谢谢你?|多谢|感谢|谢了"
+    r"|辛苦了?|好[的嘞呀啊吧]|收到|明白了?|知道了|没问题|不客气|再见|拜拜|嗯+|哈哈+|^[好行](?=\W*$)"
+)
+PARTICLES = "[啊呀哦啦哈吗呢吧了]"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from indexer.sources.collection import Collection
+from indexer.sources.conventions import Conventions
 from indexer.sources.globs import matcher
 
 WORKING, SEMANTIC, EPISODIC, RAW = LAYERS = ("working", "semantic", "episodic", "raw")
@@ -31,3 +32,8 @@ def layer_of(collection: Collection, path: str, *, dated: bool, custom: Mapping[
         if re.search(pattern, full_path):
             return layer
     return EPISODIC if dated else SEMANTIC
+
+
+def is_memory(path: str, conventions: Conventions, custom: Mapping[str, str]) -> bool:
+    """As against a guide, a skill or an old copy. A note that the user has given a layer is memory."""
+    return bool(re.match(conventions.memory_pattern, path.lower())) or any(matcher(mask)(path) for mask in custom)

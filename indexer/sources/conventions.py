@@ -11,5 +11,7 @@ class Conventions(NamedTuple):
     """Never read, nor is any file whose name starts with one of these less its suffix."""
     layer_patterns: tuple[tuple[str, str], ...]
     """A layer, and a regular expression for the lower-case paths in it. The first match holds."""
+    memory_pattern: str
+    """A regular expression for the lower-case paths of the memory proper, as against guides, skills and copies."""
     precedence: tuple[str, ...]
     """Where these notes disagree with each other or with any other, the earlier one holds."""

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import date
 from pathlib import Path
@@ -233,6 +233,25 @@ class Catalog:
             parameters += days
         sql = f"SELECT id FROM qmd_entries WHERE {' AND '.join(clauses)} ORDER BY day DESC, id LIMIT ?"
         return [row[0] for row in self._db.execute(sql, [*parameters, limit])]
+
+    def repeats(self, shapes: Iterable[int], least: int) -> dict[int, int]:
+        """At how many moments a line of each shape was written, where those are at least `least`."""
+        moments = f"SELECT DISTINCT shape, day, time FROM qmd_entries WHERE shape != 0 AND shape {_IN_LIST}"
+        sql = f"SELECT shape, count(*) FROM ({moments}) GROUP BY shape HAVING count(*) >= ?"
+        return dict(self._db.execute(sql, (json.dumps(list(shapes)), least)))
+
+    def newest_of_shapes(self, shapes: Collection[int], filters: Filters) -> list[int]:
+        """The id of the last entry of each shape, within the filters' documents and days."""
+        if not shapes:
+            return []
+        newest = (
+            "SELECT id FROM qmd_entries WHERE shape != 0 AND shape = wanted.value AND day BETWEEN ? AND ?"
+            f" AND id >> {ORDINAL_BITS} {_IN_LIST} ORDER BY day DESC, time DESC, id DESC LIMIT 1"
+        )
+        days = filters.day_range() or (1, date.max.toordinal())
+        parameters = (*days, json.dumps(self.document_ids(filters)), json.dumps(list(shapes)))
+        rows = self._db.execute(f"SELECT ({newest}) FROM json_each(?) AS wanted", parameters)
+        return [entry_id for (entry_id,) in rows if entry_id]
 
     def vector_counts(self, space: str) -> tuple[int, int]:
         """How many of the entries' distinct texts have a vector in this space, and how many lack one."""

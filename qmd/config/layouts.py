@@ -42,6 +42,8 @@ class Layout(NamedTuple):
     starting_folders: tuple[str, ...] = ()
     layer_patterns: Mapping[str, str] = {}
     """For each layer, a regular expression that is sought in a note's lower-case path, after a leading slash."""
+    memory_paths: tuple[str, ...] = ()
+    """The notes and folders that hold its memory. A workspace's other files rank below them."""
     precedence: tuple[str, ...] = ()
     dot_folders: tuple[str, ...] = ()
     skipped_folders: tuple[str, ...] = ()
@@ -57,6 +59,7 @@ class Layout(NamedTuple):
 LONG_TERM = "MEMORY.md"
 LOGS = "memory"
 LOG_ARCHIVE = "memory/archive"
+LEARNINGS = ".learnings/"
 _DAILY_ARCHIVE = Archive(f"{LOGS}/", f"{LOG_ARCHIVE}/")
 
 DAILY = Layout(
@@ -66,7 +69,8 @@ DAILY = Layout(
     starting_notes={LONG_TERM: "# Long-term memory"},
     starting_folders=(f"{LOGS}/",),
     layer_patterns={layers.RAW: r"/(?:transcripts?|sessions)/", layers.SEMANTIC: r"/memory\.\w+$"},
-    dot_folders=(".learnings/",),
+    memory_paths=(LONG_TERM, f"{LOGS}/", LEARNINGS, "USER.md", "IDENTITY.md", "TOOLS.md", "journal/", "diary/"),
+    dot_folders=(LEARNINGS,),
     archive=_DAILY_ARCHIVE,
 )
 
@@ -79,6 +83,7 @@ SYNC = Layout(
     starting_notes=DAILY.starting_notes,
     starting_folders=(f"{DECISION_NOTES}/",),
     layer_patterns={layers.SEMANTIC: r"/decisions/"},
+    memory_paths=("decisions/",),
     jobs=(
         Job("Memory: Daily Sync", "0 23 * * *", "job-daily-sync.md"),
         Job("Memory: Weekly Compound", "0 22 * * 0", "job-weekly-compound.md"),
@@ -106,6 +111,7 @@ DORY = Layout(
     },
     starting_folders=(f"{LOG_ARCHIVE}/",),
     layer_patterns={layers.WORKING: r"/(?:state/(?:hold|active|decisions|staging)|memory/recent-work)\.\w+$"},
+    memory_paths=("state/",),
     precedence=(HOLD, ACTIVE, DECISIONS),
     aging_logs=(AgingLog(RECENT_WORK, 2, f"{LOG_ARCHIVE}/recent-work"),),
 )
@@ -127,6 +133,7 @@ BRAIN = Layout(
         layers.SEMANTIC: r"/\.brain/semantic\.\w+$",
         layers.EPISODIC: r"/\.brain/(?:archive/)?episodic[^/]*$",
     },
+    memory_paths=(f"{BRAIN_FOLDER}/",),
     dot_folders=(f"{BRAIN_FOLDER}/",),
     aging_logs=(AgingLog(RAW, 7, ".brain/archive/RAW"), AgingLog(EPISODIC, 30, ".brain/archive/EPISODIC")),
 )
@@ -157,6 +164,7 @@ TREE = Layout(
         layers.SEMANTIC: r"/00-core\.\w+$|/20-branches/",
         layers.EPISODIC: r"/40-evolution-log/reviewed/",
     },
+    memory_paths=(CORE, TREE_INDEX, f"{BRANCHES}/", f"{EVOLUTION}/", "50-ARCHIVE/"),
     skipped_folders=("99-SYSTEM/",),
     vault_files=(PLAIN_VAULT,),
     archive=Archive(f"{BRANCHES}/", "50-ARCHIVE/"),
@@ -174,6 +182,14 @@ TITLES = {path: title for layout in LAYOUTS.values() for path, title in layout.s
 """The first line of each note that a layout starts with."""
 
 
+_OLD_COPY = r".*(?:\bmemory[-_. ]+(?:\d|old|back|copy|副本)|/memory[.]\w+$|/backups?/|sync-conflict|conflicted copy)"
+
+
+def _memory_pattern() -> str:
+    paths = [path.lower().removesuffix("md") for layout in LAYOUTS.values() for path in layout.memory_paths]
+    return f"(?!{_OLD_COPY})(?:{'|'.join(path.replace('.', '[.]') for path in paths)})"
+
+
 def _conventions() -> Conventions:
     every = LAYOUTS.values()
     # Raw comes first, so that a transcript stays out of recall whatever its name.
@@ -187,6 +203,7 @@ def _conventions() -> Conventions:
         skipped_folders=frozenset(folder.rstrip("/") for layout in every for folder in layout.skipped_folders),
         vault_files=tuple(name for layout in every for name in layout.vault_files),
         layer_patterns=tuple(patterns),
+        memory_pattern=_memory_pattern(),
         precedence=tuple(path for layout in every for path in layout.precedence),
     )
 

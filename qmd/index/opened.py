@@ -10,6 +10,7 @@ from indexer.errors import DamagedIndexError, QmdError
 from indexer.models.backends import Models
 from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Host, Role
 from indexer.monitor import Monitor
+from indexer.notes import layers
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, open_catalog
 from qmd.config import trust
@@ -134,7 +135,11 @@ class Index:
         from retrieval.engine import Engine  # an update has no use for it
 
         settings = settings or self.config.settings
-        return Engine(self.paths, self.models.embedder, self.models.reranker, settings, CONVENTIONS.precedence)
+        models = self.models
+        return Engine(self.paths, models.embedder, models.reranker, settings, CONVENTIONS.precedence, self.is_memory)
+
+    def is_memory(self, path: str) -> bool:
+        return layers.is_memory(path, CONVENTIONS, self.config.layer_rules)
 
     def covers(self, folder: Path) -> bool:
         """Whether a collection holds the folder, or a part of it."""

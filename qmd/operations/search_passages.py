@@ -120,6 +120,7 @@ def rank(
         rerank=rerank,
         stop_at=index.stop_at,
         is_visible=partial(freshness.is_visible, index),
+        for_passages=True,
     )
     ranking = index.engine().rank(catalog, request)
     for warning in ranking.warnings:
