@@ -29,6 +29,7 @@ _TAKE_A_VALUE |= {
     "--since",
     "--until",
     "--tag",
+    "--path",
     "--sort",
     "--lines",
     "--depth",

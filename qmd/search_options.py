@@ -24,7 +24,7 @@ class Option(NamedTuple):
 
 
 class FilterOptions(TypedDict, total=False):
-    """Every search takes these. `qmd.index.filters.make_filters` reads them."""
+    """Every search takes these. `qmd.index.filters` reads them."""
 
     collections: Annotated[Sequence[str], Option("-c --collection", "Only these collections.", (), "collections")]
     layers: Annotated[
@@ -41,6 +41,10 @@ class FilterOptions(TypedDict, total=False):
         ),
     ]
     until: Annotated[When, Option("--until", "The last day, in the same forms.", mcp_name="until")]
+    paths: Annotated[
+        Sequence[str],
+        Option("--path", "Only notes in these folders, files or globs, such as memory/2026-09-*.md.", (), "paths"),
+    ]
 
 
 _MinScore = Annotated[float, Option("--min-score", "Leave out lower scores. They lie in 0..1.", 0.0, "minScore")]

@@ -18,7 +18,7 @@ _MODULES = {
     "memory": ("memory",),
 }
 _ALIASES = {"vector-search": "vsearch", "deep-search": "query", "memory_search": "search", "memory_get": "get"}
-_PLAIN_SEARCH_FLAGS = {"--json": False, "-n": True, "-c": True, "--collection": True, "--index": True}
+_PLAIN_SEARCH_FLAGS = {"--json": False, "-n": True, "-c": True, "--collection": True, "--path": True, "--index": True}
 
 
 def dispatch(argv: list[str], invocation: Invocation) -> int:
@@ -101,11 +101,14 @@ def _search_plainly(argv: list[str], invocation: Invocation) -> int | None:
     if split.unknown or split.lacks_value or not split.words or not limit.isdecimal() or may_hold_another_flag:
         return None
     from qmd.cli.plain.search import run_search
+    from qmd.search_options import QueryOptions
 
     invocation.index_name = flags.get("--index")
     collections = [value for flag, value in split.flags if flag in ("-c", "--collection") and value is not None]
+    paths = [value for flag, value in split.flags if flag == "--path" and value is not None]
     format_name = "json" if "--json" in flags else "cli"
-    run_search(invocation, "keyword", split.words, {"limit": int(limit), "collections": collections}, format_name)
+    options: QueryOptions = {"limit": int(limit), "collections": collections, "paths": paths}
+    run_search(invocation, "keyword", split.words, options, format_name)
     return 0
 
 

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS
-from indexer.store.catalog import Filters
+from indexer.store.catalog import Catalog, Filters
 from qmd.index.opened import Index
 from qmd.search_options import FilterOptions, When
 from retrieval.timeexpr import Span, read_times
@@ -19,16 +19,35 @@ _NO_COLLECTION = ("/",)
 
 
 def make_filters(index: Index, options: FilterOptions | None = None) -> Filters:
+    """All but the paths, which `within_paths` adds once the catalog is open."""
     options = options or {}
     layers = _layers(options.get("layers", ()))
     since, until = _days(options.get("since"), options.get("until"), index.environment.now().date())
     return Filters(
-        collections=index.scope(options.get("collections", ())) or _NO_COLLECTION,
+        collections=_collections(index, options) or _NO_COLLECTION,
         layers=layers,
         tags=_tags(options.get("tags", ())),
         since=since,
         until=until,
     )
+
+
+def within_paths(index: Index, catalog: Catalog, filters: Filters, options: FilterOptions) -> Filters:
+    if not options.get("paths"):
+        return filters
+    from qmd.index.path_scope import narrowed
+
+    return narrowed(index, catalog, filters, options["paths"])
+
+
+def _collections(index: Index, options: FilterOptions) -> tuple[str, ...]:
+    """A URI among the paths reaches a collection that searches leave out by default."""
+    scope = index.scope(options.get("collections", ()))
+    if options.get("collections") or not options.get("paths"):
+        return scope
+    from qmd.index.path_scope import collections_named
+
+    return tuple(dict.fromkeys([*scope, *index.scope(collections_named(options["paths"]))]))
 
 
 def _listed(values: Sequence[str]) -> list[str]:

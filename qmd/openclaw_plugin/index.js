@@ -28,6 +28,7 @@ const TOOLS = {
       since: text("A date, or an age such as 7d."),
       until: text("A date."),
       tags: { type: "array", items: { type: "string" } },
+      paths: { type: "array", items: text("Only notes in this folder, file or glob, such as memory/2026-09-*.md.") },
     },
     argv: (args) => [
       ...(args.maxResults ? ["-n", String(args.maxResults)] : []),
@@ -35,6 +36,7 @@ const TOOLS = {
       ...flag("layer", args.layer ?? CORPUS_LAYERS[args.corpus]),
       ...["budget", "since", "until"].flatMap((name) => flag(name, args[name])),
       ...[args.tags ?? []].flat().flatMap((tag) => flag("tag", tag)),
+      ...[args.paths ?? []].flat().flatMap((path) => flag("path", path)),
       "--",
       String(args.query ?? ""),
     ],

@@ -10,7 +10,7 @@ from typing import Any
 from indexer.errors import QmdError
 from indexer.store.catalog import Catalog
 from qmd.index import freshness
-from qmd.index.filters import check_count, make_filters
+from qmd.index.filters import check_count, make_filters, within_paths
 from qmd.index.opened import Index
 from qmd.operations import snippets
 from qmd.search_options import QueryOptions, with_defaults
@@ -93,7 +93,8 @@ def search(
     )
 
     def work(catalog: Catalog) -> SearchResults:
-        ranking = engine.rank(catalog, request)
+        freshness.warn_if_behind(index, catalog, set(filters.collections) & index.collections.keys(), thorough=False)
+        ranking = engine.rank(catalog, request._replace(filters=within_paths(index, catalog, filters, options)))
         results = SearchResults()
         for hit in _presented(index, catalog, ranking, options, snippet_chars):
             if hit.score < options["min_score"]:
@@ -104,7 +105,6 @@ def search(
                 break
         for warning in ranking.warnings:
             index.warn(warning)
-        freshness.warn_if_behind(index, catalog, set(filters.collections) & index.collections.keys(), thorough=False)
         results.warnings = index.warnings
         return results
 

@@ -11,7 +11,7 @@ from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Document, Filters
 from indexer.text.token_cost import CITATION_TOKENS, count_tokens
 from qmd.index import freshness
-from qmd.index.filters import check_count, make_filters
+from qmd.index.filters import check_count, make_filters, within_paths
 from qmd.index.opened import Index
 from qmd.operations.explain import signal_parts
 from qmd.search_options import PassageOptions, SortOrder, with_defaults
@@ -146,7 +146,8 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     refresh(index, filters)
 
     def work(catalog: Catalog) -> list[RecalledPassage]:
-        ranking = rank(index, catalog, text, filters, rerank=options["rerank"])
+        scope = within_paths(index, catalog, filters, options)
+        ranking = rank(index, catalog, text, scope, rerank=options["rerank"])
         _warn_if_days_overflow(index, ranking, budget)
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
         passages = _sorted(index, pack(ranking, settings, budget), options["sort"])

@@ -100,6 +100,19 @@ def test_the_plugin_sets_up_each_workspace_and_keeps_agents_apart(box):
     assert json.loads(Path(folder, "package.json").read_text())["version"] == qmd.__version__
 
 
+@pytest.mark.skipif(not shutil.which("node"), reason="the plugin's tests need Node.js")
+@pytest.mark.slow
+def test_the_plugin_scopes_a_search(box):
+    for path in ("MEMORY.md", "memory/a.md", "guides/b.md"):
+        box.write(path, f"The kiln of {path}")
+    calls = [("memory_search", str(box.root), {"query": "kiln", "paths": paths}) for paths in (["guides"], ["gone"])]
+    folder = Path(qmd.__file__).with_name("openclaw_plugin")
+    command = ["node", "--input-type=module", "-e", HOST, folder, json.dumps({"command": QMD}), json.dumps(calls)]
+    scoped, missed = json.loads(subprocess.run(command, env=box.env, capture_output=True, check=True).stdout)
+    assert [hit["path"] for hit in scoped["results"]] == ["guides/b.md"]
+    assert "no indexed note matches the path 'gone'" in missed["error"]
+
+
 def test_setup_prints_what_each_client_reads(box):
     for client in ("claude", "cursor"):
         server = box.run("setup", client, "--json").json["mcpServers"]["qmd"]

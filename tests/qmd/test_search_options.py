@@ -21,6 +21,7 @@ FILTERED = {
     "tags": (["clay"], "MEMORY.md"),
     "since": ("7d", "2026-12-22.md"),
     "until": ("2026-06-01", "2026-01-05.md"),
+    "paths": (["2026-01-*.md"], "2026-01-05.md"),
 }
 """For each filter, a value and the one note that passes it."""
 
