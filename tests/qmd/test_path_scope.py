@@ -6,7 +6,7 @@ import qmd
 
 SEPTEMBER = ["memory/2026-09-01.md", "memory/2026-09-02.md"]
 MEMORY = [*SEPTEMBER, "memory/2026-10-01.md", "memory/decisions/glaze.md"]
-OTHERS = ["MEMORY.md", "memory-old/a.md", "skills/fire/SKILL.md", "Plan [v2].md", "Plan v.md", "cafe\u0301/a.md"]
+OTHERS = ["MEMORY.md", "memory-old/a.md", "guides/fire/SKILL.md", "Plan [v2].md", "Plan v.md", "cafe\u0301/a.md"]
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_the_forms_of_a_path(notes):
         "MEMORY.md": ["MEMORY.md"],
         "memory/2026-09-*.md": SEPTEMBER,
         f"{notes.root}/memory/2026-09-*": SEPTEMBER,
-        "**/SKILL.md": ["skills/fire/SKILL.md"],
+        "**/SKILL.md": ["guides/fire/SKILL.md"],
         "**/decisions/": ["memory/decisions/glaze.md"],
         "Plan [v2].md": ["Plan [v2].md"],
         "café": ["cafe\u0301/a.md"],
@@ -45,16 +45,16 @@ def test_a_path_may_start_at_the_current_directory(notes):
     below = qmd.Memory(notes.root / "memory", env=notes.env)
     assert found(below, ".") == found(below, "memory") == found(below, "./memory") == MEMORY
     assert found(below, "2026-09-*") == SEPTEMBER
-    assert found(below, "../skills") == ["skills/fire/SKILL.md"]
+    assert found(below, "../guides") == ["guides/fire/SKILL.md"]
 
 
 def test_python_takes_one_path_as_it_is(notes):
-    for path in ("skills", notes.root / "skills"):
-        assert [hit.path for hit in notes.memory.search("kiln", paths=path)] == ["skills/fire/SKILL.md"]
+    for path in ("guides", notes.root / "guides"):
+        assert [hit.path for hit in notes.memory.search("kiln", paths=path)] == ["guides/fire/SKILL.md"]
 
 
 def test_several_paths_add_up_and_one_that_misses_is_named(notes):
-    result = notes.ok("search", "kiln", "--path", "skills", "--path=MEMORY.md", "--path", "gone", "--json")
+    result = notes.ok("search", "kiln", "--path", "guides", "--path=MEMORY.md", "--path", "gone", "--json")
     assert sorted(hit["file"].rpartition("/")[2] for hit in result.json) == ["MEMORY.md", "SKILL.md"]
     assert "no indexed note matches the path 'gone'" in result.err
 
