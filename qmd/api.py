@@ -11,7 +11,7 @@ from indexer.monitor import Monitor
 from indexer.sources.globs import DEFAULT_MASK
 from qmd.config.environment import Environment, current_directory
 from qmd.index.opened import Index
-from qmd.operations import collections, get_document, get_note, maintenance, search_files, search_passages
+from qmd.operations import collections, get_document, get_note, maintenance, recalled, search_files, search_passages
 from qmd.search_options import FileOptions, PassageOptions, QueryOptions, fields_of
 from qmd.signatures import Function, keyword, spelled_out
 from retrieval.request import Mode
@@ -124,12 +124,12 @@ class Memory:
         return get_document.get(self._open(), reference, from_line, lines)
 
     @_with_keywords(PassageOptions)
-    def memory_search(self, question: str, **options: Unpack[PassageOptions]) -> search_passages.Recall:
+    def memory_search(self, question: str, **options: Unpack[PassageOptions]) -> recalled.Recall:
         """The passages that answer a question, within a token budget. Picks up changed files first."""
         return search_passages.memory_search(self._open(), question, options)
 
     def memory_get(self, path: str, *, from_line: int | None = None, lines: int | None = None) -> get_note.Excerpt:
-        """A note's lines, from the disk."""
+        """A note's lines, from the disk. `path` may be a citation, or `PATH#Heading` for a section."""
         index = self._open()
         search_passages.prepare(index)
         return get_note.memory_get(index, path, from_line, lines)

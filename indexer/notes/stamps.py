@@ -139,6 +139,17 @@ def line_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
     return Stamp() if _RELATIVE.match(head) else None
 
 
+def without_leading_stamp(heading: str) -> str:
+    """Less the dates and times that open it, such as `2026-03-05 09:00-10:30`."""
+    rest = _narrow(heading)
+    while True:
+        rest = _DECORATION.sub("", rest, count=1)
+        match = _STAMP.match(rest) or _CLOCK.match(rest)
+        if not match:
+            return rest
+        rest = rest[match.end() :]
+
+
 def dates_its_heading(match: re.Match[str]) -> bool:
     """A date does so at either end of a heading, in brackets, or before a word such as 更新; a deadline does not."""
     before = match.string[: match.start()]

@@ -55,7 +55,7 @@ class MemoryTools:
 
     def memory_get(
         self,
-        path: Annotated[str, Field(description="A path or citation from memory_search.")],
+        path: Annotated[str, Field(description="A path or citation from memory_search, or PATH#Heading.")],
         from_: Annotated[
             int | None, Field(ge=1, validation_alias="from", description="The first line, counted from 1.")
         ] = None,

@@ -46,7 +46,7 @@ const TOOLS = {
     description: "Read lines of a note that memory_search has found. Ask for about 20 around the hit.",
     required: ["path"],
     properties: {
-      path: text("A path from memory_search."),
+      path: text("A path or citation from memory_search, or PATH#Heading for a section."),
       from: count("The first line."),
       lines: count("How many lines; 120 by default."),
       corpus: { type: "string", enum: ["memory", "wiki", "all"] },

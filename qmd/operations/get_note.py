@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from indexer.errors import QmdError
+from indexer.notes.entry import CUT
+from indexer.sources.globs import MARKDOWN_SUFFIXES
 from qmd.index import heat
 from qmd.index.filters import check_count
 from qmd.index.opened import Index
@@ -17,6 +19,10 @@ _MOST_CHARS = 12_000
 _MOST_CHARS_ASKED_FOR = 100_000
 _MASKING_LINES_BEFORE = 500
 _MASKING_CHARS_AFTER = 1000
+_LONGEST_PATH = 4096
+_MOST_HEADINGS_LISTED = 30
+_MOST_RIVALS_LISTED = 10
+_HEADING_CHARS_SHOWN = 60
 _CITATION = re.compile(r"(.+)#L(\d{1,9})(?:-L?(\d{1,9}))?")
 
 
@@ -58,16 +64,16 @@ def _readings(index: Index, path: str) -> Iterator[Place]:
     yield from places_on_disk(index, index.environment.path(path))
 
 
+def _admitted(index: Index, path: str) -> list[Place]:
+    readings = (place for spelled in spellings(path) for place in _readings(index, spelled))
+    return [place for place in readings if place.collection.admits(place.path)]
+
+
 def resolve(index: Index, path: str) -> Place:
     """The note that a path means, which need not exist yet."""
     if ".." in re.split(r"[/\\]", path):
         raise QmdError(f"'{path}' is refused: a path may not hold '..'; use the path that a search returned")
-    places = [
-        place
-        for spelled in spellings(path)
-        for place in _readings(index, spelled)
-        if place.collection.admits(place.path)
-    ]
+    places = _admitted(index, path)
     if not places:
         raise QmdError(
             f"'{path}' is refused: only the notes of a collection are served, and never the vault or a backup"
@@ -78,6 +84,47 @@ def resolve(index: Index, path: str) -> Place:
         choices = " or ".join(f"qmd://{each.collection.name}/{each.path}" for each in rivals.values())
         raise QmdError(f"'{path}' is in several collections; use {choices}")
     return (existing or places)[0]
+
+
+def _path_and_heading(index: Index, reference: str) -> tuple[str, str]:
+    """Either may hold a `#`, so the notes on disk decide where the path ends."""
+    paths = [reference[: mark.start()] for mark in re.finditer("#", reference[:_LONGEST_PATH])]
+    if not paths:
+        return reference, ""
+    on_disk = (
+        path for path in (reference, *paths) if any(os.path.isfile(each.file) for each in _admitted(index, path))
+    )
+    named_as_notes = (path for path in paths if path.lower().endswith(MARKDOWN_SUFFIXES))
+    path = next(on_disk, None) or next(named_as_notes, reference)
+    return path, reference[len(path) :].lstrip("# ")
+
+
+def _shown(index: Index, heading: str) -> str:
+    covered = index.masker.cover(heading)  # first, since half a secret is not known for one
+    return covered if len(covered) <= _HEADING_CHARS_SHOWN else covered[:_HEADING_CHARS_SHOWN] + CUT
+
+
+def _first_few(items: list[str], total: int) -> str:
+    more = [f"and {total - len(items)} more"] if total > len(items) else []
+    return "; ".join([*items, *more])
+
+
+def _section_lines(index: Index, path: str, text: str, heading: str) -> range:
+    from qmd.operations.sections import find_sections, read_sections  # the Markdown parser is slow to import
+
+    sections = read_sections(text)
+    found = find_sections(sections, heading)
+    if not found:
+        highest = sorted(sections, key=lambda each: each.level)[:_MOST_HEADINGS_LISTED]
+        highest.sort(key=lambda each: each.first_line)
+        listed = [f"{'#' * each.level} {_shown(index, each.titles[-1])}" for each in highest]
+        known = f"its headings are: {_first_few(listed, len(sections))}" if sections else "it has no headings"
+        raise QmdError(f"'{path}' has no heading that matches '{_shown(index, heading)}'; {known}")
+    best, *rivals = found
+    if rivals:
+        cited = [f"{path}#L{each.first_line}-L{each.last_line}" for each in rivals[:_MOST_RIVALS_LISTED]]
+        index.warn(f"other headings match too: {_first_few(cited, len(rivals))}")
+    return range(best.first_line, best.last_line + 1)
 
 
 def _within(text: str, limit: int) -> tuple[str, bool]:
@@ -93,11 +140,15 @@ def _within(text: str, limit: int) -> tuple[str, bool]:
 def memory_get(
     index: Index, path: str, from_line: int | None = None, lines: int | None = None, *, most_chars: int | None = None
 ) -> Excerpt:
+    """`path` may end in `#L12-L20` or `#Heading`. In a section too, `from_line` counts from the top of the note."""
+    heading = ""
     cited = _CITATION.fullmatch(path)
     if cited:
         path = cited[1]
         from_line = from_line or int(cited[2])
         lines = lines or int(cited[3] or cited[2]) - int(cited[2]) + 1
+    else:
+        path, heading = _path_and_heading(index, path)
     check_count("the first line", from_line)
     check_count("the number of lines", lines)
     first = from_line or 1
@@ -105,8 +156,14 @@ def memory_get(
     text = read_note(index, place)
     if text is None:
         return Excerpt(path=path, text="", from_line=first, lines=0, found=False)
-    heat.record_access(index, place.collection, place.path, text)
     every_line = text.removesuffix("\n").split("\n") if text else []
+    if heading:
+        section = _section_lines(index, path, text, heading)
+        first = from_line or section[0]
+        if first not in section:
+            raise QmdError(f"line {first} is outside that section, which has lines {section[0]} to {section[-1]}")
+        every_line = every_line[: section[-1]]
+    heat.record_access(index, place.collection, place.path, text)
     wanted = every_line[first - 1 : first - 1 + (lines or DEFAULT_LINES)]
     whole = "\n".join(wanted)
     limit = most_chars or (_MOST_CHARS_ASKED_FOR if lines else _MOST_CHARS)
