@@ -53,12 +53,12 @@ class Collection(NamedTuple):
         """What the user has set, as a JSON value."""
         return [self.name, self.root, self.mask, list(self.ignore)]
 
-    def _is_open_folder(self, name: str) -> bool:
+    def is_open_folder(self, name: str) -> bool:
         if name.startswith("."):
             return name in self.conventions.dot_folders
         return name not in _CODE_FOLDERS and name not in self.conventions.skipped_folders
 
-    def _is_open_file(self, name: str) -> bool:
+    def is_open_file(self, name: str) -> bool:
         lowered = name.casefold()
         is_backup = lowered.endswith((".bak", "~")) or ".bak." in lowered
         return not is_backup and not lowered.startswith(_hidden_prefixes(self.conventions.vault_files))
@@ -75,7 +75,7 @@ class Collection(NamedTuple):
         has_windows_syntax = os.sep != "/" and (os.sep in path or ":" in path)
         if "\0" in path or not all(parts) or has_windows_syntax or len(folders) > MAX_FOLDER_DEPTH:
             return False
-        is_open = self._is_open_file(name) and all(map(self._is_open_folder, folders))
+        is_open = self.is_open_file(name) and all(map(self.is_open_folder, folders))
         return is_open and matcher(self.mask)(path) and not self.ignore_rule(path)
 
     def scan(self) -> Listing:
@@ -106,12 +106,12 @@ class Collection(NamedTuple):
                 if ignored and any(rule(path) for rule in ignored):
                     continue
                 if child.is_file(follow_symlinks=False):
-                    if matches(path) and self._is_open_file(child.name):
+                    if matches(path) and self.is_open_file(child.name):
                         try:
                             listing.files[path] = signature(child.stat(follow_symlinks=False))
                         except FileNotFoundError:
                             continue
-                elif child.is_dir(follow_symlinks=False) and self._is_open_folder(child.name) and reaches(path + "/"):
+                elif child.is_dir(follow_symlinks=False) and self.is_open_folder(child.name) and reaches(path + "/"):
                     if folder.count("/") < MAX_FOLDER_DEPTH:
                         subfolders.append(path + "/")
                     else:
@@ -127,7 +127,7 @@ class Collection(NamedTuple):
                 raise QmdError("it is reached through a link, and links are not followed")
         return location
 
-    def read(self, path: str) -> tuple[bytes, str]:
+    def read(self, path: str, *, most_bytes: int = -1) -> tuple[bytes, str]:
         """A note's bytes, and the signature that they had."""
         location = self.locate(path)
         flags = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -141,7 +141,7 @@ class Collection(NamedTuple):
             if 0 <= age < _CLOCK_TICK_NS:
                 time.sleep((_CLOCK_TICK_NS - age) / 1e9)
             with open(descriptor, "rb", closefd=False) as stream:
-                return stream.read(), signature(status)
+                return stream.read(most_bytes), signature(status)
         finally:
             os.close(descriptor)
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
@@ -19,6 +19,8 @@ class Survey(NamedTuple):
     problems: list[str]
     folders: dict[str, int]
     error: str | None = None
+    refused: Mapping[str, str] = {}
+    """Path to reason, for the files and folders among `problems` that never reach the catalog."""
 
     def size_of(self, path: str) -> int:
         return size_in(self.changed[path])
@@ -36,6 +38,7 @@ def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) ->
     known = catalog.file_states(collection.name)
     problems = [f"Skipped unreadable folder {path}: {reason}" for path, reason in unreadable.items()]
     changed = {}
+    refused = {}
     unchanged = 0
     for path, file_signature in files.items():
         state = known.pop(path, None)
@@ -46,14 +49,16 @@ def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) ->
         elif path.isascii() or path == path.encode(errors="replace").decode():
             changed[path] = file_signature
         else:
-            problems.append(f"Skipped {path.encode(errors='replace').decode()}: its name is not valid UTF-8")
+            refused[path] = "its name is not valid UTF-8"
     if changed:
-        changed = _within_size_limit(dict(sorted(changed.items())), files, problems)
+        changed = _within_size_limit(dict(sorted(changed.items())), files, refused)
+    problems += [f"Skipped {path.encode(errors='replace').decode()}: {reason}" for path, reason in refused.items()]
+    refused |= {path: f"unreadable ({reason})" for path, reason in unreadable.items()}
     removed = [state for path, state in known.items() if not path.startswith(tuple(unreadable))]
-    return Survey(collection, changed, removed, unchanged, problems, folders)
+    return Survey(collection, changed, removed, unchanged, problems, folders, refused=refused)
 
 
-def _within_size_limit(changed: dict[str, str], files: dict[str, str], problems: list[str]) -> dict[str, str]:
+def _within_size_limit(changed: dict[str, str], files: dict[str, str], refused: dict[str, str]) -> dict[str, str]:
     """Over the limit, the largest changed files are left out."""
     sizes = {path: size_in(file_signature) for path, file_signature in files.items()}
     sizes = {path: size for path, size in sizes.items() if size <= MAX_FILE_BYTES}
@@ -63,7 +68,7 @@ def _within_size_limit(changed: dict[str, str], files: dict[str, str], problems:
     for path in sorted(changed.keys() & sizes.keys(), key=lambda path: -sizes[path]):
         excess -= sizes[path]
         del changed[path]
-        problems.append(f"Skipped {path}: the workspace is over the limit of {MAX_COLLECTION_BYTES / 1024**3:g} GB")
+        refused[path] = f"the workspace is over the limit of {MAX_COLLECTION_BYTES / 1024**3:g} GB"
         if excess <= 0:
             break
     return changed

@@ -8,7 +8,7 @@ from indexer.errors import CancelledError, QmdError
 from indexer.monitor import EXPIRED
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, Document, open_catalog
-from indexer.writers.survey import has_changed, may_be_behind, survey
+from indexer.writers.survey import Survey, has_changed, may_be_behind, survey
 from qmd.index.opened import Index
 
 _CATCH_UP_SECONDS = 0.2
@@ -21,23 +21,26 @@ def _behind(count: int) -> str:
     return f"the index is behind: {count} {noun} changed since the last update; run `qmd update`"
 
 
-def changed_files(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool = True) -> int:
+def _surveys(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool) -> list[Survey]:
     """Also warns of a folder that cannot be read. Unless `thorough`, an edit to an old file may go unseen."""
     recent = [] if thorough else catalog.newest_documents(_RECENT_FILES)
-    count = 0
+    made = []
     for collection in map(index.collection, names):
         if thorough or may_be_behind(catalog, collection, recent):
             found = survey(catalog, collection, index.recipe.names())
-            count += len(found.changed) + len(found.removed)
+            made.append(found)
             if found.error:
                 index.warn(found.error)
-    return count
+    return made
 
 
-def warn_if_behind(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool) -> None:
-    count = changed_files(index, catalog, names, thorough=thorough)
+def warn_if_behind(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool) -> list[Survey]:
+    """Returns the surveys that it made."""
+    surveyed = _surveys(index, catalog, names, thorough=thorough)
+    count = sum(len(found.changed) + len(found.removed) for found in surveyed)
     if count:
         index.warn(_behind(count))
+    return surveyed
 
 
 def is_visible(index: Index, document: Document) -> bool:

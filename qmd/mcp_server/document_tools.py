@@ -11,7 +11,7 @@ from indexer.errors import QmdError
 from qmd.index.opened import Index
 from qmd.mcp_server.arguments import with_arguments
 from qmd.mcp_server.replies import reply, text_item
-from qmd.operations import get_document, maintenance, search_files
+from qmd.operations import get_document, inventory, maintenance, search_files
 from qmd.operations.get_document import DocumentText
 from qmd.operations.search_files import SearchHit
 from qmd.operations.snippets import numbered
@@ -135,7 +135,7 @@ class DocumentTools:
         return reply(index, items)
 
     def status(self) -> CallToolResult:
-        """Tell what is indexed: the collections, their documents, and what still needs embedding."""
+        """Tell what is indexed: the collections, where their entries come from, what was skipped or needs embedding."""
         index = self._open()
         status = maintenance.status(index)
         lines = [
@@ -143,5 +143,7 @@ class DocumentTools:
             f"  Total documents: {status['totalDocuments']}",
             f"  Needs embedding: {status['needsEmbedding']}",
         ]
-        lines += [f"  - {row['name']}: {row['path']} ({row['documents']} docs)" for row in status["collections"]]
+        for row in status["collections"]:
+            lines.append(f"  - {row['name']}: {row['path']} ({row['documents']} docs)")
+            lines += inventory.as_lines(row)
         return reply(index, "\n".join(lines), status)

@@ -129,12 +129,17 @@ def _model_row(model: Model[Any]) -> dict[str, Any]:
 
 
 def status(index: Index) -> dict[str, Any]:
+    from qmd.operations import inventory  # an update has no use for it
+
     def work(catalog: Catalog) -> dict[str, Any]:
         embedded, pending = catalog.vector_counts(index.space)
         if not index.paths.vector_table(index.space).exists():
             embedded, pending = 0, embedded + pending
-        freshness.warn_if_behind(index, catalog, index.collections, thorough=True)
+        surveys = freshness.warn_if_behind(index, catalog, index.collections, thorough=True)
         collections = collection_rows(index, catalog)
+        for row, found in zip(collections, surveys, strict=True):
+            row["sources"] = inventory.sources(index, catalog, row["name"])
+            row["skipped"] = inventory.skipped(index, catalog, found)
         return {
             "index": str(index.paths.catalog),
             "config": str(index.location.config),

@@ -76,7 +76,7 @@ def cleanup(
 
 @app.command()
 def status(context: Context, json: shared.Json = False) -> None:
-    """Show what is indexed, what is pending, and the models."""
+    """Show what is indexed, skipped and pending, and the models."""
     out = invocation_of(context)
     index = out.open()
     report = maintenance.status(index)

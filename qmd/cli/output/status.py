@@ -6,6 +6,7 @@ from typing import Any
 from qmd.cli.output.documents import size_label
 from qmd.index.opened import NO_COLLECTIONS, Index
 from qmd.mcp_server.background import running_pid
+from qmd.operations import inventory
 
 
 def age(moment: str | None, index: Index) -> str:
@@ -46,6 +47,7 @@ def status_lines(index: Index, status: dict[str, Any]) -> list[str]:
                 f"    Contexts: {len(contexts)}",
                 *(f"      /{key.lstrip('/')}: {text[:60]}" for key, text in contexts.items()),
             ]
+        lines += inventory.as_lines(row)
     lines += ["", "Models"]
     for label, role in (("Embedding:", "embed"), ("Reranking:", "rerank")):
         model = status["models"][role]

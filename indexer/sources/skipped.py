@@ -1,0 +1,57 @@
+"""What a scan leaves out, and why. A scan does not keep this, since every search and update would pay for it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from indexer.sources.collection import Collection
+from indexer.sources.globs import folder_filter, matcher
+
+OUTSIDE_THE_PATTERN = "outside the pattern"
+
+
+class Skip(NamedTuple):
+    path: str
+    """A folder's ends in a slash."""
+    reason: str
+
+
+def left_out(collection: Collection, scanned_folders: Iterable[str]) -> Iterator[Skip]:
+    """A folder that the scan did not enter is named, and not entered here either."""
+    for folder in scanned_folders:
+        # The scan itself reports a folder that cannot be listed.
+        with suppress(OSError), os.scandir(os.path.join(collection.root, folder)) as children:
+            for child in children:
+                path = folder + child.name
+                if os.path.isdir(child):
+                    reason = _folder_reason(collection, path, child)
+                    path += "/"
+                else:
+                    reason = _file_reason(collection, path, child)
+                if reason:
+                    yield Skip(path, reason)
+
+
+def _folder_reason(collection: Collection, path: str, child: os.DirEntry[str]) -> str | None:
+    if not collection.is_open_folder(child.name):
+        return "dot folder" if child.name.startswith(".") else "code or system folder"
+    if not folder_filter(collection.mask)(f"{path}/"):
+        return OUTSIDE_THE_PATTERN
+    return _ignored_or_linked(collection, path, child)
+
+
+def _file_reason(collection: Collection, path: str, child: os.DirEntry[str]) -> str | None:
+    if not matcher(collection.mask)(path):
+        return OUTSIDE_THE_PATTERN
+    if not collection.is_open_file(child.name):
+        return "dot file, backup or vault"
+    reason = _ignored_or_linked(collection, path, child)
+    return reason or (None if child.is_file() else "not a regular file")
+
+
+def _ignored_or_linked(collection: Collection, path: str, child: os.DirEntry[str]) -> str | None:
+    rule = collection.ignore and collection.ignore_rule(path)
+    if rule:
+        return f"ignored by '{rule}'"
+    return "link" if child.is_symlink() else None

@@ -1,0 +1,101 @@
+"""For `status`: where a collection's entries come from, and what was skipped."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from indexer.errors import QmdError
+from indexer.sources.skipped import left_out
+from indexer.store.catalog import Catalog, Document
+from indexer.writers.survey import Survey
+from qmd.index.opened import Index
+
+_MOST_SOURCES_OF_A_KIND = 5
+_MOST_EXAMPLES = 3
+_OWN_FOLDER = ".qmd/"
+
+
+def sources(index: Index, catalog: Catalog, name: str) -> list[dict[str, Any]]:
+    """The top folders and files: memory first, largest first. A row without a path sums up the rest of its kind."""
+    kinds: dict[bool, dict[str, list[Document]]] = {True: defaultdict(list), False: defaultdict(list)}
+    for document in catalog.documents(name):
+        top, slash, _ = document.path.partition("/")
+        kinds[index.is_memory(document.path)][top + slash].append(document)
+    rows = []
+    for is_memory, groups in kinds.items():
+        tops = sorted(groups, key=lambda top: -_entries_in(groups[top]))
+        for top in tops[:_MOST_SOURCES_OF_A_KIND]:
+            rows.append(_source_row(index.document_masker.cover(top), groups[top], is_memory))
+        rest = [document for top in tops[_MOST_SOURCES_OF_A_KIND:] for document in groups[top]]
+        if rest:
+            rows.append(_source_row(None, rest, is_memory))
+    return rows
+
+
+def _entries_in(documents: list[Document]) -> int:
+    return sum(document.entry_count for document in documents)
+
+
+def _source_row(path: str | None, documents: list[Document], is_memory: bool) -> dict[str, Any]:
+    return {"path": path, "documents": len(documents), "entries": _entries_in(documents), "isMemory": is_memory}
+
+
+def skipped(index: Index, catalog: Catalog, found: Survey) -> list[dict[str, Any]]:
+    """For each reason, how many files and folders it keeps out, and the first few of them."""
+    paths: dict[str, list[str | None]] = defaultdict(list)
+    for path, reason in (*left_out(found.collection, found.folders), *found.refused.items(), *_unread(catalog, found)):
+        if path != _OWN_FOLDER:
+            paths[reason].append(path)
+    rows = []
+    for reason in sorted(paths):
+        first_few = sorted(filter(None, paths[reason]))[:_MOST_EXAMPLES]
+        examples = [index.document_masker.cover(path.encode(errors="replace").decode()) for path in first_few]
+        rows.append({"reason": reason, "count": len(paths[reason]), "paths": examples})
+    return rows
+
+
+def _unread(catalog: Catalog, found: Survey) -> Iterator[tuple[str | None, str]]:
+    """The notes that an update could not or would not take. A private one is not named."""
+    removed = {state.id for state in found.removed}
+    for path, state in catalog.file_states(found.collection.name).items():
+        if state.active or state.id in removed or path in found.changed:
+            continue
+        if state.problem:
+            yield path, state.problem.removeprefix(f"Skipped {path}: ")
+        else:
+            yield None, "empty or private"
+    # The catalog keeps no record of a file that cannot be opened: it stays among the changed ones.
+    for path in found.changed:
+        try:
+            found.collection.read(path, most_bytes=0)
+        except OSError as error:
+            yield path, f"unreadable ({error.strerror})"
+        except QmdError as error:
+            yield path, str(error)
+
+
+def as_lines(row: dict[str, Any]) -> list[str]:
+    """A collection's sources and skips, indented to stand under its name."""
+    lines = []
+    for title, described in (
+        ("Sources", [_source_line(source) for source in row["sources"]]),
+        ("Skipped", [_skip_line(skip) for skip in row["skipped"]]),
+    ):
+        if described:
+            lines += [f"    {title}:", *(f"      {line}" for line in described)]
+    return lines
+
+
+def _source_line(source: dict[str, Any]) -> str:
+    notes = "note" if source["documents"] == 1 else "notes"
+    entries = "entry" if source["entries"] == 1 else "entries"
+    kind = "memory" if source["isMemory"] else "not memory"
+    return f"{source['path'] or 'the rest'} ({kind}): {source['documents']} {notes}, {source['entries']} {entries}"
+
+
+def _skip_line(skip: dict[str, Any]) -> str:
+    named = ", ".join(skip["paths"])
+    unnamed = skip["count"] - len(skip["paths"])
+    if named and unnamed:
+        named += f" and {unnamed} more"
+    return f"{skip['reason']}: {named or unnamed}"
