@@ -20,7 +20,8 @@ from indexer.writers.embed import embed
 from indexer.writers.update import Recipe, update
 from retrieval.best_files import best_files
 from retrieval.engine import Engine
-from retrieval.passages import Passage, pack
+from retrieval.packer import Passage
+from retrieval.passages import pack
 from retrieval.question import read_question
 from retrieval.request import Request
 

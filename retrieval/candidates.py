@@ -61,7 +61,7 @@ def _around(ids: Iterable[int], reach: int) -> set[int]:
     return {entry_id + step for entry_id in ids for step in range(-reach, reach + 1)}
 
 
-def _passes(entry: Entry, filters: Filters) -> bool:
+def passes(entry: Entry, filters: Filters) -> bool:
     if not all(tag in entry.tags for tag in filters.tags):
         return False
     day_range = filters.day_range()
@@ -155,7 +155,9 @@ class Pool:
             if days:
                 self._take_best(source, depth, days)
 
-    def _take_best(self, source: "KeywordSearch | VectorSearch", depth: int, days: Sequence[tuple[int, int]] = ()) -> int:
+    def _take_best(
+        self, source: "KeywordSearch | VectorSearch", depth: int, days: Sequence[tuple[int, int]] = ()
+    ) -> int:
         """Returns how many there were. Where status lines crowd the list, it looks again without them."""
         unlike: Collection[int] = ()
         found: dict[int, float] = {}
@@ -181,7 +183,7 @@ class Pool:
         def is_candidate(each: StoredEntry) -> bool:
             # A hit under another key was committed to Tantivy by a writer whose catalog commit we do not see.
             is_same_entry = keywords.keys.get(each.id, each.key) == each.key
-            if not each.key or not is_same_entry or not _passes(each.entry, self._filters):
+            if not each.key or not is_same_entry or not passes(each.entry, self._filters):
                 return False
             return each.id in scores or not _is_front_matter(each.entry)
 

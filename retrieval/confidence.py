@@ -1,9 +1,18 @@
 """Whether the memory answers a question at all. docs/retrieval.md says how the constants were set."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from retrieval.candidates import Evidence
+
+Level = Literal["high", "medium", "low"]
+
+HOPELESS = 0.06
+"""Below this, nothing is returned."""
+DOUBTFUL = 0.6
+"""Below this, the budget shrinks."""
+_LOW = 0.45
+_HIGH = 0.85
 
 
 class _Fit(NamedTuple):
@@ -37,6 +46,12 @@ def confidence(evidence: Evidence, cosine_margin: float | None, logit_margin: fl
         # An entry that holds the very words is wanted, whatever the models make of an identifier.
         return max(likelihood, _WHOLE_MATCH_CONFIDENCE)
     return likelihood
+
+
+def level_of(likelihood: float) -> Level:
+    if likelihood < _LOW:
+        return "low"
+    return "medium" if likelihood < _HIGH else "high"
 
 
 def _fit_for(evidence: Evidence, cosine_margin: float | None, logit_margin: float | None) -> _Fit:

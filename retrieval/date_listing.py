@@ -1,16 +1,19 @@
-"""The answer to a question that is only a date, or only a filter: those entries, in order."""
+"""The answer to a question that is only a date, or only a filter: the summary and the events of those days."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
-from datetime import date
-from itertools import chain
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, groupby
 
-from indexer.store.catalog import Catalog, Filters, document_of
-from retrieval.candidates import Evidence
+from indexer.store.catalog import Catalog, Filters, StoredEntry, document_of
+from retrieval.candidates import LEAST_REPEATS, Evidence
+from retrieval.headings import is_in_a_summary
 from retrieval.ranking import Hit, in_order
 from retrieval.timeexpr import Span
 
-_MOST_ENTRIES = 2000
+_MOST_ENTRIES = 5000
+_OPENING_OF_AN_EVENT = 2
+"""Every event gets its first entries in before any gets more."""
+_PLACE_BITS = 16
 # These turn an entry's place in the listing into a relevance, which is all that later stages read.
 _HALF_BEHIND_AT_PLACE = 50
 _DAY_TIE_BREAK_SCALE = 1e5
@@ -21,7 +24,7 @@ _SPELLED_DATE_PENALTY = 2
 def list_entries(
     catalog: Catalog, filters: Filters, keyword_hits: list[Hit], evidence: Evidence, barred: Collection[int]
 ) -> list[Hit]:
-    """In reading order, taking turns between days. Entries that spell the date out come after."""
+    """Taking turns between days. Entries that spell the date out come after."""
     hits: dict[int, Hit] = {}
     readings = [_narrowed(filters, span) for span in evidence.question.spans] or [filters]
     for hit in chain(_of_those_days(catalog, readings, barred), _spelling_the_date(keyword_hits, evidence)):
@@ -37,19 +40,43 @@ def _narrowed(filters: Filters, span: Span) -> Filters:
 
 def _of_those_days(catalog: Catalog, readings: list[Filters], barred: Collection[int]) -> Iterator[Hit]:
     """`readings` are the things that the question may mean, likeliest first."""
-    taken: Counter[date | None] = Counter()
+    days = 0
     for number, reading in enumerate(readings):
         penalty = _LATER_READING_PENALTY if number else 0.0
         ids = [each for each in catalog.entry_ids(reading, _MOST_ENTRIES) if document_of(each) not in barred]
         entries = catalog.entries(ids)
         documents = catalog.documents_by_id(set(map(document_of, ids)))
-        for entry_id in ids:
-            entry = entries[entry_id].entry
-            taken[entry.day] += 1
-            behind_in_its_day = taken[entry.day] / (taken[entry.day] + _HALF_BEHIND_AT_PLACE)
-            behind_newer_days = len(taken) / _DAY_TIE_BREAK_SCALE
-            relevance = -penalty - behind_in_its_day - behind_newer_days
-            yield Hit(entry_id, entry, documents[document_of(entry_id)], relevance, {"date": relevance})
+        routine = catalog.repeats({each.shape for each in entries.values()}, LEAST_REPEATS)
+        for _, of_a_day in groupby((entries[entry_id] for entry_id in ids), key=lambda each: each.entry.day):
+            days += 1
+            for place, (each, repeats) in enumerate(_by_importance(list(of_a_day), routine), 1):
+                relevance = -penalty - place / (place + _HALF_BEHIND_AT_PLACE) - days / _DAY_TIE_BREAK_SCALE
+                yield Hit(each.id, each.entry, documents[document_of(each.id)], relevance, {"date": relevance}, repeats)
+
+
+def _by_importance(day: Sequence[StoredEntry], routine: Collection[int]) -> list[tuple[StoredEntry, int]]:
+    """Its summary, its events, and the last of each status line, which comes with how often it was written."""
+    summary = [each for each in day if is_in_a_summary(each.entry)]
+    rest = [each for each in day if not is_in_a_summary(each.entry)]
+    events = _spread([each for each in rest if each.shape not in routine])
+    written = Counter(each.shape for each in rest)
+    status = {each.shape: each for each in rest if each.shape in routine}.values()
+    once = [
+        (each, 0) for each in chain(summary, events, _spread([each for each in status if written[each.shape] == 1]))
+    ]
+    return once + [(each, written[each.shape]) for each in status if written[each.shape] > 1]
+
+
+def _spread(entries: Sequence[StoredEntry]) -> list[StoredEntry]:
+    """In an order of which any start covers the whole day. An event is what stands under one heading at one time."""
+    keys = {}
+    events = groupby(entries, key=lambda each: (document_of(each.id), each.entry.headings, each.entry.time))
+    for number, (_, event) in enumerate(events):
+        # With their bits reversed, numbers sort as 0, 4, 2, 6, 1, 5, 3, 7.
+        turn = f"{number:0{_PLACE_BITS}b}"[::-1]
+        for place, each in enumerate(event):
+            keys[each.id] = (place // _OPENING_OF_AN_EVENT, turn, place)
+    return sorted(entries, key=lambda each: keys[each.id])
 
 
 def _spelling_the_date(keyword_hits: list[Hit], evidence: Evidence) -> Iterator[Hit]:

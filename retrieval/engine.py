@@ -18,7 +18,10 @@ from retrieval.question import Question, read_question
 from retrieval.ranking import Hit
 from retrieval.request import Ranking, Request
 from retrieval.settings import Settings, Weights
-from retrieval.small_talk import is_wrapping
+from retrieval.small_talk import is_small_talk, is_wrapping
+from retrieval.task_listing import Tasks
+from retrieval.units import Units
+from retrieval.unknown_terms import unknown_terms
 
 if TYPE_CHECKING:
     from indexer.models.interface import Embedder, Reranker
@@ -50,8 +53,11 @@ class Engine:
         is_only_a_filter = not request.question.text and (request.filters.tags or request.filters.day_range())
         if is_only_a_filter:
             request = request._replace(question=request.question._replace(is_only_a_date=True))
+        by_keywords = request._replace(mode="keyword")
+        if request.for_passages and self.settings.abstain and is_small_talk(request.question.text):
+            return self._rank(catalog, by_keywords)._replace(hits=[], confidence=0.0, unknown_terms=())
         if request.mode == "keyword" or request.question.is_only_a_date or not catalog.has_entries():
-            return self._rank(catalog, request._replace(mode="keyword"))
+            return self._rank(catalog, by_keywords)
         from indexer.models.threads import searching
 
         with searching():
@@ -77,8 +83,17 @@ class Engine:
 
         weights = self.settings.keyword_weights if vectors is None else self.settings.weights
         hits, evidence = self._scored_candidates(catalog, request, keywords, vectors, weights)
-        if question.is_only_a_date or not hits:
-            return Ranking(hits, 1.0, evidence, stages.warnings)
+        if question.is_only_a_date:
+            return Ranking(hits, float(bool(hits)), evidence, stages.warnings, is_a_listing=True)
+        tasks = Tasks(catalog, request.filters, request.is_visible)
+        if request.for_passages and weights.task and question.asks_for_tasks:
+            open_items = tasks.open_items(question.spans) if question.asks_only_for_tasks else []
+            if open_items:
+                return Ranking(open_items, 1.0, evidence, stages.warnings, is_a_listing=True)
+            hits = tasks.favour_open(hits, weights.task)
+        unknown = unknown_terms(question, reader) if request.for_passages else []
+        if not hits:
+            return Ranking(hits, 0.0, evidence, stages.warnings, unknown_terms=unknown)
 
         hits = ranking.favour_same_days(hits, weights.same_days)
         best_logit = None
@@ -87,7 +102,10 @@ class Engine:
         if self.settings.newer_first and not question.spans:
             hits = ranking.put_newer_first(hits)
         hits = ranking.apply_precedence(hits, self.precedence)
-        return Ranking(hits, self._confidence(evidence, vectors, best_logit), evidence, stages.warnings)
+        found = Ranking(hits, self._confidence(evidence, vectors, best_logit), evidence, stages.warnings)
+        if self.settings.whole_units:
+            found = found._replace(unit_of=Units(catalog, request.filters, evidence, tasks).of)
+        return found._replace(unknown_terms=unknown)
 
     def _keyword_reader(self, catalog: Catalog) -> LexicalReader:
         reader = LexicalReader(self.paths.lexical)
@@ -104,7 +122,8 @@ class Engine:
         weights: Weights,
     ) -> tuple[list[Hit], Evidence]:
         depth = self.settings.candidates
-        pool = Pool(catalog, request.question, request.filters, keywords, vectors, finds_status_lines=request.for_passages)
+        folds = request.for_passages and self.settings.fold_repeats
+        pool = Pool(catalog, request.question, request.filters, keywords, vectors, finds_status_lines=folds)
         pool.look(depth)
         further: set[int] = set()
         while True:
@@ -118,8 +137,9 @@ class Engine:
             hits = _visible(hits, request)
             if not request.question.is_only_a_date:
                 hits = ranking.favour_memory(hits, self.is_memory, weights.memory)
-            if request.for_passages and not request.question.is_only_a_date:
-                hits = [hit for hit in routine.fold(hits, evidence) if not is_wrapping(hit.entry.text)]
+                hits = routine.fold(hits, evidence)
+            if request.for_passages:
+                hits = [hit for hit in hits if not is_wrapping(hit.entry.text)]
             lacking_files = request.files - len({hit.document.id for hit in hits})
             if evidence.is_exhaustive or lacking_files <= 0:
                 return hits, evidence

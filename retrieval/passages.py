@@ -1,136 +1,30 @@
-"""Choosing the entries that fit a budget, and joining those that touch."""
+"""Choosing what goes into a reply: which hits, and how much of what belongs with each."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from indexer.text.token_cost import CHARS_IN_A_TOKEN, CITATION_TOKENS, count_tokens, fitting_length
+from indexer.notes.entry import CUT
+from indexer.text.token_cost import CITATION_TOKENS, count_tokens, fitting_length
+from retrieval.confidence import DOUBTFUL, HOPELESS
+from retrieval.headings import is_in_a_summary
+from retrieval.packer import Packer, Passage, PathOf, own_path, passage_of
 from retrieval.question import Question, match_offset
 from retrieval.ranking import Hit
 from retrieval.request import Ranking
 from retrieval.settings import Settings
-from retrieval.similarity import entry_terms, is_duplicate
 
-CUT = "…"
 _LEADERS = 3
 """The first hits are taken in their order, however much they cost."""
-_EQUAL_FOOTING = 1.0
-"""How close in relevance two entries must be to join across a heading."""
-_LONGEST_JOINED_LEAD = 79
+_LEADERS_GAP = 3.0
+"""A leader this close to the best brings its whole topic."""
+_UNIT_OF_THE_BEST = 0.7
+_UNIT_OF_ANOTHER = 0.3
+"""The most that a unit may take of the budget."""
 _SHORTEST_EXCERPT = 4
 _EXCERPT_PARTS = 4
 """One of this many parts of an excerpt stands before its match."""
-_SURE = 0.6
-_HOPELESS = 0.06
 _GUESS_TOKENS = 140
-
-
-class Passage(NamedTuple):
-    best: Hit
-    first_id: int
-    last_id: int
-    start_line: int
-    end_line: int
-    text: str
-    header: str
-    cut_before: bool
-    cut_after: bool
-    offset: int = 0
-    """Where the text starts in its first entry."""
-
-    def marked(self, text: str) -> str:
-        """With a mark where the passage starts or ends inside a line."""
-        return CUT * self.cut_before + text + CUT * self.cut_after
-
-    @property
-    def tokens(self) -> int:
-        return count_tokens(self.marked(self.text)) + count_tokens(self.header) + CITATION_TOKENS
-
-
-def _joins(first: Hit, second: Hit) -> bool:
-    """Whether two entries that follow each other in a note make one passage."""
-    if first.entry.day != second.entry.day or first.entry.header != second.entry.header:
-        return False
-    if first.entry.headings != second.entry.headings and abs(first.relevance - second.relevance) > _EQUAL_FOOTING:
-        return False  # a weak line of another section must not open a strong passage
-    lead = second.entry.lead
-    return len(lead) <= _LONGEST_JOINED_LEAD and count_tokens(" ".join(lead.split())) < CITATION_TOKENS
-
-
-def _passage_of(run: list[Hit]) -> Passage:
-    first = run[0]
-    last = run[-1]
-    return Passage(
-        best=max(run, key=lambda hit: hit.relevance),
-        first_id=first.id,
-        last_id=last.id,
-        start_line=first.entry.start_line,
-        end_line=last.entry.end_line,
-        text=first.entry.text + "".join(hit.entry.lead + hit.entry.text for hit in run[1:]),
-        header=first.entry.header,
-        cut_before=first.entry.cut_before,
-        cut_after=last.entry.cut_after,
-    )
-
-
-class Packer:
-    """Holds the entries chosen so far, and what they will cost once joined."""
-
-    def __init__(self, budget: int, *, collapse: bool) -> None:
-        self.left = budget
-        self._chosen: dict[int, Hit] = {}
-        self._collapse = collapse
-        self._terms: list[list[str]] = []
-
-    def _joining_before(self, hit: Hit) -> list[Hit]:
-        run = []
-        while hit.id - 1 in self._chosen and _joins(self._chosen[hit.id - 1], hit):
-            hit = self._chosen[hit.id - 1]
-            run.append(hit)
-        return run[::-1]
-
-    def _joining_after(self, hit: Hit) -> list[Hit]:
-        run = []
-        while hit.id + 1 in self._chosen and _joins(hit, self._chosen[hit.id + 1]):
-            hit = self._chosen[hit.id + 1]
-            run.append(hit)
-        return run
-
-    def _cost(self, hit: Hit) -> int:
-        """Joining a chosen entry saves a citation."""
-        before = self._joining_before(hit)
-        after = self._joining_after(hit)
-        paid = sum(_passage_of(run).tokens for run in (before, after) if run)
-        return _passage_of([*before, hit, *after]).tokens - paid
-
-    def add(self, hit: Hit, allowance: float = math.inf) -> int | None:
-        """Take the hit if it fits and is no duplicate. Returns what it cost, or None."""
-        room = min(self.left, allowance)
-        least_cost = len(hit.entry.text) // CHARS_IN_A_TOKEN
-        if hit.id in self._chosen or least_cost > room:
-            return None
-        cost = self._cost(hit)
-        if cost > room:
-            return None
-        if self._collapse:
-            terms = entry_terms(hit.entry)
-            if any(is_duplicate(terms, other) for other in self._terms):
-                return None
-            self._terms.append(terms)
-        self._chosen[hit.id] = hit
-        self.left -= cost
-        return cost
-
-    def passages(self) -> list[Passage]:
-        runs: list[list[Hit]] = []
-        for entry_id, hit in sorted(self._chosen.items()):
-            previous = self._chosen.get(entry_id - 1)
-            if previous and _joins(previous, hit):
-                runs[-1].append(hit)
-            else:
-                runs.append([hit])
-        return sorted(map(_passage_of, runs), key=lambda passage: -passage.best.relevance)
 
 
 def _by_value(hits: Iterable[Hit]) -> list[Hit]:
@@ -140,9 +34,9 @@ def _by_value(hits: Iterable[Hit]) -> list[Hit]:
 
 def worthwhile(ranking: Ranking, settings: Settings) -> list[Hit]:
     hits = ranking.hits
-    if not hits or (settings.abstain and ranking.confidence < _HOPELESS):
+    if not hits or (settings.abstain and ranking.confidence < HOPELESS):
         return []
-    if ranking.evidence.question.is_only_a_date:
+    if ranking.is_a_listing:
         return hits
     best = hits[0].relevance
     part_of_best = min(best * settings.floor_ratio, best)  # the best may be negative
@@ -150,32 +44,85 @@ def worthwhile(ranking: Ranking, settings: Settings) -> list[Hit]:
     return [hit for hit in hits if hit.relevance >= lowest]
 
 
-def pack(ranking: Ranking, settings: Settings, budget: int) -> list[Passage]:
-    """The best hit, then each layer's share for its strong hits, then the rest by value."""
+def pack(ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = own_path) -> list[Passage]:
+    """The best hit, each layer's share for its strong hits, the other leaders, and then the rest by value."""
     question = ranking.evidence.question
     hits = worthwhile(ranking, settings)
     if not hits:
         return []
-    if settings.abstain and ranking.confidence < _SURE:
+    if settings.abstain and ranking.confidence < DOUBTFUL:
         budget = _doubtful_budget(budget, ranking.confidence)
     # Where the question names a time, the same words on another day are another event.
-    packer = Packer(budget, collapse=settings.collapse_duplicates and not question.spans)
-    if packer.add(hits[0]) is None:
-        return _excerpt(hits[0], question, budget)
-    _fill_shares(packer, hits, settings, budget)
-    if not question.is_only_a_date:
-        hits = hits[:_LEADERS] + _by_value(hits[_LEADERS:])
+    packer = Packer(budget, path_of, collapse=settings.collapse_duplicates and not question.spans)
+    choice = _Choice(packer, ranking, budget)
+    if not packer.could_add(hits[0]):
+        return _excerpt(hits[0], question, budget, path_of(hits[0].document))
+    if ranking.is_a_listing:
+        return _listed(packer, hits)
+    if not choice.add(hits[0]):  # there is no room to say that its unit was cut
+        packer.add(hits[0])
+    _fill_shares(choice, hits, settings, budget)
     for hit in hits:
-        packer.add(hit)
+        if not choice.leaders_left:
+            break
+        choice.add(hit)
+    for hit in _by_value(hits):
+        choice.add(hit)
     return packer.passages()
 
 
+class _Choice:
+    """Gives the packer each hit with as much of its unit as its standing earns."""
+
+    def __init__(self, packer: Packer, ranking: Ranking, budget: int) -> None:
+        self.packer = packer
+        self.leaders_left = _LEADERS
+        self._ranking = ranking
+        self._budget = budget
+
+    def add(self, hit: Hit, allowance: float = math.inf) -> bool:
+        if not self.packer.could_add(hit, allowance):
+            return False
+        best = self._ranking.hits[0]
+        unit = self._ranking.unit_of(hit)
+        units = [unit.needed]
+        if self.leaders_left and best.relevance - hit.relevance <= _LEADERS_GAP:
+            units.append(unit.topic)
+        self.leaders_left = max(self.leaders_left - 1, 0)
+        if len(units[-1]) > 1:
+            share = _UNIT_OF_THE_BEST if hit is best else _UNIT_OF_ANOTHER
+            allowance = min(allowance, count_tokens(hit.entry.text) + share * self._budget)
+        return self.packer.add(hit, *units, allowance=allowance)
+
+
+def _listed(packer: Packer, hits: list[Hit]) -> list[Passage]:
+    # An entry that did not fit may do so once both of its neighbours are in, since it then saves a citation.
+    for hit in hits + hits:
+        packer.add(hit)
+    return _in_reading_order(packer.passages())
+
+
+def _in_reading_order(passages: list[Passage]) -> list[Passage]:
+    """Each day where its best passage stood: its summary, and then the rest as it was written."""
+    days = list(dict.fromkeys(passage.best.entry.day for passage in passages))
+
+    def place(passage: Passage) -> tuple[int, bool, str, int]:
+        entry = passage.best.entry
+        return days.index(entry.day), not is_in_a_summary(entry), passage.path, passage.first_id
+
+    relevances = [passage.best.relevance for passage in passages]
+    return [
+        passage._replace(best=passage.best._replace(relevance=relevance))
+        for passage, relevance in zip(sorted(passages, key=place), relevances, strict=True)
+    ]
+
+
 def _doubtful_budget(budget: int, confidence: float) -> int:
-    sureness = (confidence - _HOPELESS) / (_SURE - _HOPELESS)
+    sureness = (confidence - HOPELESS) / (DOUBTFUL - HOPELESS)
     return min(budget, round(_GUESS_TOKENS + sureness**2 * budget))
 
 
-def _fill_shares(packer: Packer, hits: list[Hit], settings: Settings, budget: int) -> None:
+def _fill_shares(choice: _Choice, hits: list[Hit], settings: Settings, budget: int) -> None:
     """Keep one layer from crowding out the strong hits of another. The packer holds the best hit so far."""
     best = hits[0]
     strong = [hit for hit in hits if hit.relevance >= best.relevance - settings.share_floor]
@@ -185,17 +132,22 @@ def _fill_shares(packer: Packer, hits: list[Hit], settings: Settings, budget: in
     allowances: defaultdict[str, float] = defaultdict(float)
     for layer, share in settings.shares._asdict().items():
         allowances[layer] = share * scale
-    allowances[best.document.layer] -= budget - packer.left
+    allowances[best.document.layer] -= budget - choice.packer.left
     for hit in strong:
         layer = hit.document.layer
-        allowances[layer] -= packer.add(hit, allowances[layer]) or 0
+        left = choice.packer.left
+        choice.add(hit, allowances[layer])
+        allowances[layer] -= left - choice.packer.left
 
 
-def _excerpt(hit: Hit, question: Question, budget: int) -> list[Passage]:
-    """For a budget too small for the best entry: the part of it around the match."""
+def _excerpt(hit: Hit, question: Question, budget: int, path: str) -> list[Passage]:
+    """For a budget too small for the best entry: the part of it around the match, with its headings if they fit."""
     entry = hit.entry
     text = entry.text
-    room = budget - CITATION_TOKENS - count_tokens(CUT * 2)
+    frame = passage_of([hit._replace(repeats=0)], path)._replace(header="", text=CUT * 2)
+    if frame.tokens > budget // 2:
+        frame = frame._replace(headings=())
+    room = budget - frame.tokens
     if room < _SHORTEST_EXCERPT:
         return []
     match = match_offset(text, question) or 0
@@ -203,14 +155,10 @@ def _excerpt(hit: Hit, question: Question, budget: int) -> list[Passage]:
     start_that_fills_the_room = len(text) - _fitting_end(text, room)
     start = min(start_before_match, start_that_fills_the_room)
     end = start + fitting_length(text[start:], room)
-    passage = Passage(
-        best=hit,
-        first_id=hit.id,
-        last_id=hit.id,
+    passage = frame._replace(
         start_line=entry.start_line + text.count("\n", 0, start),
         end_line=entry.start_line + text.count("\n", 0, end),
         text=text[start:end],
-        header="",
         cut_before=bool(start or entry.cut_before),
         cut_after=bool(end < len(text) or entry.cut_after),
         offset=start,

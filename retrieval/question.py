@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_QUERY_CHARS
-from indexer.text.analysis import WORD_MARK, analyse, is_cjk, lowered_in_place, units, word_terms
+from indexer.text.analysis import WORD_MARK, analyse, fold, is_cjk, lowered_in_place, units, word_terms
 from retrieval import stopwords
 from retrieval.timeexpr import Span, read_times
 
@@ -39,6 +39,20 @@ class Question(NamedTuple):
     """Texts to embed; the first counts double."""
     spans: tuple[Span, ...] = ()
     is_only_a_date: bool = False
+
+    @property
+    def asks_for_tasks(self) -> bool:
+        return re.search(stopwords.ASKING_FOR_TASKS, _plain(self.text)) is not None
+
+    @property
+    def asks_only_for_tasks(self) -> bool:
+        """Whether it asks for open tasks on no subject in particular."""
+        rest = re.sub(stopwords.ASKING_FOR_TASKS, " ", _plain(" ".join(self.meanings)))
+        return self.asks_for_tasks and _asks_only_what_happened(re.sub(stopwords.TASK_WORDS, " ", rest))
+
+
+def _plain(text: str) -> str:
+    return fold(text).lower().replace("'", "")
 
 
 def clean(text: str) -> str:

@@ -1,13 +1,14 @@
 """What the engine is asked, and what it answers."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from indexer.store.catalog import Document, Filters
 from retrieval.candidates import Evidence
 from retrieval.question import Question
 from retrieval.ranking import Hit
+from retrieval.units import Unit, alone
 
 Mode = Literal["keyword", "vector", "hybrid"]
 
@@ -36,6 +37,11 @@ class Ranking(NamedTuple):
     """How likely it is that the memory answers the question at all."""
     evidence: Evidence
     warnings: list[str]
+    is_a_listing: bool = False
+    """The hits are those of a period or the open tasks, and none is better than another by much."""
+    unit_of: Callable[[Hit], Unit] = alone
+    """It may read from the catalog, which must still be open."""
+    unknown_terms: Sequence[str] = ()
 
     def score(self, behind_best: float) -> float:
         """In 0..1, and comparable between questions, for a hit whose relevance is this far from the best."""

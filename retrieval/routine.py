@@ -27,5 +27,7 @@ def fold(hits: "list[Hit]", evidence: Evidence) -> "list[Hit]":
         wanted = evidence.masks.get(best.id, 0)
         as_good = [hit for hit in alike if evidence.masks.get(hit.id, 0) & wanted == wanted]
         newest = max(as_good, key=lambda hit: (hit.entry.day, hit.entry.time or "", hit.id))
-        kept[best.id] = newest.plus("newer", best.relevance - newest.relevance)._replace(repeats=evidence.repeats[shape])
+        kept[best.id] = newest.plus("newer", best.relevance - newest.relevance)._replace(
+            repeats=evidence.repeats[shape]
+        )
     return [kept.get(hit.id, hit) for hit in hits if hit.id in kept or hit.id not in shapes]

@@ -31,6 +31,8 @@ class Weights(NamedTuple):
     other_language: float = 0.0
     memory: float = 0.0
     routine: float = 0.0
+    task: float = 0.0
+    later: float = 0.0
 
 
 class Shares(NamedTuple):
@@ -46,10 +48,11 @@ class Settings(NamedTuple):
         keyword=1.8, coverage=1.6, keyword_neighbours=1.0, reply=0.8, label=0.7, vector=3.0, vector_alone=8.0,
         vector_neighbours=3.2, date=3.6, same_days=1.4, substance=0.25, rerank=0.36,
         entities=1.0, importance=0.6, recency=0.05, heading=1.0, other_language=1.0, memory=1.5, routine=1.5,
+        task=1.5, later=1.0,
     )  # fmt: skip
     keyword_weights: Weights = Weights(
         keyword=2.6, coverage=2.8, keyword_neighbours=1.8, reply=1.6, label=0.9, date=3.6, same_days=1.4,
-        substance=0.3, entities=1.0, importance=0.6, recency=0.05, heading=1.0, memory=1.5, routine=1.5,
+        substance=0.3, entities=1.0, importance=0.6, recency=0.05, heading=1.0, memory=1.5, routine=1.5, task=1.5,
     )  # fmt: skip
     """Used where there are no vectors."""
     shares: Shares = Shares()
@@ -66,6 +69,8 @@ class Settings(NamedTuple):
     abstain: bool = True
     collapse_duplicates: bool = True
     newer_first: bool = True
+    fold_repeats: bool = True
+    whole_units: bool = True
     entry_tokens: int = DEFAULT_ENTRY_TOKENS
 
 

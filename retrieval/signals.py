@@ -57,11 +57,16 @@ def worth_of(evidence: Evidence) -> Callable[[int], float]:
     return worth
 
 
-def heading(evidence: Evidence) -> list[float]:
-    """How much of the question its headings and parent items hold."""
+def heading_share(evidence: Evidence) -> Callable[[int], float]:
+    """For an entry's id, how much of the question its headings and parent items hold."""
     worth = worth_of(evidence)
     whole = sum(term.value for term in evidence.terms) or 1.0
-    return [evidence.trust * worth(evidence.heading_masks.get(each.id, 0)) / whole for each in evidence.candidates]
+    return lambda entry_id: evidence.trust * worth(evidence.heading_masks.get(entry_id, 0)) / whole
+
+
+def heading(evidence: Evidence) -> list[float]:
+    share = heading_share(evidence)
+    return [share(each.id) for each in evidence.candidates]
 
 
 def routine(evidence: Evidence) -> list[float]:

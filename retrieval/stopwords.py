@@ -27,3 +27,28 @@ SMALL_TALK = (
     r"|辛苦了?|好[的嘞呀啊吧]|收到|明白了?|知道了|没问题|不客气|再见|拜拜|嗯+|哈哈+|^[好行](?=\W*$)"
 )
 PARTICLES = "[啊呀哦啦哈吗呢吧了]"
+
+_UNTELLING = """anything anyone ever exactly currently latest lately remind remember recall usually actually really
+    whos wheres whens hows didnt doesnt dont isnt wasnt havent hasnt wont cant shouldnt weve ive theyre youre
+    记得 知道 告诉 提醒 时候 来着 需要 应该 可以 情况"""
+UNTELLING = frozenset(_UNTELLING.split())
+"""Words of asking. That no note holds one says nothing."""
+
+PARTS_OF_A_RECORD = (
+    r"(?:the |root |final |suggested )?(?:problem|issue|error|symptom|what happened|what went wrong|impact|cause"
+    r"|diagnosis|analysis|fix|solution|resolution|workaround|result|outcome|lesson|lessons learned|context|background"
+    r"|detail|decision|option|alternative|reason|rationale|why|consequence|conclusion)s?"
+    r"|(?:问题|现象|症状|故障|错误|影响|根本原因|原因|根因|排查|分析|解决|修复|处理|对策|结果|教训|背景"
+    r"|决定|决策|方案|理由|结论)(?:描述|分析|过程|方案|办法|方法|措施)?"
+)
+SUMMARY = r"summary|recap|wrap.?up|highlights|tl;?dr|in brief|end of (?:the )?day|总结|小结|日结|回顾|摘要|概要|复盘"
+ASKING_FOR_TASKS = (
+    r"\b(?:to-?dos?|(?<=my )to do|(?:left|still|have|need|remains?) to (?:do|be done)|outstanding|unfinished|unticked"
+    r"|pending|(?:open|remaining) (?:tasks?|items?|actions?)|still (?:open|waiting|owed?)|action items?|backlog"
+    r"|(?:tasks?|items?) (?:are |is )?(?:open|left)|not (?:yet )?done|havent (?:\w+ )?(?:done|finished))\b"
+    r"|待办|代办|未完成|未办|[没未](?:有)?(?:做|办|完成|弄|处理)完?|[还尚][剩差欠]|(?:还有|哪些).{0,6}要(?:做|办|处理)"
+)
+TASK_WORDS = (
+    r"\b(?:tasks?|items?|things?|list|still|open|left|any(?:thing)?|show|now|current(?:ly)?|yet)\b"
+    r"|事项|事情|任务|清单|列表|现在|目前|[还有事]"
+)

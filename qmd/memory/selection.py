@@ -1,13 +1,15 @@
 """Entries chosen by their place rather than by a question, as passages within a budget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from indexer.store.catalog import Catalog, document_of
 from qmd.index import freshness
 from qmd.index.opened import Index
-from qmd.operations.search_passages import RecalledPassage, present
-from retrieval.passages import Packer
+from qmd.operations.recalled import RecalledPassage
+from qmd.operations.search_passages import path_finder, present
+from retrieval.packer import Packer
 from retrieval.ranking import Hit
+from retrieval.units import Unit, alone
 
 
 def hits_at(index: Index, catalog: Catalog, entry_ids: Sequence[int]) -> list[Hit]:
@@ -23,10 +25,16 @@ def is_bare_heading(hit: Hit) -> bool:
     return hit.entry.text.startswith("#") and hit.entry.text.lstrip("#")[:1] == " " and len(hit.entry.text) < 80
 
 
-def packed(index: Index, catalog: Catalog, hits: Iterable[Hit], budget: int) -> tuple[list[RecalledPassage], int]:
-    """The hits that fit, the earlier ones first, and how many did not."""
-    packer = Packer(budget, collapse=False)
+def packed(
+    index: Index, catalog: Catalog, hits: Iterable[Hit], budget: int, unit_of: Callable[[Hit], Unit] = alone
+) -> tuple[list[RecalledPassage], int]:
+    """The hits that fit, the earlier ones first, and how many did not. The first brings its whole topic."""
+    packer = Packer(budget, path_finder(index), collapse=False)
     left_out = 0
-    for place, hit in enumerate({hit.id: hit for hit in hits}.values()):
-        left_out += packer.add(hit._replace(relevance=-place)) is None
+    for place, given in enumerate({hit.id: hit for hit in hits}.values()):
+        hit = given._replace(relevance=-place)
+        if packer.could_add(hit):
+            unit = unit_of(hit)
+            packer.add(hit, *([unit.needed] if place else unit))
+        left_out += not packer.holds(hit)
     return [present(index, catalog, passage, 1.0) for passage in packer.passages()], left_out

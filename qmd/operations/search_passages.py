@@ -1,94 +1,29 @@
 """`memory_search`: the passages that answer a question, within a budget."""
 
 import os
-from dataclasses import dataclass
 from datetime import date
-from functools import partial
-from typing import Any, get_args
+from functools import cache, partial
+from typing import get_args
 
 from indexer.errors import QmdError
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Document, Filters
-from indexer.text.token_cost import CITATION_TOKENS, count_tokens
+from indexer.text.token_cost import count_tokens
 from qmd.index import freshness
 from qmd.index.filters import check_count, make_filters, within_paths
 from qmd.index.opened import Index
 from qmd.operations.explain import signal_parts
+from qmd.operations.recalled import Recall, RecalledPassage, warning_lines
 from qmd.search_options import PassageOptions, SortOrder, with_defaults
-from retrieval.passages import Passage, pack
+from retrieval.packer import Passage, PathOf
 from retrieval.question import read_question
 from retrieval.ranking import Hit
+from retrieval.reply import reply_to
 from retrieval.request import Mode, Ranking, Request
 
 _SORT_ORDERS = get_args(SortOrder)
-
-
-@dataclass(frozen=True, kw_only=True)
-class RecalledPassage:
-    path: str
-    start_line: int
-    end_line: int
-    score: float
-    snippet: str
-    layer: str
-    date: date | None
-    tokens: int
-    header: str | None = None
-    """For table rows, the table's header row."""
-    masked: bool = False
-    explain: dict[str, float] | None = None
-
-    @property
-    def citation(self) -> str:
-        return cite(self.path, self.start_line, self.end_line)
-
-    @property
-    def label(self) -> str:
-        """Its citation, and its date where the path does not tell it."""
-        if self.date and str(self.date) not in self.path:
-            return f"{self.citation}, {self.date}"
-        return self.citation
-
-    def as_text(self) -> str:
-        return "\n".join(filter(None, [f"[{self.label}]", self.header, self.snippet]))
-
-    def to_json(self) -> dict[str, Any]:
-        optional = {"header": self.header, "masked": self.masked, "explain": self.explain}
-        return {
-            "path": self.path,
-            "startLine": self.start_line,
-            "endLine": self.end_line,
-            "score": round(self.score, 3),
-            "snippet": self.snippet,
-            "layer": self.layer,
-            "date": self.date and self.date.isoformat(),
-            "tokens": self.tokens,
-            "citation": self.citation,
-            **{key: value for key, value in optional.items() if value},
-        }
-
-
-@dataclass(frozen=True, kw_only=True)
-class Recall:
-    results: list[RecalledPassage]
-    warnings: list[str]
-
-    @property
-    def tokens(self) -> int:
-        return sum(passage.tokens for passage in self.results)
-
-    def as_text(self) -> str:
-        return "\n\n".join(passage.as_text() for passage in self.results) or "Nothing in memory answers this."
-
-    def to_json(self) -> dict[str, Any]:
-        reply = {"results": [each.to_json() for each in self.results], "tokens": self.tokens, "warnings": self.warnings}
-        return {**reply, "masked": True} if any(each.masked for each in self.results) else reply
-
-
-def cite(path: str, start_line: int, end_line: int) -> str:
-    if end_line > start_line:
-        return f"{path}#L{start_line}-L{end_line}"
-    return f"{path}#L{start_line}"
+_MOST_FOR_WARNINGS = 0.3
+"""Of the budget. Warnings must not leave a small one without an answer."""
 
 
 def shortest_path(index: Index, document: Document) -> str:
@@ -99,6 +34,11 @@ def shortest_path(index: Index, document: Document) -> str:
         if other != own and os.path.lexists(other) and collection.admits(document.path):
             return f"qmd://{document.collection}/{document.path}"
     return document.path
+
+
+def path_finder(index: Index) -> PathOf:
+    """`shortest_path`, which looks at the disk once for each note."""
+    return cache(partial(shortest_path, index))
 
 
 def prepare(index: Index) -> None:
@@ -145,23 +85,39 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     budget = options["budget"] or sum(settings.shares)
     refresh(index, filters)
 
-    def work(catalog: Catalog) -> list[RecalledPassage]:
+    def work(catalog: Catalog) -> Recall:
         scope = within_paths(index, catalog, filters, options)
         ranking = rank(index, catalog, text, scope, rerank=options["rerank"])
-        _warn_if_days_overflow(index, ranking, budget)
+        _warn_if_a_listing_overflows(index, ranking, budget)
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
-        passages = _sorted(index, pack(ranking, settings, budget), options["sort"])
-        return [
+        for_warnings = min(count_tokens(warning_lines(index.warnings)), int(_MOST_FOR_WARNINGS * budget))
+        reply = reply_to(ranking, settings, budget - for_warnings, path_finder(index))
+        results = [
             present(index, catalog, passage, score_of(ranking, passage.best), explain=options["explain"])
-            for passage in passages[: options["limit"]]
+            for passage in _sorted(index, reply.passages, options["sort"])[: options["limit"]]
         ]
+        return Recall(
+            results=results,
+            warnings=index.warnings,
+            confidence=reply.verdict.level,
+            unknown_terms=reply.verdict.unknown_terms,
+            _last_line=reply.verdict.line,
+            _is_best_first=options["sort"] == "relevance",
+        )
 
-    return Recall(results=index.read(work), warnings=index.warnings)
+    return index.read(work)
 
 
-def _warn_if_days_overflow(index: Index, ranking: Ranking, budget: int) -> None:
-    if ranking.evidence.question.is_only_a_date and sum(count_tokens(hit.entry.text) for hit in ranking.hits) > budget:
+def _warn_if_a_listing_overflows(index: Index, ranking: Ranking, budget: int) -> None:
+    if (
+        not ranking.is_a_listing
+        or sum(count_tokens(hit.entry.text) for hit in ranking.hits if not hit.repeats) <= budget
+    ):
+        return
+    if ranking.evidence.question.is_only_a_date:
         index.warn("those days hold more than fits the budget; raise it, or read their notes with memory_get")
+    else:
+        index.warn("there are more open tasks than fit the budget; raise it, or name a subject")
 
 
 def score_of(ranking: Ranking, hit: Hit) -> float:
@@ -186,18 +142,22 @@ def present(
 ) -> RecalledPassage:
     best = passage.best
     snippet = passage.marked(index.masker.cover(passage.text, *_surroundings(catalog, passage)))
+    headings = index.masker.cover("\n".join(passage.headings))
     return RecalledPassage(
-        path=shortest_path(index, best.document),
+        path=passage.path,
         start_line=passage.start_line,
         end_line=passage.end_line,
         score=score,
         snippet=snippet,
         layer=best.document.layer,
         date=best.entry.day,
-        tokens=count_tokens(snippet) + count_tokens(passage.header) + CITATION_TOKENS,
+        tokens=passage.tokens,
         header=index.masker.cover(passage.header) or None,
-        masked=snippet != passage.marked(passage.text),
+        masked=snippet != passage.marked(passage.text) or headings != "\n".join(passage.headings),
         explain=signal_parts(best) if explain else None,
+        headings=tuple(filter(None, headings.split("\n"))),
+        more=passage.more,
+        repeats=best.repeats,
     )
 
 

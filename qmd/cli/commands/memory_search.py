@@ -1,8 +1,9 @@
 """`memory_search` and `memory_get`, which are also `memory search` and `memory get`."""
 
+from functools import partial
 from typing import Annotated, Unpack
 
-from typer import Argument, Context
+from typer import Argument, Context, Option
 
 from indexer.errors import QmdError
 from qmd.cli import options as shared
@@ -10,8 +11,11 @@ from qmd.cli.invocation import Invocation
 from qmd.cli.output.hits import explained, highlighted
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.operations import get_note, search_passages
+from qmd.operations.recalled import Recall, quote_of, text_of, text_with_warnings
 from qmd.search_options import PassageOptions
+from retrieval import text_form
 from retrieval.question import Question, read_question
+from retrieval.text_form import Quote
 
 app = new_app()
 
@@ -26,6 +30,7 @@ def memory_search(
     *,
     reveal: shared.Reveal = False,
     json: shared.Json = False,
+    with_text: Annotated[bool, Option("--with-text", help="With --json: add the text form, as `text`.")] = False,
     **options: Unpack[PassageOptions],
 ) -> None:
     """Return the lines that answer a question, within a token budget.
@@ -39,28 +44,34 @@ def memory_search(
     text = " ".join(query or [])
     found = search_passages.memory_search(index, text, options)
     if json:
-        out.print_json(found.to_json())
-        return
-    question = read_question(text, index.environment.now().date())
-    blocks = [_styled(out, passage, question) for passage in found.results]
-    out.print_styled("\n\n".join(blocks) or found.as_text())
+        as_text = {"text": text_with_warnings(found)} if with_text else {}
+        out.print_json(found.to_json() | as_text)
+    elif out.terminals[0] or options.get("explain"):
+        question = read_question(text, index.environment.now().date())
+        out.print_styled(text_of(found, partial(_styled, out, question, found)))
+    else:
+        out.print(found.as_text())
 
 
-def _styled(out: Invocation, passage: search_passages.RecalledPassage, question: Question) -> str:
+def _styled(out: Invocation, question: Question, found: Recall, quote: Quote, previous: Quote | None) -> str:
+    """For people, with the layer and the score."""
+    passage = next(each for each in found.results if quote_of(each) == quote)
     details = f"{passage.layer}, {passage.score:.0%}"
     if passage.explain:
         details += f"  {explained(passage.explain)}"
-    lines = [f"{out.style(passage.label, 'cyan')}  {out.style(details, 'dim')}"]
-    if passage.header:
-        lines.append(out.style(passage.header, "dim"))
-    lines.append(highlighted(out, passage.snippet, question))
-    return "\n".join(lines)
+    label = text_form.label(quote, previous)
+    first_line = [out.style(quote.citation, "cyan"), label and out.style(label, "bold"), out.style(details, "dim")]
+    lines = ["  ".join(filter(None, first_line))]
+    if quote.header:
+        lines.append(out.style(quote.header, "dim"))
+    lines.append(highlighted(out, quote.snippet, question))
+    return "\n".join(lines + [out.style(note, "dim") for note in text_form.footnotes(quote)])
 
 
 @app.command("get")
 def memory_get(
     context: Context,
-    path: Annotated[str, Argument(metavar="<path>", help="A path or citation, as memory_search gives it.")],
+    path: Annotated[str, Argument(metavar="<path>", help="A path, a citation, or PATH#Heading.")],
     from_line: shared.FromLine = None,
     lines: shared.MaxLines = None,
     reveal: shared.Reveal = False,

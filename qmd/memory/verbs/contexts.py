@@ -1,7 +1,8 @@
 """Prompt-ready contexts: `recall` in layers, and `load` from a tree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 from indexer.errors import QmdError
@@ -17,10 +18,14 @@ from qmd.memory.selection import hits_at, is_bare_heading, packed
 from qmd.memory.verbs.reports import note_heats
 from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
-from qmd.operations.search_passages import RecalledPassage
+from qmd.operations.recalled import RecalledPassage, quote_of
+from retrieval import text_form
 from retrieval.passages import worthwhile
 from retrieval.ranking import Hit
+from retrieval.reply import verdict_on
 from retrieval.request import Ranking
+from retrieval.text_form import Quote
+from retrieval.units import Unit, alone
 
 PRESETS = {"micro": 600, "short": 1000, "deep": 1800}
 _TITLES = {WORKING: "Working memory", SEMANTIC: "Knowledge", EPISODIC: "Episodes", RAW: "Raw log"}
@@ -33,27 +38,34 @@ _SPARK_IDLE_DAYS = 7
 _MOST_SPARKS = 3
 
 
-def _shown(workspace: Workspace, passage: RecalledPassage) -> str:
-    if not passage.header:
-        return passage.as_text()
+def _shown(workspace: Workspace, quote: Quote, previous: Quote | None) -> str:
+    text = text_form.printed(quote, previous)
+    if not quote.header:
+        return text
     confidences = []
-    for line in passage.snippet.split("\n"):
-        value = tables.row_of(passage.header, line).confidence(workspace.today)
+    for line in quote.snippet.split("\n"):
+        value = tables.row_of(quote.header, line).confidence(workspace.today)
         if value is not None:
             confidences.append(f"{value:.2f}")
     if not confidences:
-        return passage.as_text()
-    return f"{passage.as_text()}\n(confidence today: {', '.join(confidences)})"
+        return text
+    return f"{text}\n(confidence today: {', '.join(confidences)})"
 
 
 def _section(
-    workspace: Workspace, catalog: Catalog, title: str, hits: Sequence[Hit], budget: int
+    workspace: Workspace,
+    catalog: Catalog,
+    title: str,
+    hits: Sequence[Hit],
+    budget: int,
+    unit_of: Callable[[Hit], Unit] = alone,
 ) -> tuple[str, list[RecalledPassage]]:
     """Titles and citations count against the budget too."""
     allowance = budget
     while allowance > CITATION_TOKENS:
-        passages, _ = packed(workspace.index, catalog, hits, allowance)
-        text = "\n\n".join([f"## {title}", *(_shown(workspace, passage) for passage in passages)]) + "\n\n"
+        passages, _ = packed(workspace.index, catalog, hits, allowance, unit_of)
+        quotes = text_form.by_file([quote_of(passage) for passage in passages])
+        text = f"## {title}\n\n{text_form.as_text(quotes, show=partial(_shown, workspace))}\n\n"
         if count_tokens(text) <= budget:
             return (text, passages) if passages else ("", [])
         allowance = min(allowance, sum(passage.tokens for passage in passages)) - (count_tokens(text) - budget)
@@ -113,25 +125,33 @@ def recall(
     check_count("the budget", budget)
     total = budget or (sizes[preset] if preset else sum(settings.shares))
     raw_share = _RAW_SHARE if raw else 0.0
-    scale = total * (1 - raw_share) / max(sum(settings.shares), 1)
-    shares = {layer: int(share * scale) for layer, share in settings.shares._asdict().items()}
     search_passages.prepare(index)
     filters = make_filters(index, {"layers": LAYERS if raw else ()})
     search_passages.refresh(index, filters)
 
     def work(catalog: Catalog) -> Reply:
-        related = worthwhile(search_passages.rank(index, catalog, query, filters), settings)
+        ranking = search_passages.rank(index, catalog, query, filters)
+        related = worthwhile(ranking, settings)
+        verdict = verdict_on(ranking, total, is_answered=bool(related))
+        room = total - count_tokens(verdict.line)
+        scale = room * (1 - raw_share) / max(sum(settings.shares), 1)
+        shares = {layer: int(share * scale) for layer, share in settings.shares._asdict().items()}
         hits = {
             layer: [hit for hit in related if hit.document.layer == layer and not is_bare_heading(hit)]
             for layer in LAYERS
         }
         hits[WORKING] = _working_hits(workspace, catalog, filters, related)
         hits[EPISODIC] = [*hits[EPISODIC][:1], *_latest_episodes(workspace, catalog, filters), *hits[EPISODIC][1:]]
-        sections = [_section(workspace, catalog, _TITLES[layer], hits[layer], share) for layer, share in shares.items()]
-        left = total - sum(count_tokens(text) for text, _ in sections)
-        sections.append(_section(workspace, catalog, _TITLES[RAW], hits[RAW], left))
+        sections = [
+            _section(workspace, catalog, _TITLES[layer], hits[layer], share, ranking.unit_of)
+            for layer, share in shares.items()
+        ]
+        left = room - sum(count_tokens(text) for text, _ in sections)
+        sections.append(_section(workspace, catalog, _TITLES[RAW], hits[RAW], left, ranking.unit_of))
         _warn_of_unshown_holds(workspace, hits[WORKING], sections[0][1])
-        return _context_reply(sections, total)
+        if any(text for text, _ in sections):
+            sections.append((verdict.line, []))
+        return _context_reply(sections, total, confidence=verdict.level, unknownTerms=verdict.unknown_terms)
 
     reply = index.read(work)
     return replace(reply, text=reply.text or "Nothing in memory bears on this.")

@@ -17,7 +17,7 @@ from qmd.memory.selection import hits_at, packed
 from qmd.memory.verbs import dory
 from qmd.memory.verbs.daily import When, log_path, saved
 from qmd.memory.workspace import Workspace
-from qmd.operations import search_passages
+from qmd.operations import recalled, search_passages
 from retrieval.similarity import content_terms, is_duplicate, is_same_subject
 
 _MINUTES_IN = {"m": 1, "h": 60}
@@ -97,7 +97,7 @@ def recent(
     index.update()
     filters = make_filters(index, {"layers": USUAL_LAYERS, "since": cutoff.date(), "until": workspace.today})
 
-    def work(catalog: Catalog) -> list[search_passages.RecalledPassage]:
+    def work(catalog: Catalog) -> list[recalled.RecalledPassage]:
         hits = hits_at(index, catalog, catalog.entry_ids(filters, 4 * budget))
         # An entry without a time of day may be from any hour of its day.
         hits = [hit for hit in hits if (hit.entry.day, hit.entry.time or "24") >= (cutoff.date(), f"{cutoff:%H:%M}")]
@@ -107,7 +107,7 @@ def recent(
             index.warn(f"{left_out} entries did not fit the budget; raise it, or shorten the period")
         return sorted(passages, key=lambda each: (each.date, each.path, each.start_line))
 
-    found = search_passages.Recall(results=index.read(work), warnings=[])
+    found = recalled.Recall(results=index.read(work), warnings=[])
     data = {"since": f"{cutoff:%Y-%m-%dT%H:%M}", "results": found.to_json()["results"], "tokens": found.tokens}
     return Reply(found.as_text() if found.results else f"Nothing since {cutoff:%Y-%m-%d %H:%M}.", data)
 

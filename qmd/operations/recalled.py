@@ -1,0 +1,116 @@
+"""What `memory_search` returns, as Python values, JSON and text."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from retrieval import text_form
+from retrieval.confidence import Level
+from retrieval.text_form import Quote, cite
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecalledPassage:
+    path: str
+    start_line: int
+    end_line: int
+    score: float
+    snippet: str
+    layer: str
+    date: date | None
+    tokens: int
+    header: str | None = None
+    """For table rows, the table's header row."""
+    masked: bool = False
+    explain: dict[str, float] | None = None
+    headings: tuple[str, ...] = ()
+    """The headings and parent items above it, outermost first."""
+    more: tuple[int, int] | None = None
+    """Where it is only a part of its list or section, the first and last line of the whole."""
+    repeats: int = 0
+    """For a status line that stands for others, how often one like it was written."""
+
+    @property
+    def citation(self) -> str:
+        return cite(self.path, self.start_line, self.end_line)
+
+    @property
+    def label(self) -> str:
+        """Its citation, and its date where the path does not tell it."""
+        if self.date and str(self.date) not in self.path:
+            return f"{self.citation}, {self.date}"
+        return self.citation
+
+    def as_text(self) -> str:
+        return text_form.printed(quote_of(self))
+
+    def to_json(self) -> dict[str, Any]:
+        optional = {
+            "header": self.header,
+            "more": self.more and cite(self.path, *self.more),
+            "repeats": self.repeats,
+            "masked": self.masked,
+            "explain": self.explain,
+        }
+        return {
+            "path": self.path,
+            "startLine": self.start_line,
+            "endLine": self.end_line,
+            "score": round(self.score, 3),
+            "headings": list(self.headings),
+            "snippet": self.snippet,
+            "layer": self.layer,
+            "date": self.date and self.date.isoformat(),
+            "tokens": self.tokens,
+            "citation": self.citation,
+            **{key: value for key, value in optional.items() if value},
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recall:
+    results: list[RecalledPassage]
+    warnings: list[str]
+    confidence: Level = "high"
+    """How likely it is that the memory answers the question."""
+    unknown_terms: list[str] = field(default_factory=list)
+    """The question's telling words that no note holds."""
+    _last_line: str = ""
+    _is_best_first: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return sum(passage.tokens for passage in self.results)
+
+    def as_text(self) -> str:
+        return text_of(self)
+
+    def to_json(self) -> dict[str, Any]:
+        reply = {
+            "results": [each.to_json() for each in self.results],
+            "confidence": self.confidence,
+            "unknownTerms": self.unknown_terms,
+            "tokens": self.tokens,
+            "warnings": self.warnings,
+        }
+        return {**reply, "masked": True} if any(each.masked for each in self.results) else reply
+
+
+def quote_of(passage: RecalledPassage) -> Quote:
+    place = (passage.path, passage.start_line, passage.end_line, passage.date)
+    return Quote(*place, passage.headings, passage.header or "", passage.snippet, passage.more, passage.repeats)
+
+
+def text_of(recall: Recall, show: text_form.Show = text_form.printed) -> str:
+    """A file's passages stand together, unless another order was asked for."""
+    quotes = [quote_of(passage) for passage in recall.results]
+    return text_form.as_text(text_form.by_file(quotes) if recall._is_best_first else quotes, recall._last_line, show)
+
+
+def warning_lines(warnings: list[str]) -> str:
+    return "".join(f"\nWarning: {warning}" for warning in warnings)
+
+
+def text_with_warnings(recall: Recall) -> str:
+    """For a model, which sees no stderr."""
+    return recall.as_text() + warning_lines(recall.warnings)
