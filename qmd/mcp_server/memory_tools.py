@@ -14,6 +14,7 @@ from qmd.mcp_server.arguments import with_arguments
 from qmd.mcp_server.replies import reply, text_item
 from qmd.operations import get_note, search_passages
 from qmd.search_options import PassageOptions
+from retrieval.text_form import cite
 
 _CORPUS_LAYERS: dict[str | None, Sequence[str]] = {"all": LAYERS, "sessions": (RAW,)}
 
@@ -25,9 +26,21 @@ def _json_reply(index: Index, data: dict[str, Any]) -> CallToolResult:
     return result
 
 
+def _as_text(excerpt: get_note.Excerpt) -> str:
+    if not excerpt.found:
+        return f"{excerpt.path} does not exist yet."
+    if not excerpt.lines:
+        return f"{excerpt.path} has no line {excerpt.from_line}."
+    lines = [cite(excerpt.path, excerpt.from_line, excerpt.from_line + excerpt.lines - 1), excerpt.text]
+    if excerpt.next_from:
+        lines.append(f"(nextFrom: {excerpt.next_from})")
+    return "\n".join(lines)
+
+
 class MemoryTools:
-    def __init__(self, open_index: Callable[[], Index]) -> None:
+    def __init__(self, open_index: Callable[[], Index], *, as_text: bool) -> None:
         self._open_index = open_index
+        self._as_text = as_text
 
     def _open(self, corpus: str | None) -> Index:
         if corpus == "wiki":
@@ -46,12 +59,14 @@ class MemoryTools:
     ) -> CallToolResult:
         """Search memory before answering about past work, decisions, dates, people or preferences.
 
-        Returns the few lines that answer, best first, each with its path and line numbers. No results means that memory
-        does not hold the answer. For the lines around a hit, call memory_get.
+        Returns the few lines that answer, best first, each with its path, line numbers and headings. Where notes
+        disagree, the later date holds. If the confidence is low, memory probably does not hold the answer. For the
+        lines around a hit, or the rest of one that was cut, call memory_get.
         """
         index = self._open(corpus)
         options["layers"] = options.get("layers") or _CORPUS_LAYERS.get(corpus, ())
-        return _json_reply(index, search_passages.memory_search(index, query, options).to_json())
+        found = search_passages.memory_search(index, query, options)
+        return reply(index, found.as_text()) if self._as_text else _json_reply(index, found.to_json())
 
     def memory_get(
         self,
@@ -68,4 +83,5 @@ class MemoryTools:
         """
         index = self._open(corpus)
         search_passages.prepare(index)
-        return _json_reply(index, get_note.memory_get(index, path, from_, lines).to_json())
+        excerpt = get_note.memory_get(index, path, from_, lines)
+        return reply(index, _as_text(excerpt)) if self._as_text else _json_reply(index, excerpt.to_json())

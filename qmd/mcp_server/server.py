@@ -27,14 +27,14 @@ _INSTRUCTIONS = (
 )
 
 
-def build_server(open_index: Callable[[], Index], *, may_write: bool) -> MCPServer:
+def build_server(open_index: Callable[[], Index], *, may_write: bool, as_text: bool = False) -> MCPServer:
     """`open_index` is called for each request, so the server sees every change to the config and the index."""
     index = open_index()
     index.adopt_workspace()
     described = [f"- {name}: {index.config.context_of(name, '') or 'notes'}" for name in index.collections]
     instructions = index.masker.cover("\n".join([_INSTRUCTIONS, "", "Collections:", *(described or ["none yet"])]))
     server = MCPServer("qmd", instructions=instructions, version=__version__, log_level="WARNING")
-    memory = MemoryTools(open_index)
+    memory = MemoryTools(open_index, as_text=as_text)
     peer = DocumentTools(open_index)
     tools: list[Callable[..., CallToolResult]] = [
         memory.memory_search,
@@ -48,7 +48,7 @@ def build_server(open_index: Callable[[], Index], *, may_write: bool) -> MCPServ
         server.add_tool(explaining_errors(tool), description=inspect.getdoc(tool), annotations=READS)
     for verb in _verbs_for(index):
         if verb.tool and (may_write or not verb.writes):
-            handler = explaining_errors(_verb_tool(verb, open_index, may_write))
+            handler = explaining_errors(_verb_tool(verb, open_index, may_write=may_write, as_text=as_text))
             server.add_tool(handler, verb.tool, description=verb.summary, annotations=WRITES if verb.writes else READS)
 
     @server.resource("qmd://{+path}", name="document", mime_type="text/markdown")
@@ -72,11 +72,11 @@ def _verbs_for(index: Index) -> list[Verb]:
     return [verb for verb in VERBS.values() if verb.layout is None or verb.layout.is_used_in(root)]
 
 
-def _verb_tool(verb: Verb, open_index: Callable[[], Index], may_write: bool) -> Callable[..., CallToolResult]:
+def _verb_tool(verb: Verb, open_index: Callable[[], Index], *, may_write: bool, as_text: bool) -> Callable[..., CallToolResult]:
     def tool(**arguments: Any) -> CallToolResult:
         index = open_index()
         answer = verb.run(Workspace(index, may_write=may_write), **arguments)
-        return reply(index, answer.text, answer.to_json())
+        return reply(index, answer.text, None if as_text else answer.to_json())
 
     parameters = [
         parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[kind, Field(description=description)])

@@ -31,6 +31,7 @@ const TOOLS = {
       paths: { type: "array", items: text("Only notes in this folder, file or glob, such as memory/2026-09-*.md.") },
     },
     argv: (args) => [
+      "--with-text",
       ...(args.maxResults ? ["-n", String(args.maxResults)] : []),
       ...flag("min-score", args.minScore),
       ...flag("layer", args.layer ?? CORPUS_LAYERS[args.corpus]),
@@ -41,6 +42,7 @@ const TOOLS = {
       String(args.query ?? ""),
     ],
     empty: () => ({ results: [] }),
+    forModel: ({ text, ...details }) => [text ?? JSON.stringify(details), details],
   },
   memory_get: {
     description: "Read lines of a note that memory_search has found. Ask for about 20 around the hit.",
@@ -53,6 +55,7 @@ const TOOLS = {
     },
     argv: (args) => [...flag("from", args.from), ...flag("lines", args.lines), "--", String(args.path ?? "")],
     empty: (args) => ({ path: args.path, text: "" }),
+    forModel: (details) => [JSON.stringify(details), details],
   },
 };
 
@@ -110,7 +113,7 @@ export default {
       return reply;
     }
 
-    for (const [name, { description, required, properties, empty }] of Object.entries(TOOLS)) {
+    for (const [name, { description, required, properties, empty, forModel }] of Object.entries(TOOLS)) {
       const makeTool = (context) => ({
         name,
         label: name,
@@ -118,8 +121,9 @@ export default {
         parameters: { type: "object", required, properties },
         async execute(_callId, args, signal) {
           const failed = (error) => ({ ...empty(args), status: "error", error: error.message });
-          const details = { ...(await answer(name, context, args, signal).catch(failed)), provider: "qmd" };
-          return { content: [{ type: "text", text: JSON.stringify(details) }], details };
+          const reply = await answer(name, context, args, signal).catch(failed);
+          const [shown, details] = forModel({ ...reply, provider: "qmd" });
+          return { content: [{ type: "text", text: shown }], details };
         },
       });
       api.registerTool(makeTool, { names: [name] });
@@ -129,7 +133,8 @@ export default {
       promptBuilder: () => [
         "## Memory",
         "Before answering about past work, decisions, dates, people or preferences, call memory_search with the " +
-          "whole question; then memory_get, if you need the lines around a hit. If it finds nothing, say so.",
+          "whole question; then memory_get, if you need the lines around a hit. " +
+          "If it finds nothing, or its confidence is low, say so.",
         "",
       ],
     });

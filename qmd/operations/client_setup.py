@@ -76,8 +76,8 @@ def _mcp_server(index: Index) -> dict[str, Any]:
     workspace = _served_workspace(index)
     if workspace:
         variables["QMD_WORKSPACE"] = str(workspace)
-    arguments = ["--index", index.name, "mcp"] if index.name else ["mcp"]
-    return {"command": command_path(), "args": arguments, "env": variables}
+    chosen_index = ["--index", index.name] if index.name else []
+    return {"command": command_path(), "args": [*chosen_index, "mcp", "--format", "text"], "env": variables}
 
 
 def _served_workspace(index: Index) -> Path | None:

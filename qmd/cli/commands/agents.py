@@ -17,6 +17,9 @@ from qmd.resident import client, wire
 from qmd.texts import text
 
 app = new_app()
+
+# Scripts for tobi/qmd may pass one of its formats to any command. Here those leave the replies in JSON.
+_REPLY_FORMATS = ("text", "json", "cli", "csv", "md", "xml", "files")
 skill = new_app("The skill that teaches an agent to use qmd.\n\nUsage: qmd skill <show|install> [options]")
 app.add_typer(skill, name="skill")
 
@@ -34,6 +37,9 @@ def mcp(
         bool, Option("--daemon", help="With --http: run in the background, until `qmd mcp stop`.")
     ] = False,
     write: Annotated[bool, Option("--write", help="Also offer the tools that write memory.")] = False,
+    reply_format: Annotated[
+        str, Option("--format", help="text: the memory tools reply in compact text, with no JSON beside it.")
+    ] = "json",
 ) -> None:
     """Serve memory to agents over the Model Context Protocol."""
     from qmd.mcp_server import background
@@ -47,11 +53,13 @@ def mcp(
 
     if action not in ("", "stop") or (daemon and not http):
         raise QmdError("Usage: qmd mcp [--write] [--http [--port N] [--host H] [--daemon]], or qmd mcp stop")
+    if reply_format not in _REPLY_FORMATS:
+        raise QmdError(f"unknown format '{reply_format}'; choose text or json")
     if action:
         out.print(background.stop(open_index()))
         return
     if daemon:
-        arguments = ["--host", host, "--port", str(port)]
+        arguments = ["--host", host, "--port", str(port), "--format", reply_format]
         if write:
             arguments.append("--write")
         pid, log = background.start(open_index(), arguments)
@@ -60,7 +68,7 @@ def mcp(
     from qmd.mcp_server import transports
     from qmd.mcp_server.server import build_server
 
-    server = build_server(open_index, may_write=write)
+    server = build_server(open_index, may_write=write, as_text=reply_format == "text")
     if not http:
         transports.serve_stdio(server, out.results_descriptor)
         return
