@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from indexer.store.schema import FORMAT
 from tests.helpers import FIXTURES, bytes_under, catalog_rows, fresh_build
 
 
@@ -13,11 +14,15 @@ def execute(file, script):
         db.executescript(script)
 
 
-@pytest.fixture
-def format_1(box):
-    shutil.copytree(FIXTURES / "format-1/workspace", box.root, dirs_exist_ok=True)
+def restore(box, version):
+    shutil.copytree(FIXTURES / f"format-{version}/workspace", box.root, dirs_exist_ok=True)
     os.rename(box.root / "dot-qmd", box.root / ".qmd")
     return box
+
+
+@pytest.fixture
+def format_1(box):
+    return restore(box, 1)
 
 
 def test_the_stored_index_and_config_of_format_1_open(format_1):
@@ -34,11 +39,22 @@ def test_an_upgrade_keeps_the_notes_of_a_folder_that_is_away(format_1):
     assert format_1.files("濾網") == ["memory/2026-03-05.md"]
 
 
+def test_the_stored_index_of_format_2_opens_as_it_is(box):
+    result = restore(box, 2).ok("search", "glaze", "--json")
+    (hit,) = result.json
+    assert "older format" not in result.err
+    assert (hit["file"], hit["date"]) == ("qmd://workspace/.learnings/LEARNINGS.md", "2026-03-07")
+    assert "3 unchanged" in box.ok("update").out
+    assert catalog_rows(box.catalog) == catalog_rows(fresh_build(box)), "entries are cut differently: raise FORMAT"
+
+
 @pytest.mark.models
-def test_the_stored_vectors_of_format_1_are_used(format_1):
-    format_1.ok("update")
-    assert "already have embeddings" in format_1.ok("embed").out
-    assert format_1.files("what is the oven's temperature", command="vsearch")[0] == "MEMORY.md"
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_the_stored_vectors_of_every_format_are_used(box, version):
+    assert restore(box, version).files("what is the oven's temperature", command="vsearch")[0] == "MEMORY.md"
+    box.ok("update")
+    assert "already have embeddings" in box.ok("embed").out
+    assert "keyword index: whole" in box.ok("doctor").out
 
 
 def test_an_older_format_is_rebuilt_with_a_notice(box):
