@@ -1,6 +1,6 @@
 import pytest
 
-from indexer.notes.layers import layer_of
+from indexer.notes.layers import is_memory, layer_of
 from indexer.sources.collection import Collection
 from qmd.config.layouts import CONVENTIONS, LAYOUTS, LOGS
 from tests.helpers import REPOSITORY
@@ -25,6 +25,37 @@ from tests.helpers import REPOSITORY
 )
 def test_layers(root, path, dated, layer):
     assert layer_of(Collection("c", root, CONVENTIONS), path, dated=dated, custom={"journal/**": "episodic"}) == layer
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("MEMORY.md", True),
+        ("memory.markdown", True),
+        ("USER.md", True),
+        ("memory/2026-03-05.md", True),
+        ("memory/archive/2026-03-05.md", True),
+        ("memory/memory-leak.md", True),
+        (".learnings/ERRORS.md", True),
+        (".brain/SEMANTIC.md", True),
+        ("state/HOLD.md", True),
+        ("20-BRANCHES/tech/kiln.md", True),
+        ("topics/kiln.md", True),  # by the user's rule
+        ("AGENTS.md", False),
+        ("users.md", False),
+        ("skills/kiln/SKILL.md", False),
+        ("guides/memory/kiln.md", False),
+        ("MEMORY.old.md", False),
+        ("memory/MEMORY.md", False),
+        ("memory/MEMORY-2026-03.md", False),
+        ("memory/MEMORY 副本.md", False),
+        ("memory/backups/2026-03-05.md", False),
+        ("memory/2026-03-05.sync-conflict-1.md", False),
+        ("memory/kiln (conflicted copy).md", False),
+    ],
+)
+def test_what_counts_as_memory(path, expected):
+    assert is_memory(path, CONVENTIONS, {"topics/**": "semantic"}) is expected
 
 
 def test_the_indexer_and_the_engine_name_no_file_of_a_layout():
