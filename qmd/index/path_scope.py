@@ -92,7 +92,7 @@ def _readings(index: Index, path: str) -> Iterator[list[Place]]:
 def _on_disk(index: Index, path: str) -> list[Place]:
     """Its place in the collections that hold it, and the whole of those that it holds."""
     written = index.environment.path(path)
-    places = []
+    places: list[Place] = []
     for file in dict.fromkeys([written, Path(os.path.realpath(written))]):
         places += places_on_disk(index, file)
         places += [Place(each, ".") for each in index.collections.values() if Path(each.root).is_relative_to(file)]
