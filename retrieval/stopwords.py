@@ -15,7 +15,9 @@ CHINESE = _CHINESE.split()
 
 ASKING_WHAT_HAPPENED = (
     r"\b(?:happen\w*|go(?:ing|es)?|went|work(?:ed|ing)?|show|list|summar\w+|recap|notes?|logs?|diary|journal|anything"
-    r"|everything|things?|get|got|day|between|since|recently|lately|activit\w+|events?|remind|recall)\b"
+    r"|everything|things?|get|got|day|between|since|recently|lately|activit\w+|events?|remind|recall"
+    r"|give|big|main|major|key|important|notable|highlights?|overview)\b"
+    r"|重要|主要|大事|过得"
     r"|发生|事情|总结|回顾|记录|日记|日志|笔记|最近|一下|活动|内容|工作|期间|以来|[做干忙过些事都有从到至天这那儿]"
 )
 
@@ -41,7 +43,7 @@ PARTS_OF_A_RECORD = (
     r"|(?:问题|现象|症状|故障|错误|影响|根本原因|原因|根因|排查|分析|解决|修复|处理|对策|结果|教训|背景"
     r"|决定|决策|方案|理由|结论)(?:描述|分析|过程|方案|办法|方法|措施)?"
 )
-SUMMARY = r"summary|recap|wrap.?up|highlights|tl;?dr|in brief|end of (?:the )?day|总结|小结|日结|回顾|摘要|概要|复盘"
+SUMMARY = r"summary|recap|wrap.?up|highlights|tl;?dr|end of (?:the )?day|总结|小结|日结|回顾|摘要|概要|复盘"
 ASKING_FOR_TASKS = (
     r"\b(?:to-?dos?|(?<=my )to do|(?:left|still|have|need|remains?) to (?:do|be done)|outstanding|unfinished|unticked"
     r"|pending|(?:open|remaining) (?:tasks?|items?|actions?)|still (?:open|waiting|owed?)|action items?|backlog"

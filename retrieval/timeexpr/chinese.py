@@ -18,8 +18,9 @@ _PARTS = {
 }  # fmt: skip
 _PART = "|".join(sorted(_PARTS, key=len, reverse=True))
 _IN_MONTH = (
-    rf"(?:份?的? ?(?:(?P<day>{_NUMBER}) ?[日号]|(?P<part>{_PART})(?![国午心文学])"
-    r"|(?P<week>第[一二三四1-4]|最后一)个?(?:周末?|星期))|份)?"
+    rf"(?:份?的? ?(?:(?P<day>{_NUMBER}) ?[日号](?P<its_week>[那这]一?(?:周|个?星期))?"
+    rf"|(?P<part>{_PART})(?![国午心文学])"
+    r"|(?P<week>第[一二三四1-4]|最后一)(?:个(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])|个?(?:周末?|星期)))|份)?"
 )
 _NAMED_DAYS = {"大前天": -3, "前天": -2, "昨": -1, "今": 0, "明": 1, "后天": 2}
 _SEASONS = {"春": "spring", "夏": "summer", "秋": "autumn", "冬": "winter"}
@@ -58,12 +59,20 @@ def _year(match: re.Match[str], context: Context) -> int | None:
     return _number(name)
 
 
+def _weekday_number(name: str) -> int:
+    return _SUNDAY if name in "日天" else _number(name) - 1
+
+
 def _within_month(month: Span, match: re.Match[str]) -> Span:
     if match["day"]:
-        return spans.day(month.first.replace(day=_number(match["day"])))
+        day = month.first.replace(day=_number(match["day"]))
+        return spans.week(day) if match["its_week"] else spans.day(day)
     if match["week"]:
-        number = 4 if match["week"] == "最后一" else _number(match["week"][1])
-        return month.part((number - 1) / 4, number / 4)
+        number = None if match["week"] == "最后一" else _number(match["week"][1])
+        if match["weekday"]:
+            return spans.nth_weekday(month, number, _weekday_number(match["weekday"]))
+        quarter = number or 4
+        return month.part((quarter - 1) / 4, quarter / 4)
     return month.part(*_PARTS[match["part"]]) if match["part"] else month
 
 
@@ -93,9 +102,8 @@ def _week(match: re.Match[str], context: Context) -> list[Span]:
     shift = match["shift"]
     name = match["weekday"]
     if name and name != "末":
-        weekday = _SUNDAY if name in "日天" else _number(name) - 1
         until = spans.week(context.today, _SHIFT[shift]).last if shift else context.today
-        return [spans.latest_weekday(until, weekday)]
+        return [spans.latest_weekday(until, _weekday_number(name))]
     if not shift:  # a bare 周末 mostly means any weekend
         return []
     if name:

@@ -13,6 +13,7 @@ _MONTHS = (
 _NAMED_DAYS = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "tomorrow": 1}
 _A_YEAR = timedelta(365)
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": None}
 _COUNTS = {
     "a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8,
     "nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "couple of": 2, "few": 3,
@@ -58,6 +59,18 @@ def _date(match: re.Match[str], context: Context) -> list[Span]:
         first = date(year, _month_number(match), int(match["day"]))
         last = first.replace(day=int(match["until"] or match["day"]))
         return Span(first, max(first, last))
+
+    return spans.in_some_year(build, _year(match, context), context)
+
+
+def _week_of(match: re.Match[str], context: Context) -> list[Span]:
+    return [spans.week(day.first, 0) for day in _date(match, context)]
+
+
+def _weekday_of_a_month(match: re.Match[str], context: Context) -> list[Span]:
+    def build(year: int) -> Span:
+        month = spans.months(year, _month_number(match))
+        return spans.nth_weekday(month, _ORDINALS[match["ordinal"]], _WEEKDAYS.index(match["weekday"]))
 
     return spans.in_some_year(build, _year(match, context), context)
 
@@ -138,7 +151,15 @@ def _whole_year(match: re.Match[str], _: Context) -> list[Span]:
 _ANY_MONTH = "|".join(name[:3] for name in _MONTHS)
 _SHIFTED = r"(?:(?P<shift>last|this|next) )?"
 _UNTIL = r"(?: ?(?:-|to) ?(?P<until>[0-3]?\d)(?:st|nd|rd|th)?\b(?! (?:" + _ANY_MONTH + ")))?"
+_WEEK_OF = r"(?<!first )(?<!last )\bweek (?:of|beginning|starting) (?:the )?"
 RULES = [
+    Rule("week ", rf"{_WEEK_OF}{_DAY}{_UNTIL} (?:of )?{_MONTH}{_YEAR}", _week_of),
+    Rule("week ", rf"{_WEEK_OF}{_MONTH} {_DAY}{_UNTIL}{_YEAR}", _week_of),
+    Rule(
+        "day in|day of",
+        rf"\b(?P<ordinal>{'|'.join(_ORDINALS)}) (?P<weekday>{'|'.join(_WEEKDAYS)}) (?:in|of) {_MONTH}{_YEAR}",
+        _weekday_of_a_month,
+    ),
     Rule(_ANY_MONTH, rf"\b{_DAY}{_UNTIL} (?:of )?{_MONTH}{_YEAR}", _date),
     Rule(_ANY_MONTH, rf"\b{_MONTH} (?:the )?{_DAY}{_UNTIL}{_YEAR}", _date),
     Rule(_ANY_MONTH, rf"\b{_PART}{_SHIFTED}{_MONTH}{_YEAR}", _month),

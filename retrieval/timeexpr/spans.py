@@ -73,6 +73,11 @@ def latest_weekday(until: date, weekday: int) -> Span:
     return day(until - timedelta((until.weekday() - weekday) % 7))
 
 
+def nth_weekday(month: Span, number: int | None, weekday: int) -> Span:
+    """None means the last."""
+    return latest_weekday(month.first.replace(day=7 * number) if number else month.last, weekday)
+
+
 def shifted(today: date, unit: str, count: int) -> Span:
     """The day, week, month or year that lies `count` of them from today."""
     if unit == "day":
