@@ -1,8 +1,9 @@
-"""A run's summary as a terminal table, and as one self-contained HTML page."""
+"""A run's summary as terminal tables, and as one self-contained HTML page."""
 
 import io
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment
 from rich import box
@@ -10,43 +11,82 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from eval.summary import MEASURES
+from eval.metrics import FILE_MEASURES
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 
 
-def _columns(summary: dict[str, Any]) -> list[str]:
-    evidence = f"evidence@{summary['budget']}"
-    return ["setting", "n", evidence, "vs first (95%)", *MEASURES[1:], "tokens", "no answer", "p50 ms", "p95 ms"]
+_Figures = dict[str, Any]
+_Columns = dict[str, Callable[[_Figures], str]]
+"""Under each heading, how to fill a cell."""
 
 
-def _cells(name: str, figures: dict[str, Any]) -> list[str]:
-    def number(key: str, digits: int) -> str:
-        return "" if figures[key] is None else f"{figures[key]:.{digits}f}"
-
-    difference = figures["difference"].get("evidence")
-    interval = "{mean:+.3f} ({low:+.3f}, {high:+.3f})".format(**difference) if difference else ""
-    evidence, *ranked = (number(measure, 3) for measure in MEASURES)
-    costs = (number(key, 0) for key in ("tokens", "tokensUnanswerable", "p50Ms", "p95Ms"))
-    return [name, str(figures["questions"]), evidence, interval, *ranked, *costs]
+class _Grid(NamedTuple):
+    columns: list[str]
+    sections: dict[str, list[list[str]]]
 
 
-def _sections(summary: dict[str, Any]) -> dict[str, list[list[str]]]:
+def _number(key: str, digits: int = 3) -> Callable[[_Figures], str]:
+    return lambda figures: "" if figures[key] is None else f"{figures[key]:.{digits}f}"
+
+
+def _interval(key: str) -> Callable[[_Figures], str]:
+    def cell(figures: _Figures) -> str:
+        difference = figures["difference"].get(key)
+        return "{mean:+.3f} ({low:+.3f}, {high:+.3f})".format(**difference) if difference else ""
+
+    return cell
+
+
+def _grid(summary: dict[str, Any], title: str, columns: _Columns) -> _Grid:
+    """A column with no figure in it is left out."""
     settings = summary["settings"]
-    sections = {f"{summary['suite']}: all questions": [_cells(each["name"], each["overall"]) for each in settings]}
+    filled = {heading: cell for heading, cell in columns.items() if any(cell(each["overall"]) for each in settings)}
+
+    def row(name: str, figures: _Figures) -> list[str]:
+        return [name, str(figures["questions"]), *(cell(figures) for cell in filled.values())]
+
+    sections = {f"{summary['suite']}: {title}": [row(each["name"], each["overall"]) for each in settings]}
     kinds = settings[0]["byType"]
-    if len(kinds) < 2:
-        return sections
-    for kind in kinds:
-        sections[f"type: {kind}"] = [_cells(each["name"], each["byType"][kind]) for each in settings]
-    return sections
+    if len(kinds) > 1:
+        for kind in kinds:
+            sections[f"type: {kind}"] = [row(each["name"], each["byType"][kind]) for each in settings]
+    return _Grid(["setting", "n", *filled], sections)
 
 
-def as_table(summary: dict[str, Any]) -> str:
+def _recall_grid(summary: dict[str, Any]) -> _Grid:
+    columns = {
+        f"evidence@{summary['budget']}": _number("evidence"),
+        "vs first (95%)": _interval("evidence"),
+        **{measure: _number(measure) for measure in FILE_MEASURES},
+        "tokens": _number("tokens", 0),
+        "no answer": _number("tokensUnanswerable", 0),
+        "p50 ms": _number("p50Ms", 0),
+        "p95 ms": _number("p95Ms", 0),
+    }
+    return _grid(summary, "all questions", columns)
+
+
+def _reply_grid(summary: dict[str, Any]) -> _Grid:
+    columns = {
+        "complete": _number("complete"),
+        "vs first (95%)": _interval("complete"),
+        **{measure: _number(measure) for measure in ("latest", "current", "warned", "doubted", "over")},
+        "printed": _number("printed", 0),
+        "wasted": _number("wasted", 0),
+    }
+    return _grid(summary, "all replies", columns)
+
+
+def as_tables(summary: dict[str, Any]) -> str:
+    return f"{_drawn(_recall_grid(summary))}\n\n{_drawn(_reply_grid(summary))}"
+
+
+def _drawn(grid: _Grid) -> str:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for place, column in enumerate(_columns(summary)):
+    for place, column in enumerate(grid.columns):
         table.add_column(column, justify="right" if place else "left")
-    for title, rows in _sections(summary).items():
+    for title, rows in grid.sections.items():
         table.add_row(Text(title))
         for name, *cells in rows:
             table.add_row(Text(f"  {name}"), *cells)
@@ -58,4 +98,6 @@ def as_table(summary: dict[str, Any]) -> str:
 def as_html(summary: dict[str, Any]) -> str:
     source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     template = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)
-    return template.render(summary=summary, columns=_columns(summary), sections=_sections(summary), colours=_COLOURS)
+    return template.render(
+        summary=summary, recall=_recall_grid(summary), replies=_reply_grid(summary), colours=_COLOURS
+    )

@@ -1,6 +1,7 @@
 """Suites: folders of workspaces, each with its notes and a `questions.jsonl`."""
 
 import json
+import re
 from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,11 +27,20 @@ class Case(NamedTuple):
     evidence: tuple[Label, ...]
     """Empty for a question that the memory cannot answer."""
     layers: tuple[str, ...]
+    context: tuple[str, ...] = ()
+    """Words of the headings without which the evidence would mislead."""
+    stale: tuple[Label, ...] = ()
+    """The lines that give a superseded value. The first of the evidence then gives the newest."""
 
 
 class Workspace(NamedTuple):
     folder: Path
     cases: list[Case]
+
+
+def letters_and_digits(text: str) -> str:
+    """What a label is matched by, so that a reply may lay it out differently."""
+    return re.sub(r"[\W_]", "", text).casefold()
 
 
 def load_suite(folder: Path, today: date, every: int = 1) -> list[Workspace]:
@@ -62,24 +72,49 @@ def problem_in(error: Exception) -> str:
 
 
 def _case(row: Any, folder: Path, default_id: str, today: date) -> Case:
-    now = date.fromisoformat(row["now"][:10]) if row.get("now") else today
-    labels = tuple(_label(item, folder) for item in row["evidence"])
-    return Case(
-        str(row.get("id", default_id)),
-        str(row["question"]),
-        str(row.get("type", "all")),
-        now,
-        labels,
-        tuple(row.get("layers", ())),
+    case = Case(
+        id=str(row.get("id", default_id)),
+        question=str(row["question"]),
+        type=str(row.get("type", "all")),
+        now=date.fromisoformat(row["now"][:10]) if row.get("now") else today,
+        evidence=_labels("evidence", row["evidence"], folder),
+        layers=tuple(row.get("layers", ())),
+        context=_context(row.get("context", [])),
+        stale=_labels("stale", row.get("stale", []), folder),
     )
+    if (case.context or case.stale) and not case.evidence:
+        raise ValueError("a question without 'evidence' can have no 'context' or 'stale'")
+    return case
+
+
+def _is_wording(value: object) -> bool:
+    """Anything else would be found in every reply."""
+    return isinstance(value, str) and bool(letters_and_digits(value))
+
+
+def _context(items: object) -> tuple[str, ...]:
+    if not isinstance(items, list) or not all(map(_is_wording, items)):
+        raise ValueError("'context' must be a list of strings, each with a letter or digit")
+    return tuple(items)
+
+
+def _labels(field: str, items: object, folder: Path) -> tuple[Label, ...]:
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise ValueError(f"'{field}' must be a list of objects, each with a 'path' and a 'line'")
+    return tuple(_label(item, folder) for item in items)
 
 
 def _label(item: Any, folder: Path) -> Label:
     path = item["path"]
     number = item["line"]
+    if not isinstance(path, str) or not isinstance(number, int):
+        raise ValueError("a 'path' must be a string, and a 'line' a whole number")
     if not (folder / path).resolve().is_relative_to(folder.resolve()):
         raise ValueError(f"{path} is outside the workspace")
     lines = decode((folder / path).read_bytes()).text.split("\n")
     if not 1 <= number <= len(lines) or not lines[number - 1].strip():
         raise ValueError(f"line {number} of {path} is blank or past its end")
-    return Label(path, number, lines[number - 1].strip(), item.get("span"))
+    label = Label(path, number, lines[number - 1].strip(), item.get("span"))
+    if not _is_wording(label.text if label.span is None else label.span):
+        raise ValueError(f"line {number} of {path}, or its 'span', is no text with a letter or digit")
+    return label

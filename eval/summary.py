@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from eval.metrics import FILE_MEASURES, paired_interval
+from eval.reply_measures import REPLY_SHARES, REPLY_SIZES
 from eval.runner import Answer
 
-MEASURES = ("evidence", *FILE_MEASURES)
+_COMPARED = ("evidence", *FILE_MEASURES, "complete")
+_MEASURES = ("evidence", *FILE_MEASURES, *REPLY_SHARES, *REPLY_SIZES)
 _WORST = 10
 
 
@@ -18,12 +20,12 @@ def _mean(values: Sequence[float]) -> float | None:
 
 
 def _values(answers: Sequence[Answer], measure: str) -> list[float]:
-    return [answer.measures[measure] for answer in answers if answer.measures]
+    return [answer.measures[measure] for answer in answers if measure in answer.measures]
 
 
 def _differences(answers: Sequence[Answer], baseline: Sequence[Answer]) -> dict[str, dict[str, float]]:
     differences = {}
-    for measure in MEASURES:
+    for measure in _COMPARED:
         interval = paired_interval(_values(baseline, measure), _values(answers, measure))
         if interval:
             differences[measure] = dict(zip(("mean", "low", "high"), interval, strict=True))
@@ -34,9 +36,9 @@ def _figures(answers: Sequence[Answer], baseline: Sequence[Answer] | None) -> di
     p50, p95 = np.percentile([answer.seconds * 1000 for answer in answers], [50, 95]).tolist()
     return {
         "questions": len(answers),
-        **{measure: _mean(_values(answers, measure)) for measure in MEASURES},
-        "tokens": _mean([answer.tokens for answer in answers if answer.measures]),
-        "tokensUnanswerable": _mean([answer.tokens for answer in answers if not answer.measures]),
+        **{measure: _mean(_values(answers, measure)) for measure in _MEASURES},
+        "tokens": _mean([answer.tokens for answer in answers if answer.case.evidence]),
+        "tokensUnanswerable": _mean([answer.tokens for answer in answers if not answer.case.evidence]),
         "p50Ms": p50,
         "p95Ms": p95,
         "difference": _differences(answers, baseline) if baseline else {},
@@ -63,11 +65,11 @@ def summarise(suite: str, budget: int, runs: Mapping[str, list[Answer]]) -> dict
     settings = []
     for name, answers in runs.items():
         baseline = None if answers is first else first
-        answerable = [answer for answer in answers if answer.measures]
+        answerable = [answer for answer in answers if answer.case.evidence]
         budgets = sorted(answerable[0].curve) if answerable else []
         worst = sorted(
             (each for each in answerable if each.measures["evidence"] < 1),
-            key=lambda each: (each.measures["evidence"], each.measures["mrr"]),
+            key=lambda each: (each.measures["evidence"], each.measures.get("mrr", 0.0)),
         )
         settings.append(
             {

@@ -11,7 +11,15 @@ from retrieval.request import Mode
 from retrieval.settings import Settings, Weights, with_overrides
 
 PRESETS = ("full", "hybrid", "vector", "keyword", "rank-fusion", "blink")
-_PLAIN = {"abstain": False, "collapse_duplicates": False, "newer_first": False, "floor": 1000.0, "floor_ratio": 0.0}
+_PLAIN = {
+    "abstain": False,
+    "collapse_duplicates": False,
+    "newer_first": False,
+    "fold_repeats": False,
+    "whole_units": False,
+    "floor": 1000.0,
+    "floor_ratio": 0.0,
+}
 _LOG_ODDS = 30  # stretches a 0..1 score so that it, and not an entry's length, decides what is packed
 
 

@@ -1,13 +1,19 @@
 """`eval` and `bench`."""
 
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
 from indexer.errors import QmdError
+from indexer.store.paths import IndexPaths
 from qmd.cli import options as shared
 from qmd.cli.typer_bridge import invocation_of, new_app
+from qmd.config.environment import Environment
 from qmd.config.layouts import CONVENTIONS
+from qmd.config.location import nearest_project
+from qmd.index.opened import Index
 from qmd.operations.search_files import search
 from qmd.search_options import QueryOptions
 from retrieval.question import read_query
@@ -29,6 +35,9 @@ def evaluate(
     grid: Annotated[bool, Option("--grid", help="Try the --set values in every combination.")] = False,
     budget: shared.Budget = None,
     every: Annotated[int, Option("--every", min=1, help="Take every Nth question.")] = 1,
+    replies_only: Annotated[
+        bool, Option("--replies-only", help="Skip the measures over files, which need a second ranking.")
+    ] = False,
     json: shared.Json = False,
     html: Annotated[str | None, Option("--html", help="Also write a report page to this file.")] = None,
     locomo: Annotated[
@@ -40,6 +49,7 @@ def evaluate(
     Example: qmd eval examples -p full -p keyword --set rerank_depth=8,32 --html report.html
     """
     from eval import reports, runner
+    from eval.engines import Indexing
     from eval.locomo import convert
     from eval.suites import load_suite
     from eval.summary import summarise
@@ -61,7 +71,8 @@ def evaluate(
     workspaces = load_suite(folder, environment.now().date(), every)
     variants = make_variants(presets or ["full"], sweeps or [], settings, index.models, grid=grid)
     tokens = budget or sum(settings.shares)
-    answers = runner.run(workspaces, variants, tokens, CONVENTIONS, environment.cache_folder / "eval", index.monitor)
+    indexing = Indexing(CONVENTIONS, environment.cache_folder / "eval", partial(_donors, index))
+    answers = runner.run(workspaces, variants, tokens, indexing, index.monitor, with_files=not replies_only)
     summary = summarise(folder.name, tokens, answers)
     if html:
         environment.path(html).write_text(
@@ -70,7 +81,13 @@ def evaluate(
     if json:
         out.print_json(index.masker.cover_all(summary))
     else:
-        out.print(reports.as_table(summary))
+        out.print(reports.as_tables(summary))
+
+
+def _donors(index: Index, workspace: Path) -> list[IndexPaths]:
+    """The index that a command run in the workspace would find there, and the one that this command opened."""
+    project = nearest_project(Environment(workspace, {}))  # the caller's variables name its own workspace
+    return [project.paths, index.paths] if project else [index.paths]
 
 
 @app.command()

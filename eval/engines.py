@@ -1,0 +1,47 @@
+"""The index and the engine with which a variant searches a workspace."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from eval.variants import Variant
+from indexer.monitor import Monitor
+from indexer.notes.layers import is_memory
+from indexer.sources.collection import Collection
+from indexer.sources.conventions import Conventions
+from indexer.store.paths import IndexPaths
+from indexer.writers.embed import embed
+from indexer.writers.reuse import reuse_vectors
+from indexer.writers.update import Recipe, update
+from retrieval.engine import Engine
+
+
+class Indexing(NamedTuple):
+    conventions: Conventions
+    cache: Path
+    donors_of: Callable[[Path], Sequence[IndexPaths]]
+    """The indexes that may already hold a workspace's vectors."""
+
+
+def build_engine(workspace: Path, variant: Variant, indexing: Indexing, monitor: Monitor) -> Engine:
+    """Variants share an index unless they cut entries differently, and vectors unless their model differs too."""
+    name = f"{workspace.name}-{hashlib.sha256(bytes(workspace)).hexdigest()[:8]}"
+    entry_tokens = variant.settings.entry_tokens
+    paths = IndexPaths(indexing.cache / name / f"entries-{entry_tokens}.sqlite")
+    conventions = indexing.conventions
+    collection = Collection("w", str(workspace), conventions)
+    for tally in update(paths, lambda: [collection], Recipe(entry_tokens), monitor) or []:
+        for problem in tally.problems:
+            monitor.notify(problem)
+    embedder = variant.models.embedder
+    reranker = variant.models.reranker
+    if variant.mode != "keyword":
+        embedder.prepare(monitor)
+        reuse_vectors(paths, embedder.spec.id, indexing.donors_of(workspace), monitor)
+        embed(paths, embedder, monitor._replace(notify=lambda _: None))
+    if variant.rerank:
+        reranker.prepare(monitor)
+    holds_memory = partial(is_memory, conventions=conventions, custom={})
+    return Engine(paths, embedder, reranker, variant.settings, conventions.precedence, holds_memory)

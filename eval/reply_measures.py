@@ -1,0 +1,44 @@
+"""The measures of a reply as it is printed: whether an agent could answer from it, and what it costs."""
+
+from eval.suites import Case, Label, letters_and_digits
+from indexer.text.token_cost import count_tokens
+from retrieval.reply import Reply
+
+REPLY_SHARES = ("complete", "latest", "current", "warned", "doubted", "over")
+REPLY_SIZES = ("printed", "wasted")
+
+
+def reply_measures(case: Case, reply: Reply, budget: int) -> dict[str, float]:
+    """Only those that apply to the question."""
+    admits_doubt = not reply.passages or reply.verdict.level == "low"
+    return text_measures(case, reply.as_text(), budget, admits_doubt=admits_doubt)
+
+
+def text_measures(case: Case, text: str, budget: int, *, admits_doubt: bool) -> dict[str, float]:
+    size = count_tokens(text)
+    measures = {"over": float(size > budget)}
+    if not case.evidence:
+        return measures | {"warned": float(admits_doubt), "wasted": size}
+    read = letters_and_digits(_lines_within(text, budget))
+    needed = [*map(_wording, case.evidence), *map(letters_and_digits, case.context)]
+    measures["complete"] = float(all(wording in read for wording in needed))
+    measures["doubted"] = float(admits_doubt)
+    measures["printed"] = size
+    if case.stale:
+        newest = _wording(case.evidence[0])
+        stale_places = [read.index(wording) for wording in map(_wording, case.stale) if wording in read]
+        is_shown = newest in read
+        measures["latest"] = float(is_shown)
+        measures["current"] = float(is_shown and all(read.index(newest) < place for place in stale_places))
+    return measures
+
+
+def _wording(label: Label) -> str:
+    return letters_and_digits(label.span or label.text)
+
+
+def _lines_within(text: str, budget: int) -> str:
+    """A line that ends past the budget earns nothing."""
+    while count_tokens(text) > budget:
+        text = text.rpartition("\n")[0]
+    return text
