@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
 from indexer.notes.entry import Entry
@@ -154,6 +155,12 @@ class Pool:
             self._is_exhaustive &= self._take_best(source, depth_for_any_day) < depth_for_any_day
             if days:
                 self._take_best(source, depth, days)
+
+    def look_since(self, day: date, depth: int) -> None:
+        """The best entries from that day on, each with its neighbours."""
+        for source in _sources(self._keywords, self._vectors):
+            self._take_best(source, depth, [(day.toordinal(), date.max.toordinal())])
+        self.add(_around([each.id for each in self._stored.values() if each.shape not in self._repeats], REACH))
 
     def _take_best(
         self, source: "KeywordSearch | VectorSearch", depth: int, days: Sequence[tuple[int, int]] = ()

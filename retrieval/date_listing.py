@@ -1,7 +1,7 @@
 """The answer to a question that is only a date, or only a filter: the summary and the events of those days."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 
 from indexer.store.catalog import Catalog, Filters, StoredEntry, document_of
@@ -14,6 +14,8 @@ _MOST_ENTRIES = 5000
 _OPENING_OF_AN_EVENT = 2
 """Every event gets its first entries in before any gets more."""
 _PLACE_BITS = 16
+_FEW = 5
+"""A day with more events than this shows no more status lines than this, the rarest first."""
 # These turn an entry's place in the listing into a relevance, which is all that later stages read.
 _HALF_BEHIND_AT_PLACE = 50
 _DAY_TIE_BREAK_SCALE = 1e5
@@ -54,17 +56,18 @@ def _of_those_days(catalog: Catalog, readings: list[Filters], barred: Collection
                 yield Hit(each.id, each.entry, documents[document_of(each.id)], relevance, {"date": relevance}, repeats)
 
 
-def _by_importance(day: Sequence[StoredEntry], routine: Collection[int]) -> list[tuple[StoredEntry, int]]:
-    """Its summary, its events, and the last of each status line, which comes with how often it was written."""
+def _by_importance(day: Sequence[StoredEntry], routine: Mapping[int, int]) -> list[tuple[StoredEntry, int]]:
+    """Its summary, its events, and the last of each status line, with how often that was written in the day."""
     summary = [each for each in day if is_in_a_summary(each.entry)]
     rest = [each for each in day if not is_in_a_summary(each.entry)]
     events = _spread([each for each in rest if each.shape not in routine])
     written = Counter(each.shape for each in rest)
-    status = {each.shape: each for each in rest if each.shape in routine}.values()
-    once = [
-        (each, 0) for each in chain(summary, events, _spread([each for each in status if written[each.shape] == 1]))
-    ]
-    return once + [(each, written[each.shape]) for each in status if written[each.shape] > 1]
+    last_of_each = {each.shape: each for each in rest if each.shape in routine}.values()
+    status = sorted(last_of_each, key=lambda each: (written[each.shape], routine[each.shape]))
+    if len(summary) + len(events) > _FEW:
+        del status[_FEW:]
+    folded = [(each, written[each.shape] if written[each.shape] > 1 else 0) for each in status]
+    return [(each, 0) for each in summary + events] + folded
 
 
 def _spread(entries: Sequence[StoredEntry]) -> list[StoredEntry]:

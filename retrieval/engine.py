@@ -13,6 +13,7 @@ from retrieval import ranking, routine
 from retrieval.candidates import Evidence, Pool, from_further_files
 from retrieval.confidence import confidence
 from retrieval.keywords import KeywordSearch
+from retrieval.later_notes import SecondLook
 from retrieval.model_stages import ModelStages
 from retrieval.question import Question, read_question
 from retrieval.ranking import Hit
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _RERANKED_OF_A_FILE = 5
 _MEANING_CHARS_AS_KEYWORDS = 5000
+_SECOND_LOOK_DEPTH = 40
 
 
 class Engine:
@@ -101,6 +103,8 @@ class Engine:
             hits, best_logit = self._reranked(hits, evidence, request, stages)
         if self.settings.newer_first and not question.spans:
             hits = ranking.put_newer_first(hits)
+        if self.settings.second_look and request.for_passages and vectors and not question.spans:
+            hits = self._with_later_notes(catalog, request, keywords, vectors, hits)
         hits = ranking.apply_precedence(hits, self.precedence)
         found = Ranking(hits, self._confidence(evidence, vectors, best_logit), evidence, stages.warnings)
         if self.settings.whole_units:
@@ -149,6 +153,18 @@ class Engine:
                 return hits, evidence
             further |= found
             pool.add(found)
+
+    def _with_later_notes(
+        self, catalog: Catalog, request: Request, keywords: KeywordSearch, vectors: "VectorSearch", hits: list[Hit]
+    ) -> list[Hit]:
+        look = SecondLook(hits)
+        pool = Pool(catalog, request.question, request.filters, keywords, vectors, finds_status_lines=True)
+        pool.look_since(look.since, _SECOND_LOOK_DEPTH)
+        evidence = pool.evidence()
+        documents = catalog.documents_by_id({document_of(each.id) for each in evidence.candidates})
+        later = _visible(ranking.fuse(evidence, documents, Weights()), request)
+        later = [hit for hit in ranking.favour_memory(later, self.is_memory, 1.0) if not hit.relevance]
+        return look.lift([hit for hit in later if not is_wrapping(hit.entry.text)], look.odds(evidence))
 
     def _reranked(
         self, hits: list[Hit], evidence: Evidence, request: Request, stages: ModelStages

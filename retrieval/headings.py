@@ -9,10 +9,7 @@ from retrieval import stopwords
 
 _CLOCK = r"\d\d?[:：]\d\d(?::[\d.]+)?(?: ?(?:[ap]m|utc|z)\b)?"
 _DATE = r"\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?(?: ?日|t\b)?"
-_WORDS_OF_A_LOGS_TITLE = (
-    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|daily|log|notes?|journal|diary|memory|session"
-    r"|(?:星期|周)[一二三四五六日天]|日记|日志|记录|工作|每日|今日"
-)
+_WORDS_OF_A_LOGS_TITLE = r"daily|log|notes?|journal|diary|memory|session|日记|日志|记录|工作|每日|今日"
 _UNFINISHED_WORD = rf"[!-~]+{CUT}$"
 
 
@@ -40,13 +37,11 @@ def _bare(text: str) -> str:
 def _adds_nothing(heading: str, day: date | None, file_name: str) -> bool:
     rest = re.sub(_CLOCK, "", heading.casefold())
     if day and re.search(_DATE, rest):
-        rest = re.sub(f"{_DATE}|{_WORDS_OF_A_LOGS_TITLE}", "", rest)
+        rest = re.sub(f"{_DATE}|{stopwords.WEEKDAYS}|{_WORDS_OF_A_LOGS_TITLE}", "", rest)
     return _bare(rest) in ("", _bare(file_name), _bare(file_name.rpartition(".")[0]))
 
 
 def _trimmed(heading: str, day: date | None) -> str:
     # The start of a word that was cut could be the start of a secret, which is masked only when whole.
     heading = re.sub(_UNFINISHED_WORD, CUT, " ".join(heading.split()))
-    if day and heading.startswith(str(day)):
-        return heading.removeprefix(str(day)).lstrip(" -–—:：|·")
-    return heading
+    return re.sub(rf"(?i)^{day} ?(?:[(（]?(?:{stopwords.WEEKDAYS})[)）]?)?[-–—:：|· ]+", "", heading)

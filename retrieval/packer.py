@@ -60,6 +60,8 @@ def _joins(first: Hit, second: Hit) -> bool:
     """Whether two entries that follow each other in a note make one passage."""
     if first.entry.day != second.entry.day or first.entry.header != second.entry.header:
         return False
+    if first.repeats or second.repeats:
+        return False
     if first.entry.headings != second.entry.headings and abs(first.relevance - second.relevance) > _EQUAL_FOOTING:
         return False  # a weak line of another section must not open a strong passage
     lead = second.entry.lead

@@ -86,11 +86,16 @@ class _Choice:
         best = self._ranking.hits[0]
         unit = self._ranking.unit_of(hit)
         units = [unit.needed]
-        if self.leaders_left and best.relevance - hit.relevance <= _LEADERS_GAP:
+        share = _UNIT_OF_ANOTHER
+        if hit.parts.get("later"):  # it lacks the question's words, so it is understood only with what stands around it
             units.append(unit.topic)
-        self.leaders_left = max(self.leaders_left - 1, 0)
+        elif self.leaders_left:
+            if best.relevance - hit.relevance <= _LEADERS_GAP:
+                units.append(unit.topic)
+            if self.leaders_left == _LEADERS:
+                share = _UNIT_OF_THE_BEST
+            self.leaders_left -= 1
         if len(units[-1]) > 1:
-            share = _UNIT_OF_THE_BEST if hit is best else _UNIT_OF_ANOTHER
             allowance = min(allowance, count_tokens(hit.entry.text) + share * self._budget)
         return self.packer.add(hit, *units, allowance=allowance)
 

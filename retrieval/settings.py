@@ -32,7 +32,6 @@ class Weights(NamedTuple):
     memory: float = 0.0
     routine: float = 0.0
     task: float = 0.0
-    later: float = 0.0
 
 
 class Shares(NamedTuple):
@@ -48,7 +47,7 @@ class Settings(NamedTuple):
         keyword=1.8, coverage=1.6, keyword_neighbours=1.0, reply=0.8, label=0.7, vector=3.0, vector_alone=8.0,
         vector_neighbours=3.2, date=3.6, same_days=1.4, substance=0.25, rerank=0.36,
         entities=1.0, importance=0.6, recency=0.05, heading=1.0, other_language=1.0, memory=1.5, routine=1.5,
-        task=1.5, later=1.0,
+        task=1.5,
     )  # fmt: skip
     keyword_weights: Weights = Weights(
         keyword=2.6, coverage=2.8, keyword_neighbours=1.8, reply=1.6, label=0.9, date=3.6, same_days=1.4,
@@ -69,6 +68,7 @@ class Settings(NamedTuple):
     abstain: bool = True
     collapse_duplicates: bool = True
     newer_first: bool = True
+    second_look: bool = True
     fold_repeats: bool = True
     whole_units: bool = True
     entry_tokens: int = DEFAULT_ENTRY_TOKENS

@@ -54,3 +54,17 @@ TASK_WORDS = (
     r"\b(?:tasks?|items?|things?|list|still|open|left|any(?:thing)?|show|now|current(?:ly)?|yet)\b"
     r"|事项|事情|任务|清单|列表|现在|目前|[还有事]"
 )
+
+WEEKDAYS = r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b|(?:周|星期|礼拜)[一二三四五六日天]"
+ASKING_ABOUT_NOW = r"\b(?:now|current(?:ly)?|latest|these days|nowadays|still|at present)\b|现在|目前|当前|最新|如今"
+ASKING_ABOUT_THE_PAST = (
+    r"\b(?:did|was|were|had|used to|before|previous(?:ly)?|original(?:ly)?|former(?:ly)?|why)\b"
+    r"|以前|之前|原来|原先|当时|当初|最[初早]|曾经|上次|为什么|为啥|怎么"
+)
+TELLING_OF_A_CHANGE = (
+    r"\b(?:from (?:now|today|tomorrow|here|this|next)|as of|effective|starting|no longer|no more|any ?more|instead"
+    r"|now|new|mov(?:ed|es|ing)|cut|(?:up|down|back) to|out of date|(?:chang|switch|replac|rais|lower|increas|reduc"
+    r"|dropp|upgrad|downgrad|migrat|updat|renam|cancel|stopp|resum|restor|revert|bann|correct)\w+)\b"
+    r"|\bto [$£€]?\d|[到至成为] ?\d|[改换迁搬挪]|调[整到成高低为]|[上下]调|[升降涨减增提缩延][到至为成]|推迟|提[前早]"
+    r"|延[后长]|放宽|收紧|禁止|[以今往]后|从.{1,6}[起始]|[今明即][天日年]起|不再|取消|停[用止掉]|恢复|现在|新的|更[正新]|作废"
+)
