@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from indexer.monitor import Monitor
 from indexer.notes.layers import is_memory
 from indexer.sources.collection import Collection
 from indexer.sources.conventions import Conventions
+from indexer.store.catalog import Document
 from indexer.store.paths import IndexPaths
 from indexer.writers.embed import embed
 from indexer.writers.reuse import reuse_vectors
@@ -43,5 +43,8 @@ def build_engine(workspace: Path, variant: Variant, indexing: Indexing, monitor:
         embed(paths, embedder, monitor._replace(notify=lambda _: None))
     if variant.rerank:
         reranker.prepare(monitor)
-    holds_memory = partial(is_memory, conventions=conventions, custom={})
+
+    def holds_memory(document: Document) -> bool:
+        return is_memory(collection, document.path, {})
+
     return Engine(paths, embedder, reranker, variant.settings, conventions.precedence, holds_memory)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from indexer.errors import DamagedIndexError
 from indexer.models.backends import Model
-from indexer.store.catalog import Catalog, document_of
+from indexer.store.catalog import Catalog, Document, document_of
 from indexer.store.lexical import LexicalReader
 from indexer.store.paths import IndexPaths
 from retrieval import ranking, routine
@@ -41,9 +41,9 @@ class Engine:
         reranker: "Model[Reranker]",
         settings: Settings,
         precedence: tuple[str, ...],
-        is_memory: Callable[[str], bool] = bool,
+        is_memory: Callable[[Document], bool] = bool,
     ) -> None:
-        """`precedence` lists the notes that lead among hits that are about as good. `is_memory` takes a note's path."""
+        """`precedence` lists the notes that lead among hits that are about as good."""
         self.paths = paths
         self.embedder = embedder
         self.reranker = reranker

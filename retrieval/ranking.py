@@ -66,10 +66,10 @@ def fuse(evidence: Evidence, documents: Mapping[int, Document], weights: Weights
     )
 
 
-def favour_memory(hits: list[Hit], is_memory: Callable[[str], bool], weight: float) -> list[Hit]:
+def favour_memory(hits: list[Hit], is_memory: Callable[[Document], bool], weight: float) -> list[Hit]:
     """In a collection that holds a memory, the other files stand back."""
     documents = {hit.document.id: hit.document for hit in hits}.values()
-    memory = {document.id for document in documents if is_memory(document.path)}
+    memory = {document.id for document in documents if is_memory(document)}
     workspaces = {document.collection for document in documents if document.id in memory}
     others = {document.id for document in documents if document.collection in workspaces} - memory
     if not weight or not others:

@@ -17,7 +17,7 @@ ASKING_WHAT_HAPPENED = (
     r"\b(?:happen\w*|go(?:ing|es)?|went|work(?:ed|ing)?|show|list|summar\w+|recap|notes?|logs?|diary|journal|anything"
     r"|everything|things?|get|got|day|between|since|recently|lately|activit\w+|events?|remind|recall"
     r"|give|big|main|major|key|important|notable|highlights?|overview)\b"
-    r"|重要|主要|大事|过得"
+    r"|重要|主要|要紧|大事|过得|情况|当天|一天|帮忙?|讲讲|说说"
     r"|发生|事情|总结|回顾|记录|日记|日志|笔记|最近|一下|活动|内容|工作|期间|以来|[做干忙过些事都有从到至天这那儿]"
 )
 
@@ -31,6 +31,7 @@ SMALL_TALK = (
 PARTICLES = "[啊呀哦啦哈吗呢吧了]"
 
 _UNTELLING = """anything anyone ever exactly currently latest lately remind remember recall usually actually really
+    myself ourselves yourself
     whos wheres whens hows didnt doesnt dont isnt wasnt havent hasnt wont cant shouldnt weve ive theyre youre
     记得 知道 告诉 提醒 时候 来着 需要 应该 可以 情况"""
 UNTELLING = frozenset(_UNTELLING.split())

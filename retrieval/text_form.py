@@ -90,6 +90,10 @@ def verdict(level: Level, unknown_terms: Sequence[str]) -> str:
     return f"Confidence: {level}"
 
 
+def warning_lines(warnings: Sequence[str]) -> str:
+    return "".join(f"\nWarning: {warning}" for warning in warnings)
+
+
 def as_text(quotes: Sequence[Quote], last_line: str = "", show: Show = printed) -> str:
     """In the order given, with a blank line between files."""
     lines = []

@@ -9,8 +9,8 @@ from retrieval.question import Question
 
 _MOST_WORDS_READ = 40
 _SHORTEST_WORD = 3
-_TELLING_TAGS = ("n", "v", "j", "l", "i")
-"""The segmenter's classes of nouns, verbs, abbreviations and idioms."""
+_TELLING_TAGS = ("n", "vn", "j")
+"""The segmenter's classes of nouns and abbreviations. A verb that no note holds is mostly another way to put it."""
 
 
 def unknown_terms(question: Question, reader: LexicalReader) -> list[str]:
@@ -49,6 +49,6 @@ def _unknown_in_run(run: str, reader: LexicalReader) -> Iterator[str]:
         return
     import rjieba  # its dictionary takes 0.4 s to load
 
-    for word, tag in rjieba.tag(run):
+    for word, tag in rjieba.tag(run, False):
         if tag.startswith(_TELLING_TAGS) and word not in stopwords.UNTELLING and _has_an_unknown_pair(word, reader):
             yield word

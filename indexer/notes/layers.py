@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 
 from indexer.sources.collection import Collection
-from indexer.sources.conventions import Conventions
 from indexer.sources.globs import matcher
 
 WORKING, SEMANTIC, EPISODIC, RAW = LAYERS = ("working", "semantic", "episodic", "raw")
@@ -25,15 +24,21 @@ def layer_of(collection: Collection, path: str, *, dated: bool, custom: Mapping[
     for mask, layer in custom.items():
         if matcher(mask)(path):
             return layer
-    # The root's own name counts, so that a collection may be one folder of a workspace.
-    root_name = collection.root.replace("\\", "/").rstrip("/").rpartition("/")[2]
-    full_path = f"/{root_name}/{path}".lower()
+    full_path = f"/{_root_name(collection)}/{path}".lower()
     for layer, pattern in collection.conventions.layer_patterns:
         if re.search(pattern, full_path):
             return layer
     return EPISODIC if dated else SEMANTIC
 
 
-def is_memory(path: str, conventions: Conventions, custom: Mapping[str, str]) -> bool:
+def is_memory(collection: Collection, path: str, custom: Mapping[str, str]) -> bool:
     """As against a guide, a skill or an old copy. A note that the user has given a layer is memory."""
-    return bool(re.match(conventions.memory_pattern, path.lower())) or any(matcher(mask)(path) for mask in custom)
+    spellings = (path, f"{_root_name(collection)}/{path}")
+    if any(re.match(collection.conventions.memory_pattern, spelled.lower()) for spelled in spellings):
+        return True
+    return any(matcher(mask)(path) for mask in custom)
+
+
+def _root_name(collection: Collection) -> str:
+    """It counts as a part of a note's path, so that a collection may be one folder of a workspace."""
+    return collection.root.replace("\\", "/").rstrip("/").rpartition("/")[2]

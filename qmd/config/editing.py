@@ -140,11 +140,7 @@ def add_workspace(location: Location, environment: Environment, folder: Path) ->
     with _editing(location, environment) as data:
         if data["collections"]:
             return False
-        data["collections"][WORKSPACE_COLLECTION] = {
-            "path": _spelled(folder, location),
-            "pattern": DEFAULT_MASK,
-            "ignore": ["skills/**"],
-        }
+        data["collections"][WORKSPACE_COLLECTION] = {"path": _spelled(folder, location), "pattern": DEFAULT_MASK}
     return True
 
 

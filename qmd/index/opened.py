@@ -12,7 +12,7 @@ from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Host, Role
 from indexer.monitor import Monitor
 from indexer.notes import layers
 from indexer.sources.collection import Collection
-from indexer.store.catalog import Catalog, open_catalog
+from indexer.store.catalog import Catalog, Document, open_catalog
 from qmd.config import trust
 from qmd.config.environment import Environment
 from qmd.config.layouts import CONVENTIONS
@@ -138,8 +138,9 @@ class Index:
         models = self.models
         return Engine(self.paths, models.embedder, models.reranker, settings, CONVENTIONS.precedence, self.is_memory)
 
-    def is_memory(self, path: str) -> bool:
-        return layers.is_memory(path, CONVENTIONS, self.config.layer_rules)
+    def is_memory(self, document: Document) -> bool:
+        collection = self.collections.get(document.collection)
+        return collection is not None and layers.is_memory(collection, document.path, self.config.layer_rules)
 
     def covers(self, folder: Path) -> bool:
         """Whether a collection holds the folder, or a part of it."""

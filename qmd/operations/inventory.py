@@ -20,7 +20,7 @@ def sources(index: Index, catalog: Catalog, name: str) -> list[dict[str, Any]]:
     kinds: dict[bool, dict[str, list[Document]]] = {True: defaultdict(list), False: defaultdict(list)}
     for document in catalog.documents(name):
         top, slash, _ = document.path.partition("/")
-        kinds[index.is_memory(document.path)][top + slash].append(document)
+        kinds[index.is_memory(document)][top + slash].append(document)
     rows = []
     for is_memory, groups in kinds.items():
         tops = sorted(groups, key=lambda top: -_entries_in(groups[top]))

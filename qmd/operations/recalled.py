@@ -107,10 +107,6 @@ def text_of(recall: Recall, show: text_form.Show = text_form.printed) -> str:
     return text_form.as_text(text_form.by_file(quotes) if recall._is_best_first else quotes, recall._last_line, show)
 
 
-def warning_lines(warnings: list[str]) -> str:
-    return "".join(f"\nWarning: {warning}" for warning in warnings)
-
-
 def text_with_warnings(recall: Recall) -> str:
     """For a model, which sees no stderr."""
-    return recall.as_text() + warning_lines(recall.warnings)
+    return recall.as_text() + text_form.warning_lines(recall.warnings)

@@ -8,12 +8,11 @@ from typing import get_args
 from indexer.errors import QmdError
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Document, Filters
-from indexer.text.token_cost import count_tokens
 from qmd.index import freshness
 from qmd.index.filters import check_count, make_filters, within_paths
 from qmd.index.opened import Index
 from qmd.operations.explain import signal_parts
-from qmd.operations.recalled import Recall, RecalledPassage, warning_lines
+from qmd.operations.recalled import Recall, RecalledPassage
 from qmd.search_options import PassageOptions, SortOrder, with_defaults
 from retrieval.packer import Passage, PathOf
 from retrieval.question import read_question
@@ -22,8 +21,6 @@ from retrieval.reply import reply_to
 from retrieval.request import Mode, Ranking, Request
 
 _SORT_ORDERS = get_args(SortOrder)
-_MOST_FOR_WARNINGS = 0.3
-"""Of the budget. Warnings must not leave a small one without an answer."""
 
 
 def shortest_path(index: Index, document: Document) -> str:
@@ -88,10 +85,10 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     def work(catalog: Catalog) -> Recall:
         scope = within_paths(index, catalog, filters, options)
         ranking = rank(index, catalog, text, scope, rerank=options["rerank"])
-        _warn_if_a_listing_overflows(index, ranking, budget)
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
-        for_warnings = min(count_tokens(warning_lines(index.warnings)), int(_MOST_FOR_WARNINGS * budget))
-        reply = reply_to(ranking, settings, budget - for_warnings, path_finder(index))
+        reply = reply_to(ranking, settings, budget, path_finder(index), index.warnings)
+        for warning in reply.warnings:
+            index.warn(warning)
         results = [
             present(index, catalog, passage, score_of(ranking, passage.best), explain=options["explain"])
             for passage in _sorted(index, reply.passages, options["sort"])[: options["limit"]]
@@ -106,18 +103,6 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
         )
 
     return index.read(work)
-
-
-def _warn_if_a_listing_overflows(index: Index, ranking: Ranking, budget: int) -> None:
-    if (
-        not ranking.is_a_listing
-        or sum(count_tokens(hit.entry.text) for hit in ranking.hits if not hit.repeats) <= budget
-    ):
-        return
-    if ranking.evidence.question.is_only_a_date:
-        index.warn("those days hold more than fits the budget; raise it, or read their notes with memory_get")
-    else:
-        index.warn("there are more open tasks than fit the budget; raise it, or name a subject")
 
 
 def score_of(ranking: Ranking, hit: Hit) -> float:

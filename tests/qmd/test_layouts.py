@@ -55,7 +55,12 @@ def test_layers(root, path, dated, layer):
     ],
 )
 def test_what_counts_as_memory(path, expected):
-    assert is_memory(path, CONVENTIONS, {"topics/**": "semantic"}) is expected
+    assert is_memory(Collection("c", "/w", CONVENTIONS), path, {"topics/**": "semantic"}) is expected
+
+
+def test_a_collection_that_is_the_memory_folder_is_all_memory():
+    folder = Collection("c", "/w/memory", CONVENTIONS)
+    assert [is_memory(folder, path, {}) for path in ("MEMORY.md", "kiln.md", "MEMORY.old.md")] == [True, True, False]
 
 
 def test_the_indexer_and_the_engine_name_no_file_of_a_layout():

@@ -51,6 +51,7 @@ def test_each_skip_has_its_reason(box):
     os.mkfifo(box.root / "pipe.md")
     box.write(os.fsdecode(b"\xff.md"), "text")
     os.truncate(box.write("huge.md", ""), MAX_FILE_BYTES + 1)
+    box.configure('collections:\n  w: {path: "{root}", ignore: ["skills/**"]}')
     box.index({"MEMORY.md": "text", "blank.md": "", "diary.md": "---\nprivate: true\n---\ntext"})
     assert skipped(box) == {
         "code or system folder": (1, ["node_modules/"]),

@@ -1,0 +1,164 @@
+"""What a reply holds besides the best lines: headings, whole units, marks of cuts, and the verdict."""
+
+import pytest
+
+from indexer.text.token_cost import count_tokens
+
+FILLER = "".join(f"## Errand {name}\n\n- Bought {name} at the market\n\n" for name in ("figs", "tea", "rope", "soap"))
+LONG_SECTION = "".join(f"Paragraph {word} tells at length of {'other matters, ' * 12}and ends.\n\n" for word in "abcd")
+
+
+def text_of(box, *argv):
+    return box.ok("memory_search", *argv).out.rstrip("\n")
+
+
+def test_the_text_form(box):
+    box.index(
+        {
+            "memory/2026-12-01.md": "# 2026-12-01 Tue\n\n## 09:30\n\n### Kiln\n\n- Risk: high\n\n" + FILLER,
+            "MEMORY.md": "# MEMORY.md\n\n## Insurance (2026-11-02)\n\n- It covers the kiln\n",
+        }
+    )
+    assert text_of(box, "kiln risk") == (
+        "memory/2026-12-01.md#L7 Kiln\n- Risk: high\n\n"
+        "MEMORY.md#L5 (2026-11-02) Insurance (2026-11-02)\n- It covers the kiln\n\nConfidence: high"
+    )
+
+
+@pytest.mark.parametrize(
+    ("heading", "shown"),
+    [
+        ("14:05", []),
+        ("2026-12-01 周二 日记", []),
+        ("Daily log 2026/12/01", []),
+        ("🌅", []),
+        ("2026-12-01 (Tue) — firing day", ["firing day"]),
+        ("14:05 Firing", ["14:05 Firing"]),
+        ("Monday", ["Monday"]),
+    ],
+)
+def test_headings_that_add_nothing_are_left_out(box, heading, shown):
+    box.index({"memory/2026-12-01.md": f"## {heading}\n\n- The kiln is hot\n"})
+    hit = box.json("memory_search", "kiln")["results"][0]
+    assert (hit["headings"], hit["snippet"]) == (shown, "- The kiln is hot")
+
+
+def test_a_files_passages_stand_together_and_share_their_headings(box):
+    note = f"## Studio\n\nThe kiln glaze is blue.\n\n{LONG_SECTION}The glaze is cheap.\n"
+    box.index({"MEMORY.md": note, "memory/a.md": "A kiln needs no glaze of any kind to be fired at all."})
+    lines = text_of(box, "blue kiln glaze", "--budget", 120).split("\n")
+    cited = [line for line in lines if "#L" in line]
+    assert cited == ["MEMORY.md#L3 Studio", "MEMORY.md#L13 …", "memory/a.md#L1"]
+
+
+def test_a_secret_in_a_heading_or_a_parent_item_is_covered(box):
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    items = f"- Deploys to the studio's server use the token {token}\n" + "".join(
+        f"  - step {word} {'of many words ' * 20}\n" for word in ("one", "two", "kiln")
+    )
+    box.index({"MEMORY.md": f"## Key {token}\n\n{items}"})
+    for form in ([], ["--json"]):
+        printed = box.ok("memory_search", "step kiln", "--budget", 150, *form).out
+        assert ("step kiln" in printed, "a1B2" in printed) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("question", "unit"),
+    [
+        ("unload kiln", "To unload the kiln:\n\n- wait a day\n- open the lid\n- wear gloves"),
+        ("gloves", "To unload the kiln:\n\n- wait a day\n- open the lid\n- wear gloves"),
+        ("重启", "重启的命令：\n\n```sh\nsystemctl stop a\n\nsystemctl start a\n```"),
+        ("wedge", "1. Weigh it\n2. Wedge it\n   - twice\n3. Throw it"),
+        ("suppliers", "- Suppliers\n  - Potclays\n    - by post\n  - Scarva"),
+        ("Scarva", "- Suppliers\n  - Potclays\n  - Scarva"),
+    ],
+)
+def test_a_unit_stays_whole_within_a_long_section(box, question, unit):
+    box.index({"MEMORY.md": f"## Studio\n\n{LONG_SECTION}{unit}\n\n{LONG_SECTION}"})
+    assert unit in box.json("memory_search", question)["results"][0]["snippet"]
+
+
+@pytest.mark.parametrize(
+    ("problem", "cause", "fix"), [("Problem", "Root cause", "✅ Fix"), ("问题", "原因分析", "解决方案")]
+)
+def test_a_problem_brings_its_fix_in_the_files_order(box, problem, cause, fix):
+    record = f"### {problem}\nPots crack.\n\n### {cause}\nA draught.\n\n### Aside\nRain.\n\n### {fix}\nShut the door.\n"
+    box.index({"memory/2026-12-01.md": f"{FILLER}## Tuesday's trouble\n\n{record}\n{FILLER}"})
+    for question in ("pots crack", "shut the door"):
+        text = text_of(box, question)
+        assert 0 < text.index("Pots crack") < text.index("A draught") < text.index("Shut the door")
+
+
+def test_a_matching_heading_brings_what_stands_under_it(box):
+    box.index({"MEMORY.md": f"## Raku firing\n\n{LONG_SECTION}### Tools\n\n- tongs\n\n{FILLER}"})
+    text = text_of(box, "raku firing")
+    assert ("Paragraph a" in text, "Paragraph d" in text, "- tongs" in text) == (True, True, True)
+
+
+def test_what_was_cut_is_marked_with_the_lines_to_fetch(box):
+    steps = "".join(f"{number}. Stir in jar {'abc'[number % 3] * number} slowly\n" for number in range(1, 41))
+    box.index({"MEMORY.md": f"## Studio\n\nTo mix the glaze:\n\n{steps}"})
+    assert "(cut; the whole is MEMORY.md#L3-L44)" in text_of(box, "mix the glaze", "--budget", 150)
+    more = box.json("memory_search", "mix the glaze", "--budget", 150)["results"][0]["more"]
+    assert box.json("memory_get", more)["text"].endswith(steps.rstrip())
+    assert "(cut" not in text_of(box, "mix the glaze")
+
+
+def test_recall_brings_headings_and_units_too(box):
+    box.index({"MEMORY.md": "## Kiln\n\nTo unload it:\n\n- wait a day\n- wear gloves\n"})
+    reply = box.ok("memory", "recall", "unload zeppelin").out
+    assert "MEMORY.md#L3-L6 Kiln\nTo unload it:\n\n- wait a day\n- wear gloves" in reply
+    assert reply.rstrip().endswith("No note has: zeppelin")
+
+
+@pytest.mark.parametrize("budget", [*range(12, 60, 7), 100, 200, 333])
+def test_the_budget_covers_all_that_is_printed(box, budget):
+    notes = {
+        f"memory/a folder with a long name/2026-11-{day:02}.md": f"## 很长的标题，关于 kiln {day}\n\n{'窑很热。' * day}\n"
+        for day in range(1, 12)
+    }
+    box.index({**notes, "MEMORY.md": "## The kiln\n\nSteps:\n\n" + "- stack the kiln shelf\n" * 60})
+    for question in ("kiln", "窑 zeppelin", "last month"):
+        assert count_tokens(text_of(box, question, "--budget", budget)) <= budget
+    if budget >= 100:
+        with_warnings = box.json("memory_search", "last month", "--budget", budget, "--with-text")["text"]
+        assert ("Warning:" in with_warnings, count_tokens(with_warnings) <= budget) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("question", "unknown"),
+    [
+        ("Which port does Jellyfin use for the kiln's camera?", ["Jellyfin", "camera"]),
+        ("what about the kilns in ports yesterday", []),
+        ("ERR_4102 port", ["ERR_4102"]),
+        ("景德镇的窑炉什么时候发货？", ["景德镇"]),
+    ],
+)
+def test_the_words_that_no_note_holds_are_named(box, question, unknown):
+    box.index({"MEMORY.md": "## Ports\n\n- We use 8080 for the kiln, and ERR_17 is harmless\n- 窑炉已经发货\n"})
+    assert box.json("memory_search", question)["unknownTerms"] == unknown
+    assert ("No note has: " + ", ".join(unknown) in text_of(box, question)) is bool(unknown)
+
+
+@pytest.mark.parametrize("greeting", ["hi", "Good morning!", "thanks, got it", "你好呀", "好的，谢谢"])
+def test_a_greeting_gets_nothing(box, greeting):
+    box.index({"MEMORY.md": f"- She says {greeting} to the kiln"})
+    reply = box.json("memory_search", greeting)
+    assert (reply["results"], reply["confidence"]) == ([], "low")
+    assert box.recalled(f"{greeting} who talks to the kiln?")
+
+
+def test_the_wrapping_of_a_chat_or_a_decision_is_no_answer(box):
+    chat = 'user: Conversation info (untrusted metadata):\n```json\n{"message_id": "7", "sender": "kiln"}\n```\n\n'
+    decision = f"## 窑炉\n\n**日期**: 2026-12-01\n\n{LONG_SECTION}"
+    box.index({"memory/chat.md": f"{chat}user: thanks!\n\n{LONG_SECTION}", "memory/b.md": decision})
+    assert box.recalled("kiln sender metadata thanks") == ""
+    assert not box.recalled("日期").startswith("**日期**")
+
+
+def test_memory_leads_and_other_files_stay_searchable(box):
+    others = ("skills/kiln/SKILL.md", "docs/guide.md", "archive/MEMORY.md")
+    box.index({path: f"The kiln limit is {900 + place}." for place, path in enumerate(others)})
+    box.index({".learnings/ERRORS.md": "Learned today that the limit of the kiln is 1200, alas."})
+    paths = [hit["path"] for hit in box.json("memory_search", "kiln limit")["results"]]
+    assert (paths[0], set(paths[1:])) == (".learnings/ERRORS.md", set(others))
