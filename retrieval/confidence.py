@@ -1,22 +1,35 @@
 """Whether the memory answers a question at all. docs/retrieval.md says how the constants were set."""
 
 import math
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from indexer.notes.entry import is_in_cjk
+from indexer.text.analysis import is_cjk
+from indexer.text.token_cost import is_mostly_cjk
+from retrieval import stopwords
 from retrieval.candidates import Evidence
+from retrieval.ranking import Hit
+from retrieval.similarity import content_terms
 
 Level = Literal["high", "medium", "low"]
 
 HOPELESS = 0.06
 """Below this, nothing is returned."""
-DOUBTFUL = 0.6
-"""Below this, the budget shrinks."""
-_LOW = 0.45
-_HIGH = 0.85
+DOUBTFUL = 0.5
+"""Below this, the confidence is low and the budget shrinks."""
+_SURE = 0.8
+
+
+class Margins(NamedTuple):
+    """How far each model's best score lies above its `ModelSpec.answering_score`. None where that is not known."""
+
+    cosine: float | None
+    logit: float | None
 
 
 class _Fit(NamedTuple):
-    """The log-odds of an answer are the reranker's margin, if there is one, plus this weighted sum."""
+    """The log-odds are the reranker's margin, if there is one, plus this weighted sum."""
 
     words: float
     cosine: float = 0.0
@@ -33,34 +46,84 @@ _KEYWORDS_ALONE = _Fit(words=8, base=-1.5)
 _LOWEST_ODDS = -30
 _FULL_CREDIT_MATCH = 0.5
 _WHOLE_MATCH = 0.55
-_WHOLE_MATCH_CONFIDENCE = 0.7
+_FAIR = 0.7
+
+# The log-odds that a question on a subject of the memory is also answered by it.
+_LOGIT = 0.25
+_COSINE = 20.0
+_UNKNOWN_SHARE = -3.5
+_OTHER_LANGUAGE = 1.5
+_FOR_EACH_WORD = 0.7
+_BASE = -2.8
+_FEWEST_WORDS = 3
+_MOST_WORDS = 7
+_WORTH_A_GUESS = 0.1
+_HITS_READ = 3
 
 
-def confidence(evidence: Evidence, cosine_margin: float | None, logit_margin: float | None) -> float:
-    """From 0 to 1. A margin is how far a model's best score lies above its `ModelSpec.answering_score`."""
-    fit = _fit_for(evidence, cosine_margin, logit_margin)
+def _likelihood(odds: float) -> float:
+    return 1 / (1 + math.exp(-max(odds, _LOWEST_ODDS)))
+
+
+def level_of(confidence: float) -> Level:
+    if confidence < DOUBTFUL:
+        return "low"
+    return "medium" if confidence < _SURE else "high"
+
+
+def of_the_subject(evidence: Evidence, margins: Margins) -> float:
+    """From 0 to 1, that the memory speaks of the question's subject."""
+    fit = _fit_for(evidence, margins)
     words = min(evidence.match / _FULL_CREDIT_MATCH, 1.0)
-    odds = fit.words * words + fit.cosine * (cosine_margin or 0.0) + fit.base + (logit_margin or 0.0)
-    likelihood = 1 / (1 + math.exp(-max(odds, _LOWEST_ODDS)))
+    odds = fit.words * words + fit.cosine * (margins.cosine or 0.0) + fit.base + (margins.logit or 0.0)
     if evidence.match >= _WHOLE_MATCH:
         # An entry that holds the very words is wanted, whatever the models make of an identifier.
-        return max(likelihood, _WHOLE_MATCH_CONFIDENCE)
-    return likelihood
+        return max(_likelihood(odds), _FAIR)
+    return _likelihood(odds)
 
 
-def level_of(likelihood: float) -> Level:
-    if likelihood < _LOW:
-        return "low"
-    return "medium" if likelihood < _HIGH else "high"
-
-
-def _fit_for(evidence: Evidence, cosine_margin: float | None, logit_margin: float | None) -> _Fit:
-    if cosine_margin is not None and logit_margin is not None:
+def _fit_for(evidence: Evidence, margins: Margins) -> _Fit:
+    if margins.cosine is not None and margins.logit is not None:
         return _BOTH_MODELS
-    if logit_margin is not None:
+    if margins.logit is not None:
         return _RERANKER_ALONE
-    if cosine_margin is not None:
+    if margins.cosine is not None:
         return _EMBEDDER_ALONE
     if evidence.vector is not None:
         return _UNKNOWN_EMBEDDER
     return _KEYWORDS_ALONE
+
+
+def of_an_answer(evidence: Evidence, margins: Margins, hits: list[Hit], unknown_terms: Sequence[str]) -> float:
+    """From 0 to 1. A memory may know much of the boiler, and still not its make."""
+    asked = evidence.question.text
+    is_in_other_language = is_in_cjk(hits[0].entry) != is_mostly_cjk(asked)
+    unknown_share = 0.0 if is_in_other_language else _words_in(" ".join(unknown_terms)) / max(_words_in(asked), 1)
+    ceiling = min(of_the_subject(evidence, margins), _FAIR if unknown_share else 1.0)
+    if margins.cosine is None or margins.logit is None:
+        return ceiling
+    odds = (
+        _BASE
+        + _LOGIT * margins.logit
+        + _COSINE * margins.cosine
+        + _UNKNOWN_SHARE * min(unknown_share, 1.0)
+        + _OTHER_LANGUAGE * is_in_other_language
+        # No one line answers all of a long question, so the reranker scores its answers lower.
+        + _FOR_EACH_WORD * min(max(_words_in(asked), _FEWEST_WORDS), _MOST_WORDS)
+    )
+    floor = _FAIR if not unknown_terms and _holds_every_term(evidence, hits) else _WORTH_A_GUESS
+    return min(max(_likelihood(odds), floor), ceiling)
+
+
+def _words_in(text: str) -> float:
+    """Those that tell of its subject. A Chinese word has about two characters."""
+    for word in stopwords.CHINESE:
+        text = text.replace(word, " ")
+    return sum(0.5 if is_cjk(term) else 1 for term in content_terms(text))
+
+
+def _holds_every_term(evidence: Evidence, hits: list[Hit]) -> bool:
+    """As the hit for a name or a few keywords does, which the reranker does not take for a question."""
+    every_term = 2 ** len(evidence.terms) - 1
+    masks = (evidence.masks.get(hit.id, 0) | evidence.heading_masks.get(hit.id, 0) for hit in hits[:_HITS_READ])
+    return evidence.match >= _WHOLE_MATCH and every_term in masks

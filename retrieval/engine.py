@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from indexer.errors import DamagedIndexError
 from indexer.models.backends import Model
 from indexer.store.catalog import Catalog, Document, document_of
 from indexer.store.lexical import LexicalReader
 from indexer.store.paths import IndexPaths
-from retrieval import ranking, routine
+from retrieval import confidence, ranking, routine
 from retrieval.candidates import Evidence, Pool, from_further_files
-from retrieval.confidence import confidence
+from retrieval.confidence import Margins
 from retrieval.keywords import KeywordSearch
 from retrieval.later_notes import SecondLook
 from retrieval.model_stages import ModelStages
@@ -21,7 +21,7 @@ from retrieval.request import Ranking, Request
 from retrieval.settings import Settings, Weights
 from retrieval.small_talk import is_small_talk, is_wrapping
 from retrieval.task_listing import Tasks
-from retrieval.units import Units
+from retrieval.units import Units, alone
 from retrieval.unknown_terms import unknown_terms
 
 if TYPE_CHECKING:
@@ -31,6 +31,20 @@ if TYPE_CHECKING:
 _RERANKED_OF_A_FILE = 5
 _MEANING_CHARS_AS_KEYWORDS = 5000
 _SECOND_LOOK_DEPTH = 40
+
+
+class _Search(NamedTuple):
+    """One request, with its sources of candidates."""
+
+    catalog: Catalog
+    request: Request
+    reader: LexicalReader
+    keywords: KeywordSearch
+    vectors: "VectorSearch | None"
+
+    def new_pool(self, *, finds_status_lines: bool) -> Pool:
+        asked = (self.request.question, self.request.filters)
+        return Pool(self.catalog, *asked, self.keywords, self.vectors, finds_status_lines=finds_status_lines)
 
 
 class Engine:
@@ -69,22 +83,9 @@ class Engine:
         question = request.question
         stages = ModelStages(self.paths, self.embedder, self.reranker, request.stop_at)
         wants_rerank = request.mode == "hybrid" and request.rerank and self.settings.weights.rerank > 0
-        reader = self._keyword_reader(catalog)
-        keywords = KeywordSearch(reader, question, request.filters)
-        vectors = None
-        if request.mode != "keyword" and question.meanings:
-            barred = keywords.excluded_documents
-            vectors = stages.search_vectors(catalog, question, request.filters, barred, will_rerank=wants_rerank)
-            if vectors is None:
-                wants_rerank = False
-            if vectors is None and not question.terms:
-                request = request._replace(question=_as_keywords(question))
-                keywords = KeywordSearch(reader, request.question, request.filters)
-            elif vectors is not None and request.mode == "vector":
-                keywords = KeywordSearch(reader, question._replace(terms={}), request.filters)
-
-        weights = self.settings.keyword_weights if vectors is None else self.settings.weights
-        hits, evidence = self._scored_candidates(catalog, request, keywords, vectors, weights)
+        search = self._search(catalog, request, stages, will_rerank=wants_rerank)
+        weights = self.settings.keyword_weights if search.vectors is None else self.settings.weights
+        hits, evidence = self._scored_candidates(search, weights)
         if question.is_only_a_date:
             return Ranking(hits, float(bool(hits)), evidence, stages.warnings, is_a_listing=True)
         tasks = Tasks(catalog, request.filters, request.is_visible)
@@ -93,23 +94,42 @@ class Engine:
             if open_items:
                 return Ranking(open_items, 1.0, evidence, stages.warnings, is_a_listing=True)
             hits = tasks.favour_open(hits, weights.task)
-        unknown = unknown_terms(question, reader) if request.for_passages else []
+        unknown = unknown_terms(question, search.reader) if request.for_passages else []
         if not hits:
             return Ranking(hits, 0.0, evidence, stages.warnings, unknown_terms=unknown)
 
         hits = ranking.favour_same_days(hits, weights.same_days)
         best_logit = None
-        if wants_rerank:
-            hits, best_logit = self._reranked(hits, evidence, request, stages)
+        if wants_rerank and (search.vectors or not question.meanings):
+            hits, best_logit = self._reranked(hits, evidence, search.request, stages)
+        margins = self._margins(evidence, search.vectors, best_logit)
         if self.settings.newer_first and not question.spans:
             hits = ranking.put_newer_first(hits)
-        if self.settings.second_look and request.for_passages and vectors and not question.spans:
-            hits = self._with_later_notes(catalog, request, keywords, vectors, hits)
+        if not request.for_passages:
+            hits = ranking.apply_precedence(hits, self.precedence)
+            return Ranking(hits, confidence.of_the_subject(evidence, margins), evidence, stages.warnings)
+
+        likelihood = confidence.of_an_answer(evidence, margins, hits, unknown)
+        if self.settings.second_look and search.vectors and not question.spans:
+            hits = self._with_later_notes(search, hits)
         hits = ranking.apply_precedence(hits, self.precedence)
-        found = Ranking(hits, self._confidence(evidence, vectors, best_logit), evidence, stages.warnings)
-        if self.settings.whole_units:
-            found = found._replace(unit_of=Units(catalog, request.filters, evidence, tasks).of)
-        return found._replace(unknown_terms=unknown)
+        unit_of = Units(catalog, request.filters, evidence, tasks).of if self.settings.whole_units else alone
+        return Ranking(hits, likelihood, evidence, stages.warnings, unit_of=unit_of, unknown_terms=unknown)
+
+    def _search(self, catalog: Catalog, request: Request, stages: ModelStages, *, will_rerank: bool) -> _Search:
+        question = request.question
+        reader = self._keyword_reader(catalog)
+        keywords = KeywordSearch(reader, question, request.filters)
+        vectors = None
+        if request.mode != "keyword" and question.meanings:
+            barred = keywords.excluded_documents
+            vectors = stages.search_vectors(catalog, question, request.filters, barred, will_rerank=will_rerank)
+            if vectors is None and not question.terms:
+                request = request._replace(question=_as_keywords(question))
+                keywords = KeywordSearch(reader, request.question, request.filters)
+            elif vectors is not None and request.mode == "vector":
+                keywords = KeywordSearch(reader, question._replace(terms={}), request.filters)
+        return _Search(catalog, request, reader, keywords, vectors)
 
     def _keyword_reader(self, catalog: Catalog) -> LexicalReader:
         reader = LexicalReader(self.paths.lexical)
@@ -117,17 +137,10 @@ class Engine:
             raise DamagedIndexError(f"the keyword index {self.paths.lexical} is empty")
         return reader
 
-    def _scored_candidates(
-        self,
-        catalog: Catalog,
-        request: Request,
-        keywords: KeywordSearch,
-        vectors: "VectorSearch | None",
-        weights: Weights,
-    ) -> tuple[list[Hit], Evidence]:
+    def _scored_candidates(self, search: _Search, weights: Weights) -> tuple[list[Hit], Evidence]:
+        catalog, request, _, keywords, vectors = search
         depth = self.settings.candidates
-        folds = request.for_passages and self.settings.fold_repeats
-        pool = Pool(catalog, request.question, request.filters, keywords, vectors, finds_status_lines=folds)
+        pool = search.new_pool(finds_status_lines=request.for_passages and self.settings.fold_repeats)
         pool.look(depth)
         further: set[int] = set()
         while True:
@@ -154,17 +167,16 @@ class Engine:
             further |= found
             pool.add(found)
 
-    def _with_later_notes(
-        self, catalog: Catalog, request: Request, keywords: KeywordSearch, vectors: "VectorSearch", hits: list[Hit]
-    ) -> list[Hit]:
+    def _with_later_notes(self, search: _Search, hits: list[Hit]) -> list[Hit]:
         look = SecondLook(hits)
-        pool = Pool(catalog, request.question, request.filters, keywords, vectors, finds_status_lines=True)
+        pool = search.new_pool(finds_status_lines=True)
         pool.look_since(look.since, _SECOND_LOOK_DEPTH)
         evidence = pool.evidence()
-        documents = catalog.documents_by_id({document_of(each.id) for each in evidence.candidates})
-        later = _visible(ranking.fuse(evidence, documents, Weights()), request)
-        later = [hit for hit in ranking.favour_memory(later, self.is_memory, 1.0) if not hit.relevance]
-        return look.lift([hit for hit in later if not is_wrapping(hit.entry.text)], look.odds(evidence))
+        documents = search.catalog.documents_by_id({document_of(each.id) for each in evidence.candidates})
+        later = _visible(ranking.fuse(evidence, documents, Weights()), search.request)
+        others = ranking.other_files(later, self.is_memory)
+        later = [hit for hit in later if hit.document.id not in others and not is_wrapping(hit.entry.text)]
+        return look.lift(later, look.odds(evidence))
 
     def _reranked(
         self, hits: list[Hit], evidence: Evidence, request: Request, stages: ModelStages
@@ -177,7 +189,7 @@ class Engine:
         rerank = partial(ranking.rerank, hits, evidence, self.settings.weights.rerank, depth, most_of_a_file)
         return stages.with_reranker(rerank) or (hits, None)
 
-    def _confidence(self, evidence: Evidence, vectors: "VectorSearch | None", best_logit: float | None) -> float:
+    def _margins(self, evidence: Evidence, vectors: "VectorSearch | None", best_logit: float | None) -> Margins:
         """A model's own scores count only where their scale is known, and cosines only if every entry has one."""
         cosine_margin = None
         answering_cosine = self.embedder.spec.answering_score
@@ -187,7 +199,7 @@ class Engine:
         answering_logit = self.reranker.spec.answering_score
         if answering_logit is not None and best_logit is not None:
             logit_margin = best_logit - answering_logit
-        return confidence(evidence, cosine_margin, logit_margin)
+        return Margins(cosine_margin, logit_margin)
 
 
 def _as_keywords(question: Question) -> Question:

@@ -24,7 +24,11 @@ _UNIT_OF_ANOTHER = 0.3
 _SHORTEST_EXCERPT = 4
 _EXCERPT_PARTS = 4
 """One of this many parts of an excerpt stands before its match."""
-_GUESS_TOKENS = 140
+_GUESS_TOKENS = 100
+_MOST_FOR_A_GUESS = 0.2
+"""Of the budget, on top of `_GUESS_TOKENS`."""
+_FLOOR_BESIDE_A_WHOLE_TOPIC = 4.5
+"""Where the best hit comes with its section, the answer is likely complete, and weaker hits would only pad it."""
 
 
 def _by_value(hits: Iterable[Hit]) -> list[Hit]:
@@ -61,6 +65,8 @@ def pack(ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = ow
         return _listed(packer, hits)
     if not choice.add(hits[0]):  # there is no room to say that its unit was cut
         packer.add(hits[0])
+    if choice.has_a_whole_topic and not question.spans:
+        hits = [hit for hit in hits if hits[0].relevance - hit.relevance <= _FLOOR_BESIDE_A_WHOLE_TOPIC]
     _fill_shares(choice, hits, settings, budget)
     for hit in hits:
         if not choice.leaders_left:
@@ -79,6 +85,11 @@ class _Choice:
         self.leaders_left = _LEADERS
         self._ranking = ranking
         self._budget = budget
+
+    @property
+    def has_a_whole_topic(self) -> bool:
+        topic = self._ranking.unit_of(self._ranking.hits[0]).topic
+        return len({hit.entry.start_line for hit in topic}) > 1 and all(map(self.packer.holds, topic))
 
     def add(self, hit: Hit, allowance: float = math.inf) -> bool:
         if not self.packer.could_add(hit, allowance):
@@ -123,8 +134,7 @@ def _in_reading_order(passages: list[Passage]) -> list[Passage]:
 
 
 def _doubtful_budget(budget: int, confidence: float) -> int:
-    sureness = (confidence - HOPELESS) / (DOUBTFUL - HOPELESS)
-    return min(budget, round(_GUESS_TOKENS + sureness**2 * budget))
+    return min(budget, round(_GUESS_TOKENS + confidence / DOUBTFUL * _MOST_FOR_A_GUESS * budget))
 
 
 def _fill_shares(choice: _Choice, hits: list[Hit], settings: Settings, budget: int) -> None:

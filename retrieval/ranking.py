@@ -66,12 +66,16 @@ def fuse(evidence: Evidence, documents: Mapping[int, Document], weights: Weights
     )
 
 
-def favour_memory(hits: list[Hit], is_memory: Callable[[Document], bool], weight: float) -> list[Hit]:
-    """In a collection that holds a memory, the other files stand back."""
+def other_files(hits: list[Hit], is_memory: Callable[[Document], bool]) -> set[int]:
+    """The hits' documents that are not memory, in those collections that hold one."""
     documents = {hit.document.id: hit.document for hit in hits}.values()
     memory = {document.id for document in documents if is_memory(document)}
     workspaces = {document.collection for document in documents if document.id in memory}
-    others = {document.id for document in documents if document.collection in workspaces} - memory
+    return {document.id for document in documents if document.collection in workspaces} - memory
+
+
+def favour_memory(hits: list[Hit], is_memory: Callable[[Document], bool], weight: float) -> list[Hit]:
+    others = other_files(hits, is_memory)
     if not weight or not others:
         return hits
     return in_order(hit.plus("memory", -weight) if hit.document.id in others else hit for hit in hits)
