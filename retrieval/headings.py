@@ -10,12 +10,18 @@ from retrieval import stopwords
 _CLOCK = r"\d\d?[:：]\d\d(?::[\d.]+)?(?: ?(?:[ap]m|utc|z)\b)?"
 _DATE = r"\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?(?: ?日|t\b)?"
 _WORDS_OF_A_LOGS_TITLE = r"daily|log|notes?|journal|diary|memory|session|日记|日志|记录|工作|每日|今日"
+_OPENING_TIME = rf"(?i)^{_CLOCK}(?: ?[-–~] ?{_CLOCK})?\s[^\w\"'`*(\[（【“《$£€¥#@/.~]*"
 _UNFINISHED_WORD = rf"[!-~]+{CUT}$"
 
 
 def shown_headings(entry: Entry, path: str) -> tuple[str, ...]:
     """Outermost first, less those that the citation and the date already tell."""
     return _shown(entry.headings, entry.day, path.rpartition("/")[2])
+
+
+def without_times(headings: tuple[str, ...]) -> tuple[str, ...]:
+    """Less the time of day that opens each, and the emoji after it."""
+    return tuple(re.sub(_OPENING_TIME, "", heading) or heading for heading in headings)
 
 
 def is_in_a_summary(entry: Entry) -> bool:

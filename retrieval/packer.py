@@ -8,7 +8,7 @@ from indexer.notes.entry import CUT
 from indexer.store.catalog import Document
 from indexer.text.token_cost import CHARS_IN_A_TOKEN, CITATION_TOKENS, count_tokens
 from retrieval import text_form
-from retrieval.headings import shown_headings
+from retrieval.headings import shown_headings, without_times
 from retrieval.ranking import Hit
 from retrieval.similarity import entry_terms, is_duplicate
 from retrieval.text_form import Quote
@@ -89,16 +89,18 @@ def passage_of(run: Sequence[Hit], path: str) -> Passage:
 class Packer:
     """Holds the entries chosen so far, and what they will cost once joined."""
 
-    def __init__(self, budget: int, path_of: PathOf = own_path, *, collapse: bool) -> None:
+    def __init__(self, budget: int, path_of: PathOf = own_path, *, collapse: bool, with_times: bool = True) -> None:
         self.left = budget
         self._path_of = path_of
         self._chosen: dict[int, Hit] = {}
         self._collapse = collapse
+        self._with_times = with_times
         self._terms: list[list[str]] = []
         self._cut_units: list[list[Hit]] = []
 
     def _passage(self, run: Sequence[Hit]) -> Passage:
-        return passage_of(run, self._path_of(run[0].document))
+        passage = passage_of(run, self._path_of(run[0].document))
+        return passage if self._with_times else passage._replace(headings=without_times(passage.headings))
 
     def _joining_before(self, hit: Hit) -> list[Hit]:
         run = []

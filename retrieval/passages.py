@@ -16,7 +16,7 @@ from retrieval.settings import Settings
 
 _LEADERS = 3
 """The first hits are taken in their order, however much they cost."""
-_LEADERS_GAP = 3.0
+_LEADERS_GAP = 2.0
 """A leader this close to the best brings its whole topic."""
 _UNIT_OF_THE_BEST = 0.7
 _UNIT_OF_ANOTHER = 0.3
@@ -57,7 +57,8 @@ def pack(ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = ow
     if settings.abstain and ranking.confidence < DOUBTFUL:
         budget = _doubtful_budget(budget, ranking.confidence)
     # Where the question names a time, the same words on another day are another event.
-    packer = Packer(budget, path_of, collapse=settings.collapse_duplicates and not question.spans)
+    collapse = settings.collapse_duplicates and not question.spans
+    packer = Packer(budget, path_of, collapse=collapse, with_times=ranking.is_a_listing or question.asks_when)
     choice = _Choice(packer, ranking, budget)
     if not packer.could_add(hits[0]):
         return _excerpt(hits[0], question, budget, path_of(hits[0].document))

@@ -41,6 +41,10 @@ class Question(NamedTuple):
     is_only_a_date: bool = False
 
     @property
+    def asks_when(self) -> bool:
+        return re.search(stopwords.ASKING_WHEN, _plain(self.text)) is not None
+
+    @property
     def asks_for_tasks(self) -> bool:
         return re.search(stopwords.ASKING_FOR_TASKS, _plain(self.text)) is not None
 
