@@ -21,8 +21,6 @@ _LEAST_SPREAD = 0.06
 _LEAST_LENGTH = 1e-3
 _LEAST_SQUARED_LENGTH = 1e-6
 _CENTRING_PRIOR = 4  # a handful of vectors says little about their mean
-_SCRIPT_PRIOR = 30
-PER_SCRIPT = 1
 
 
 class Snapshot:
@@ -126,13 +124,12 @@ class VectorSearch:
     ) -> None:
         entries, rows = vectors.rows(catalog)
         centred, plain = vectors.similarities(vector)
-        self._rows = rows
-        self._is_cjk = entries.is_cjk.astype(np.bool_)
         self._ids = entries.ids
         self._days = entries.days
         self._shapes = entries.shapes
         self._embedded = rows >= 0
-        self._scores = self._standardised(centred)
+        spread = max(float(centred.std()), _LEAST_SPREAD)
+        self._scores = (centred[rows] - centred.mean()) / spread
         documents = [document for document in catalog.document_ids(filters) if document not in barred]
         allowed = np.isin(self._ids >> ORDINAL_BITS, documents)
         if filters.tags:
@@ -144,18 +141,6 @@ class VectorSearch:
         self._allowed = allowed & self._embedded
         self.closest = float(plain[rows[self._allowed]].max(initial=0))
         """The best plain cosine."""
-
-    def _standardised(self, centred: Floats) -> Floats:
-        """A text is more like any other in its own script, so each script is measured from its own mean."""
-        scores: Floats = centred[self._rows] - centred.mean()
-        of_a_row = np.zeros(len(centred), np.bool_)
-        of_a_row[self._rows[self._embedded]] = self._is_cjk[self._embedded]
-        spread = max(float(centred.std()), _LEAST_SPREAD)
-        for script in (False, True):
-            own = centred[of_a_row == script]
-            offset = (own.sum() - len(own) * centred.mean()) / (len(own) + _SCRIPT_PRIOR)
-            scores[self._is_cjk == script] -= offset * PER_SCRIPT
-        return scores / spread
 
     def _within(self, days: Sequence[tuple[int, int]]) -> NDArray[np.bool_]:
         inside = np.zeros(len(self._days), np.bool_)

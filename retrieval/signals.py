@@ -69,11 +69,6 @@ def heading(evidence: Evidence) -> list[float]:
     return [share(each.id) for each in evidence.candidates]
 
 
-def routine(evidence: Evidence) -> list[float]:
-    """A status line says less than one that was written once."""
-    return [-float(each.shape in evidence.repeats) for each in evidence.candidates]
-
-
 def other_language(evidence: Evidence) -> list[float]:
     """Keywords cannot vouch for an entry in another language, so its likeness in meaning counts again."""
     asked_in_cjk = is_mostly_cjk(evidence.question.text)
@@ -268,6 +263,5 @@ SIGNALS: dict[str, Signal] = {
     "rank_fusion": rank_fusion,
     "heading": heading,
     "other_language": other_language,
-    "routine": routine,
 }
 """`same_days` and `rerank` need a first ranking, so they are stages in `ranking.py`."""

@@ -147,7 +147,7 @@ def catalog_rows(file):
     with closing(sqlite3.connect(file)) as db:
         return db.execute(
             "SELECT path, title, layer, digest, qmd_entries.id & 0xffffffff, key, day, tags, start_line, end_line,"
-            " shape, is_cjk, headings, lead, text"
+            " shape, headings, lead, text"
             " FROM qmd_entries JOIN documents ON documents.id = qmd_entries.id >> 32 ORDER BY 1, 5"
         ).fetchall()
 

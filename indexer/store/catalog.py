@@ -9,7 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from indexer.notes.entry import Entry, is_in_cjk
+from indexer.notes.entry import Entry
 from indexer.store import schema
 from indexer.support.digests import sha256_hex
 
@@ -19,8 +19,7 @@ _SHORTEST_DOCID = 6
 _ENTRY_COLUMNS = (
     "id, key, shape, lead, text, start_line, end_line, headings, header, day, time, tags, cut_before, cut_after"
 )
-_WRITTEN_COLUMNS = f"{_ENTRY_COLUMNS}, is_cjk"
-_ENTRY_PLACEHOLDERS = ", ".join("?" for _ in _WRITTEN_COLUMNS.split(","))
+_ENTRY_PLACEHOLDERS = ", ".join("?" for _ in _ENTRY_COLUMNS.split(","))
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -101,7 +100,7 @@ def _row(stored: StoredEntry) -> tuple[Any, ...]:
     # With a space on either side of each tag, `instr` finds only whole ones.
     spaced_tags = f" {' '.join(tags)} " if tags else ""
     entry = (*text_and_place, day and day.toordinal(), time, spaced_tags, cut_before, cut_after)
-    return (stored.id, stored.key, stored.shape, *entry, is_in_cjk(stored.entry))
+    return (stored.id, stored.key, stored.shape, *entry)
 
 
 @contextmanager
@@ -201,9 +200,9 @@ class Catalog:
         rows = self._db.execute("SELECT lead || text FROM qmd_entries WHERE id BETWEEN ? AND ?", _id_range(document.id))
         return "".join(text for (text,) in rows) + document.tail
 
-    def entry_keys(self) -> Iterator[tuple[int, int, int, int, int]]:
-        """The id, vector key, day (0 if none), shape and script of each entry that can have a vector, by id."""
-        sql = "SELECT id, key, coalesce(day, 0), shape, is_cjk FROM qmd_entries WHERE key ORDER BY id"
+    def entry_keys(self) -> Iterator[tuple[int, int, int, int]]:
+        """The id, vector key, day (0 if none) and shape of each entry that can have a vector, by id."""
+        sql = "SELECT id, key, coalesce(day, 0), shape FROM qmd_entries WHERE key ORDER BY id"
         return self._db.execute(sql)
 
     def document_ids(self, filters: Filters) -> list[int]:
@@ -317,7 +316,7 @@ class Catalog:
         placeholders = ", ".join("?" for _ in document)
         self._db.execute(f"INSERT INTO documents VALUES ({placeholders})", document._replace(hash=name))
         self._db.executemany(
-            f"INSERT INTO qmd_entries ({_WRITTEN_COLUMNS}) VALUES ({_ENTRY_PLACEHOLDERS})", map(_row, entries)
+            f"INSERT INTO qmd_entries ({_ENTRY_COLUMNS}) VALUES ({_ENTRY_PLACEHOLDERS})", map(_row, entries)
         )
 
     def touch(self, document: Document) -> None:

@@ -25,7 +25,7 @@ _TABLES = {
         id INTEGER PRIMARY KEY, key INTEGER NOT NULL, day INTEGER, time TEXT, tags TEXT NOT NULL,
         start_line INTEGER NOT NULL, end_line INTEGER NOT NULL, headings TEXT NOT NULL, header TEXT NOT NULL,
         cut_before INTEGER NOT NULL, cut_after INTEGER NOT NULL, lead TEXT NOT NULL, text TEXT NOT NULL,
-        shape INTEGER NOT NULL, is_cjk INTEGER NOT NULL)""",
+        shape INTEGER NOT NULL)""",
     "qmd_dirty": "(document INTEGER PRIMARY KEY)",
     "qmd_vectors": "(space TEXT NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (space, key)) WITHOUT ROWID",
 }
@@ -33,7 +33,6 @@ _SHAPE_INDEX = "CREATE INDEX qmd_entries_shape ON qmd_entries (shape, day, time)
 _UPGRADES = {
     1: (
         "ALTER TABLE qmd_entries ADD COLUMN shape INTEGER NOT NULL DEFAULT 0",
-        "ALTER TABLE qmd_entries ADD COLUMN is_cjk INTEGER NOT NULL DEFAULT 0",
         _SHAPE_INDEX,
     ),
 }

@@ -34,7 +34,6 @@ class EntryKeys(NamedTuple):
     keys: Keys
     days: Keys
     shapes: Keys
-    is_cjk: Keys
 
     def taken(self, rows: "Keys | NDArray[np.bool_]") -> "EntryKeys":
         return EntryKeys(*(column[rows] for column in self))

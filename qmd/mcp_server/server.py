@@ -72,7 +72,9 @@ def _verbs_for(index: Index) -> list[Verb]:
     return [verb for verb in VERBS.values() if verb.layout is None or verb.layout.is_used_in(root)]
 
 
-def _verb_tool(verb: Verb, open_index: Callable[[], Index], *, may_write: bool, as_text: bool) -> Callable[..., CallToolResult]:
+def _verb_tool(
+    verb: Verb, open_index: Callable[[], Index], *, may_write: bool, as_text: bool
+) -> Callable[..., CallToolResult]:
     def tool(**arguments: Any) -> CallToolResult:
         index = open_index()
         answer = verb.run(Workspace(index, may_write=may_write), **arguments)
