@@ -18,7 +18,7 @@ HOPELESS = 0.06
 """Below this, nothing is returned."""
 DOUBTFUL = 0.5
 """Below this, the confidence is low and the budget shrinks."""
-_SURE = 0.8
+_SURE = 0.75
 
 
 class Margins(NamedTuple):
@@ -59,6 +59,8 @@ _FEWEST_WORDS = 3
 _MOST_WORDS = 7
 _WORTH_A_GUESS = 0.1
 _HITS_READ = 3
+_STRAY_MATCH = 0.15
+_PLAUSIBLE_LOGIT = -3.0
 
 
 def _likelihood(odds: float) -> float:
@@ -97,7 +99,7 @@ def _fit_for(evidence: Evidence, margins: Margins) -> _Fit:
 def of_an_answer(evidence: Evidence, margins: Margins, hits: list[Hit], unknown_terms: Sequence[str]) -> float:
     """From 0 to 1. A memory may know much of the boiler, and still not its make."""
     asked = evidence.question.text
-    is_in_other_language = is_in_cjk(hits[0].entry) != is_mostly_cjk(asked)
+    is_in_other_language = _is_answered_in_another_language(evidence, margins, hits[0])
     unknown_share = 0.0 if is_in_other_language else _words_in(" ".join(unknown_terms)) / max(_words_in(asked), 1)
     ceiling = min(of_the_subject(evidence, margins), _FAIR if unknown_share else 1.0)
     if margins.cosine is None or margins.logit is None:
@@ -113,6 +115,13 @@ def of_an_answer(evidence: Evidence, margins: Margins, hits: list[Hit], unknown_
     )
     floor = _FAIR if not unknown_terms and _holds_every_term(evidence, hits) else _WORTH_A_GUESS
     return min(max(_likelihood(odds), floor), ceiling)
+
+
+def _is_answered_in_another_language(evidence: Evidence, margins: Margins, best: Hit) -> bool:
+    """Then it means nothing that the question's words are unknown. A weak hit may be in that language by chance."""
+    if is_in_cjk(best.entry) == is_mostly_cjk(evidence.question.text):
+        return False
+    return evidence.match < _STRAY_MATCH or margins.logit is None or margins.logit > _PLAUSIBLE_LOGIT
 
 
 def _words_in(text: str) -> float:

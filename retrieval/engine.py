@@ -111,7 +111,7 @@ class Engine:
 
         likelihood = confidence.of_an_answer(evidence, margins, hits, unknown)
         if self.settings.second_look and search.vectors and not question.spans:
-            hits = self._with_later_notes(search, hits)
+            hits = self._with_later_notes(search, hits, evidence)
         hits = ranking.apply_precedence(hits, self.precedence)
         unit_of = Units(catalog, request.filters, evidence, tasks).of if self.settings.whole_units else alone
         return Ranking(hits, likelihood, evidence, stages.warnings, unit_of=unit_of, unknown_terms=unknown)
@@ -155,6 +155,8 @@ class Engine:
             if not request.question.is_only_a_date:
                 hits = ranking.favour_memory(hits, self.is_memory, weights.memory)
                 hits = routine.fold(hits, evidence)
+                if request.for_passages and vectors is None:
+                    hits = ranking.without_bystanders(hits, evidence)
             if request.for_passages:
                 hits = [hit for hit in hits if not is_wrapping(hit.entry.text)]
             lacking_files = request.files - len({hit.document.id for hit in hits})
@@ -167,8 +169,8 @@ class Engine:
             further |= found
             pool.add(found)
 
-    def _with_later_notes(self, search: _Search, hits: list[Hit]) -> list[Hit]:
-        look = SecondLook(hits)
+    def _with_later_notes(self, search: _Search, hits: list[Hit], first_look: Evidence) -> list[Hit]:
+        look = SecondLook(hits, first_look.vector or {})
         pool = search.new_pool(finds_status_lines=True)
         pool.look_since(look.since, _SECOND_LOOK_DEPTH)
         evidence = pool.evidence()
@@ -176,7 +178,7 @@ class Engine:
         later = _visible(ranking.fuse(evidence, documents, Weights()), search.request)
         others = ranking.other_files(later, self.is_memory)
         later = [hit for hit in later if hit.document.id not in others and not is_wrapping(hit.entry.text)]
-        return look.lift(later, look.odds(evidence))
+        return look.lift(later, look.judge(evidence, search.reader.size))
 
     def _reranked(
         self, hits: list[Hit], evidence: Evidence, request: Request, stages: ModelStages

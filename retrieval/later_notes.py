@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
+from typing import NamedTuple
 
 from indexer.notes.entry import Entry
 from indexer.store.catalog import StoredEntry
@@ -30,11 +31,17 @@ _OUTDATED = -4.4
 _ASKS_ABOUT_NOW = 3.4
 _ASKS_ABOUT_THE_PAST = -3.8
 _BASE = -13.5
+_USUAL_ENTRIES = 2000
+_FOR_A_SMALL_MEMORY = 0.7
+_MOST_FOR_A_SMALL_MEMORY = 3.0
 
 _LIKELY = 0.0
 """With one entry above this, there is an update."""
 _LEADING_GAP = 3.0
-_SHOWN = -3.5
+_LIKENESS_OF_ONE_SUBJECT = 0.4
+"""As a part of the best hits' likeness to the question."""
+_COVERAGE_OF_ONE_SUBJECT = 0.6
+_SHOWN = -4.5
 _SHOWN_GAP = 5.0
 _MOST_LEADING = 3
 _MOST_SHOWN = 5
@@ -63,29 +70,48 @@ def _day_of(hit: Hit) -> date | None:
     return None if hit.repeats else hit.entry.day
 
 
+class Chance(NamedTuple):
+    odds: float
+    """The log-odds that the entry holds the current value."""
+    is_on_the_subject: bool
+    """Any later price that has changed looks like an update. Only one on the question's subject may lead."""
+
+
 class SecondLook:
-    def __init__(self, hits: list[Hit]) -> None:
+    def __init__(self, hits: list[Hit], likeness: Mapping[int, float]) -> None:
         self._hits = hits
         best = hits[0].relevance
         self._anchors = [hit for hit in hits[:_ANCHORS] if best - hit.relevance < _ANCHORS_GAP]
         self.since = max(filter(None, map(_day_of, self._anchors)), default=date.min)
         """The day of the newest of the best hits."""
+        self._best_likeness = max(likeness.get(hit.id, 0.0) for hit in self._anchors)
         self._kinds = Counter(kind for hit in self._anchors for kind in _kinds_of_value(hit.entry.text))
         shares = [(_day_of(hit), math.exp((hit.relevance - best) / _WITNESS_SCALE)) for hit in hits[:_WITNESSES]]
         self._witnesses = [(day, share) for day, share in shares if day]
 
-    def odds(self, evidence: Evidence) -> dict[int, float]:
-        """For each candidate that could hold the current value, the log-odds that it does."""
-        asked = evidence.question.text.lower()
-        base = _BASE + _ASKS_ABOUT_NOW * bool(re.search(stopwords.ASKING_ABOUT_NOW, asked))
-        base += _ASKS_ABOUT_THE_PAST * bool(re.search(stopwords.ASKING_ABOUT_THE_PAST, asked))
+    def _base(self, question: str, entry_count: int) -> float:
+        # Among few entries, none stands far above the mean, and few can pass for an update by chance.
+        smallness = max(math.log(_USUAL_ENTRIES / max(entry_count, 1)), 0.0)
+        return (
+            _BASE
+            + _ASKS_ABOUT_NOW * bool(re.search(stopwords.ASKING_ABOUT_NOW, question.lower()))
+            + _ASKS_ABOUT_THE_PAST * bool(re.search(stopwords.ASKING_ABOUT_THE_PAST, question.lower()))
+            + min(_FOR_A_SMALL_MEMORY * smallness, _MOST_FOR_A_SMALL_MEMORY)
+        )
+
+    def judge(self, evidence: Evidence, entry_count: int) -> dict[int, Chance]:
+        """For each candidate that could hold the current value."""
+        base = self._base(evidence.question.text, entry_count)
         likeness = evidence.vector or {}
-        coverage = _coverage_of_its_event(evidence)
-        return {
-            each.id: base + _LIKENESS * likeness[each.id] + _COVERAGE * coverage(each) + self._newness(each.entry, day)
-            for each in evidence.candidates
-            if (day := each.entry.day) and each.id in likeness and each.shape not in evidence.repeats
-        }
+        coverage_of = _coverage_of_its_event(evidence)
+        chances = {}
+        for each in evidence.candidates:
+            if each.entry.day and each.id in likeness and each.shape not in evidence.repeats:
+                coverage = coverage_of(each)
+                odds = _LIKENESS * likeness[each.id] + _COVERAGE * coverage + self._newness(each.entry, each.entry.day)
+                is_alike = likeness[each.id] >= _LIKENESS_OF_ONE_SUBJECT * self._best_likeness
+                chances[each.id] = Chance(base + odds, is_alike or coverage >= _COVERAGE_OF_ONE_SUBJECT)
+        return chances
 
     def _newness(self, entry: Entry, day: date) -> float:
         same_kind = max((self._kinds[kind] for kind in _kinds_of_value(entry.text)), default=0) / len(self._anchors)
@@ -98,15 +124,17 @@ class SecondLook:
             + _OUTDATED * outdated
         )
 
-    def lift(self, later: Sequence[Hit], odds: Mapping[int, float]) -> list[Hit]:
+    def lift(self, later: Sequence[Hit], chances: Mapping[int, Chance]) -> list[Hit]:
         """The likely updates lead, newest first. The possible ones follow the best hits."""
+        odds = {entry_id: chance.odds for entry_id, chance in chances.items() if chance.odds > _SHOWN}
         known = {hit.id: hit for hit in self._hits}
-        shown = sorted((hit for hit in later if odds.get(hit.id, -math.inf) > _SHOWN), key=lambda hit: -odds[hit.id])
+        shown = sorted((known.get(hit.id, hit) for hit in later if hit.id in odds), key=lambda hit: -odds[hit.id])
         if not shown:
             return self._hits
         top = odds[shown[0].id]
-        shown = [known.get(hit.id, hit) for hit in shown[:_MOST_SHOWN] if top - odds[hit.id] < _SHOWN_GAP]
-        leading = [hit for hit in shown[:_MOST_LEADING] if top > _LIKELY and top - odds[hit.id] < _LEADING_GAP]
+        shown = [hit for hit in shown[:_MOST_SHOWN] if top - odds[hit.id] < _SHOWN_GAP]
+        likely = [hit for hit in shown[:_MOST_LEADING] if top > _LIKELY and top - odds[hit.id] < _LEADING_GAP]
+        leading = [hit for hit in likely if chances[hit.id].is_on_the_subject]
         best = self._hits[0].relevance
         targets = {hit.id: best - _SHOWN_BEHIND_BEST for hit in shown}
         for step, hit in enumerate(sorted(leading, key=lambda hit: (hit.entry.day, odds[hit.id])), 1):

@@ -53,9 +53,14 @@ class Outline:
         record = self._record(section)
         if is_named:
             return Extent(needed, _spanning(record, self._with_subsections(section)))
-        if record != section or self._tokens(section) <= _SMALL_SECTION_TOKENS:
+        if record != section or self._is_one_short_note(section):
             return Extent(needed, record)
         return Extent(needed, self._family(place, section, needed))
+
+    def _is_one_short_note(self, section: range) -> bool:
+        """Lines with stamps of their own are separate events."""
+        stamps = {(self._entries[place].day, self._entries[place].time) for place in section}
+        return len(stamps) == 1 and self._tokens(section) <= _SMALL_SECTION_TOKENS
 
     def _tokens(self, places: range) -> int:
         return sum(count_tokens(self._entries[place].text) for place in places)

@@ -45,7 +45,8 @@ def worthwhile(ranking: Ranking, settings: Settings) -> list[Hit]:
     best = hits[0].relevance
     part_of_best = min(best * settings.floor_ratio, best)  # the best may be negative
     lowest = max(best - settings.floor, part_of_best)
-    return [hit for hit in hits if hit.relevance >= lowest]
+    # Files that are not memory rank lower, but are no less likely to be worth reading.
+    return [hit for hit in hits if hit.relevance - hit.parts.get("memory", 0.0) >= lowest]
 
 
 def pack(ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = own_path) -> list[Passage]:

@@ -81,6 +81,12 @@ def favour_memory(hits: list[Hit], is_memory: Callable[[Document], bool], weight
     return in_order(hit.plus("memory", -weight) if hit.document.id in others else hit for hit in hits)
 
 
+def without_bystanders(hits: list[Hit], evidence: Evidence) -> list[Hit]:
+    """Where only keywords judge: less the entries whose whole section holds no match, and only stands beside one."""
+    matching = {(hit.document.id, hit.entry.headings) for hit in hits if hit.id in evidence.keyword}
+    return [hit for hit in hits if (hit.document.id, hit.entry.headings) in matching]
+
+
 def favour_same_days(hits: list[Hit], weight: float) -> list[Hit]:
     """An event leaves traces for days around its strongest hit."""
     if not weight:

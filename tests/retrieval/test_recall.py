@@ -51,7 +51,8 @@ def test_a_weak_line_of_another_section_does_not_open_the_answer(example):
 
 @pytest.mark.models
 def test_an_unanswerable_question_gets_nothing(example):
-    assert example.json("memory_search", "how do volcanoes form?") == {"results": [], "tokens": 0, "warnings": []}
+    reply = example.json("memory_search", "how do volcanoes form?")
+    assert (reply["results"], reply["tokens"], reply["confidence"], reply["warnings"]) == ([], 0, "low", [])
 
 
 @pytest.mark.models
@@ -166,6 +167,7 @@ def test_no_budget_is_ever_exceeded(example):
     def check(budget, question):
         reply = example.memory.memory_search(question, budget=budget, rerank=False)
         assert sum(count_tokens(hit.snippet) + 8 for hit in reply.results) <= reply.tokens <= budget
+        assert not reply.results or count_tokens(reply.as_text()) <= budget
         for hit in reply.results:
             assert hit.snippet.strip("…") in example.memory.memory_get(hit.citation).text
 

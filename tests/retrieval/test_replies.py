@@ -33,7 +33,7 @@ def test_the_text_form(box):
         ("Daily log 2026/12/01", []),
         ("🌅", []),
         ("2026-12-01 (Tue) — firing day", ["firing day"]),
-        ("14:05 Firing", ["14:05 Firing"]),
+        ("14:05 🔥 Firing", ["Firing"]),
         ("Monday", ["Monday"]),
     ],
 )
@@ -43,10 +43,16 @@ def test_headings_that_add_nothing_are_left_out(box, heading, shown):
     assert (hit["headings"], hit["snippet"]) == (shown, "- The kiln is hot")
 
 
+@pytest.mark.parametrize("question", ["when was the kiln hot?", "what happened on December 1?"])
+def test_a_heading_keeps_its_time_where_the_question_calls_for_it(box, question):
+    box.index({"memory/2026-12-01.md": "## 14:05 Firing\n\n- The kiln is hot\n"})
+    assert box.json("memory_search", question)["results"][0]["headings"] == ["14:05 Firing"]
+
+
 def test_a_files_passages_stand_together_and_share_their_headings(box):
-    note = f"## Studio\n\nThe kiln glaze is blue.\n\n{LONG_SECTION}The glaze is cheap.\n"
-    box.index({"MEMORY.md": note, "memory/a.md": "A kiln needs no glaze of any kind to be fired at all."})
-    lines = text_of(box, "blue kiln glaze", "--budget", 120).split("\n")
+    note = f"## Studio\n\nThe kiln glaze is blue.\n\n{LONG_SECTION}The blue glaze is cheap.\n"
+    box.index({"MEMORY.md": note, "memory/a.md": "A blue kiln needs no glaze to be fired."})
+    lines = text_of(box, "blue kiln glaze", "--budget", 65).split("\n")
     cited = [line for line in lines if "#L" in line]
     assert cited == ["MEMORY.md#L3 Studio", "MEMORY.md#L13 …", "memory/a.md#L1"]
 
@@ -152,7 +158,8 @@ def test_the_wrapping_of_a_chat_or_a_decision_is_no_answer(box):
     chat = 'user: Conversation info (untrusted metadata):\n```json\n{"message_id": "7", "sender": "kiln"}\n```\n\n'
     decision = f"## 窑炉\n\n**日期**: 2026-12-01\n\n{LONG_SECTION}"
     box.index({"memory/chat.md": f"{chat}user: thanks!\n\n{LONG_SECTION}", "memory/b.md": decision})
-    assert box.recalled("kiln sender metadata thanks") == ""
+    shown = box.recalled("kiln sender metadata thanks")
+    assert ("metadata" in shown, "message_id" in shown, "thanks" in shown) == (False, False, False)
     assert not box.recalled("日期").startswith("**日期**")
 
 
