@@ -174,11 +174,12 @@ class Engine:
         pool = search.new_pool(finds_status_lines=True)
         pool.look_since(look.since, _SECOND_LOOK_DEPTH)
         evidence = pool.evidence()
-        documents = search.catalog.documents_by_id({document_of(each.id) for each in evidence.candidates})
-        later = _visible(ranking.fuse(evidence, documents, Weights()), search.request)
-        others = ranking.other_files(later, self.is_memory)
+        chances = look.judge(evidence, search.reader.size)
+        documents = search.catalog.documents_by_id(set(map(document_of, chances)))
+        later = [Hit(each, evidence.before[each], documents[document_of(each)], 0.0, {}) for each in chances]
+        others = ranking.other_files(later + hits, self.is_memory)
         later = [hit for hit in later if hit.document.id not in others and not is_wrapping(hit.entry.text)]
-        return look.lift(later, look.judge(evidence, search.reader.size))
+        return look.lift(_visible(later, search.request), chances)
 
     def _reranked(
         self, hits: list[Hit], evidence: Evidence, request: Request, stages: ModelStages

@@ -10,7 +10,6 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from indexer.notes.entry import Entry
 from indexer.store.catalog import StoredEntry
 from retrieval import stopwords
 from retrieval.candidates import REACH, Evidence
@@ -100,35 +99,39 @@ class SecondLook:
         )
 
     def judge(self, evidence: Evidence, entry_count: int) -> dict[int, Chance]:
-        """For each candidate that could hold the current value."""
+        """For each candidate that may well hold the current value."""
         base = self._base(evidence.question.text, entry_count)
         likeness = evidence.vector or {}
         coverage_of = _coverage_of_its_event(evidence)
         chances = {}
         for each in evidence.candidates:
-            if each.entry.day and each.id in likeness and each.shape not in evidence.repeats:
-                coverage = coverage_of(each)
-                odds = _LIKENESS * likeness[each.id] + _COVERAGE * coverage + self._newness(each.entry, each.entry.day)
+            if not each.entry.day or each.id not in likeness or each.shape in evidence.repeats:
+                continue
+            coverage = coverage_of(each)
+            odds = base + _LIKENESS * likeness[each.id] + _COVERAGE * coverage + self._lateness(each.entry.day)
+            if odds + _SAME_KIND_OF_VALUE + _TELLS_OF_A_CHANGE > _SHOWN:  # reading the text takes most of the time
+                odds += self._wording(each.entry.text)
+            if odds > _SHOWN:
                 is_alike = likeness[each.id] >= _LIKENESS_OF_ONE_SUBJECT * self._best_likeness
-                chances[each.id] = Chance(base + odds, is_alike or coverage >= _COVERAGE_OF_ONE_SUBJECT)
+                chances[each.id] = Chance(odds, is_alike or coverage >= _COVERAGE_OF_ONE_SUBJECT)
         return chances
 
-    def _newness(self, entry: Entry, day: date) -> float:
-        same_kind = max((self._kinds[kind] for kind in _kinds_of_value(entry.text)), default=0) / len(self._anchors)
+    def _lateness(self, day: date) -> float:
         later = sum(share for witnessed, share in self._witnesses if witnessed > day)
         outdated = later and later / sum(share for _, share in self._witnesses)
-        return (
-            _SAME_KIND_OF_VALUE * same_kind
-            + _TELLS_OF_A_CHANGE * bool(re.search(stopwords.TELLING_OF_A_CHANGE, entry.text.lower()))
-            + _AFTER_EVERY_ANCHOR * (day > self.since)
-            + _OUTDATED * outdated
-        )
+        return _AFTER_EVERY_ANCHOR * (day > self.since) + _OUTDATED * outdated
+
+    def _wording(self, text: str) -> float:
+        kinds = _kinds_of_value(text) if self._kinds else ()
+        same_kind = max((self._kinds[kind] for kind in kinds), default=0) / len(self._anchors)
+        tells_of_a_change = re.search(stopwords.TELLING_OF_A_CHANGE, text.lower()) is not None
+        return _SAME_KIND_OF_VALUE * same_kind + _TELLS_OF_A_CHANGE * tells_of_a_change
 
     def lift(self, later: Sequence[Hit], chances: Mapping[int, Chance]) -> list[Hit]:
         """The likely updates lead, newest first. The possible ones follow the best hits."""
-        odds = {entry_id: chance.odds for entry_id, chance in chances.items() if chance.odds > _SHOWN}
+        odds = {entry_id: chance.odds for entry_id, chance in chances.items()}
         known = {hit.id: hit for hit in self._hits}
-        shown = sorted((known.get(hit.id, hit) for hit in later if hit.id in odds), key=lambda hit: -odds[hit.id])
+        shown = sorted((known.get(hit.id, hit) for hit in later), key=lambda hit: -odds[hit.id])
         if not shown:
             return self._hits
         top = odds[shown[0].id]

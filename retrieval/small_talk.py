@@ -1,6 +1,7 @@
 """Text that holds no knowledge: greetings, and the wrapping of a pasted chat or a dated record."""
 
 import re
+from functools import lru_cache
 
 from retrieval import stopwords
 
@@ -23,6 +24,7 @@ def is_small_talk(text: str) -> bool:
     return found > 0 and all(word in stopwords.ENGLISH for word in words)
 
 
+@lru_cache(maxsize=4096)
 def is_wrapping(text: str) -> bool:
     """A chat's metadata or chatter, or the line that only gives a record's date."""
     text = text.strip()

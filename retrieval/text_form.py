@@ -43,7 +43,8 @@ def cite(path: str, start_line: int, end_line: int) -> str:
 
 def label(quote: Quote, previous: Quote | None = None) -> str:
     """What follows the citation on its line. `CUT` stands for the headings of the passage before."""
-    day = f"({quote.day})" if quote.day and str(quote.day) not in quote.path else ""
+    is_told = any(str(quote.day) in part for part in (quote.path, *quote.headings))
+    day = f"({quote.day})" if quote.day and not is_told else ""
     headings = list(quote.headings)
     if previous and previous.path == quote.path:
         shared = sum(takewhile(bool, map(str.__eq__, previous.headings, quote.headings)))

@@ -3,6 +3,7 @@
 import pytest
 
 from indexer.text.token_cost import count_tokens
+from retrieval.text_form import Quote, as_text, by_file
 
 FILLER = "".join(f"## Errand {name}\n\n- Bought {name} at the market\n\n" for name in ("figs", "tea", "rope", "soap"))
 LONG_SECTION = "".join(f"Paragraph {word} tells at length of {'other matters, ' * 12}and ends.\n\n" for word in "abcd")
@@ -16,12 +17,12 @@ def test_the_text_form(box):
     box.index(
         {
             "memory/2026-12-01.md": "# 2026-12-01 Tue\n\n## 09:30\n\n### Kiln\n\n- Risk: high\n\n" + FILLER,
-            "MEMORY.md": "# MEMORY.md\n\n## Insurance (2026-11-02)\n\n- It covers the kiln\n",
+            "MEMORY.md": "# MEMORY.md\n\n## Insurance\n\n- [2026-11-02] It covers any risk to the kiln\n",
         }
     )
     assert text_of(box, "kiln risk") == (
         "memory/2026-12-01.md#L7 Kiln\n- Risk: high\n\n"
-        "MEMORY.md#L5 (2026-11-02) Insurance (2026-11-02)\n- It covers the kiln\n\nConfidence: high"
+        "MEMORY.md#L5 (2026-11-02) Insurance\n- [2026-11-02] It covers any risk to the kiln\n\nConfidence: high"
     )
 
 
@@ -49,12 +50,18 @@ def test_a_heading_keeps_its_time_where_the_question_calls_for_it(box, question)
     assert box.json("memory_search", question)["results"][0]["headings"] == ["14:05 Firing"]
 
 
-def test_a_files_passages_stand_together_and_share_their_headings(box):
-    note = f"## Studio\n\nThe kiln glaze is blue.\n\n{LONG_SECTION}The blue glaze is cheap.\n"
-    box.index({"MEMORY.md": note, "memory/a.md": "A blue kiln needs no glaze to be fired."})
-    lines = text_of(box, "blue kiln glaze", "--budget", 65).split("\n")
-    cited = [line for line in lines if "#L" in line]
-    assert cited == ["MEMORY.md#L3 Studio", "MEMORY.md#L13 …", "memory/a.md#L1"]
+def test_a_files_passages_stand_together_and_share_their_headings():
+    places = [("a.md", 3, ("Studio", "Kiln")), ("b.md", 1, ()), ("a.md", 20, ("Studio", "Wheel"))]
+    places += [("a.md", 9, ("Studio", "Kiln")), ("a.md", 1, ("Studio",))]
+    quotes = [Quote(path, line, line, None, headings, "", "text") for path, line, headings in places]
+    assert as_text(by_file(quotes)).replace("\ntext", "").split("\n") == [
+        "a.md#L3 Studio > Kiln",
+        "a.md#L9 …",
+        "a.md#L20 … > Wheel",
+        "a.md#L1 Studio",
+        "",
+        "b.md#L1",
+    ]
 
 
 def test_a_secret_in_a_heading_or_a_parent_item_is_covered(box):
