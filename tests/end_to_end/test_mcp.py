@@ -148,3 +148,21 @@ def test_a_token_is_needed_beyond_loopback_and_is_checked(box):
             401,
             200,
         ]
+
+
+@pytest.mark.slow
+def test_the_text_format_sends_no_structured_copy(box):
+    box.index({"MEMORY.md": "## Kiln\n\n- It fires at 900\n- It is hired\n\n## Wheel\n\n- It squeaks\n"})
+
+    async def conversation(client):
+        found = await client.call_tool("memory_search", {"query": "kiln", "budget": 100})
+        assert found.content[0].text + "\n" == box.ok("memory_search", "kiln", "--budget", 100).out
+        assert "keywords alone" in found.content[1].text
+        lines = await client.call_tool("memory_get", {"path": "MEMORY.md", "from": 3, "lines": 2})
+        assert lines.content[0].text == "MEMORY.md#L3-L4\n- It fires at 900\n- It is hired\n(nextFrom: 5)"
+        recalled = await client.call_tool("memory_recall", {"query": "kiln"})
+        assert "MEMORY.md#L3-L4 Kiln" in recalled.content[0].text
+        assert [each.structured_content for each in (found, lines, recalled)] == [None] * 3
+
+    talk(box, conversation, "--format", "text")
+    assert "unknown format 'txt'" in box.fails("mcp", "--format", "txt")

@@ -25,7 +25,10 @@ const tools = {};
 const replies = [];
 for (const [name, workspaceDir, args] of JSON.parse(calls)) {
   if (name === "wait") await new Promise((done) => setTimeout(done, args));
-  else replies.push((await tools[name]({ workspaceDir }).execute("id", args)).details);
+  else {
+    const { content, details } = await tools[name]({ workspaceDir }).execute("id", args);
+    replies.push({ ...details, forModel: content[0].text });
+  }
 }
 console.log(JSON.stringify(replies));
 """
@@ -102,7 +105,7 @@ def test_the_plugin_sets_up_each_workspace_and_keeps_agents_apart(box):
 
 @pytest.mark.skipif(not shutil.which("node"), reason="the plugin's tests need Node.js")
 @pytest.mark.slow
-def test_the_plugin_scopes_a_search(box):
+def test_the_plugin_scopes_a_search_and_gives_the_model_text(box):
     for path in ("MEMORY.md", "memory/a.md", "guides/b.md"):
         box.write(path, f"The kiln of {path}")
     calls = [("memory_search", str(box.root), {"query": "kiln", "paths": paths}) for paths in (["guides"], ["gone"])]
@@ -111,12 +114,15 @@ def test_the_plugin_scopes_a_search(box):
     scoped, missed = json.loads(subprocess.run(command, env=box.env, capture_output=True, check=True).stdout)
     assert [hit["path"] for hit in scoped["results"]] == ["guides/b.md"]
     assert "no indexed note matches the path 'gone'" in missed["error"]
+    assert scoped["forModel"].startswith("guides/b.md#L1\nThe kiln of guides/b.md\n\nConfidence: high\nWarning: ")
+    assert ("text" in scoped, "no indexed note" in missed["forModel"]) == (False, True)
 
 
 def test_setup_prints_what_each_client_reads(box):
     for client in ("claude", "cursor"):
         server = box.run("setup", client, "--json").json["mcpServers"]["qmd"]
-        assert (server["command"], server["args"], server["env"]["QMD_WORKSPACE"]) == (QMD, ["mcp"], str(box.root))
+        assert (server["command"], server["env"]["QMD_WORKSPACE"]) == (QMD, str(box.root))
+        assert server["args"] == ["mcp", "--format", "text"]
     assert tomllib.loads(box.run("setup", "codex").out)["mcp_servers"]["qmd"] == server
     assert float(box.json("setup", "openclaw", "--legacy")["env"]["vars"]["QMD_DEADLINE"]) < 4
     assert box.ok("setup", "agents-md").out.startswith("## ")

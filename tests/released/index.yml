@@ -32,6 +32,10 @@ retrieval:
     importance: 0.5
     recency: 0.5
     rank_fusion: 0.5
+    heading: 0.5
+    other_language: 0.5
+    memory: 0.5
+    task: 0.5
   keyword_weights: *weights
   candidates: 120
   rerank_depth: 20
@@ -42,4 +46,7 @@ retrieval:
   abstain: true
   collapse_duplicates: true
   newer_first: true
+  second_look: true
+  fold_repeats: true
+  whole_units: true
   entry_tokens: 128

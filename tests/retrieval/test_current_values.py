@@ -12,7 +12,8 @@ NOTES = {
         "## 供应商\n\n- 釉料每月从景德镇的老周那里进货，要先付三成定金\n"
     ),
     "memory/2026-09-01.md": "## Classes\n\n- Set the evening class fee at $30\n- Eight wheels are working\n",
-    "memory/2026-09-14.md": "## 服务器\n\n- 数据库每天 02:00 备份\n\n## Post\n\n- The landlord wants the gutter cleared\n",
+    "memory/2026-09-14.md": "## 服务器\n\n- 数据库每天 02:00 备份\n",
+    "memory/2026-09-20.md": "## Post\n\n- The landlord wants the gutter cleared\n",
     "memory/2026-10-02.md": "## Money\n\n- Paid the landlord his deposit\n- Clay costs $18 a bag\n",
     "memory/2026-11-03.md": (
         "## Prices\n\nThe evening class has not paid its way.\n\n- From today a seat at the wheel costs $42\n"

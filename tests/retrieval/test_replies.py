@@ -127,7 +127,7 @@ def test_recall_brings_headings_and_units_too(box):
 @pytest.mark.parametrize("budget", [*range(12, 60, 7), 100, 200, 333])
 def test_the_budget_covers_all_that_is_printed(box, budget):
     notes = {
-        f"memory/a folder with a long name/2026-11-{day:02}.md": f"## 很长的标题，关于 kiln {day}\n\n{'窑很热。' * day}\n"
+        f"memory/a long folder name/2026-11-{day:02}.md": f"## 很长的标题，关于 kiln {day}\n\n{'窑很热。' * day}\n"
         for day in range(1, 12)
     }
     box.index({**notes, "MEMORY.md": "## The kiln\n\nSteps:\n\n" + "- stack the kiln shelf\n" * 60})
