@@ -15,6 +15,7 @@ class Weights(NamedTuple):
     coverage: float = 0.0
     keyword_neighbours: float = 0.0
     reply: float = 0.0
+    """Has no effect. Configs may still set it."""
     label: float = 0.0
     vector: float = 0.0
     vector_alone: float = 0.0
@@ -43,13 +44,13 @@ class Shares(NamedTuple):
 
 class Settings(NamedTuple):
     weights: Weights = Weights(
-        keyword=1.8, coverage=1.6, keyword_neighbours=1.0, reply=0.8, label=0.7, vector=3.0, vector_alone=8.0,
+        keyword=1.8, coverage=1.6, keyword_neighbours=1.0, label=0.7, vector=3.0, vector_alone=8.0,
         vector_neighbours=3.2, date=3.6, same_days=1.4, substance=0.25, rerank=0.36,
         entities=1.0, importance=0.6, recency=0.05, heading=1.5, other_language=4.0, memory=2.5,
         task=1.5,
     )  # fmt: skip
     keyword_weights: Weights = Weights(
-        keyword=2.6, coverage=2.8, keyword_neighbours=1.8, reply=1.6, label=0.9, date=3.6, same_days=1.4,
+        keyword=2.6, coverage=2.8, keyword_neighbours=1.8, label=0.9, date=3.6, same_days=1.4,
         substance=0.3, entities=1.0, importance=0.6, recency=0.05, heading=1.0, memory=2.5, task=1.5,
     )  # fmt: skip
     """Used where there are no vectors."""

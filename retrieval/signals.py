@@ -115,18 +115,6 @@ def is_question(text: str) -> bool:
     return text.rstrip(" \"'”」)）*").endswith(("?", "？"))
 
 
-def reply(evidence: Evidence) -> list[float]:
-    """The entry follows a matching question, so it holds the answer rather than the words."""
-
-    def value(previous_id: int) -> float:
-        previous = evidence.before.get(previous_id)
-        if previous is None or not is_question(previous.text):
-            return 0.0
-        return evidence.trust * evidence.keyword.get(previous_id, 0.0)
-
-    return [value(each.id - 1) for each in evidence.candidates]
-
-
 def label(evidence: Evidence) -> list[float]:
     """The question names what the entry opens with, before a colon: its speaker, sender or field."""
     terms = {term for term in evidence.question.terms if len(term) > 1}
@@ -250,7 +238,6 @@ SIGNALS: dict[str, Signal] = {
     "keyword": keyword,
     "coverage": coverage,
     "keyword_neighbours": keyword_neighbours,
-    "reply": reply,
     "label": label,
     "vector": vector,
     "vector_alone": vector_alone,
