@@ -91,6 +91,8 @@ class Engine:
         tasks = Tasks(catalog, request.filters, request.is_visible)
         if request.for_passages and weights.task and question.asks_for_tasks:
             open_items = tasks.open_items(question.spans) if question.asks_only_for_tasks else []
+            others = ranking.other_files(open_items + hits, self.is_memory)  # a guide's checklist is nobody's task
+            open_items = [hit for hit in open_items if hit.document.id not in others]
             if open_items:
                 return Ranking(open_items, 1.0, evidence, stages.warnings, is_a_listing=True)
             hits = tasks.favour_open(hits, weights.task)

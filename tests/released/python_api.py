@@ -56,8 +56,9 @@ def describe_class(kind, seen):
             yield f"{kind.__name__} extends {type_name(base)}"
         yield from describe_class(base, seen)
     for name, annotation in inspect.get_annotations(kind).items():
-        yield f"{kind.__name__}.{name}: {type_name(annotation)}"
-        yield from describe_class(annotation, seen)
+        if not name.startswith("_"):
+            yield f"{kind.__name__}.{name}: {type_name(annotation)}"
+            yield from describe_class(annotation, seen)
     for name, member in vars(kind).items():
         if isinstance(member, property):
             yield f"{kind.__name__}.{name}: {type_name(inspect.signature(member.fget).return_annotation)}"

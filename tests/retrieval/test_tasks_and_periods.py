@@ -18,7 +18,7 @@ def heartbeat(hour):
 
 @pytest.mark.parametrize("question", ["what's on my to-do list?", "any open tasks?", "我还有哪些事没做完？", "待办"])
 def test_open_tasks_are_listed_less_those_ticked_later(box, question):
-    box.index(TASKS)
+    box.index({**TASKS, "skills/firing/SKILL.md": "- [ ] Close the lid\n"})
     assert box.recalled(question).split("\n") == [
         "- [ ] Sweep the floor",
         "- [ ] Order 5 bags of white clay",
