@@ -38,11 +38,14 @@ class Units:
         self._evidence = evidence
         self._tasks = known_tasks
         self._heading_share = heading_share(evidence)
+        self._extents: dict[int, tuple[list[StoredEntry], Extent]] = {}
 
     def of(self, hit: Hit) -> Unit:
         if hit.repeats:
             return alone(hit)
-        around, extent = self._extent(hit)
+        if hit.id not in self._extents:
+            self._extents[hit.id] = self._extent(hit)
+        around, extent = self._extents[hit.id]
         return Unit(*(self._members(hit, around[places.start : places.stop]) for places in extent))
 
     def _extent(self, hit: Hit) -> tuple[list[StoredEntry], Extent]:
