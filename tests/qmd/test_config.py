@@ -69,7 +69,8 @@ def test_budgets_and_layer_rules_can_be_set(box):
         BASE + "layers:\n  rules: {'journal/**': episodic}\n  budgets: {working: 0, semantic: 0, episodic: 50}\n"
     )
     reply = box.json("memory_search", "kiln")
-    assert (reply["results"][0]["layer"], 30 < reply["tokens"] <= 50) == ("episodic", True)
+    # The warning that there are no vectors, and the line on confidence, take the rest.
+    assert (reply["results"][0]["layer"], 20 < reply["tokens"] <= 50) == ("episodic", True)
 
 
 def test_hooks_run_first_and_a_failure_passes_on_its_status(box):

@@ -187,7 +187,7 @@ def test_brain(box):
         "part 38",
         "part 37",
         "build broke",
-        "[.brain/SEMANTIC.md#L",
+        "\n.brain/SEMANTIC.md#L",
     ):
         assert words in context["text"]
     for layer, share in (("working", 200), ("semantic", 400), ("episodic", 300), ("raw", 0)):
