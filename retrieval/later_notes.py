@@ -40,7 +40,7 @@ _LEADING_GAP = 3.0
 _LIKENESS_OF_ONE_SUBJECT = 0.4
 """As a part of the best hits' likeness to the question."""
 _COVERAGE_OF_ONE_SUBJECT = 0.6
-_SHOWN = -4.5
+_SHOWN = -4.0
 _SHOWN_GAP = 5.0
 _MOST_LEADING = 3
 _MOST_SHOWN = 5

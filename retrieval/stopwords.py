@@ -61,7 +61,7 @@ ASKING_WHEN = r"\b(?:when|what time|hour|oclock|\d\d?:\d\d|\d\d? ?[ap]m)\b|几�
 ASKING_ABOUT_NOW = r"\b(?:now|current(?:ly)?|latest|these days|nowadays|still|at present)\b|现在|目前|当前|最新|如今"
 ASKING_ABOUT_THE_PAST = (
     r"\b(?:did|was|were|had|used to|before|previous(?:ly)?|original(?:ly)?|former(?:ly)?|why)\b"
-    r"|以前|之前|原来|原先|当时|当初|最[初早]|曾经|上次|为什么|为啥|怎么"
+    r"|以前|之前|原来|原先|当时|当初|最[初早]|曾经|上次|那[次天时]|为什么|为啥|怎么|了|(?<![超通不])过"
 )
 TELLING_OF_A_CHANGE = (
     r"\b(?:from (?:now|today|tomorrow|here|this|next)|as of|effective|starting|no longer|no more|any ?more|instead"
