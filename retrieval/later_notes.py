@@ -64,6 +64,10 @@ def _kinds_of_value(text: str) -> set[str]:
     )
 
 
+def _holds_a_number(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
 def _day_of(hit: Hit) -> date | None:
     """A status line's day says nothing of when its subject last changed."""
     return None if hit.repeats else hit.entry.day
@@ -127,6 +131,10 @@ class SecondLook:
         tells_of_a_change = re.search(stopwords.TELLING_OF_A_CHANGE, text.lower()) is not None
         return _SAME_KIND_OF_VALUE * same_kind + _TELLS_OF_A_CHANGE * tells_of_a_change
 
+    def _could_replace_the_best(self, hit: Hit) -> bool:
+        """Later news of a server is no new value for its port."""
+        return _holds_a_number(hit.entry.text) or not all(_holds_a_number(each.entry.text) for each in self._anchors)
+
     def lift(self, later: Sequence[Hit], chances: Mapping[int, Chance]) -> list[Hit]:
         """The likely updates lead, newest first. The possible ones follow the best hits."""
         odds = {entry_id: chance.odds for entry_id, chance in chances.items()}
@@ -137,7 +145,7 @@ class SecondLook:
         top = odds[shown[0].id]
         shown = [hit for hit in shown[:_MOST_SHOWN] if top - odds[hit.id] < _SHOWN_GAP]
         likely = [hit for hit in shown[:_MOST_LEADING] if top > _LIKELY and top - odds[hit.id] < _LEADING_GAP]
-        leading = [hit for hit in likely if chances[hit.id].is_on_the_subject]
+        leading = [hit for hit in likely if chances[hit.id].is_on_the_subject and self._could_replace_the_best(hit)]
         best = self._hits[0].relevance
         targets = {hit.id: best - _SHOWN_BEHIND_BEST for hit in shown}
         for step, hit in enumerate(sorted(leading, key=lambda hit: (hit.entry.day, odds[hit.id])), 1):

@@ -19,6 +19,8 @@ NOTES = {
         "## Prices\n\nThe evening class has not paid its way.\n\n- From today a seat at the wheel costs $42\n"
     ),
     "memory/2026-11-20.md": "## 夜间任务\n\n- 数据库备份总和结算撞车\n- 推迟到 04:30 再跑\n",
+    "memory/2026-10-20.md": "## Gallery site\n\n- Port: 2291\n",
+    "memory/2026-12-12.md": "## Updates\n\n- The gallery site was upgraded and now looks tidier\n",
     "memory/2026-12-10.md": "## House\n\n- Moved the spare key to the blue jug\n- The cat has a new bed\n",
 }
 
@@ -49,7 +51,8 @@ def test_a_question_about_the_past_gets_the_old_value(studio, question):
 
 
 @pytest.mark.parametrize(
-    ("question", "words"), [("what does clay cost now?", "$18"), ("how many wheels work?", "Eight")]
+    ("question", "words"),
+    [("what does clay cost now?", "$18"), ("how many wheels work?", "Eight"), ("gallery site port", "2291")],
 )
 def test_a_later_note_on_another_subject_does_not_lead(studio, question, words):
     assert words in studio.recalled(question, "-n", 1)
