@@ -5,7 +5,7 @@ ENGLISH = frozenset(
     does doing done during each for from had has have having he her hers him his how i if in into is it its just me
     many might more most much my of on or other our ours out over please she should so some such tell than that the
     their them then there these they this those through to until up us very was we were what whats when where which
-    while who whom whose why will with would you your""".split()  # noqa: SIM905
+    while who whom whose why will with would you your now currently nowadays""".split()  # noqa: SIM905
 )
 
 _CHINESE = """为什么 什么时候 怎么样 是不是 有没有 什么 怎么 怎样 如何 为何 多少 多久 哪里 哪儿 哪些 哪个 哪位 哪天 哪一
@@ -31,7 +31,7 @@ SMALL_TALK = (
 PARTICLES = "[啊呀哦啦哈吗呢吧了]"
 
 _UNTELLING = """anything anyone ever exactly currently latest lately remind remember recall usually actually really
-    myself ourselves yourself now still current yet
+    myself ourselves yourself still current yet
     whos wheres whens hows didnt doesnt dont isnt wasnt havent hasnt wont cant shouldnt weve ive theyre youre
     记得 知道 告诉 提醒 时候 来着 需要 应该 可以 情况"""
 UNTELLING = frozenset(_UNTELLING.split())
