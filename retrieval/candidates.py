@@ -51,6 +51,11 @@ class Evidence(NamedTuple):
     """How often a line was written, for the shapes of the status lines among the candidates."""
 
     @property
+    def worth_of_all_terms(self) -> float:
+        """Never 0, since shares are taken of it."""
+        return sum(term.value for term in self.terms) or 1.0
+
+    @property
     def trust(self) -> float:
         """How much the keyword list knows. Stray matches must not bury a hit in another language."""
         if self.vector is None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from indexer.store.catalog import StoredEntry
 from retrieval import stopwords
 from retrieval.candidates import REACH, Evidence
-from retrieval.ranking import Hit, in_order
+from retrieval.ranking import NARROW_LEAD, Hit, in_order
 from retrieval.signals import worth_of
 
 _ANCHORS = 5
@@ -44,7 +44,6 @@ _SHOWN = -4.0
 _SHOWN_GAP = 5.0
 _MOST_LEADING = 3
 _MOST_SHOWN = 5
-_NARROW_LEAD = 0.05
 _SHOWN_BEHIND_BEST = 1.5
 
 _KINDS_OF_VALUE = {
@@ -149,7 +148,7 @@ class SecondLook:
         best = self._hits[0].relevance
         targets = {hit.id: best - _SHOWN_BEHIND_BEST for hit in shown}
         for step, hit in enumerate(sorted(leading, key=lambda hit: (hit.entry.day, odds[hit.id])), 1):
-            targets[hit.id] = best + step * _NARROW_LEAD
+            targets[hit.id] = best + step * NARROW_LEAD
         lifted = {hit.id: hit.plus("later", max(targets[hit.id] - hit.relevance, 0.0)) for hit in shown}
         return in_order((known | lifted).values())
 
@@ -157,7 +156,7 @@ class SecondLook:
 def _coverage_of_its_event(evidence: Evidence) -> Callable[[StoredEntry], float]:
     """How much of the question is held by an entry, its headings, and its neighbours of the same day and time."""
     worth = worth_of(evidence)
-    whole = sum(term.value for term in evidence.terms) or 1.0
+    whole = evidence.worth_of_all_terms
     moments = {
         each.id: (each.entry.day, each.entry.time) for each in evidence.candidates if each.shape not in evidence.repeats
     }

@@ -29,7 +29,7 @@ _CONFLICT_DEPTH = 8
 _CONFLICT_GAP = 3.0
 _NEARLY_AS_COVERED = 0.85
 _PRECEDENCE_GAP = 1.5
-_NARROW_LEAD = 0.05
+NARROW_LEAD = 0.05
 _TIE_BREAK_SCALE = 1e6
 
 
@@ -160,7 +160,7 @@ def put_newer_first(hits: list[Hit]) -> list[Hit]:
         older = [top[hit.id] for hit in dated[:place] if hit.entry.day != newer.entry.day]
         to_pass = [hit.relevance for hit in older if _is_superseded(hit, newer)]
         if to_pass:
-            top[newer.id] = newer.plus("newer", max(to_pass) - newer.relevance + _NARROW_LEAD)
+            top[newer.id] = newer.plus("newer", max(to_pass) - newer.relevance + NARROW_LEAD)
     return in_order(top.values()) + hits[_CONFLICT_DEPTH:]
 
 
@@ -185,6 +185,6 @@ def apply_precedence(hits: list[Hit], precedence: Sequence[str]) -> list[Hit]:
         steps_up = len(precedence) - place_in(precedence, hit.document.path)
         if steps_up and behind_best < _PRECEDENCE_GAP:
             own_order = hit.relevance / _TIE_BREAK_SCALE
-            hit = hit.plus("precedence", behind_best + _NARROW_LEAD * steps_up + own_order)
+            hit = hit.plus("precedence", behind_best + NARROW_LEAD * steps_up + own_order)
         top.append(hit)
     return in_order(top) + hits[_CONFLICT_DEPTH:]

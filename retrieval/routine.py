@@ -1,17 +1,14 @@
 """Status lines, which come again and again with other numbers. One of a kind stands for the rest."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 from retrieval.candidates import Evidence
-
-if TYPE_CHECKING:
-    from retrieval.ranking import Hit
+from retrieval.ranking import Hit
 
 _KEPT_FOR_A_NAMED_TIME = 3
 
 
-def fold(hits: "list[Hit]", evidence: Evidence) -> "list[Hit]":
+def fold(hits: list[Hit], evidence: Evidence) -> list[Hit]:
     """Of each kind, the newest that matches the question as well as the best does. It takes the best one's place."""
     shapes = {each.id: each.shape for each in evidence.candidates if each.shape in evidence.repeats}
     kinds: defaultdict[int, list[Hit]] = defaultdict(list)

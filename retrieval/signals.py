@@ -60,7 +60,7 @@ def worth_of(evidence: Evidence) -> Callable[[int], float]:
 def heading_share(evidence: Evidence) -> Callable[[int], float]:
     """For an entry's id, how much of the question its headings and parent items hold."""
     worth = worth_of(evidence)
-    whole = sum(term.value for term in evidence.terms) or 1.0
+    whole = evidence.worth_of_all_terms
     return lambda entry_id: evidence.trust * worth(evidence.heading_masks.get(entry_id, 0)) / whole
 
 
