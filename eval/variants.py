@@ -15,6 +15,7 @@ _PLAIN = {
     "abstain": False,
     "collapse_duplicates": False,
     "newer_first": False,
+    "second_look": False,
     "fold_repeats": False,
     "whole_units": False,
     "floor": 1000.0,
