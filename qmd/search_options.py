@@ -45,6 +45,10 @@ class FilterOptions(TypedDict, total=False):
         Sequence[str],
         Option("--path", "Only notes in these folders, files or globs, such as memory/2026-09-*.md.", (), "paths"),
     ]
+    where: Annotated[
+        Sequence[str],
+        Option("--where", "Only notes whose front matter has all of these, such as status=published.", (), "where"),
+    ]
 
 
 _MinScore = Annotated[float, Option("--min-score", "Leave out lower scores. They lie in 0..1.", 0.0, "minScore")]

@@ -67,7 +67,8 @@ class Engine:
         self.cover = cover
 
     def rank(self, catalog: Catalog, request: Request) -> Ranking:
-        is_only_a_filter = not request.question.text and (request.filters.tags or request.filters.day_range())
+        filters = request.filters
+        is_only_a_filter = not request.question.text and (filters.tags or filters.day_range() or filters.documents)
         if is_only_a_filter:
             request = request._replace(question=request.question._replace(is_only_a_date=True))
         by_keywords = request._replace(mode="keyword")

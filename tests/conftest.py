@@ -48,9 +48,10 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture
 def variables(request, runtime_folder):
     """Only a test marked `models` has them. In any other, `embed` fails rather than fetching them."""
+    common = {"XDG_RUNTIME_DIR": runtime_folder, "QMD_AUTO_EMBED": "0"}  # missing vectors stay so, unless a test asks
     if request.node.get_closest_marker("models"):
-        return {"XDG_RUNTIME_DIR": runtime_folder, **request.getfixturevalue("model_variables")}
-    return {"XDG_RUNTIME_DIR": runtime_folder, "HF_HUB_OFFLINE": "1", "HF_HOME": f"{runtime_folder}/no-models"}
+        return {**common, **request.getfixturevalue("model_variables")}
+    return {**common, "HF_HUB_OFFLINE": "1", "HF_HOME": f"{runtime_folder}/no-models"}
 
 
 @pytest.fixture

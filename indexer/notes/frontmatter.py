@@ -1,6 +1,7 @@
 """The YAML block at the top of a note."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from indexer.errors import QmdError
@@ -33,6 +34,16 @@ def _block(text: str) -> tuple[str, int]:
         return text[opening.end() : closing.start()], closing.end()
     source = text[opening.end() :].split("\n\n", 1)[0].rstrip("\n")
     return source, opening.end() + len(source)
+
+
+def yaml_at_the_top(pieces: Iterable[str]) -> str:
+    """The front matter of the text that these pieces make up. Only as many are taken as it needs."""
+    taken = []
+    for piece in pieces:
+        taken.append(piece)
+        if _CLOSING.search(piece, 1) or not taken[0].lstrip().startswith("---"):
+            break
+    return _block("".join(taken))[0]
 
 
 def is_private(text: str) -> bool:

@@ -68,7 +68,8 @@ def update(
             return None
         collections = configured()  # only now, lest one that another process has just added be dropped
         scanned = [collection for collection in collections if only is None or collection.name in only]
-        if repair.ensure_usable(paths, monitor, rebuild=rebuild) and hurry is None:
+        is_new = not paths.catalog.exists() and not paths.vectors.exists()
+        if repair.ensure_usable(paths, monitor, rebuild=rebuild) and hurry is None and not is_new:
             scanned = list(collections)
         try:
             return _update(paths, collections, scanned, recipe, monitor, hurry)

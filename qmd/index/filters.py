@@ -19,7 +19,7 @@ _NO_COLLECTION = ("",)
 
 
 def make_filters(index: Index, options: FilterOptions | None = None) -> Filters:
-    """All but the paths, which `within_paths` adds once the catalog is open."""
+    """All but the paths and the front matter, which `within_notes` adds once the catalog is open."""
     options = options or {}
     layers = _layers(options.get("layers", ()))
     since, until = _days(options.get("since"), options.get("until"), index.environment.now().date())
@@ -32,12 +32,16 @@ def make_filters(index: Index, options: FilterOptions | None = None) -> Filters:
     )
 
 
-def within_paths(index: Index, catalog: Catalog, filters: Filters, options: FilterOptions) -> Filters:
-    if not options.get("paths"):
-        return filters
-    from qmd.index.path_scope import narrowed
+def within_notes(index: Index, catalog: Catalog, filters: Filters, options: FilterOptions) -> Filters:
+    if options.get("paths"):
+        from qmd.index import path_scope
 
-    return narrowed(index, catalog, filters, options["paths"])
+        filters = path_scope.narrowed(index, catalog, filters, options["paths"])
+    if options.get("where"):
+        from qmd.index import field_scope
+
+        filters = field_scope.narrowed(index, catalog, filters, options["where"])
+    return filters
 
 
 def _collections(index: Index, options: FilterOptions) -> tuple[str, ...]:

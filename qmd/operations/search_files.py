@@ -11,7 +11,7 @@ from indexer.errors import QmdError
 from indexer.store.catalog import Catalog
 from qmd.index import freshness
 from qmd.index.covered_notes import CoveredNote
-from qmd.index.filters import check_count, make_filters, within_paths
+from qmd.index.filters import check_count, make_filters, within_notes
 from qmd.index.opened import Index
 from qmd.operations import snippets
 from qmd.search_options import QueryOptions, with_defaults
@@ -95,7 +95,7 @@ def search(
 
     def work(catalog: Catalog) -> SearchResults:
         freshness.warn_if_behind(index, catalog, filters.collections, thorough=False)
-        ranking = engine.rank(catalog, request._replace(filters=within_paths(index, catalog, filters, options)))
+        ranking = engine.rank(catalog, request._replace(filters=within_notes(index, catalog, filters, options)))
         results = SearchResults()
         for hit in _presented(index, catalog, ranking, options, snippet_chars):
             if hit.score < options["min_score"]:

@@ -10,7 +10,7 @@ from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Document, Filters
 from qmd.index import freshness
 from qmd.index.covered_notes import CoveredNote
-from qmd.index.filters import check_count, make_filters, within_paths
+from qmd.index.filters import check_count, make_filters, within_notes
 from qmd.index.opened import Index
 from qmd.operations.explain import signal_parts
 from qmd.operations.recalled import Recall, RecalledPassage
@@ -88,7 +88,7 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     freshness.catch_up(index, filters.collections)
 
     def work(catalog: Catalog) -> Recall:
-        scope = within_paths(index, catalog, filters, options)
+        scope = within_notes(index, catalog, filters, options)
         ranking = rank(index, catalog, text, scope, rerank=options["rerank"])
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
         reply = reply_to(ranking, settings, budget, path_finder(index), index.warnings)

@@ -12,7 +12,7 @@ from tests.clients import serving, talk
 NOTES = {
     "one/MEMORY.md": "The kiln is blue #clay",
     "one/2026-01-05.md": "The kiln arrived",
-    "two/2026-12-22.md": "Fired the kiln",
+    "two/2026-12-22.md": "---\nstatus: done\n---\nFired the kiln",
 }
 FILTERED = {
     "collections": (["two"], "2026-12-22.md"),
@@ -21,6 +21,7 @@ FILTERED = {
     "since": ("7d", "2026-12-22.md"),
     "until": ("2026-06-01", "2026-01-05.md"),
     "paths": (["2026-01-*.md"], "2026-01-05.md"),
+    "where": (["status=done"], "2026-12-22.md"),
 }
 """For each filter, a value and the one note that passes it."""
 

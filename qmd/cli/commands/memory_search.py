@@ -19,7 +19,7 @@ app = new_app()
 def memory_search(
     context: Context,
     query: Annotated[
-        list[str] | None, Argument(metavar="<question>", help="Any text. Optional with a tag or date filter.")
+        list[str] | None, Argument(metavar="<question>", help="Any text. Optional with --tag, --where or a date.")
     ] = None,
     *,
     reveal: shared.Reveal = False,
@@ -31,7 +31,7 @@ def memory_search(
 
     Example: qmd memory_search "what did we decide about caching last month?" --budget 400
     """
-    if not query and not any(map(options.get, ("tags", "since", "until"))):
+    if not query and not any(map(options.get, ("tags", "since", "until", "where"))):
         raise QmdError("Usage: qmd memory_search [options] <question>")
     text = " ".join(query or [])
     run_memory_search(invocation_of(context), text, options, json=json, with_text=with_text, reveal=reveal)
