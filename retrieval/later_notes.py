@@ -55,7 +55,7 @@ _KINDS_OF_VALUE = {
 _UNIT = r"\d\s?(°[cf]|(?!to|in|on|of|at|as)[a-z]{1,2}\b|min|sec|hour|day|week|month|year|(?![月日号])[^\W\da-z_])"
 
 
-def _kinds_of_value(text: str) -> set[str]:
+def kinds_of_value(text: str) -> set[str]:
     """Such as a price, a time of day, or a number of grams."""
     text = text.lower()
     return {kind for kind, pattern in _KINDS_OF_VALUE.items() if re.search(pattern, text)} | set(
@@ -87,7 +87,7 @@ class SecondLook:
         self.since = max(filter(None, map(_day_of, self._anchors)), default=date.min)
         """The day of the newest of the best hits."""
         self._best_likeness = max(likeness.get(hit.id, 0.0) for hit in self._anchors)
-        self._kinds = Counter(kind for hit in self._anchors for kind in _kinds_of_value(hit.entry.text))
+        self._kinds = Counter(kind for hit in self._anchors for kind in kinds_of_value(hit.entry.text))
         shares = [(_day_of(hit), math.exp((hit.relevance - best) / _WITNESS_SCALE)) for hit in hits[:_WITNESSES]]
         self._witnesses = [(day, share) for day, share in shares if day]
 
@@ -125,7 +125,7 @@ class SecondLook:
         return _AFTER_EVERY_ANCHOR * (day > self.since) + _OUTDATED * outdated
 
     def _wording(self, text: str) -> float:
-        kinds = _kinds_of_value(text) if self._kinds else ()
+        kinds = kinds_of_value(text) if self._kinds else ()
         same_kind = max((self._kinds[kind] for kind in kinds), default=0) / len(self._anchors)
         tells_of_a_change = re.search(stopwords.TELLING_OF_A_CHANGE, text.lower()) is not None
         return _SAME_KIND_OF_VALUE * same_kind + _TELLS_OF_A_CHANGE * tells_of_a_change

@@ -19,7 +19,8 @@ from qmd.memory.verbs.dory import active, boot, done, hold, release, stage
 from qmd.memory.verbs.exchange import export, import_notes
 from qmd.memory.verbs.queue import approve, expire, pending, propose, reject
 from qmd.memory.verbs.reports import heat, list_notes, stats
-from qmd.memory.verbs.sync import checkpoint, decide, recent, review
+from qmd.memory.verbs.reviewing import review
+from qmd.memory.verbs.sync import checkpoint, decide, recent
 from qmd.memory.verbs.tree import merge, move, rebuild_index
 from qmd.memory.workspace import Workspace as Workspace
 from qmd.memory.workspace import find_root as find_root

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 _NEED_MODELS = {"query", "deep-search", "vsearch", "vector-search", "embed", "memory_search"}
-_VERBS_THAT_NEED_MODELS = {"search", "recall", "load", "sparks", "longterm_search"}
+_VERBS_THAT_NEED_MODELS = {"search", "recall", "load", "sparks", "longterm_search", "review"}
 _FASTER_IF_RUNNING = {"search", "update", "memory_get"}
 _COMMANDS = frozenset(("memory", *_NEED_MODELS, *_VERBS_THAT_NEED_MODELS, *_FASTER_IF_RUNNING))
 START_SECONDS = 10.0

@@ -1,0 +1,147 @@
+"""What a line claims, as far as its wording shows: its terms, its values, and what it says has been replaced."""
+
+import re
+from functools import cached_property
+
+from indexer.notes.entry import HEADING_SEPARATOR, Entry
+from indexer.notes.omissions import shown_text
+from indexer.text.analysis import fold, is_cjk, units, word_terms
+from qmd.memory import tables
+from retrieval import stopwords
+from retrieval.later_notes import kinds_of_value
+
+UNVERIFIED = re.compile(r"待验证\s*[(（]([^)）]{8,30})[)）]")
+
+_BOOKKEEPING_COLUMNS = ("Confidence", "Evidence Count", "Updated", "Last Verified")
+_OPENING = re.compile(r"^[\s>*+-]*(?:\d+[.)]\s)?(?:\[[^\]]*\d[^\]]*\]|\d\d?:\d\d(?::\d\d)?(?=\s))?")
+_DATE = re.compile(r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?")
+_TAG = re.compile(r"(?<!\S)#[^\W\d]\S*")
+_NUMBER = re.compile(r"\d+(?:[.:,]\d+)*")
+_WEEKDAY = re.compile(stopwords.WEEKDAYS)
+_CHANGE = re.compile(stopwords.TELLING_OF_A_CHANGE)
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b|[不没别勿]|禁止")
+_LABEL = re.compile(r"([^:,.;。]{1,40}?)(?<!\d):(?!//)|([^:,.;。]{1,40}?):\s")
+_CLAUSE = r"[^,;()。]{1,30}"
+_FORMER = re.compile(
+    rf"\bfrom (?!now|today|tomorrow|here|this|next){_CLAUSE}?(?= to )|\S+ ?(?=→|->)"
+    r"|\b(?:instead of|rather than|replacing|no longer|used to be|previously|formerly|(?:up|down) from)(?: \S+){1,2}"
+    rf"|\(was {_CLAUSE}|[从由](?![今明现下]){_CLAUSE}?(?=[改换迁搬挪调升降涨减增提缩延切])"
+    rf"|(?:不再|取代|代替|原来|原先|以前){_CLAUSE}"
+)
+_INCOMING = re.compile(
+    r"(?:\b(?:switch|mov|chang|migrat|renam|upgrad|downgrad)\w+ (?:\S+ ){0,6}?to |→ ?|-> ?|[改换迁搬挪][用成为到至] ?)"
+    r"(?:the |an? )?([^\s,;()。]+)"
+)
+
+
+def terms_in(text: str) -> list[str]:
+    """In order, without numbers and weekdays. Chinese goes by pairs of characters."""
+    terms: list[str] = []
+    for unit in units(_WEEKDAY.sub(" ", text)):
+        if is_cjk(unit):
+            for run in re.findall("[^的了是在]+", unit):
+                terms += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+        elif unit.lower() not in stopwords.ENGLISH:
+            terms += [term for term in word_terms(unit)[0] if not term.isdigit()]
+    return terms
+
+
+def _values_in(text: str) -> frozenset[str]:
+    """Numbers and weekdays, each in one spelling."""
+    values = {number.replace(",", "").lstrip("0") or "0" for number in _NUMBER.findall(text)}
+    for name in _WEEKDAY.findall(text):
+        if name.isascii():
+            values.add(name[:3])
+        else:
+            place = "一二三四五六日".index(name[-1].replace("天", "日"))
+            values.add(("mon", "tue", "wed", "thu", "fri", "sat", "sun")[place])
+    return frozenset(values)
+
+
+def _plain_text(entry: Entry) -> str:
+    """Folded and in lower case, without markup, stamps and tags. A row's first cell becomes its label."""
+    text = shown_text(entry.text, " ")
+    if entry.header:
+        cells = tables.row_of(entry.header, text).cells
+        label, *rest = [cell for column, cell in cells.items() if column not in _BOOKKEEPING_COLUMNS] or [""]
+        text = ": ".join(filter(None, [label, ", ".join(rest)]))
+    text = _OPENING.sub("", fold(UNVERIFIED.sub("", text)).lower())
+    text = _TAG.sub("", _DATE.sub(" ", text))
+    return " ".join(re.sub("[*`]", "", text).split())
+
+
+class Claim:
+    """Each part is worked out when it is first asked for, as most lines are like no fact."""
+
+    def __init__(self, entry: Entry) -> None:
+        self._entry = entry
+
+    @cached_property
+    def text(self) -> str:
+        return _plain_text(self._entry)
+
+    @cached_property
+    def _current(self) -> str:
+        return _FORMER.sub(" ", self.text)
+
+    @cached_property
+    def sequence(self) -> list[str]:
+        return terms_in(self._current)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(self.sequence)
+
+    @cached_property
+    def heading_terms(self) -> frozenset[str]:
+        """Those of its nearest heading or parent item, unless that is the note's title."""
+        above = self._entry.headings.split(HEADING_SEPARATOR)[1:]
+        if not above and self._entry.headings:
+            above = [self._entry.headings]
+        return frozenset(terms_in(fold(" ".join(above[-1:])).lower()))
+
+    @cached_property
+    def values(self) -> frozenset[str]:
+        return _values_in(self._current)
+
+    @cached_property
+    def kinds(self) -> set[str]:
+        return kinds_of_value(self._current)
+
+    @cached_property
+    def label(self) -> str:
+        """What it opens with, before a colon."""
+        found = _LABEL.match(self.text)
+        if not found:
+            return ""
+        return found[0].rstrip(": ")
+
+    @cached_property
+    def former(self) -> frozenset[str]:
+        """The terms and values that it says no longer hold, as "Redis" in "moved from Redis to PostgreSQL"."""
+        words = " ".join(_FORMER.findall(self.text))
+        return (_values_in(words) - self.values) | (frozenset(terms_in(words)) - self.terms)
+
+    @cached_property
+    def incoming(self) -> frozenset[str]:
+        """The terms that it says a thing has changed to."""
+        return frozenset(terms_in(" ".join(_INCOMING.findall(self.text))))
+
+    @cached_property
+    def tells_of_a_change(self) -> bool:
+        return _CHANGE.search(self.text) is not None or self._current != self.text
+
+    @cached_property
+    def is_negated(self) -> bool:
+        return _NEGATION.search(self._current) is not None
+
+    def agrees_with(self, other: "Claim") -> bool:
+        """Whether the other holds all its values, or its only ones of that kind."""
+        if self.values <= other.values:
+            return True
+        weekdays = {value for value in self.values if value.isalpha()}
+        return bool(other.values) and other.values <= self.values and not weekdays
+
+    def retires(self, other: "Claim") -> bool:
+        """Whether it names something that the other holds as no longer so."""
+        return not self.former.isdisjoint(other.values | other.terms)

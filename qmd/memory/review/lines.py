@@ -1,0 +1,116 @@
+"""What a review reads: the facts of the long-term memory, and the dated lines that may have overtaken them."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal, NamedTuple
+
+from indexer.notes.entry import Entry
+from indexer.notes.layers import RAW, SEMANTIC
+from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
+from qmd.config.layouts import DAILY, DECISION_NOTES, LEARNINGS, TREE, TREE_INDEX
+from qmd.memory.review.claims import UNVERIFIED, Claim
+from qmd.memory.workspace import Workspace
+from retrieval.candidates import LEAST_REPEATS
+from retrieval.small_talk import is_wrapping
+
+REPORT_HEADING = "知识验证报告"
+
+_MOST_ENTRIES = 30_000
+"""Of facts, and of logs. The work grows with the product of the two."""
+_ARCHIVES = tuple(layout.archive.folder for layout in (DAILY, TREE) if layout.archive)
+_RECORDS = (f"{DECISION_NOTES}/", "decisions/", LEARNINGS, *_ARCHIVES)
+"""They tell what was so at the time, which stays true."""
+_NO_STATEMENT = re.compile(r"\s*(?:#{1,6} |---|```|~~~|(?:[-*+]|\d+[.)])\s+\[ \])")
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    id: int
+    vector_key: int
+    path: str
+    document: Document
+    entry: Entry
+    claim: Claim
+    day: date
+    """When it was written; `date.min` if that is not known."""
+
+
+Kind = Literal["overtaken", "conflict", "duplicate", "unverified"]
+
+
+class Pair(NamedTuple):
+    kind: Kind
+    fact: Line
+    other: Line | None
+    odds: float
+    """The log-odds that it is worth acting on."""
+
+
+class Lines(NamedTuple):
+    facts: list[Line]
+    logs: list[Line]
+    marked: list[Line]
+    """Those of the semantic layer that are marked as unverified."""
+
+
+def read_lines(workspace: Workspace, catalog: Catalog, documents: dict[str, Document]) -> Lines:
+    memory = {
+        path: document
+        for path, document in documents.items()
+        if workspace.index.is_memory(document) and document.layer != RAW and path != TREE_INDEX
+    }
+    semantic = {path: document for path, document in memory.items() if document.layer == SEMANTIC}
+    long_term = {path: document for path, document in semantic.items() if not path.startswith(_RECORDS)}
+    dated = {path: document for path, document in memory.items() if path not in long_term}
+
+    lasting = _as_lines(_entries(workspace, catalog, semantic, None), semantic)
+    facts = [line for line in lasting if line.path in long_term and _is_a_fact(line)]
+    events = _entries(workspace, catalog, dated, workspace.today)
+    routine = catalog.repeats({each.shape for each in events}, LEAST_REPEATS)
+    logs = _as_lines([each for each in events if each.shape not in routine], dated)
+    marked = [line for line in lasting if UNVERIFIED.search(line.entry.text)]
+    return Lines(_without_templates(facts), [line for line in logs if _states_something(line)], marked)
+
+
+def _entries(
+    workspace: Workspace, catalog: Catalog, documents: dict[str, Document], until: date | None
+) -> list[StoredEntry]:
+    """In reading order. With `until`, only the dated ones."""
+    if not documents:
+        return []
+    filters = Filters(documents=tuple(document.id for document in documents.values()), until=until)
+    ids = catalog.entry_ids(filters)
+    if len(ids) > _MOST_ENTRIES:
+        source = "the logs" if until else "the long-term memory"
+        workspace.index.warn(f"only the newest {_MOST_ENTRIES:,} of {len(ids):,} entries of {source} were read", "cut")
+    return sorted(catalog.entries(ids[:_MOST_ENTRIES]).values())
+
+
+def _as_lines(entries: list[StoredEntry], documents: dict[str, Document]) -> list[Line]:
+    paths = {document.id: path for path, document in documents.items()}
+    lines = []
+    for stored in entries:
+        path = paths[document_of(stored.id)]
+        entry = stored.entry
+        if REPORT_HEADING not in entry.headings:
+            lines.append(Line(stored.id, stored.key, path, documents[path], entry, Claim(entry), entry.day or date.min))
+    return lines
+
+
+def _states_something(line: Line) -> bool:
+    """As against markup, code, an open task, a chat's wrapping, or a label for the lines below."""
+    text = line.entry.text
+    return not (_NO_STATEMENT.match(text) or text.rstrip("*_ \r\n").endswith((":", "：")) or is_wrapping(text))
+
+
+def _is_a_fact(line: Line) -> bool:
+    is_known_to_conflict = line.entry.headings.endswith("Conflicts")  # `memory fact` keeps these
+    return _states_something(line) and not is_known_to_conflict and bool(line.claim.terms)
+
+
+def _without_templates(facts: list[Line]) -> list[Line]:
+    """A line that stands many times, with whatever numbers, is a status line or a part of a form."""
+    counts = Counter(fact.claim.terms for fact in facts)
+    return [fact for fact in facts if counts[fact.claim.terms] < LEAST_REPEATS]

@@ -1,0 +1,141 @@
+"""Facts that a later log has overtaken. docs/review.md says how the constants were set."""
+
+import math
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.models.interface import Floats, unit_length
+from indexer.notes.entry import is_in_cjk
+from qmd.memory.review.lines import Line, Lines, Pair
+from qmd.memory.review.log_words import LogWords
+from qmd.memory.review.meanings import Meanings, cosine_rows, highest
+
+_MOST_ECHOES = 10
+_LIKENESS_OF_AN_ECHO = 0.25
+_LIKENESS_OF_A_TRANSLATION = 0.4
+_COVERAGE_OF_AN_ECHO = 0.3
+_COVERAGE_WITHOUT_VALUES = 0.75
+_MOST_CANDIDATES = 30
+_LEAST_LIKENESS = 0.1
+_MOST_BEHIND_A_RIVAL = 0.15
+_COVERAGE_OF_ONE_SUBJECT = 0.5
+_LIKENESS_OF_THE_SAME_WORDS = 0.6
+_MOST_EVENT_LIKENESS = 0.25
+
+# The log-odds that a line has overtaken a fact.
+_WEIGHTS = {
+    "likeness": 3.0,
+    "behind_a_rival": -14.0,
+    "event": 16.0,
+    "coverage": 2.0,
+    "change": 3.5,
+    "same_kind": 2.0,
+    "other_value": 0.5,
+    "retired": 3.0,
+    "echoed": 1.5,
+}
+_BASE = -10.3
+_USUAL_LINES = 1500
+_FOR_FEWER_LINES = 0.7
+_MOST_FOR_FEWER_LINES = 2.5
+
+
+class _Subject(NamedTuple):
+    fact: Line
+    echoes: list[int]
+    """The lines of the logs that say the same. They add other words for it."""
+    since: date
+    """When it was last known to hold."""
+    in_its_words: set[int]
+    """The lines that hold most of its terms."""
+
+
+def overtaken(lines: Lines, meanings: Meanings) -> Iterator[Pair]:
+    """Each fact with each line that may have overtaken it."""
+    if lines.facts and lines.logs:
+        yield from _Search(lines, meanings).pairs()
+
+
+class _Search:
+    def __init__(self, lines: Lines, meanings: Meanings) -> None:
+        self._logs = lines.logs
+        self._log_vectors = meanings.logs
+        self._words = LogWords(lines.logs)
+        self._days = np.array([line.day.toordinal() for line in lines.logs])
+        self._subjects = list(map(self._subject, lines.facts, cosine_rows(meanings.facts, meanings.logs)))
+        self._vectors = meanings.facts.copy()
+        for row, subject in enumerate(self._subjects):
+            self._vectors[row] += unit_length(meanings.logs[subject.echoes].sum(axis=0))
+        self._vectors = unit_length(self._vectors)
+        # The more lines there are, the more can pass for an update by chance.
+        fewness = _FOR_FEWER_LINES * math.log(_USUAL_LINES / len(lines.logs))
+        self._base = _BASE + min(fewness, _MOST_FOR_FEWER_LINES)
+
+    def _coverage(self, fact: Line, place: int) -> float:
+        return self._words.coverage(fact.claim.terms, self._logs[place].claim.terms)
+
+    def _subject(self, fact: Line, cosines: Floats) -> _Subject:
+        holders = self._words.holders(fact.claim.terms)
+        in_its_words = {place for place in holders if self._coverage(fact, place) >= _COVERAGE_OF_ONE_SUBJECT}
+        alike = in_its_words.union(highest(cosines, _MOST_ECHOES, _LIKENESS_OF_AN_ECHO))
+        echoes = [place for place in sorted(alike) if self._is_an_echo(fact, place, cosines[place])]
+        since = max([fact.day, *(self._logs[place].day for place in echoes)])
+        return _Subject(fact, echoes[-_MOST_ECHOES:], since, in_its_words)
+
+    def _is_an_echo(self, fact: Line, place: int, likeness: float) -> bool:
+        line = self._logs[place]
+        claim = fact.claim
+        if line.claim.retires(claim):
+            return False
+        if not claim.values:
+            if line.claim.incoming:
+                return line.claim.incoming <= claim.terms
+            return self._coverage(fact, place) >= _COVERAGE_WITHOUT_VALUES and line.claim.is_negated == claim.is_negated
+        if not claim.agrees_with(line.claim):
+            return False
+        if is_in_cjk(fact.entry) != is_in_cjk(line.entry):
+            return likeness >= _LIKENESS_OF_A_TRANSLATION
+        return self._coverage(fact, place) >= _COVERAGE_OF_AN_ECHO
+
+    def pairs(self) -> Iterator[Pair]:
+        closest = np.zeros(len(self._logs), np.float32)
+        candidates = []
+        for subject, cosines in zip(self._subjects, cosine_rows(self._vectors, self._log_vectors), strict=True):
+            np.maximum(closest, cosines, out=closest)
+            is_later = self._days > subject.since.toordinal()
+            places = subject.in_its_words.union(highest(cosines * is_later, _MOST_CANDIDATES, _LEAST_LIKENESS))
+            candidates.append({place: float(cosines[place]) for place in sorted(places) if is_later[place]})
+        for subject, cosines_of in zip(self._subjects, candidates, strict=True):
+            yield from self._judged(subject, cosines_of, closest)
+
+    def _judged(self, subject: _Subject, cosines: dict[int, float], closest: Floats) -> Iterator[Pair]:
+        """`closest` is each line's likeness to the fact that it is most like, which is the one that it speaks of."""
+        claim = subject.fact.claim
+        weighted_terms = None
+        for place, cosine in cosines.items():
+            line = self._logs[place].claim
+            coverage = self._coverage(subject.fact, place)
+            likeness = max(cosine, _LIKENESS_OF_THE_SAME_WORDS * coverage)
+            behind = max(float(closest[place]) - likeness, 0.0)
+            has_another_value = bool(claim.values and line.values and not claim.agrees_with(line))
+            if behind > _MOST_BEHIND_A_RIVAL or not (has_another_value or line.tells_of_a_change):
+                continue
+            if claim.values and claim.agrees_with(line) and not line.retires(claim):
+                continue
+            weighted_terms = weighted_terms or self._words.subject(claim.terms | claim.heading_terms, subject.echoes)
+            signals = {
+                "likeness": likeness,
+                "behind_a_rival": behind,
+                "event": min(self._words.likeness(weighted_terms, place), _MOST_EVENT_LIKENESS),
+                "coverage": coverage,
+                "change": line.tells_of_a_change,
+                "same_kind": has_another_value and not claim.kinds.isdisjoint(line.kinds),
+                "other_value": has_another_value,
+                "retired": line.retires(claim),
+                "echoed": bool(subject.echoes),
+            }
+            odds = self._base + sum(_WEIGHTS[name] * value for name, value in signals.items())
+            yield Pair("overtaken", subject.fact, self._logs[place], odds)
