@@ -64,7 +64,9 @@ class MemoryTools:
 
     def memory_get(
         self,
-        path: Annotated[str, Field(description="A path or citation from memory_search, or PATH#Heading.")],
+        path: Annotated[
+            str, Field(description="A path or citation from memory_search, PATH#Heading, or a [[wikilink]].")
+        ],
         from_: Annotated[
             int | None, Field(ge=1, validation_alias="from", description="The first line, counted from 1.")
         ] = None,

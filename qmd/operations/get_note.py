@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from indexer.errors import QmdError
@@ -16,6 +17,7 @@ from qmd.index.filters import check_count
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, read_note, spellings
 from qmd.index.uris import SCHEME, places_named, required_places
+from qmd.operations.note_references import as_path
 
 DEFAULT_LINES = 120
 _MOST_CHARS = 12_000
@@ -141,6 +143,7 @@ def memory_get(
     index: Index, path: str, from_line: int | None = None, lines: int | None = None, *, most_chars: int | None = None
 ) -> Excerpt:
     """`path` may end in `#L12-L20` or `#Heading`. In a section too, `from_line` counts from the top of the note."""
+    path = as_path(index, path, partial(_admitted, index))
     heading = ""
     cited = _CITATION.fullmatch(path)
     if cited:

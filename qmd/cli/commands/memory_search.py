@@ -40,7 +40,9 @@ def memory_search(
 @app.command("get")
 def memory_get(
     context: Context,
-    path: Annotated[str, Argument(metavar="<path>", help="A path, a citation, or PATH#Heading.")],
+    path: Annotated[
+        str, Argument(metavar="<path>", help="A path, a citation, PATH#Heading, a [[wikilink]] or an alias.")
+    ],
     from_line: shared.FromLine = None,
     lines: shared.MaxLines = None,
     reveal: shared.Reveal = False,
