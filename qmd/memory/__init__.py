@@ -18,7 +18,7 @@ from qmd.memory.verbs.daily import daily_append, daily_get, day, longterm_append
 from qmd.memory.verbs.dory import active, boot, done, hold, release, stage
 from qmd.memory.verbs.exchange import export, import_notes
 from qmd.memory.verbs.queue import approve, expire, pending, propose, reject
-from qmd.memory.verbs.reports import heat, list_notes, stats
+from qmd.memory.verbs.reports import heat, list_notes, report, stats
 from qmd.memory.verbs.reviewing import review
 from qmd.memory.verbs.sync import checkpoint, decide, recent
 from qmd.memory.verbs.tree import merge, move, rebuild_index
@@ -29,5 +29,5 @@ __all__ = [
     "Reply", "active", "approve", "archive", "boot", "checkpoint", "daily_append", "daily_get", "day", "decay",
     "decide", "done", "entity", "event", "expire", "export", "fact", "heat", "hold", "import_notes", "list_notes",
     "load", "longterm_append", "longterm_search", "merge", "move", "pending", "propose", "rebuild_index", "recall",
-    "recent", "reject", "relation", "release", "review", "save", "sparks", "stage", "stats", "time_context",
+    "recent", "reject", "relation", "release", "report", "review", "save", "sparks", "stage", "stats", "time_context",
 ]  # fmt: skip

@@ -88,6 +88,7 @@ memory reject lesson
 memory expire
 memory list
 memory stats
+memory report --html ../report.html
 memory index
 memory move long.md tech
 memory merge long.md MEMORY.md

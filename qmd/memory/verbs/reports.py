@@ -145,3 +145,18 @@ def stats(workspace: Workspace) -> Reply:
         for name, value in data.items()
     }
     return Reply("\n".join(f"{name.capitalize() + ':':10}{value}" for name, value in shown.items()), data)
+
+
+@verb()
+def report(
+    workspace: Workspace,
+    *,
+    html: Annotated[str, "The file to write. Only an earlier report is replaced."],
+    language: Annotated[str | None, "That of the page's own words: en or zh. By default, that of the notes."] = None,
+) -> Reply:
+    """Write one web page that shows what the memory holds: growth, heat, links, open items and what to review."""
+    from qmd.memory.overview.page import write_page  # its libraries are slow to import
+
+    file, counts = write_page(workspace, html, language)
+    noun = "note" if counts["notes"] == 1 else "notes"
+    return Reply(f"✓ Wrote a report on {counts['notes']:,} {noun} to {html}", {"path": str(file), **counts})

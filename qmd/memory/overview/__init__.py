@@ -1,0 +1,1 @@
+"""The page of `qmd memory report`, which shows a person what their agent remembers."""
