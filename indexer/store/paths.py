@@ -29,6 +29,11 @@ class IndexPaths(NamedTuple):
     def embed_lock(self) -> Path:
         return self.beside("embed.lock")
 
+    @property
+    def embed_command_lock(self) -> Path:
+        """Held by a command that has `embed_lock` or waits for it. Embedding in the background then gives way."""
+        return self.beside("embed-command.lock")
+
     def size(self) -> int:
         files = [self.catalog, *self.lexical.rglob("*"), *self.vectors.rglob("*")]
         total = 0

@@ -15,6 +15,7 @@ from typing import Any
 from indexer.errors import CancelledError
 from indexer.support.locks import file_lock
 from qmd import __version__
+from qmd.index import jobs
 from qmd.resident import wire
 
 IDLE_SECONDS = 600.0
@@ -82,6 +83,7 @@ def serve(path: str, idle_seconds: float = IDLE_SECONDS) -> None:
         with file_lock(Path(path).with_suffix(".lock"), wait=False) as held:
             if held:
                 _Resident(path, idle_seconds).run()
+                jobs.stop()
                 os._exit(0)
         connection = wire.connect(path)
         if connection:
@@ -106,9 +108,14 @@ class _Resident:
     def _leave(self, *_: object) -> None:
         """Callers in mid-command see the connection close, and finish by themselves."""
         Path(self._path).unlink(missing_ok=True)
+        jobs.stop()
         os._exit(0)
 
+    def _is_outdated(self) -> bool:
+        return _code_stamp(self._code_files) != self._code
+
     def run(self) -> None:
+        jobs.in_resident_process.set()
         signal.signal(signal.SIGTERM, self._leave)
         os.dup2(2, 1)  # which tells `client.start` that this process listens
         sys.meta_path.insert(0, _LancedbTrimmer())
@@ -117,6 +124,10 @@ class _Resident:
         threads: list[threading.Thread] = []
         tidied_after = self._last_used
         while os.path.exists(self._path):
+            if jobs.are_running():
+                self._last_used = time.monotonic()
+                if self._is_outdated():  # no caller may come to notice it, while old code goes on writing
+                    self._leave()
             threads = [thread for thread in threads if thread.is_alive()]
             idle_for = 0.0 if threads else time.monotonic() - self._last_used
             if idle_for > self._idle_seconds:
@@ -141,8 +152,9 @@ class _Resident:
                     {"pid": os.getpid(), "version": __version__, "uptime": round(time.monotonic() - self._started)},
                 )
                 return
-            if kind == "stop" or _code_stamp(self._code_files) != self._code:
+            if kind == "stop" or self._is_outdated():
                 Path(self._path).unlink(missing_ok=True)
+                jobs.stop()
                 wire.send(connection, "outdated", None)
                 os._exit(0)
             caller = _Caller(connection)

@@ -4,14 +4,18 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from indexer.errors import CancelledError, QmdError
-from indexer.monitor import EXPIRED, Coded
+from indexer.monitor import EXPIRED, Coded, code_of
 from indexer.notes.privacy import LISTING_MARK, reads_as_private
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, Document, open_catalog
 from indexer.writers.survey import Survey, has_changed, may_be_behind, survey
 from qmd.index.opened import Index
+
+if TYPE_CHECKING:
+    from indexer.writers.embed import EmbedCounts
 
 _CATCH_UP_SECONDS = 0.2
 _EMBEDDING_SECONDS = 0.5
@@ -129,3 +133,35 @@ def catch_up_vectors(index: Index) -> None:
         if index.stop_at is None or embedder.load().done():
             quiet = index.monitor._replace(progress=lambda *_: None)
             top_up(index.paths, embedder, quiet, _EMBEDDING_SECONDS, index.cover_for("embed"), index.is_memory)
+
+
+def embed_pending(
+    index: Index, scope: tuple[str, ...] = (), *, force: bool = False, stop_at: float | None = None
+) -> "EmbedCounts":
+    """Fetches no model."""
+    from indexer.writers import embed as embedding
+
+    def run() -> "EmbedCounts":
+        return embedding.embed(
+            index.paths,
+            index.models.embedder,
+            index.monitor,
+            collections=scope,
+            force=force,
+            stop_at=stop_at,
+            cover=index.cover_for("embed"),
+            is_memory=index.is_memory,
+        )
+
+    return index.mending(run)
+
+
+def pass_on_warnings(index: Index, warnings: Iterable[str], collections: tuple[str, ...]) -> None:
+    """Those of a ranking. Every search does this, and so has what it lacked made in the background."""
+    for warning in warnings:
+        if code_of(warning) in ("vectors_missing", "model_unavailable"):
+            from qmd.index import auto_embed
+
+            index.warn(auto_embed.mended(index, warning, collections))
+        else:
+            index.warn(warning)

@@ -62,6 +62,8 @@ class Index:
         self.monitor = monitor or Monitor()
         self.masker = Masker(enabled=not reveal)
         self.warnings: list[str] = []
+        self.serves_a_client = False
+        """Of MCP or HTTP, who may have no shell. Only such a search has the models fetched."""
         self._being_read: Catalog | None = None
         deadline = environment.deadline
         if started is None:

@@ -30,6 +30,7 @@ class SearchCall(NamedTuple):
     """Warnings of the client's unknown arguments."""
 
     def run(self, index: Index) -> Json:
+        index.serves_a_client = True
         index.warnings += [Coded(warning, "unknown_argument") for warning in self.ignored]
         return _FUNCTIONS[self.function](index, **self.arguments)
 

@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
 from qmd.config.environment import Environment
+from qmd.index import jobs
 from qmd.mcp_server.rest import add_rest_routes
 from qmd.mcp_server.searches import Searcher
 
@@ -26,6 +27,7 @@ def serve_stdio(server: MCPServer, results_descriptor: int) -> None:
     os.dup2(results_descriptor, 1)  # from here the SDK keeps stray output away from the client
     server.run("stdio")
     os.dup2(2, 1)
+    jobs.stop()  # there are some only where the resident process is turned off
 
 
 def is_loopback(host: str | None) -> bool:

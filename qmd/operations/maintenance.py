@@ -52,7 +52,7 @@ def pull(index: Index, *, refresh: bool = False) -> None:
 def embed(
     index: Index, collections: Sequence[str] = (), *, force: bool = False, seconds: float | None = None
 ) -> "EmbedCounts":
-    from indexer.writers import embed as embedding
+    from qmd.index import failures
 
     scope = index.scope(collections) if collections else ()
     index.warn_if_empty()
@@ -65,20 +65,10 @@ def embed(
             index.monitor.check()
             index.warn(str(error), "model_unavailable")
     stop_at = time.monotonic() + seconds if seconds else None
-
-    def run() -> "EmbedCounts":
-        return embedding.embed(
-            index.paths,
-            index.models.embedder,
-            index.monitor,
-            collections=scope,
-            force=force,
-            stop_at=stop_at,
-            cover=index.cover_for("embed"),
-            is_memory=index.is_memory,
-        )
-
-    return index.mending(run)
+    with file_lock(index.paths.embed_command_lock, while_waiting=index.monitor.check):
+        counts = freshness.embed_pending(index, scope, force=force, stop_at=stop_at)
+    failures.forget(index, "vectors")
+    return counts
 
 
 def cleanup(index: Index, *, dry_run: bool = False) -> int:
@@ -105,6 +95,7 @@ def cleanup(index: Index, *, dry_run: bool = False) -> int:
     if dry_run:
         return orphans
     with (
+        file_lock(index.paths.embed_command_lock),
         file_lock(index.paths.embed_lock),
         file_lock(index.paths.update_lock),
         open_catalog(index.paths.catalog, snapshot=False) as catalog,

@@ -104,8 +104,7 @@ def search(
             results.append(hit)
             if len(results) == options["limit"]:
                 break
-        for warning in ranking.warnings:
-            index.warn(warning)
+        freshness.pass_on_warnings(index, ranking.warnings, filters.collections)
         results.warnings = index.warnings
         return results
 

@@ -70,8 +70,7 @@ def rank(
         catch_up_vectors=partial(freshness.catch_up_vectors, index),
     )
     ranking = index.engine().rank(catalog, request)
-    for warning in ranking.warnings:
-        index.warn(warning)
+    freshness.pass_on_warnings(index, ranking.warnings, filters.collections)
     return ranking
 
 

@@ -1,0 +1,139 @@
+"""A search that meets missing vectors has them made in the background. An MCP server's has the models fetched too."""
+
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from indexer.errors import CancelledError
+from indexer.models.backends import Model
+from indexer.monitor import EXPIRED, Coded, Monitor, code_of
+from indexer.support.locks import file_lock
+from qmd.index import failures, freshness, jobs
+from qmd.index.crashes import cause_of
+from qmd.index.failures import Task
+from qmd.index.opened import Index
+
+_STEP_SECONDS = 20.0
+"""Then the job reads the config and the catalog again, so a new note does not wait behind a backlog."""
+_REMEDY = "; run `"
+_WORDS = {
+    "vectors": ("the vectors are being made in the background", "making the vectors", "qmd embed"),
+    "models": ("the models are being fetched in the background, which takes some minutes", "fetching them", "qmd pull"),
+}
+
+_looking = threading.Lock()
+"""A look at a file lock takes it for an instant, and must not pass for a command that holds it."""
+
+
+def mended(index: Index, warning: str, collections: tuple[str, ...]) -> str:
+    """Starts what will mend the cause of a search's warning, if anything may. The warning then says so."""
+    task = _task_for(index, warning)
+    if task is None:
+        return warning
+    problem = warning.rpartition(_REMEDY)[0] or warning
+    return Coded(f"{problem}; {_start(index, task, collections)}", code_of(warning))
+
+
+def _task_for(index: Index, warning: str) -> Task | None:
+    stays = jobs.in_resident_process.is_set() or index.serves_a_client
+    if not stays or index.stop_at == EXPIRED or not index.environment.flag("QMD_AUTO_EMBED", default=True):
+        return None
+    if code_of(warning) == "vectors_missing":
+        if _may_embed(index):
+            return "vectors"
+        lacks_a_model = not index.models.embedder.readiness()
+    else:
+        lacks_a_model = warning.endswith(f"{_REMEDY}qmd pull`")
+    if lacks_a_model and index.serves_a_client:
+        return "models"
+    return None
+
+
+def _may_embed(index: Index) -> bool:
+    """A server may cost money, or belong to others. It is not sent the notes until the user has run `embed` once."""
+    embedder = index.models.embedder
+    if embedder.spec.server:
+        return index.paths.vector_table(index.space).exists()
+    return bool(embedder.readiness())
+
+
+def _start(index: Index, task: Task, collections: tuple[str, ...]) -> str:
+    """Returns what is happening."""
+    under_way, work, command = _WORDS[task]
+    try:
+        if _is_a_command_at_it(index):
+            return "`qmd embed` is making the vectors"
+    except OSError as error:
+        return f"the index cannot be written from here ({error.strerror}); run `qmd embed` where it can"
+    failure = failures.last(index, task)
+    if failure and failure.is_recent:
+        retry = f"A search tries again {failures.PAUSE_MINUTES} minutes later, and `{command}` at once"
+        return f"{work} in the background failed: {failure.cause}. {retry}"
+    jobs.ask_for(index.paths.catalog, partial(_step, index, collections))
+    if failure:
+        return f"{under_way}. The last try failed: {failure.cause}"
+    return under_way
+
+
+def _is_a_command_at_it(index: Index) -> bool:
+    with _looking, file_lock(index.paths.embed_command_lock, wait=False) as is_free:
+        return not is_free
+
+
+def _step(asking: Index, collections: tuple[str, ...]) -> bool:
+    """The vectors come before the reranker, since they add far more."""
+    index = _opened_again(asking)
+    if asking.serves_a_client:
+        _fetch(index, index.models.embedder)
+    if _may_embed(index) and _attempt(index, "vectors", partial(_embed_some, index, collections)):
+        return True
+    if asking.serves_a_client:
+        _fetch(index, index.models.reranker)
+    return False
+
+
+def _opened_again(asking: Index) -> Index:
+    """As the caller would open it now, but without a deadline."""
+
+    def check() -> None:
+        jobs.check()
+        if not asking.paths.catalog.exists() or _is_a_command_at_it(asking):
+            raise CancelledError("cancelled")
+
+    check()
+    index = Index(asking.environment.with_variables(QMD_DEADLINE=""), asking.name, Monitor(check=check))
+    if index.paths != asking.paths:  # its config is gone
+        raise CancelledError("cancelled")
+    return index
+
+
+def _fetch(index: Index, model: Model[Any]) -> None:
+    if not model.readiness():
+        _attempt(index, "models", partial(model.prepare, index.monitor))
+
+
+def _embed_some(index: Index, collections: tuple[str, ...]) -> bool:
+    """Returns whether more are missing. A server is sent only the collections that were searched."""
+    embedder = index.models.embedder
+    scope: tuple[str, ...] = ()
+    if embedder.spec.server:
+        embedder.prepare(index.monitor)
+        scope = collections
+    return bool(freshness.embed_pending(index, scope, stop_at=time.monotonic() + _STEP_SECONDS).pending)
+
+
+def _attempt(index: Index, task: Task, work: Callable[[], bool | None]) -> bool:
+    """What the work returns. False if it fails, or did so a moment ago."""
+    failure = failures.last(index, task)
+    if failure and failure.is_recent:
+        return False
+    try:
+        has_more = work()
+    except Exception as error:
+        if not isinstance(error, CancelledError) and index.paths.catalog.exists():
+            failures.record(index, task, cause_of(error))
+        return False
+    failures.forget(index, task)
+    return bool(has_more)
