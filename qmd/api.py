@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack, cast
 
@@ -69,12 +69,13 @@ class Memory:
         """Drop a collection from the config and the index. Its files stay."""
         collections.remove(self._open(), name)
 
-    def update(self) -> UpdateReport:
-        """Run the update hooks, and index what has changed. Sets up a memory workspace on first use."""
+    def update(self, *, collections: Sequence[str] = ()) -> UpdateReport:
+        """Run the update hooks and index what has changed, in all collections or these. Sets up a new workspace."""
         index = self._open()
         search_passages.prepare(index)
-        maintenance.run_hooks(index, _log.info)
-        tallies = index.update() or []
+        only = index.scope(collections) if collections else None
+        maintenance.run_hooks(index, _log.info, only)
+        tallies = index.update(only) or []
         errors = [tally.error for tally in tallies if tally.error]
         if errors:
             raise QmdError("; ".join(errors))

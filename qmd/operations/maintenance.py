@@ -22,9 +22,9 @@ class HookError(QmdError):
         self.status = status if 0 < status < 256 else 1
 
 
-def run_hooks(index: Index, report: Callable[[str], None]) -> None:
+def run_hooks(index: Index, report: Callable[[str], None], only: Sequence[str] | None = None) -> None:
     for name, each in index.config.collections.items():
-        if not each.hook:
+        if not each.hook or (only and name not in only):
             continue
         import subprocess
 

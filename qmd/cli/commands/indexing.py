@@ -35,10 +35,11 @@ def _require_servers(models: Iterable[Model[Any]]) -> None:
 @app.command()
 def update(
     context: Context,
+    collections: shared.Collections = None,
     rebuild: Annotated[bool, Option("--rebuild", help="Read every file again. Vectors are kept.")] = False,
 ) -> int:
     """Run the update hooks, then index new, changed, moved and deleted files. Loads no model."""
-    return run_update(invocation_of(context), rebuild=rebuild)
+    return run_update(invocation_of(context), collections or (), rebuild=rebuild)
 
 
 @app.command()

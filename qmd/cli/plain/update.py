@@ -1,7 +1,9 @@
 """`qmd update`, and its report."""
 
 import os
+from collections.abc import Sequence
 
+from indexer.errors import QmdError
 from indexer.monitor import code_of
 from indexer.store.catalog import Catalog
 from indexer.writers.update import Tally
@@ -22,9 +24,12 @@ def confirm(invocation: Invocation, question: str) -> bool:
         return False
 
 
-def run_update(invocation: Invocation, *, rebuild: bool = False) -> int:
+def run_update(invocation: Invocation, collections: Sequence[str] = (), *, rebuild: bool = False) -> int:
+    if rebuild and collections:
+        raise QmdError("--rebuild makes the whole index anew, so it takes no -c")
     index = invocation.open()
-    if not index.is_trusted or any(each.hook for each in index.config.collections.values()):
+    chosen = [each for name, each in index.config.collections.items() if not collections or name in collections]
+    if not index.is_trusted or any(each.hook for each in chosen):
         invocation.needs_caller()
     if not index.is_trusted:
         asked = "\n  ".join([f"{index.location.config} asks for:", *trust.requests(index.location, index.declared)])
@@ -33,20 +38,24 @@ def run_update(invocation: Invocation, *, rebuild: bool = False) -> int:
             index.warnings.clear()
             index.reload()
     index.adopt_workspace()
+    only = index.scope(collections) if collections else None
     if not index.collections:
         if index.location.config.exists():
             index.update()
         invocation.print(NO_COLLECTIONS)
         return 0
-    invocation.print(f"Updating {len(index.collections)} collection(s)...", "")
-    run_hooks(index, lambda line: invocation.print(f"    {line}"))
-    tallies = index.update(rebuild=rebuild) or []
+    invocation.print(f"Updating {len(set(only or index.collections))} collection(s)...", "")
+    run_hooks(index, lambda line: invocation.print(f"    {line}"), only)
+    tallies = index.update(only, rebuild=rebuild) or []
     for number, tally in enumerate(tallies, 1):
         invocation.print(f"[{number}/{len(tallies)}] {tally.collection.name} ({tally.collection.mask})")
         report(invocation, index, tally)
     if any(tally.error for tally in tallies):
         return 1
-    invocation.print("✓ All collections updated.")
+    if len(tallies) == len(index.collections):
+        invocation.print("✓ All collections updated.")
+    else:
+        invocation.print(f"✓ Updated {', '.join(tally.collection.name for tally in tallies)}.")
     remind_to_embed(invocation, index, tallies)
     return 0
 
