@@ -8,12 +8,13 @@ from pathlib import Path
 from indexer.errors import QmdError
 from indexer.monitor import EXPIRED, Monitor
 from qmd.config.environment import Environment
+from qmd.index.crashes import CrashError, cause_of
 from qmd.index.opened import Index
 from qmd.mcp_server.replies import Json
 from qmd.mcp_server.searches import FORM, SearchCall
 from qmd.resident import client
 
-_ERRORS = {"refused": QmdError, "failed": OSError, "crashed": RuntimeError}
+_ERRORS = {"refused": QmdError, "failed": OSError, "crashed": CrashError}
 
 
 def delegate(environment: Environment, index_name: str | None, monitor: Monitor, call: SearchCall) -> Json:
@@ -52,8 +53,9 @@ def answer(text: str, monitor: Monitor) -> bytes | None:
         return _encoded("refused", str(error))
     except OSError as error:
         return _encoded("failed", str(error))
-    except Exception:
-        return _encoded("crashed", f"in the resident process:\n{traceback.format_exc()}")
+    except Exception as error:
+        monitor.notify(f"in the resident process:\n{traceback.format_exc()}")
+        return _encoded("crashed", cause_of(error))
 
 
 def _encoded(kind: str, value: object) -> bytes:

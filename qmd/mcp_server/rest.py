@@ -1,5 +1,6 @@
 """tobi/qmd's REST routes."""
 
+import logging
 import time
 from typing import Any
 
@@ -11,6 +12,7 @@ from starlette.responses import JSONResponse, Response
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
+from qmd.index.crashes import cause_of
 from qmd.mcp_server.arguments import options_in, parameters_for
 from qmd.mcp_server.document_tools import QUERY_DEFAULTS, Searches, as_pairs
 from qmd.mcp_server.leniency import understood
@@ -45,6 +47,9 @@ def add_rest_routes(server: MCPServer, search: Searcher) -> None:
             return _error(f"{field}: {problem['msg']}", 400)
         except QmdError as error:
             return _error(str(error), 400)
+        except Exception as error:
+            logging.getLogger("qmd").exception("the request failed")
+            return _error(cause_of(error), 500)
 
     server.custom_route("/health", ["GET"])(health)
     for path in ("/query", "/search"):

@@ -1,6 +1,7 @@
 """Putting the server together."""
 
 import inspect
+import logging
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from pydantic import Field
 
 from indexer.errors import QmdError
 from qmd import __version__
+from qmd.index.crashes import cause_of
 from qmd.index.opened import Index
 from qmd.mcp_server import searches
 from qmd.mcp_server.document_tools import DocumentTools, with_context
@@ -29,6 +31,7 @@ _INSTRUCTIONS = (
     "preferences, call memory_search with the whole question. If its lines are not enough, call memory_get with the "
     "hit's path and lines. Do not read whole files to look something up."
 )
+_log = logging.getLogger("qmd")
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _REPLACES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
@@ -92,6 +95,9 @@ def _handler(tool: Callable[..., Json]) -> Callable[..., CallToolResult]:
             return CallToolResult.model_validate(tool(**arguments))
         except (QmdError, OSError) as error:
             raise ToolError(str(error)) from error
+        except Exception as error:
+            _log.exception("the tool %s failed", tool.__name__)
+            raise ToolError(cause_of(error)) from error
 
     # `wraps` copies a method's own signature, which still has `self`.
     signature = inspect.signature(tool).replace(return_annotation=CallToolResult)
