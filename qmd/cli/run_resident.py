@@ -153,8 +153,8 @@ class _Resident:
                 )
                 return
             if kind == "stop" or self._is_outdated():
-                Path(self._path).unlink(missing_ok=True)
                 jobs.stop()
+                Path(self._path).unlink(missing_ok=True)
                 wire.send(connection, "outdated", None)
                 os._exit(0)
             caller = _Caller(connection)
