@@ -59,6 +59,11 @@ def row_of(header: str, line: str, number: int = 0) -> Row:
     return Row(number, dict(zip(split_row(header), split_row(line), strict=False)))
 
 
+def read_properties(text: str) -> dict[str, str]:
+    pairs = (item.partition("=") for item in re.split(r",\s*(?=[^,=\[\]]+=)", text) if item.strip())
+    return {key.strip(): value.strip() for key, _, value in pairs}
+
+
 def read_rows(note: NoteFile, section: str | None = None) -> list[Row]:
     """Of one section's table, or of every table."""
     start = 0

@@ -95,11 +95,6 @@ def _entity_rows(note: NoteFile, name: str) -> list[Row]:
     ]
 
 
-def _properties(text: str) -> dict[str, str]:
-    pairs = (item.partition("=") for item in re.split(r",\s*(?=[^,=\[\]]+=)", text) if item.strip())
-    return {key.strip(): value.strip() for key, _, value in pairs}
-
-
 def _listed(properties: dict[str, str]) -> str:
     return ", ".join(f"{key}={value}" if value else key for key, value in properties.items())
 
@@ -125,12 +120,14 @@ def entity(
 ) -> Reply:
     """Record an entity, or add to it. A changed value gets a new row and a conflict; the old row stays."""
     plaintext.inline(name)
-    given = {key: value for item in properties or () for key, value in _properties(plaintext.cell(item)).items()}
+    given = {
+        key: value for item in properties or () for key, value in tables.read_properties(plaintext.cell(item)).items()
+    }
     with workspace.editing(SEMANTIC, TITLES[SEMANTIC]) as note:
         latest = next(reversed(_entity_rows(note, name)), Row(-1, {}))
         type_name = plaintext.cell(type) or latest.cells.get("Type", "")
         cell = _confidence(workspace, confidence, kind or Row(0, {"Type": type_name}).kind)
-        known = _properties(latest.cells.get("Properties", ""))
+        known = tables.read_properties(latest.cells.get("Properties", ""))
         changed = [key for key in given if known.get(key, given[key]) != given[key]]
         conflicts = [f"{plaintext.cell(name)}.{key}={known[key]}" for key in changed]
         for key, old in zip(changed, conflicts, strict=True):

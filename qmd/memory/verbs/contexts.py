@@ -28,7 +28,7 @@ from retrieval.text_form import Quote
 from retrieval.units import Unit, alone
 
 PRESETS = {"micro": 600, "short": 1000, "deep": 1800}
-_TITLES = {WORKING: "Working memory", SEMANTIC: "Knowledge", EPISODIC: "Episodes", RAW: "Raw log"}
+LAYER_TITLES = {WORKING: "Working memory", SEMANTIC: "Knowledge", EPISODIC: "Episodes", RAW: "Raw log"}
 _LATEST_EPISODES = 3
 _MOST_ENTRIES = 2000
 _DEEPEST_LOAD = 5
@@ -52,7 +52,7 @@ def _shown(workspace: Workspace, quote: Quote, previous: Quote | None) -> str:
     return f"{text}\n(confidence today: {', '.join(confidences)})"
 
 
-def _section(
+def cited_section(
     workspace: Workspace,
     catalog: Catalog,
     title: str,
@@ -72,7 +72,7 @@ def _section(
     return "", []
 
 
-def _working_hits(workspace: Workspace, catalog: Catalog, filters: Filters, related: list[Hit]) -> list[Hit]:
+def working_hits(workspace: Workspace, catalog: Catalog, filters: Filters, related: list[Hit]) -> list[Hit]:
     """Holds first, then the task and decisions. Within a file: what bears on the question, then the newest."""
     ids = catalog.entry_ids(filters._replace(layers=(WORKING,)), _MOST_ENTRIES)
     relevant = {hit.id for hit in related}
@@ -87,7 +87,7 @@ def _working_hits(workspace: Workspace, catalog: Catalog, filters: Filters, rela
     )
 
 
-def _latest_episodes(workspace: Workspace, catalog: Catalog, filters: Filters) -> list[Hit]:
+def latest_episodes(workspace: Workspace, catalog: Catalog, filters: Filters) -> list[Hit]:
     episodic = filters._replace(layers=(EPISODIC,))
     until_today = episodic._replace(until=workspace.today)
     ids = catalog.entry_ids(until_today, _MOST_ENTRIES) or catalog.entry_ids(episodic, _MOST_ENTRIES)
@@ -96,7 +96,7 @@ def _latest_episodes(workspace: Workspace, catalog: Catalog, filters: Filters) -
     return hits[:_LATEST_EPISODES]
 
 
-def _context_reply(sections: list[tuple[str, list[RecalledPassage]]], budget: int, **data: Any) -> Reply:
+def context_reply(sections: list[tuple[str, list[RecalledPassage]]], budget: int, **data: Any) -> Reply:
     text = "".join(text for text, _ in sections).rstrip()
     results = [passage.to_json() for _, passages in sections for passage in passages]
     return Reply(text, {"results": results, "tokens": count_tokens(text), "budget": budget, **data})
@@ -140,18 +140,18 @@ def recall(
             layer: [hit for hit in related if hit.document.layer == layer and not is_bare_heading(hit)]
             for layer in LAYERS
         }
-        hits[WORKING] = _working_hits(workspace, catalog, filters, related)
-        hits[EPISODIC] = [*hits[EPISODIC][:1], *_latest_episodes(workspace, catalog, filters), *hits[EPISODIC][1:]]
+        hits[WORKING] = working_hits(workspace, catalog, filters, related)
+        hits[EPISODIC] = [*hits[EPISODIC][:1], *latest_episodes(workspace, catalog, filters), *hits[EPISODIC][1:]]
         sections = [
-            _section(workspace, catalog, _TITLES[layer], hits[layer], share, ranking.unit_of)
+            cited_section(workspace, catalog, LAYER_TITLES[layer], hits[layer], share, ranking.unit_of)
             for layer, share in shares.items()
         ]
         left = room - sum(count_tokens(text) for text, _ in sections)
-        sections.append(_section(workspace, catalog, _TITLES[RAW], hits[RAW], left, ranking.unit_of))
-        _warn_of_unshown_holds(workspace, hits[WORKING], sections[0][1])
+        sections.append(cited_section(workspace, catalog, LAYER_TITLES[RAW], hits[RAW], left, ranking.unit_of))
+        warn_of_unshown_holds(workspace, hits[WORKING], sections[0][1])
         if any(text for text, _ in sections):
             sections.append((verdict.line, []))
-        return _context_reply(sections, total, confidence=verdict.level, unknownTerms=verdict.unknown_terms)
+        return context_reply(sections, total, confidence=verdict.level, unknownTerms=verdict.unknown_terms)
 
     reply = index.read(work)
     return replace(reply, text=reply.text or "Nothing in memory bears on this.")
@@ -161,7 +161,7 @@ def _is_hold(path: str) -> bool:
     return place_in([HOLD], path) == 0
 
 
-def _warn_of_unshown_holds(workspace: Workspace, hits: list[Hit], shown: list[RecalledPassage]) -> None:
+def warn_of_unshown_holds(workspace: Workspace, hits: list[Hit], shown: list[RecalledPassage]) -> None:
     lines = {line for each in shown if _is_hold(each.path) for line in range(each.start_line, each.end_line + 1)}
     missing = sum(_is_hold(hit.document.path) and hit.entry.start_line not in lines for hit in hits)
     if missing:
@@ -246,15 +246,15 @@ def load(
         sections: list[tuple[str, list[RecalledPassage]]] = []
         for title, hits, share in parts:
             left = budget - sum(count_tokens(text) for text, _ in sections)
-            sections.append(_section(workspace, catalog, title, hits, int(left * share)))
-        _warn_of_unshown_holds(workspace, holds, sections[0][1])
+            sections.append(cited_section(workspace, catalog, title, hits, int(left * share)))
+        warn_of_unshown_holds(workspace, holds, sections[0][1])
         cited = {passage.path for _, passages in sections for passage in passages}
         loaded = [
             path
             for path in (CORE, TREE_INDEX, *within)
             if path in documents and search_passages.shortest_path(index, documents[path]) in cited
         ]
-        return _context_reply(
+        return context_reply(
             sections,
             budget,
             loaded=loaded,
