@@ -147,6 +147,10 @@ BRAIN = Layout(
     memory_paths=(f"{BRAIN_FOLDER}/",),
     dot_folders=(f"{BRAIN_FOLDER}/",),
     aging_logs=(AgingLog(RAW, 7, ".brain/archive/RAW"), AgingLog(EPISODIC, 30, ".brain/archive/EPISODIC")),
+    jobs=(
+        Job("Brain: Short Reflection", "0 9-21 * * *", "job-brain-short.md"),
+        Job("Brain: Deep Reflection", "30 22 * * *", "job-brain-deep.md"),
+    ),
 )
 
 CORE = "00-CORE.md"

@@ -18,6 +18,7 @@ from qmd.memory.verbs.daily import daily_append, daily_get, day, longterm_append
 from qmd.memory.verbs.dory import active, boot, done, hold, release, stage
 from qmd.memory.verbs.exchange import export, import_notes
 from qmd.memory.verbs.queue import approve, expire, pending, propose, reject
+from qmd.memory.verbs.reflection import reflect
 from qmd.memory.verbs.reports import heat, list_notes, report, stats
 from qmd.memory.verbs.reviewing import review
 from qmd.memory.verbs.sync import checkpoint, decide, recent
@@ -29,5 +30,6 @@ __all__ = [
     "Reply", "active", "approve", "archive", "boot", "checkpoint", "daily_append", "daily_get", "day", "decay",
     "decide", "done", "entity", "event", "expire", "export", "fact", "heat", "hold", "import_notes", "list_notes",
     "load", "longterm_append", "longterm_search", "merge", "move", "pending", "propose", "rebuild_index", "recall",
-    "recent", "reject", "relation", "release", "report", "review", "save", "sparks", "stage", "stats", "time_context",
+    "recent", "reflect", "reject", "relation", "release", "report", "review", "save", "sparks", "stage", "stats",
+    "time_context",
 ]  # fmt: skip

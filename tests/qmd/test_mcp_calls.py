@@ -108,6 +108,7 @@ def test_annotations_say_what_the_tools_do_to_the_notes(box):
             "multi_get": {"pattern": "*.md"},
             "query": {"query": "kiln"},
             "memory_review": {"report": True},
+            "memory_reflect": {"cycle": "deep"},
             "memory_release": {"words": f"kiln {turn}", "apply": True},
         }
         needed = dict.fromkeys(tool.input_schema.get("required", ()), "kiln")

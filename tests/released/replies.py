@@ -43,6 +43,7 @@ setup agents-md
 setup openclaw
 setup openclaw --legacy
 setup sync --model any
+setup brain
 setup tree
 eval . -p keyword,blink
 bench bench.json
@@ -81,6 +82,7 @@ memory relation Kiln in Shop
 memory fact "Clay is dear" --contradicts cheap
 memory decay
 memory recall kiln
+memory reflect deep
 memory propose lesson
 memory pending
 memory approve lesson --branch tech

@@ -87,13 +87,11 @@ def mcp(
 @app.command()
 def setup(
     context: Context,
-    target: Annotated[str, Argument(metavar="<openclaw|claude|codex|cursor|agents-md|sync|tree>")],
+    target: Annotated[str, Argument(metavar="<openclaw|claude|codex|cursor|agents-md|sync|brain|tree>")],
     json: shared.Json = False,
     legacy: Annotated[bool, Option("--legacy", help="For OpenClaw up to 2026.7.35.")] = False,
-    zone: Annotated[str | None, Option("--tz", help="For sync and tree: the jobs' time zone. [default: yours]")] = None,
-    model: Annotated[
-        str | None, Option("--model", help="For sync and tree: the jobs' chat model. [default: the agent's]")
-    ] = None,
+    zone: Annotated[str | None, Option("--tz", help="For jobs: their time zone. [default: yours]")] = None,
+    model: Annotated[str | None, Option("--model", help="For jobs: their chat model. [default: the agent's]")] = None,
 ) -> None:
     """Print a client's configuration, rules for an AGENTS.md, or scheduled jobs. Changes no file."""
     from qmd.operations.client_setup import instructions

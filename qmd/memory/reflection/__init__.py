@@ -1,0 +1,1 @@
+"""What `memory reflect` finds: one module for each trigger, over the events that `events` reads."""
