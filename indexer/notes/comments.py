@@ -1,7 +1,12 @@
-"""Finding `<!-- comments -->` and Obsidian's `%% comments %%`. In doubt a mark is text, since a comment is hidden."""
+"""Finding `<!-- comments -->` and Obsidian's `%% comments %%`. In doubt a mark is text, since a comment is hidden.
+
+What qmd's hooks recalled counts as a comment too, or a dump of the conversation would put it into memory again.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
+
+from indexer.text import recall_frame
 
 BLANK = "\0"
 """Stands for each character of a comment. No decoded note holds it."""
@@ -13,15 +18,25 @@ _CODE_OR_OPENING = rf"{_CODE_SPAN}|(?<!\\)(?<!\[[ xX]\] )(?:<!--|{_PERCENT_SIGNS
 _LINE_OF_COMMENTS = r"(?<=\n)[ \t>*+-]*+\0[\0 \t]*+\n"
 _SPACE_BEFORE_A_COMMENT = r"(?<![ \n]) ++\0++(?=\s)"
 _MOST_INDENTATION = 80
+_RECALLED = rf"(?s)(?<!`){recall_frame.OPENING}(?:(?!</?{recall_frame.OPENING[1:]}).)*+{recall_frame.CLOSING}"
 
 
 def may_hold_comments(text: str) -> bool:
-    return "<!--" in text or "%%" in text
+    return "<!--" in text or "%%" in text or recall_frame.OPENING in text
+
+
+def without_recalled(text: str) -> str:
+    return re.sub(_RECALLED, "", text)
+
+
+def blank_recalled(text: str) -> str:
+    return re.sub(_RECALLED, lambda match: BLANK * len(match[0]), text)
 
 
 def comment_spans(text: str) -> Iterator[tuple[int, int]]:
     """It knows inline code, but not blocks of code. A comment that is alone on its line takes the line with it."""
-    blanked = with_blanks(text, _comments(text), BLANK)
+    blanked = blank_recalled(text)
+    blanked = with_blanks(blanked, _comments(blanked), BLANK)
     for pattern in (_LINE_OF_COMMENTS, _SPACE_BEFORE_A_COMMENT):
         blanked = re.sub(pattern, lambda match: BLANK * len(match[0]), blanked)
     for run in re.finditer(f"{BLANK}+", blanked):
