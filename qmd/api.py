@@ -58,12 +58,18 @@ class Memory:
         return Index(environment, self._name, Monitor(notify=_log.warning))
 
     def add_collection(
-        self, path: str | os.PathLike[str], *, name: str | None = None, mask: str = DEFAULT_MASK
+        self,
+        path: str | os.PathLike[str],
+        *,
+        name: str | None = None,
+        mask: str = DEFAULT_MASK,
+        transcripts: bool = False,
     ) -> None:
-        """Add a folder to the config, and index it."""
+        """Add a folder to the config, and index it. With `transcripts`, it holds an agent's JSONL conversations."""
         index = self._open()
         folder = index.environment.path(path)
-        collections.add(index, folder, name or collections.default_name(folder), mask, _log.info)
+        name = name or collections.default_name(folder, transcripts=transcripts)
+        collections.add(index, folder, name, mask, _log.info, transcripts=transcripts)
 
     def remove_collection(self, name: str) -> None:
         """Drop a collection from the config and the index. Its files stay."""

@@ -65,6 +65,8 @@ def _joins(first: Hit, second: Hit) -> bool:
     """Whether two entries that follow each other in a note make one passage."""
     if first.entry.day != second.entry.day or first.entry.header != second.entry.header:
         return False
+    if first.document.is_a_transcript and first.entry.start_line != second.entry.start_line:
+        return False  # each turn has its own speaker and line
     if first.repeats or second.repeats:
         return False
     if first.entry.headings != second.entry.headings and abs(first.relevance - second.relevance) > _EQUAL_FOOTING:

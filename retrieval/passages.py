@@ -177,8 +177,9 @@ def _excerpt(hit: Hit, question: Question, budget: int, path: str) -> list[Passa
     start = abridged.in_source(start)
     end = abridged.in_source(end)
     passage = frame._replace(
-        start_line=entry.start_line + entry.text.count("\n", 0, start),
-        end_line=entry.start_line + entry.text.count("\n", 0, end),
+        # All lines of a transcript's entry lie on one line of its file.
+        start_line=min(entry.start_line + entry.text.count("\n", 0, start), entry.end_line),
+        end_line=min(entry.start_line + entry.text.count("\n", 0, end), entry.end_line),
         text=entry.text[start:end],
         cut_before=bool(start or entry.cut_before),
         cut_after=bool(end < len(entry.text) or entry.cut_after),

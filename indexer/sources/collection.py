@@ -4,11 +4,12 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_FILE_BYTES, MAX_FOLDER_DEPTH
@@ -17,6 +18,10 @@ from indexer.sources.conventions import Conventions
 from indexer.sources.folding import as_on_disk, folded, ignores_case
 from indexer.sources.globs import DEFAULT_MASK, folder_filter, matcher, rule_matcher
 
+TRANSCRIPT_MARK = "transcript"
+"""Ends the recipe of a file that was read as one."""
+UNFINISHED = " unfinished"
+"""Ends the signature of a transcript that was read only in part, so that it still counts as changed."""
 _CLOCK_TICK_NS = 10_000_000
 _IS_WINDOWS = os.name == "nt"
 _WINDOWS_SYNTAX = r"[\\:]|[. ](?:/|$)|(?:^|/)[^/.]{1,6}~\d+(?:[.][^/.]{1,3})?(?:/|$)"
@@ -64,6 +69,13 @@ def size_in(file_signature: str) -> int:
     return int(file_signature.split(" ")[1])
 
 
+def has_only_grown(old: str, new: str) -> bool:
+    """As far as two signatures can tell: it is the same file, and either longer or untouched."""
+    old = old.removesuffix(UNFINISHED)
+    is_the_same_file = old.rpartition(" ")[2] == new.rpartition(" ")[2]
+    return old == new or (is_the_same_file and size_in(new) > size_in(old))
+
+
 @cache
 def _vault_stems(vault_files: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name.casefold().rpartition(".")[0] for name in vault_files)
@@ -81,10 +93,12 @@ class Collection(NamedTuple):
     mask: str = DEFAULT_MASK
     ignore: tuple[str, ...] = ()
     follow_links: bool = False
+    transcripts: bool = False
+    """Whether its files are JSONL records of conversations, rather than notes."""
 
     def identity(self) -> list[object]:
         """What the user has set, as a JSON value."""
-        return [self.name, self.root, self.mask, list(self.ignore), self.follow_links]
+        return [self.name, self.root, self.mask, list(self.ignore), self.follow_links, self.transcripts]
 
     def is_open_folder(self, path: str) -> bool:
         name = path.rpartition("/")[2]
@@ -239,12 +253,20 @@ class Collection(NamedTuple):
 
     def read(self, path: str, *, most_bytes: int = -1) -> tuple[bytes, str]:
         """A note's bytes, and the signature that they had."""
+        with self.opened(path) as (stream, status):
+            return stream.read(most_bytes), signature(status)
+
+    @contextmanager
+    def opened(self, path: str) -> Iterator[tuple[BinaryIO, os.stat_result]]:
         location = self.locate(path)
         flags = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
         descriptor = os.open(location, flags)
         try:
             status = os.fstat(descriptor)
-            _check_is_note(status)
+            if not stat.S_ISREG(status.st_mode):
+                raise QmdError("it is not a regular file")
+            if status.st_size > MAX_FILE_BYTES and not self.transcripts:
+                raise QmdError(f"it is over the limit of {MAX_FILE_BYTES // 1024**2} MB for a file; split it")
             for place in {location, os.path.join(self.root, path)}:
                 _check_is_no_vault(place, status, self.conventions.vault_files)
             # File times move in ticks: a second write within this one would leave the signature unchanged.
@@ -252,16 +274,9 @@ class Collection(NamedTuple):
             if 0 <= age < _CLOCK_TICK_NS:
                 time.sleep((_CLOCK_TICK_NS - age) / 1e9)
             with open(descriptor, "rb", closefd=False) as stream:
-                return stream.read(most_bytes), signature(status)
+                yield stream, status
         finally:
             os.close(descriptor)
-
-
-def _check_is_note(status: os.stat_result) -> None:
-    if not stat.S_ISREG(status.st_mode):
-        raise QmdError("it is not a regular file")
-    if status.st_size > MAX_FILE_BYTES:
-        raise QmdError(f"it is over the limit of {MAX_FILE_BYTES // 1024**2} MB for a file; split it")
 
 
 def _check_is_no_vault(location: str, status: os.stat_result, vault_files: tuple[str, ...]) -> None:

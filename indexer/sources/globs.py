@@ -10,6 +10,7 @@ from indexer.errors import QmdError
 from indexer.sources.folding import folded
 
 DEFAULT_MASK = "**/*.md"
+TRANSCRIPT_MASK = "**/*.jsonl"
 MARKDOWN_SUFFIXES = (".md", ".markdown")
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from indexer.notes.entry import Entry
+from indexer.sources.collection import TRANSCRIPT_MARK
 from indexer.store import schema
 from indexer.support.digests import sha256_hex
 
@@ -45,6 +46,10 @@ class Document(NamedTuple):
     tail: str = ""
     """White space after the last entry."""
     problem: str | None = None
+
+    @property
+    def is_a_transcript(self) -> bool:
+        return self.recipe.endswith(TRANSCRIPT_MARK)
 
 
 class FileState(NamedTuple):
@@ -132,6 +137,10 @@ def open_catalog(file: Path, *, snapshot: bool = True) -> Iterator["Catalog"]:
 class Catalog:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
+
+    def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
+        """For the other modules of the store."""
+        return self._db.execute(sql, parameters)
 
     def _value(self, sql: str, *parameters: Any) -> Any:
         row = self._db.execute(sql, parameters).fetchone()
@@ -389,8 +398,8 @@ class Catalog:
     def touch(self, document: Document) -> None:
         """Record a new signature for unchanged text."""
         self._db.execute(
-            "UPDATE documents SET signature = ?, modified_at = ?, problem = ? WHERE id = ?",
-            (document.signature, document.modified_at, document.problem, document.id),
+            "UPDATE documents SET signature = ?, modified_at = ?, line_count = ?, problem = ? WHERE id = ?",
+            (document.signature, document.modified_at, document.line_count, document.problem, document.id),
         )
 
     def record_vectors(self, space: str, added: Iterable[int] = (), removed: Iterable[int] = ()) -> None:

@@ -10,9 +10,12 @@ from typing import Any
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.support.atomic import touch_private
 
-FORMAT = 3
+FORMAT = 4
 _BUSY_SECONDS = 120
 _SPARED_COLUMNS = "(key INTEGER PRIMARY KEY)"
+_BOOKMARK_COLUMNS = """(
+    document INTEGER PRIMARY KEY, bytes_read INTEGER NOT NULL, newlines INTEGER NOT NULL, sample TEXT NOT NULL,
+    unknown TEXT NOT NULL)"""
 _TABLES = {
     "qmd_meta": "(name TEXT PRIMARY KEY, value NOT NULL)",
     # OpenClaw reads collection, path, hash, active and modified_at. A skipped file has a row that is not active.
@@ -30,6 +33,7 @@ _TABLES = {
     "qmd_dirty": "(document INTEGER PRIMARY KEY)",
     "qmd_vectors": "(space TEXT NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (space, key)) WITHOUT ROWID",
     "qmd_spared": _SPARED_COLUMNS,
+    "qmd_bookmarks": _BOOKMARK_COLUMNS,
 }
 _SHAPE_INDEX = "CREATE INDEX qmd_entries_shape ON qmd_entries (shape, day, time) WHERE shape != 0"
 _UPGRADES = {
@@ -38,6 +42,7 @@ _UPGRADES = {
         _SHAPE_INDEX,
     ),
     2: (f"CREATE TABLE qmd_spared {_SPARED_COLUMNS}",),
+    3: (f"CREATE TABLE qmd_bookmarks {_BOOKMARK_COLUMNS}",),
 }
 """For each released format, what gives it the tables of the next."""
 _PEER_TABLES = ("documents_fts", "content", "content_vectors", "llm_cache", "store_collections", "store_config")

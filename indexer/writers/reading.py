@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 from indexer.errors import QmdError
 from indexer.notes.entry import DEFAULT_ENTRY_TOKENS, Entry, shape_key, vector_key
 from indexer.notes.privacy import LISTING_MARK
-from indexer.sources.collection import Collection, modified_ns
+from indexer.sources.collection import TRANSCRIPT_MARK, Collection, modified_ns
 from indexer.store.catalog import Catalog, Document, StoredEntry, first_entry_id
+from indexer.store.transcripts import Bookmark
 from indexer.support.digests import sha256_hex
 
 _LATEST_TIMESTAMP = 2**37  # a file may claim a time that `datetime` cannot hold
@@ -25,10 +26,11 @@ class RecipeNames(NamedTuple):
     """For a note that lists others, and so depends on which of them are private."""
     extended: str
     """For a note whose last lines were cut apart from the rest. That will do until an update has time for it."""
+    transcript: str
 
     @property
     def exact(self) -> tuple[str, ...]:
-        return self.plain, self.zoned, self.listing
+        return self.plain, self.zoned, self.listing, self.transcript
 
 
 class Recipe(NamedTuple):
@@ -41,7 +43,8 @@ class Recipe(NamedTuple):
     def names(self) -> RecipeNames:
         plain = f"{self.entry_tokens} {json.dumps(dict(self.layer_rules))}"
         offsets = [datetime(2020, month, 1, tzinfo=UTC).astimezone(self.zone).strftime("%z") for month in (1, 7)]
-        return RecipeNames(plain, f"{plain} {offsets}", f"{plain} {offsets} {LISTING_MARK}", f"{plain} extended")
+        zoned = f"{plain} {offsets}"
+        return RecipeNames(plain, zoned, f"{zoned} {LISTING_MARK}", f"{plain} extended", f"{zoned} {TRANSCRIPT_MARK}")
 
 
 class Change(NamedTuple):
@@ -49,6 +52,8 @@ class Change(NamedTuple):
     entries: list[StoredEntry]
     kind: Literal["replaced", "extended", "touched"] = "replaced"
     """Whether the entries take the place of the old ones, or follow them, or the text is as it was."""
+    bookmark: Bookmark | None = None
+    """For a transcript, how far it has been read."""
 
 
 def read_whole(collection: Collection, document: Document, old: Document | None, recipe: Recipe) -> Change:
@@ -64,7 +69,7 @@ def read_whole(collection: Collection, document: Document, old: Document | None,
         text, _, _, doubt = decode(data)
     except QmdError as error:
         return Change(document._replace(problem=f"Skipped {document.path}: {error}"), [])
-    document = _as_of(document, signature)
+    document = as_of(document, signature)
     if not text.strip() or is_private(text):
         return Change(document, [])
     text = without_withheld(collection, document.path, text)
@@ -84,7 +89,7 @@ def read_whole(collection: Collection, document: Document, old: Document | None,
         tail=note.tail,
         problem=problem and f"{document.path}: {problem}",
     )
-    return Change(document, _numbered(note.entries, first_entry_id(document.id)))
+    return Change(document, numbered(note.entries, first_entry_id(document.id)))
 
 
 def as_extension(catalog: Catalog, change: Change, old: Document, recipe: Recipe) -> Change:
@@ -125,10 +130,10 @@ def read_appended(
     last_id = first_entry_id(old.id) + old.entry_count - 1
     last = catalog.entries([last_id])[last_id].entry
     added = parse_note(old.tail + text[len(old_text) :], old.path, recipe.zone, recipe.entry_tokens)
-    document = _with_text(_as_of(old, signature), text)._replace(
+    document = _with_text(as_of(old, signature), text)._replace(
         recipe=recipe.names().extended, entry_count=old.entry_count + len(added.entries), tail=added.tail
     )
-    return Change(document, _numbered((_after(last, entry) for entry in added.entries), last_id + 1), "extended")
+    return Change(document, numbered((_after(last, entry) for entry in added.entries), last_id + 1), "extended")
 
 
 def _after(last: Entry, entry: Entry) -> Entry:
@@ -140,7 +145,7 @@ def _after(last: Entry, entry: Entry) -> Entry:
     return entry._replace(headings=last.headings, day=entry.day or last.day)
 
 
-def _as_of(document: Document, signature: str) -> Document:
+def as_of(document: Document, signature: str) -> Document:
     seconds = max(modified_ns(signature), 0) / 1e9
     moment = datetime.fromtimestamp(min(seconds, _LATEST_TIMESTAMP), UTC)
     modified_at = moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -152,6 +157,6 @@ def _with_text(document: Document, text: str) -> Document:
     return document._replace(active=True, digest=sha256_hex(text), size=len(text.encode()), line_count=line_count)
 
 
-def _numbered(entries: Iterable[Entry], first_id: int) -> list[StoredEntry]:
+def numbered(entries: Iterable[Entry], first_id: int) -> list[StoredEntry]:
     ids = count(first_id)
     return [StoredEntry(next(ids), vector_key(entry), shape_key(entry), entry) for entry in entries]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
 from indexer.monitor import Coded
-from indexer.sources.collection import Collection, Links, signature, size_in
+from indexer.sources.collection import TRANSCRIPT_MARK, Collection, Links, signature, size_in
 from indexer.sources.skipped import link_problems
 from indexer.store.catalog import Catalog, Document, FileState
 
@@ -53,7 +53,7 @@ def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) ->
     unchanged = 0
     for path, file_signature in files.items():
         state = known.pop(path, None)
-        if state and state.signature == file_signature and state.recipe in recipes:
+        if state and state.signature == file_signature and _is_cut_right(collection, state, recipes):
             unchanged += state.active
             if state.problem:
                 problems.append(file_warning(state.problem, is_indexed=state.active))
@@ -61,7 +61,7 @@ def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) ->
             changed[path] = file_signature
         else:
             refused[path] = "its name is not valid UTF-8"
-    if changed:
+    if changed and not collection.transcripts:  # little of a transcript is kept, so its size says nothing
         changed = _within_size_limit(dict(sorted(changed.items())), files, refused)
     problems += [
         Coded(f"Skipped {path.encode(errors='replace').decode()}: {reason}", "skipped")
@@ -70,6 +70,10 @@ def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) ->
     refused |= {path: f"unreadable ({reason})" for path, reason in unreadable.items()}
     removed = [state for path, state in known.items() if not path.startswith(tuple(unreadable))]
     return Survey(collection, changed, removed, unchanged, problems, folders, refused=refused, links=links)
+
+
+def _is_cut_right(collection: Collection, state: FileState, recipes: Container[str]) -> bool:
+    return state.recipe in recipes and state.recipe.endswith(TRANSCRIPT_MARK) == collection.transcripts
 
 
 def _within_size_limit(changed: dict[str, str], files: dict[str, str], refused: dict[str, str]) -> dict[str, str]:

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from indexer.errors import DamagedIndexError
 from indexer.monitor import Coded, Monitor
-from indexer.sources.collection import Collection, modified_ns
+from indexer.sources.collection import UNFINISHED, Collection, modified_ns
 from indexer.store import lexical
 from indexer.store.catalog import Catalog, Document, open_catalog
 from indexer.store.paths import IndexPaths
+from indexer.store.transcripts import forget_bookmark, save_bookmark
 from indexer.support.locks import file_lock
 from indexer.writers import repair
 from indexer.writers.reading import Change, Recipe, as_extension, read_appended, read_whole
@@ -161,8 +162,8 @@ def _changes(
     hurry: Hurry | None,
 ) -> Iterator[Change]:
     work = [(path, found, tally) for found, tally in zip(surveys, tallies, strict=True) for path in found.changed]
-    if hurry:
-        work.sort(key=lambda item: -modified_ns(item[1].changed[item[0]]))
+    if hurry:  # notes come first, since one transcript can take all of the time
+        work.sort(key=lambda item: (item[1].collection.transcripts, -modified_ns(item[1].changed[item[0]])))
     new_ids = count(catalog.last_document_id() + 1)
     plain_recipe = recipe.names().plain
     for done, (path, found, tally) in enumerate(work):
@@ -176,22 +177,41 @@ def _changes(
         old = catalog.document_at(found.collection.name, path)
         document_id = old.id if old else next(new_ids)
         blank = Document(document_id, found.collection.name, path, signature=found.changed[path], recipe=plain_recipe)
+        change = None
         try:
-            change = _read(catalog, found, blank, old, recipe, hurry)
+            for change in _read(catalog, found, blank, old, recipe, monitor, hurry):
+                yield change
         except OSError as error:
             tally.has_unread_files = True
             if not isinstance(error, FileNotFoundError):
                 tally.problems.append(Coded(f"Skipped unreadable file {path}: {error.strerror}", "skipped"))
             continue
-        if change is None:
+        if change is None or change.document.signature.endswith(UNFINISHED):
             tally.behind += 1
-            continue
-        _count(tally, old, change)
-        yield change
+        else:
+            _count(tally, old, change)
     monitor.progress(len(work), len(work))
 
 
 def _read(
+    catalog: Catalog,
+    found: Survey,
+    blank: Document,
+    old: Document | None,
+    recipe: Recipe,
+    monitor: Monitor,
+    hurry: Hurry | None,
+) -> Iterable[Change]:
+    if not found.collection.transcripts:
+        change = _read_note(catalog, found, blank, old, recipe, hurry)
+        return [change] if change else []
+    from indexer.writers.transcripts import read_transcript  # which loads the parser
+
+    stop_at = max(hurry.stop_at, time.monotonic() + _LEAST_CATCH_UP_SECONDS) if hurry else None
+    return read_transcript(catalog, found.collection, blank, old, recipe, monitor, stop_at)
+
+
+def _read_note(
     catalog: Catalog, found: Survey, blank: Document, old: Document | None, recipe: Recipe, hurry: Hurry | None
 ) -> Change | None:
     """None if there is no time for it."""
@@ -215,7 +235,7 @@ def _count(tally: Tally, old: Document | None, change: Change) -> None:
         tally.problems.append(file_warning(document.problem, is_indexed=document.active))
     if not document.active:
         tally.removed += was_active
-    elif change.kind == "touched":
+    elif change.kind == "touched" and old and old.digest == document.digest:
         tally.unchanged += 1
     elif was_active:
         tally.updated += 1
@@ -259,10 +279,13 @@ def _commit(
             catalog.spare_vectors_of(document_id)
         for document_id in emptied:
             catalog.remove(document_id)
-        for document, entries, kind in batch:
+            forget_bookmark(catalog, document_id)
+        for document, entries, kind, bookmark in batch:
             if kind == "touched":
                 catalog.touch(document)
             else:
                 catalog.add(document, entries)
+            if bookmark:
+                save_bookmark(catalog, document.id, bookmark)
         if affected:
             catalog.mark_clean()

@@ -12,7 +12,7 @@ from indexer.support.atomic import make_private_folder, write_atomically
 from indexer.support.locks import file_lock
 from qmd.config import trust
 from qmd.config.environment import Environment
-from qmd.config.loading import check_name, load_config, read_source
+from qmd.config.loading import check_name, load_config, mask_for, read_source
 from qmd.config.location import Location, is_workspace, project_location
 
 WORKSPACE_COLLECTION = "workspace"
@@ -58,19 +58,27 @@ def _collection_in(data: Any, name: str) -> Any:
     return data["collections"][name]
 
 
-def add_collection(location: Location, environment: Environment, folder: Path, name: str, mask: str) -> None:
+def add_collection(
+    location: Location, environment: Environment, folder: Path, name: str, mask: str, *, transcripts: bool = False
+) -> None:
     check_name(name)
     matcher(mask)
     if not folder.is_dir():
         problem = "is not a directory" if folder.exists() else "does not exist"
-        raise QmdError(f"Collection path {problem}: {folder}; name a folder of notes")
+        kind = "transcripts" if transcripts else "notes"
+        raise QmdError(f"Collection path {problem}: {folder}; name a folder of {kind}")
     with _editing(location, environment) as data:
         if name in data["collections"]:
             raise QmdError(f"Collection '{name}' already exists. Use a different name with --name <name>")
         for other in load_config(location, environment).collections.values():
-            if (other.collection.root, other.collection.mask) == (str(folder), mask):
+            if (other.collection.root, other.collection.mask) == (str(folder), mask_for(mask, transcripts=transcripts)):
                 raise QmdError(f"A collection already exists for this path and pattern ('{other.collection.name}')")
-        data["collections"][name] = {"path": _spelled(folder, location), "pattern": mask}
+        fields: dict[str, object] = {"path": _spelled(folder, location), "pattern": mask}
+        if transcripts:
+            fields["transcripts"] = True
+            if mask == DEFAULT_MASK:  # given the pattern, an older qmd would index the files whole, as notes
+                del fields["pattern"]
+        data["collections"][name] = fields
 
 
 def remove_collection(location: Location, environment: Environment, name: str) -> None:
@@ -136,10 +144,12 @@ def _spelled(folder: Path, location: Location) -> str:
 
 
 def add_workspace(location: Location, environment: Environment, folder: Path) -> bool:
-    """Make `folder` the one collection, unless there is one already."""
+    """Make `folder` the one collection of notes, unless there is one already."""
     with _editing(location, environment) as data:
-        if data["collections"]:
+        if load_config(location, environment).of_notes:
             return False
+        if WORKSPACE_COLLECTION in data["collections"]:
+            raise QmdError(f"the workspace needs the name '{WORKSPACE_COLLECTION}'; run `qmd collection rename`")
         data["collections"][WORKSPACE_COLLECTION] = {"path": _spelled(folder, location), "pattern": DEFAULT_MASK}
     return True
 

@@ -10,7 +10,7 @@ from indexer.errors import QmdError
 from indexer.models.spec import Server
 from indexer.notes.layers import LAYERS
 from indexer.sources.collection import Collection
-from indexer.sources.globs import DEFAULT_MASK
+from indexer.sources.globs import DEFAULT_MASK, TRANSCRIPT_MASK
 from indexer.support.atomic import write_atomically
 from qmd.config.environment import Environment
 from qmd.config.layouts import CONVENTIONS
@@ -18,7 +18,7 @@ from qmd.config.location import Location
 from retrieval.settings import Settings, with_overrides
 
 _KEYS = ("collections", "global_context", "models", "layers", "retrieval", "editor_uri", "editor_uri_template")
-_COLLECTION_KEYS = ("path", "pattern", "ignore", "update", "includeByDefault", "followLinks", "context")
+_COLLECTION_KEYS = ("path", "pattern", "ignore", "update", "includeByDefault", "followLinks", "transcripts", "context")
 _NULLS = (None, "", "~", "null")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -38,6 +38,11 @@ class Config(NamedTuple):
     layer_rules: dict[str, str]
     settings: Settings
     unknown_keys: list[str]
+
+    @property
+    def of_notes(self) -> list[Collection]:
+        """The collections, without those of transcripts."""
+        return [each.collection for each in self.collections.values() if not each.collection.transcripts]
 
     def context_of(self, collection: str, path: str) -> str | None:
         contexts = self.collections[collection].contexts if collection in self.collections else {}
@@ -124,6 +129,11 @@ def check_name(name: str) -> None:
         raise QmdError(f"'{name}' cannot name a collection; choose one that is not blank and has no control characters")
 
 
+def mask_for(mask: str, *, transcripts: bool) -> str:
+    """No transcript is a Markdown file, so they have a default of their own."""
+    return TRANSCRIPT_MASK if transcripts and mask == DEFAULT_MASK else mask
+
+
 def _collection(name: str, value: Any, base: Path, environment: Environment) -> CollectionConfig:
     check_name(name)
     label = f"collections.{name}"
@@ -137,8 +147,10 @@ def _collection(name: str, value: Any, base: Path, environment: Environment) -> 
     ignore = tuple(filter(None, (_text(rule, f"{label}.ignore") for rule in rules)))
     is_default = _flag(fields.get("includeByDefault"), f"{label}.includeByDefault", default=True)
     follow_links = _flag(fields.get("followLinks"), f"{label}.followLinks", default=False)
-    mask = _text(fields.get("pattern"), f"{label}.pattern") or DEFAULT_MASK
-    collection = Collection(name, str(environment.path(path, base)), CONVENTIONS, mask, ignore, follow_links)
+    transcripts = _flag(fields.get("transcripts"), f"{label}.transcripts", default=False)
+    mask = mask_for(_text(fields.get("pattern"), f"{label}.pattern") or DEFAULT_MASK, transcripts=transcripts)
+    root = str(environment.path(path, base))
+    collection = Collection(name, root, CONVENTIONS, mask, ignore, follow_links, transcripts)
     return CollectionConfig(
         collection,
         _text(fields.get("update"), f"{label}.update"),

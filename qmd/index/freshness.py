@@ -63,7 +63,8 @@ def is_visible(index: Index, document: Document) -> bool:
 def _may_have_turned_private(collection: Collection, path: str) -> bool:
     """A note that is gone may have been made private and moved, unless its whole collection is away."""
     try:
-        return reads_as_private(collection.read(path)[0])
+        most_bytes = 0 if collection.transcripts else -1  # a transcript has no front matter
+        return reads_as_private(collection.read(path, most_bytes=most_bytes)[0])
     except (FileNotFoundError, NotADirectoryError):
         return os.path.isdir(collection.root)
     except OSError:

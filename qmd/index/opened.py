@@ -78,6 +78,7 @@ class Index:
         self.is_trusted = trust.is_trusted(self.location, self.declared, self.environment)
         self.config = self.declared if self.is_trusted else trust.restricted(self.location, self.declared)
         self.collections = {name: each.collection for name, each in self.config.collections.items()}
+        self.note_collections = {name: each for name, each in self.collections.items() if not each.transcripts}
         if self.config.unknown_keys:
             keys = ", ".join(self.config.unknown_keys)
             self.warn(f"{self.location.config}: ignoring the unknown keys {keys}", "config")
@@ -192,31 +193,35 @@ class Index:
         return collection is not None and layers.is_memory(collection, document.path, self.config.layer_rules)
 
     def covers(self, folder: Path) -> bool:
-        """Whether a collection holds the folder, or a part of it."""
-        roots = [Path(each.collection.root).resolve() for each in self.declared.collections.values()]
+        """Whether a collection of notes holds the folder, or a part of it."""
+        roots = [Path(each.root).resolve() for each in self.declared.of_notes]
         return any(root.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(root) for root in roots)
 
     def adopt_workspace(self) -> None:
-        """With no collections anywhere, set up the memory workspace that the caller stands in."""
+        """With no collection of notes anywhere, set up the memory workspace that the caller stands in."""
         folder = find_workspace(self.environment)
         if folder is None:
             return
         is_elsewhere = is_redirected(self.environment, self.name)
         is_named = bool(self.environment.get("QMD_WORKSPACE"))
-        if self.declared.collections and (self.covers(folder) or (is_elsewhere and not is_named)):
+        if self.declared.of_notes and (self.covers(folder) or (is_elsewhere and not is_named)):
             return
-        if self.declared.collections and (is_elsewhere or not is_named or self.location.project):
+        if self.declared.of_notes and (is_elsewhere or not is_named or self.location.project):
             config = self.location.config
             self.warn(f"the memory in {folder} is in no collection of {config}; run `qmd init` there", "config")
             return
         from qmd.config import editing
 
+        transcripts = self.declared.collections
         if is_elsewhere:
             editing.add_workspace(self.location, self.environment, folder)
         else:
             editing.init_project(self.environment, folder)
         self.reload()
         self.monitor.notify(f"set up the memory in {folder}; its config is {self.location.config}")
+        for name in sorted(transcripts.keys() - self.declared.collections.keys()):
+            command = f"qmd collection add {transcripts[name].collection.root} --transcripts"
+            self.warn(f"the transcripts '{name}' are in another index; to search them here, run `{command}`", "config")
 
     def update(
         self,

@@ -13,7 +13,6 @@ from qmd.mcp_server.replies import Json, reply, text_item
 from qmd.mcp_server.searches import SearchCall, Searcher, TypedSearches, encoded_uri
 from qmd.operations import get_document, inventory, maintenance
 from qmd.operations.get_document import DocumentText
-from qmd.operations.snippets import numbered
 from qmd.search_options import QueryOptions
 
 
@@ -77,9 +76,7 @@ class DocumentTools:
             document = get_document.get(index, file, fromLine, maxLines)
         except get_document.NotFoundError:
             document = get_document.get(index, unquote(file), fromLine, maxLines)
-        return reply(
-            index, [_resource(document, numbered(document.text, document.from_line) if lineNumbers else document.text)]
-        )
+        return reply(index, [_resource(document, document.with_numbers() if lineNumbers else document.text)])
 
     def multi_get(
         self,

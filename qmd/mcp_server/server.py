@@ -24,7 +24,6 @@ from qmd.mcp_server.replies import Json
 from qmd.mcp_server.searches import SearchCall, Searcher
 from qmd.memory import VERBS, Verb, find_root
 from qmd.operations import get_document
-from qmd.operations.snippets import numbered
 
 _INSTRUCTIONS = (
     "qmd searches Markdown memory, in Chinese or English. Before answering about past work, decisions, people or "
@@ -43,7 +42,11 @@ def build_server(
     """`open_index` is called for each request, so the server sees every change to the config and the index."""
     index = open_index()
     index.adopt_workspace()
-    described = [f"- {name}: {index.config.context_of(name, '') or 'notes'}" for name in index.collections]
+    kinds = {False: "notes", True: 'past conversations; give memory_search corpus: "sessions"'}
+    described = [
+        f"- {name}: {index.config.context_of(name, '') or kinds[each.transcripts]}"
+        for name, each in index.collections.items()
+    ]
     instructions = index.masker.cover("\n".join([_INSTRUCTIONS, "", "Collections:", *(described or ["none yet"])]))
     server = LenientServer("qmd", instructions=instructions, version=__version__, log_level="WARNING")
 
@@ -81,7 +84,7 @@ def build_server(
             raise ResourceNotFoundError(str(error)) from error
         except (QmdError, OSError) as error:
             raise ResourceError(str(error)) from error
-        return with_context(found, numbered(found.text))
+        return with_context(found, found.with_numbers())
 
     return server
 

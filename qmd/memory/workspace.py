@@ -29,7 +29,7 @@ _MOST_STEPS_NAMED = 20
 def find_root(index: Index) -> Path:
     """The workspace that the caller stands in, else the one that the index's collections lie in."""
     here = find_workspace(index.environment)
-    roots = {Path(collection.root) for collection in index.collections.values()}
+    roots = {Path(collection.root) for collection in index.note_collections.values()}
     if here and (not roots or not is_redirected(index.environment, index.name) or index.covers(here)):
         return here
     roots = {root.parent if root.name in (LOGS, BRAIN_FOLDER) else root for root in roots}
@@ -68,7 +68,7 @@ class Workspace:
     def collections(self) -> list[Collection]:
         """Those that hold the workspace, or a part of it."""
         root = self.root.resolve()
-        folders = [(each, Path(each.root).resolve()) for each in self.index.collections.values()]
+        folders = [(each, Path(each.root).resolve()) for each in self.index.note_collections.values()]
         return [each for each, folder in folders if folder.is_relative_to(root) or root.is_relative_to(folder)]
 
     @cached_property
@@ -95,7 +95,8 @@ class Workspace:
         return next((spelled for spelled in spellings(relative) if self.exists(spelled)), relative)
 
     def is_served(self, path: str) -> bool:
-        return any(place.collection.admits(place.path) for place in places_on_disk(self.index, self.root / path))
+        places = places_on_disk(self.index, self.root / path)
+        return any(collection.admits(within) and not collection.transcripts for collection, within in places)
 
     def read(self, path: str) -> str | None:
         """None if there is no such note. Refuses one that no collection would index."""
@@ -117,8 +118,9 @@ class Workspace:
         """The workspace's notes by path, as the index has them once it has caught up."""
         root = self.root.resolve()
         self.catch_up()
-        roots = {name: Path(collection.root).resolve() for name, collection in self.index.collections.items()}
-        visible = (each for each in self.index.read(Catalog.documents) if freshness.is_visible(self.index, each))
+        roots = {name: Path(collection.root).resolve() for name, collection in self.index.note_collections.items()}
+        notes = (each for each in self.index.read(Catalog.documents) if each.collection in roots)
+        visible = (each for each in notes if freshness.is_visible(self.index, each))
         files = ((roots[document.collection] / document.path, document) for document in visible)
         return {file.relative_to(root).as_posix(): document for file, document in files if file.is_relative_to(root)}
 

@@ -112,7 +112,7 @@ def _served_workspace(index: Index) -> Path | None:
     if index.location.project:
         return index.location.project
     here = find_workspace(index.environment)
-    if here and (not index.collections or index.covers(here)):
+    if here and (not index.note_collections or index.covers(here)):
         return here
     return None
 

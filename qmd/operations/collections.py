@@ -14,13 +14,19 @@ EVERYWHERE = "/"
 """The place of the context that describes all collections."""
 
 
-def default_name(folder: Path) -> str:
+def default_name(folder: Path, *, transcripts: bool = False) -> str:
+    if transcripts:  # Claude Code's folders start with a dash, which would read as a flag
+        return folder.name.lstrip("-") or "root"
     return folder.name or "root"
 
 
-def add(index: Index, folder: Path, name: str, mask: str, report: Callable[[str], None]) -> list[Tally]:
+def add(
+    index: Index, folder: Path, name: str, mask: str, report: Callable[[str], None], *, transcripts: bool = False
+) -> list[Tally]:
     """Returns what indexing the new collection did."""
-    editing.add_collection(index.location, index.environment, folder, name, mask)
+    if transcripts and folder.is_dir():  # they belong in the index that this workspace is going to use
+        index.adopt_workspace()
+    editing.add_collection(index.location, index.environment, folder, name, mask, transcripts=transcripts)
     report(f"Creating collection '{name}'...")
     tallies = index.update([name]) or []
     return [tally for tally in tallies if tally.collection.name == name]

@@ -17,6 +17,7 @@ from qmd.index.filters import check_count
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, spellings
 from qmd.index.uris import SCHEME, places_named
+from qmd.operations.conversation import Conversation
 from qmd.operations.snippets import numbered
 
 DEFAULT_MAX_BYTES = 65_536
@@ -44,14 +45,19 @@ class DocumentText:
     omitted_lines: int = 0
     skipped: str | None = None
     """Why `text` is empty, for a file over the size limit."""
+    _is_a_transcript: bool = False
 
     @property
     def uri(self) -> str:
         return f"qmd://{self.collection}/{self.path}"
 
+    def with_numbers(self) -> str:
+        """The text, with its line numbers. Each turn of a conversation names its line already."""
+        return self.text if self._is_a_transcript else numbered(self.text, self.from_line)
+
     def body(self, *, line_numbers: bool) -> str:
         """The text, with a note of the lines left out."""
-        text = numbered(self.text, self.from_line) if line_numbers else self.text
+        text = self.with_numbers() if line_numbers else self.text
         return f"{text}\n\n[... truncated {self.omitted_lines} more lines]" if self.omitted_lines else text
 
 
@@ -126,20 +132,39 @@ def _shortened(line: str) -> str:
     return line[:MAX_LINE_OUTPUT_CHARS] + "… [line truncated]"
 
 
+def _lines_of_a_note(index: Index, note: CoveredNote, first: int, count: int | None) -> tuple[list[str], int]:
+    """Those asked for, and how many follow them."""
+    body = note.catalog.body(note.document)
+    heat.record_access(index, index.collections[note.document.collection], note.document.path, body)
+    lines = body.split("\n")
+    shown = lines[first - 1 :][: count or None]
+    if shown:
+        start = line_offset(lines, first)
+        shown = note.masker.cover_part(body, start, start + len("\n".join(shown))).split("\n")
+    return shown, max(len(lines) - (first - 1) - len(shown), 0)
+
+
+def _lines_of_a_transcript(note: CoveredNote, first: int, count: int | None) -> tuple[list[str], int]:
+    """What was said on those lines of the file, and how many of its lines follow them."""
+    last = first + count - 1 if count else note.document.line_count
+    conversation = Conversation(note)
+    text = conversation.text_of(conversation.between(first, last))
+    return text.split("\n"), max(note.document.line_count - last, 0)
+
+
 def _text_of(
     index: Index, catalog: Catalog, document: Document, first: int, count: int | None, skipped: str | None = None
 ) -> DocumentText:
     masker = index.document_masker
-    lines = []
-    shown = []
-    if not skipped:
-        body = catalog.body(document)
-        heat.record_access(index, index.collections[document.collection], document.path, body)
-        lines = body.split("\n")
-        shown = lines[first - 1 :][: count or None]
-    if shown:
-        start = line_offset(lines, first)
-        shown = masker.cover_part(body, start, start + len("\n".join(shown))).split("\n")
+    note = CoveredNote(masker, catalog, document)
+    is_a_transcript = index.collections[document.collection].transcripts
+    shown: list[str]
+    if skipped:
+        shown, omitted = [], 0
+    elif is_a_transcript:
+        shown, omitted = _lines_of_a_transcript(note, first, count)
+    else:
+        shown, omitted = _lines_of_a_note(index, note, first, count)
     if count and any(len(line) > MAX_LINE_OUTPUT_CHARS for line in shown):
         index.warn(
             f"lines over {MAX_LINE_OUTPUT_CHARS:,} characters were cut; leave out the line count to get them whole",
@@ -150,12 +175,13 @@ def _text_of(
         docid=f"#{catalog.docid(document)}",
         collection=document.collection,
         path=document.path,
-        title=CoveredNote(masker, catalog, document).title(),
+        title=note.title(),
         context=masker.cover(index.config.context_of(document.collection, document.path) or "") or None,
         text="\n".join(shown),
         from_line=first,
-        omitted_lines=max(len(lines) - (first - 1) - len(shown), 0),
+        omitted_lines=omitted,
         skipped=skipped,
+        _is_a_transcript=is_a_transcript,
     )
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,12 +11,14 @@ from indexer.errors import QmdError
 from indexer.monitor import warning_fields
 from indexer.notes.entry import CUT
 from indexer.sources.globs import MARKDOWN_SUFFIXES
-from qmd.index import heat
-from qmd.index.covered_notes import line_offset
+from indexer.store.catalog import Catalog
+from qmd.index import freshness, heat
+from qmd.index.covered_notes import CoveredNote, line_offset
 from qmd.index.filters import check_count
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, read_note, spellings
 from qmd.index.uris import SCHEME, places_named, required_places
+from qmd.operations.conversation import Conversation, fitting
 from qmd.operations.note_references import as_path
 
 DEFAULT_LINES = 120
@@ -139,6 +141,59 @@ def _within(text: str, limit: int) -> tuple[str, bool]:
     return text[:last_line_end], False
 
 
+def _conversation_at(
+    index: Index, place: Place, path: str, first: int, lines: int | None, limit: int, *, with_neighbours: bool
+) -> Excerpt:
+    """What was said on these lines of a transcript. `first` and `lines` count the lines of the file."""
+    nothing = Excerpt(path=path, text="", from_line=first, lines=0)
+    if not os.path.lexists(place.file):
+        return replace(nothing, found=False, warnings=tuple(index.warnings))
+    freshness.catch_up(index, (place.collection.name,))
+
+    def work(catalog: Catalog) -> Excerpt:
+        document = catalog.document_at(place.collection.name, place.path)
+        if document is None:
+            raise QmdError(f"'{path}' is not indexed, and a transcript is read from the index; run `qmd update`")
+        if document.problem:
+            raise QmdError(document.problem)
+        if first > document.line_count:
+            return nothing
+        last = min(first + (lines or document.line_count) - 1, document.line_count)
+        conversation = Conversation(CoveredNote(index.masker, catalog, document))
+        asked_for = conversation.between(first, last)
+        turns = fitting(asked_for, limit)
+        if turns != asked_for:
+            last = turns[-1].line
+        elif with_neighbours:
+            turns = conversation.around(first, last, min(limit, _MOST_CHARS))
+        start = min([first, *(turn.line for turn in turns)])
+        last = max([last, *(turn.line for turn in turns)])
+        covered_before = index.masker.covered
+        text = conversation.text_of(turns)
+        is_cut = bool(turns) and turns[0].chars > limit
+        if is_cut:
+            text = text[:limit] + CUT
+            _warn_of_a_cut(index, turns[0].line, limit)
+        if not turns:
+            index.warn(f"neither the user nor the assistant speaks on lines {first} to {last}", "not_found")
+        next_from = conversation.line_after(last)
+        return Excerpt(
+            path=path,
+            text=text,
+            from_line=start,
+            lines=last - start + 1,
+            truncated=bool(next_from) or is_cut,
+            next_from=next_from,
+            masked=index.masker.covered > covered_before,
+        )
+
+    return replace(index.read(work), warnings=tuple(index.warnings))
+
+
+def _warn_of_a_cut(index: Index, line: int, limit: int) -> None:
+    index.warn(f"line {line} is longer than {limit:,} characters and was cut; search for the part that you need", "cut")
+
+
 def memory_get(
     index: Index, path: str, from_line: int | None = None, lines: int | None = None, *, most_chars: int | None = None
 ) -> Excerpt:
@@ -146,6 +201,7 @@ def memory_get(
     path = as_path(index, path, partial(_admitted, index))
     heading = ""
     cited = _CITATION.fullmatch(path)
+    is_bare_citation = bool(cited) and not from_line and not lines
     if cited:
         path = cited[1]
         from_line = from_line or int(cited[2])
@@ -155,7 +211,12 @@ def memory_get(
     check_count("the first line", from_line)
     check_count("the number of lines", lines)
     first = from_line or 1
+    limit = most_chars or (_MOST_CHARS_ASKED_FOR if lines else _MOST_CHARS)
     place = resolve(index, path)
+    if place.collection.transcripts:
+        if heading:
+            raise QmdError(f"'{path}' is a transcript, which has no headings; name a line, as in {path}#L12")
+        return _conversation_at(index, place, path, first, lines, limit, with_neighbours=is_bare_citation)
     text = read_note(index, place)
     if text is None:
         return Excerpt(path=path, text="", from_line=first, lines=0, found=False, warnings=tuple(index.warnings))
@@ -169,15 +230,12 @@ def memory_get(
     heat.record_access(index, place.collection, place.path, text)
     wanted = every_line[first - 1 : first - 1 + (lines or DEFAULT_LINES)]
     whole = "\n".join(wanted)
-    limit = most_chars or (_MOST_CHARS_ASKED_FOR if lines else _MOST_CHARS)
     shown, is_cut = _within(whole, limit)
     count = shown.count("\n") + 1 if wanted else 0
     start = line_offset(every_line, first)
     covered = index.masker.cover_part(text, start, start + len(shown))
     if is_cut:
-        index.warn(
-            f"line {first} is longer than {limit:,} characters and was cut; search for the part that you need", "cut"
-        )
+        _warn_of_a_cut(index, first, limit)
     has_more = first + count <= len(every_line)
     return Excerpt(
         path=path,

@@ -8,6 +8,7 @@ from indexer.errors import QmdError
 from indexer.sources.conflicts import is_conflict_copy
 from indexer.sources.skipped import left_out, link_problems
 from indexer.store.catalog import Catalog, Document
+from indexer.store.transcripts import unknown_lines
 from indexer.writers.survey import Survey
 from qmd.index.opened import Index
 
@@ -88,7 +89,7 @@ def _unread(catalog: Catalog, found: Survey) -> Iterator[tuple[str | None, str]]
         if state.problem:
             yield path, state.problem.split(f"{path}: ", 1)[-1]
         else:
-            yield None, "empty or private"
+            yield None, "no conversation in it" if found.collection.transcripts else "empty or private"
     # The catalog keeps no record of a file that cannot be opened: it stays among the changed ones.
     for path in found.changed:
         try:
@@ -99,22 +100,33 @@ def _unread(catalog: Catalog, found: Survey) -> Iterator[tuple[str | None, str]]
             yield path, str(error)
 
 
+def of_transcripts(index: Index, catalog: Catalog, name: str) -> dict[str, Any]:
+    """The further fields of a collection that holds transcripts."""
+    if not index.collections[name].transcripts:
+        return {}
+    return {"transcripts": True, "unknownLines": unknown_lines(catalog, name)}
+
+
 def as_lines(row: dict[str, Any]) -> list[str]:
     """A collection's sources and skips, indented to stand under its name."""
     lines = []
     for title, described in (
-        ("Sources", [_source_line(source) for source in row["sources"]]),
+        ("Sources", [_source_line(source, row) for source in row["sources"]]),
         ("Skipped", [_skip_line(skip) for skip in row["skipped"]]),
+        ("Unknown lines", [f"{kind}: {count}" for kind, count in row.get("unknownLines", {}).items()]),
     ):
         if described:
             lines += [f"    {title}:", *(f"      {line}" for line in described)]
     return lines
 
 
-def _source_line(source: dict[str, Any]) -> str:
-    notes = "note" if source["documents"] == 1 else "notes"
+def _source_line(source: dict[str, Any], row: dict[str, Any]) -> str:
+    noun = "conversation" if row.get("transcripts") else "note"
+    notes = noun if source["documents"] == 1 else f"{noun}s"
     entries = "entry" if source["entries"] == 1 else "entries"
     kind = "memory" if source["isMemory"] else "not memory"
+    if row.get("transcripts"):
+        kind = "raw layer"
     if source.get("isConflictCopy"):
         kind = "likely a copy from a sync conflict"
     return f"{source['path'] or 'the rest'} ({kind}): {source['documents']} {notes}, {source['entries']} {entries}"

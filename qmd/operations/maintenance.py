@@ -141,6 +141,7 @@ def status(index: Index) -> dict[str, Any]:
         for row, found in zip(collections, surveys, strict=True):
             row["sources"] = inventory.sources(index, catalog, row["name"])
             row["skipped"] = inventory.skipped(index, catalog, found)
+            row |= inventory.of_transcripts(index, catalog, row["name"])
         return {
             "index": str(index.paths.catalog),
             "config": str(index.location.config),

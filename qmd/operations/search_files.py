@@ -129,7 +129,9 @@ def _presented(
     for rank, hit in enumerate(hits, 1):
         document = hit.document
         note = CoveredNote(masker, catalog, document)
-        snippet = snippets.snippet_for(hit, note, ranking.evidence.question, snippet_chars)
+        is_a_transcript = index.collections[document.collection].transcripts
+        snippet_for = snippets.snippet_of_a_turn if is_a_transcript else snippets.snippet_for
+        snippet = snippet_for(hit, note, ranking.evidence.question, snippet_chars)
         if (document.id, snippet.line) in shown:
             continue
         shown.update((document.id, line) for line in range(snippet.start_line, snippet.end_line + 1))
@@ -149,7 +151,7 @@ def _presented(
             snippet=snippet.text,
             layer=document.layer,
             date=hit.entry.day,
-            body=masker.cover(catalog.body(document)) if options["full"] else None,
+            body=_body(note, is_a_transcript=is_a_transcript) if options["full"] else None,
             explain=_explanation(hit, ranking, rank, score) if options["explain"] else None,
         )
 
@@ -158,3 +160,11 @@ def _explanation(hit: Hit, ranking: Ranking, rank: int, score: float) -> dict[st
     from qmd.operations.explain import explanation
 
     return explanation(hit, ranking, rank, score)
+
+
+def _body(note: CoveredNote, *, is_a_transcript: bool) -> str:
+    if not is_a_transcript:
+        return note.masker.cover(note.catalog.body(note.document))
+    from qmd.operations.conversation import Conversation
+
+    return Conversation(note).whole()

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import get_args
 
 from indexer.errors import QmdError
-from indexer.notes.layers import USUAL_LAYERS
+from indexer.notes.layers import LAYERS, USUAL_LAYERS
 from indexer.store.catalog import Catalog, Document, Filters
 from qmd.index import freshness
 from qmd.index.covered_notes import CoveredNote
@@ -74,10 +74,18 @@ def rank(
     return ranking
 
 
+def _asks_for_transcripts(index: Index, options: PassageOptions) -> bool:
+    """To name their collection is to ask for the raw layer."""
+    named = index.scope(options["collections"]) if options["collections"] else ()
+    return any(index.collections[name].transcripts for name in named)
+
+
 def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     options = with_defaults(PassageOptions, given)
     prepare(index)
     filters = make_filters(index, options)
+    if not filters.layers and _asks_for_transcripts(index, options):
+        filters = filters._replace(layers=LAYERS)
     check_count("the budget", options["budget"])
     check_count("the number of results", options["limit"])
     if options["sort"] not in _SORT_ORDERS:

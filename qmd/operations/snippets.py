@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from indexer.notes.entry import Entry, shown_in_place
+from indexer.notes.entry import HEADING_SEPARATOR, Entry, shown_in_place
 from indexer.store.catalog import first_entry_id
 from indexer.text.analysis import fold
 from qmd.index.covered_notes import CoveredNote
@@ -82,6 +82,20 @@ def snippet_for(hit: Hit, note: CoveredNote, question: Question, limit: int) -> 
         body = body[: room - len(CUT)]
         last_mark = CUT
     return Snippet(first_mark + body + last_mark, start_line, start_line + body.count("\n"), best_line, is_literal)
+
+
+def snippet_of_a_turn(hit: Hit, note: CoveredNote, question: Question, limit: int) -> Snippet:
+    """The speaker and the words around the match, on one line as the transcript has them."""
+    speaker = hit.entry.headings.partition(HEADING_SEPARATOR)[0].rpartition(" ")[2]
+    covered = note.part(hit.entry.text, hit.id, hit.id)
+    text = " ".join(shown_in_place(hit.entry._replace(lead=""), covered).split())
+    match, is_literal = _best_match([text], 0, question)
+    room = limit - len(f"{speaker}: {CUT}{CUT}")
+    start = max(min(match - room // 3, len(text) - room), 0)
+    first_mark = CUT if start or hit.entry.cut_before else ""
+    last_mark = CUT if start + room < len(text) or hit.entry.cut_after else ""
+    line = hit.entry.start_line
+    return Snippet(f"{speaker}: {first_mark}{text[start : start + room]}{last_mark}", line, line, line, is_literal)
 
 
 def header(snippet: Snippet, line_count: int) -> str:

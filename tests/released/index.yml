@@ -10,6 +10,7 @@ collections:
     update: "true"
     includeByDefault: true
     followLinks: true
+    transcripts: false
     context: {memory: Daily logs}
 models: {embed: some/embedder, rerank: some/reranker, generate: some/generator}
 layers:

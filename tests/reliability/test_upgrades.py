@@ -9,6 +9,7 @@ from indexer.store.schema import FORMAT
 from indexer.writers import update
 from qmd.index import opened
 from tests.helpers import FIXTURES, bytes_under, catalog_rows, fresh_build
+from tests.transcript_lines import append, as_jsonl, claude
 
 
 def execute(file, script):
@@ -41,14 +42,30 @@ def test_an_upgrade_keeps_the_notes_of_a_folder_that_is_away(format_1):
     assert format_1.files("濾網") == ["memory/2026-03-05.md"]
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [2, 3, 4])
 def test_the_stored_indexes_of_later_formats_open(box, version):
     result = restore(box, version).ok("search", "glaze", "--json")
     (hit,) = result.json
     assert ("older format" in result.err) == (version < FORMAT)
     assert (hit["file"], hit["date"]) == ("qmd://workspace/.learnings/LEARNINGS.md", "2026-03-07")
     assert "0 new, 0 updated" in box.ok("update").out
-    assert catalog_rows(box.catalog) == catalog_rows(fresh_build(box)), "entries are cut differently: raise FORMAT"
+    rows = catalog_rows(box.catalog)
+    box.ok("update", "--rebuild")
+    assert rows == catalog_rows(box.catalog), "entries are cut differently: raise FORMAT"
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_an_upgraded_index_takes_transcripts(box, version):
+    file = append(box.base / "past/talk.jsonl", as_jsonl(claude("user", "amber flange")))
+    restore(box, version).ok("collection", "add", file.parent, "--transcripts")
+    assert box.files("amber flange") == ["talk.jsonl"]
+
+
+def test_the_stored_transcripts_of_format_4_are_cut_as_they_were(box):
+    stored = catalog_rows(restore(box, 4).catalog)
+    box.ok("update", "--rebuild")
+    assert "sessions/talk.jsonl" in {row[0] for row in stored}
+    assert stored == catalog_rows(box.catalog), "entries are cut differently: raise FORMAT"
 
 
 @pytest.mark.parametrize("argv", [["imprimante"], ["Atelier"], ["réparer", "--tag", "project"]])

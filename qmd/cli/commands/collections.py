@@ -1,5 +1,6 @@
 """`collection` and `context`."""
 
+import shlex
 from typing import Annotated
 
 from typer import Argument, Context, Option
@@ -10,7 +11,7 @@ from qmd.cli import options as shared
 from qmd.cli.output.status import age
 from qmd.cli.plain.update import remind_to_embed, report
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.index.opened import NO_COLLECTIONS
+from qmd.index.opened import NO_COLLECTIONS, Index
 from qmd.operations import collections, maintenance
 
 app = new_app()
@@ -28,17 +29,33 @@ def add(
     path: Annotated[str, Argument(metavar="<path>")],
     name: Annotated[str | None, Option("--name", help="[default: the folder's name]")] = None,
     mask: Annotated[str, Option("--mask", "--glob", help="A glob; braces and comma lists work.")] = DEFAULT_MASK,
+    transcripts: Annotated[
+        bool, Option("--transcripts", help="It holds conversations of Claude Code, Codex or OpenClaw (**/*.jsonl).")
+    ] = False,
 ) -> None:
     """Add a folder and index it."""
     out = invocation_of(context)
     index = out.open()
     folder = index.environment.path(path)
-    name = name or collections.default_name(folder)
-    tallies = collections.add(index, folder, name, mask, out.print)
+    name = name or collections.default_name(folder, transcripts=transcripts)
+    tallies = collections.add(index, folder, name, mask, out.print, transcripts=transcripts)
     for tally in tallies:
         report(out, index, tally)
     remind_to_embed(out, index, tallies)
     out.print(f"✓ Collection '{name}' created successfully")
+    if transcripts:
+        out.print(*_how_to_search(index, name))
+
+
+def _how_to_search(index: Index, name: str) -> list[str]:
+    if not index.read(lambda catalog: catalog.documents(name)):
+        return ["No conversation was found there yet; `qmd status` shows what was passed over."]
+    return [
+        "memory_search leaves conversations out unless it is asked for them:",
+        f'  qmd memory_search "QUESTION" -c {shlex.quote(name)}',
+        '  qmd memory_search "QUESTION" --layer raw',
+        'An agent passes corpus: "sessions", or "all" to search the notes too.',
+    ]
 
 
 @collection.command("list")
@@ -68,6 +85,8 @@ def show(context: Context, name: Name) -> None:
     shown = index.declared.collections.get(name) or index.config.collections[index.collection(name).name]
     out.print(f"Collection: {name}", f"  Path:     {shown.collection.root}", f"  Pattern:  {shown.collection.mask}")
     out.print(f"  Include:  {'yes (default)' if shown.is_default else 'no'}")
+    if shown.collection.transcripts:
+        out.print("  Holds:    transcripts")
     if shown.hook:
         out.print(f"  Update:   {shown.hook}")
     if shown.contexts:

@@ -15,7 +15,6 @@ from qmd.index.opened import NO_COLLECTIONS, Index
 from qmd.index.places import Place
 from qmd.index.uris import required_places
 from qmd.operations import get_document
-from qmd.operations.snippets import numbered
 
 app = new_app()
 
@@ -43,7 +42,7 @@ def get(
     )
     if document.context:
         out.print(f"Folder Context: {document.context}")
-    out.print("---", "", numbered(document.text, document.from_line) if line_numbers else document.text)
+    out.print("---", "", document.with_numbers() if line_numbers else document.text)
 
 
 @app.command("multi-get")

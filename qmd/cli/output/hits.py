@@ -36,7 +36,8 @@ class Presentation(NamedTuple):
 
     def text(self, hit: SearchHit) -> str:
         if hit.body is not None:
-            return numbered(hit.body) if self.line_numbers else hit.body
+            names_its_lines = self.source.collections[hit.collection].transcripts
+            return numbered(hit.body) if self.line_numbers and not names_its_lines else hit.body
         snippet = numbered(hit.snippet, hit.start_line) if self.line_numbers else hit.snippet
         return f"{hit.header}\n{snippet}"
 

@@ -1,0 +1,1 @@
+"""The JSONL records that agent clients keep of their conversations."""

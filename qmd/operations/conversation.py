@@ -1,0 +1,66 @@
+"""A transcript as readable text. It comes from the index, which holds only what was said, and never from the file."""
+
+from collections.abc import Sequence
+
+from indexer.notes.entry import HEADING_SEPARATOR
+from indexer.store.transcripts import Turn, turns_of
+from qmd.index.covered_notes import CoveredNote
+
+_TURNS_AROUND = 3
+
+
+class Conversation:
+    def __init__(self, note: CoveredNote) -> None:
+        self._note = note
+        self._turns = turns_of(note.catalog, note.document.id)
+
+    def between(self, first: int, last: int) -> list[Turn]:
+        """The turns on these lines of the file."""
+        return [turn for turn in self._turns if first <= turn.line <= last]
+
+    def around(self, first: int, last: int, most_chars: int) -> list[Turn]:
+        """Those, and as many of the nearest on either side as fit."""
+        turns = self.between(first, last)
+        room = most_chars - sum(turn.chars for turn in turns)
+        before = self.between(1, first - 1)[::-1][:_TURNS_AROUND]
+        after = [turn for turn in self._turns if turn.line > last][:_TURNS_AROUND]
+        for distance in range(_TURNS_AROUND):
+            for side in (after, before):
+                if distance < len(side) and side[distance].chars <= room:
+                    turns.append(side[distance])
+                    room -= side[distance].chars
+                else:
+                    side.clear()  # so that no gap is left
+        return sorted(turns)
+
+    def line_after(self, line: int) -> int | None:
+        """The next on which something was said."""
+        return next((turn.line for turn in self._turns if turn.line > line), None)
+
+    def whole(self) -> str:
+        return self.text_of(self._turns)
+
+    def text_of(self, turns: Sequence[Turn]) -> str:
+        return "\n\n".join(map(self._shown, turns))
+
+    def _shown(self, turn: Turn) -> str:
+        stored = self._note.catalog.entries(range(turn.first_id, turn.last_id + 1))
+        entries = [each.entry for _, each in sorted(stored.items())]
+        opening = entries[0]
+        source = "".join(entry.lead + entry.text for entry in entries)
+        covered = self._note.part(source, turn.first_id, turn.last_id, -len(opening.lead))
+        _, _, said = covered.lstrip("\n").partition("\n")  # the first line names the speaker
+        time_and_speaker = opening.headings.partition(HEADING_SEPARATOR)[0]
+        day = f"{opening.day} " if opening.day else ""
+        return f"[L{turn.line}] {day}{time_and_speaker}:\n{said}"
+
+
+def fitting(turns: Sequence[Turn], most_chars: int) -> list[Turn]:
+    """The first few, and at least one."""
+    taken: list[Turn] = []
+    for turn in turns:
+        most_chars -= turn.chars
+        if taken and most_chars < 0:
+            break
+        taken.append(turn)
+    return taken
