@@ -1,10 +1,12 @@
 """What a line claims, as far as its wording shows: its terms, its values, and what it says has been replaced."""
 
 import re
-from functools import cached_property
+from datetime import date
+from functools import cached_property, lru_cache
 
 from indexer.notes.entry import HEADING_SEPARATOR, Entry
 from indexer.notes.omissions import shown_text
+from indexer.notes.stamps import any_stamp
 from indexer.text.analysis import fold, is_cjk, units, word_terms
 from qmd.memory import tables
 from retrieval import stopwords
@@ -19,14 +21,18 @@ _TAG = re.compile(r"(?<!\S)#[^\W\d]\S*")
 _NUMBER = re.compile(r"\d+(?:[.:,]\d+)*")
 _WEEKDAY = re.compile(stopwords.WEEKDAYS)
 _CHANGE = re.compile(stopwords.TELLING_OF_A_CHANGE)
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b|[不没别勿]|禁止")
+_HINT_OF_A_CHANGE = re.compile(r"\b(?:(?<!from )now|new|instead|updat\w+|correct\w+)\b|现在|新的|更新")
+"""A log is full of these, though nothing has changed."""
+_NEGATING_WORD = r"\b(?:not|no|never|cannot|nobody|nothing|none|\w+n['’]t)\b"
+_NEGATION = re.compile(rf"{_NEGATING_WORD}|[不没勿]|(?<![特区分级类告性识个差])别(?![的人])|禁止")
+_NO_TERM = re.compile(f"{stopwords.WEEKDAYS}|{_NEGATING_WORD}|不")
 _LABEL = re.compile(r"([^:,.;。]{1,40}?)(?<!\d):(?!//)|([^:,.;。]{1,40}?):\s")
 _CLAUSE = r"[^,;()。]{1,30}"
 _FORMER = re.compile(
     rf"\bfrom (?!now|today|tomorrow|here|this|next){_CLAUSE}?(?= to )|\S+ ?(?=→|->)"
     r"|\b(?:instead of|rather than|replacing|no longer|used to be|previously|formerly|(?:up|down) from)(?: \S+){1,2}"
     rf"|\(was {_CLAUSE}|[从由](?![今明现下]){_CLAUSE}?(?=[改换迁搬挪调升降涨减增提缩延切])"
-    rf"|(?:不再|取代|代替|原来|原先|以前){_CLAUSE}"
+    rf"|(?:不再|取代|代替|原来|原先|以前){_CLAUSE}|(?<=[,;。])[^,;。]{{1,6}}(?=不用?再)"
 )
 _INCOMING = re.compile(
     r"(?:\b(?:switch|mov|chang|migrat|renam|upgrad|downgrad)\w+ (?:\S+ ){0,6}?to |→ ?|-> ?|[改换迁搬挪][用成为到至] ?)"
@@ -34,16 +40,21 @@ _INCOMING = re.compile(
 )
 
 
-def terms_in(text: str) -> list[str]:
-    """In order, without numbers and weekdays. Chinese goes by pairs of characters."""
+def _terms_in(text: str) -> list[str]:
+    """In order, without numbers, weekdays and negations. Chinese goes by pairs of characters."""
     terms: list[str] = []
-    for unit in units(_WEEKDAY.sub(" ", text)):
+    for unit in units(_NO_TERM.sub(" ", text)):
         if is_cjk(unit):
             for run in re.findall("[^的了是在]+", unit):
                 terms += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
         elif unit.lower() not in stopwords.ENGLISH:
             terms += [term for term in word_terms(unit)[0] if not term.isdigit()]
     return terms
+
+
+@lru_cache(maxsize=4096)
+def _terms_of_headings(headings: str) -> frozenset[str]:
+    return frozenset(_terms_in(_DATE.sub(" ", fold(headings).lower())))
 
 
 def _values_in(text: str) -> frozenset[str]:
@@ -86,7 +97,7 @@ class Claim:
 
     @cached_property
     def sequence(self) -> list[str]:
-        return terms_in(self._current)
+        return _terms_in(self._current)
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -94,11 +105,13 @@ class Claim:
 
     @cached_property
     def heading_terms(self) -> frozenset[str]:
-        """Those of its nearest heading or parent item, unless that is the note's title."""
-        above = self._entry.headings.split(HEADING_SEPARATOR)[1:]
-        if not above and self._entry.headings:
-            above = [self._entry.headings]
-        return frozenset(terms_in(fold(" ".join(above[-1:])).lower()))
+        """Those of its nearest heading or parent item."""
+        return _terms_of_headings(self._entry.headings.rpartition(HEADING_SEPARATOR)[2])
+
+    @property
+    def subject_terms(self) -> frozenset[str]:
+        """Those of all that it stands under."""
+        return _terms_of_headings(self._entry.headings)
 
     @cached_property
     def values(self) -> frozenset[str]:
@@ -120,16 +133,29 @@ class Claim:
     def former(self) -> frozenset[str]:
         """The terms and values that it says no longer hold, as "Redis" in "moved from Redis to PostgreSQL"."""
         words = " ".join(_FORMER.findall(self.text))
-        return (_values_in(words) - self.values) | (frozenset(terms_in(words)) - self.terms)
+        return (_values_in(words) - self.values) | (frozenset(_terms_in(words)) - self.terms)
 
     @cached_property
     def incoming(self) -> frozenset[str]:
         """The terms that it says a thing has changed to."""
-        return frozenset(terms_in(" ".join(_INCOMING.findall(self.text))))
+        return frozenset(_terms_in(" ".join(_INCOMING.findall(self.text))))
 
     @cached_property
-    def tells_of_a_change(self) -> bool:
-        return _CHANGE.search(self.text) is not None or self._current != self.text
+    def change(self) -> float:
+        """How plainly it tells of a change, from 0 to 1."""
+        if self._current != self.text:
+            return 1.0
+        if not _CHANGE.search(self.text):
+            return 0.0
+        if _CHANGE.search(_HINT_OF_A_CHANGE.sub(" ", self.text)):
+            return 1.0
+        return 0.5
+
+    @cached_property
+    def days(self) -> list[date]:
+        """The full dates in its text."""
+        stamps = map(any_stamp, _DATE.findall(self._entry.text))
+        return [stamp.day for stamp in stamps if stamp and stamp.day]
 
     @cached_property
     def is_negated(self) -> bool:

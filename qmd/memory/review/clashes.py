@@ -1,13 +1,14 @@
 """Facts that repeat or contradict one another. docs/review.md says how the constants were set."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from os.path import commonprefix
+from typing import NamedTuple
 
 from indexer.models.interface import Floats
-from indexer.notes.entry import is_in_cjk
-from indexer.store.catalog import document_of
 from qmd.memory.review.claims import Claim
-from qmd.memory.review.lines import Kind, Line, Pair
+from qmd.memory.review.lines import LEAST_ODDS, Kind, Line, Pair
 from qmd.memory.review.meanings import cosine_rows, highest
 
 _NEIGHBOURS = 3
@@ -15,35 +16,50 @@ _TERMS_LOOKED_UP = 3
 _LATEST_HOLDERS = 4
 _SELF_CONTAINED_TERMS = 3
 _USES_OF_A_FIELD = 3
-_SHARED_OF_A_REWORDING = 0.6
-_SHARED_BESIDE_A_VALUE = 0.5
+_LEAST_SHARED = 0.6
+_TERMS_OF_A_CHINESE_WORD = 3
 
-_ALIKE = 0.5
-"""The likeness at which two facts are as likely as not to have one subject."""
-_ALIKE_ACROSS_LANGUAGES = 0.4
-_FROM_ONE_HEADING = 0.3
+_ALIKE = 0.55
+"""The likeness at which two of `_USUAL_FACTS` are as likely as not to have one subject."""
+_USUAL_FACTS = 100
+_FOR_MORE_FACTS = 0.04
+_ACROSS_LANGUAGES = -0.08
+_FROM_THE_HEADINGS = 0.3
 """A vector includes its entry's headings."""
-_MOST_BELOW_ALIKE = 0.15
-_LIKENESS = 10.0
+_LEAST_LIKENESS = 0.3
+
+# Log-odds.
+_LIKENESS = 20.0
+_MOST_BY_MEANING = 2.0
 _SAME_WORDS = 3.0
 _SIMILAR_WORDS = 0.5
-_ANOTHER_ENDING = -1.0
-_WITHOUT_VALUES = -2.5
+_ANOTHER_WORD = -1.0
+_ANOTHER_VALUE = -1.0
+_NO_NUMBER_IN_COMMON = -2.0
+_UNDER_OTHER_SUBJECTS = -2.0
+
+
+class _Verdict(NamedTuple):
+    kind: Kind
+    odds: float
 
 
 def clashes(facts: Sequence[Line], vectors: Floats) -> Iterator[Pair]:
     """The first of each pair is the older, or else the one that stands first."""
     labels = Counter(fact.claim.label for fact in facts)
     fields = {label for label, count in labels.items() if label and count >= _USES_OF_A_FIELD}
+    # The more facts there are, the more are alike by chance.
+    alike = _ALIKE + _FOR_MORE_FACTS * math.log(len(facts) / _USUAL_FACTS)
     for earlier, later in _candidates(facts, vectors):
         first, second = sorted((facts[earlier], facts[later]), key=lambda fact: fact.day)
-        if _are_side_by_side(first, second, fields):
-            continue
         verdict = _by_words(first.claim, second.claim)
         if verdict is None:
-            verdict = _by_meaning(first, second, float(vectors[earlier] @ vectors[later]))
-        if verdict:
-            yield Pair(verdict[0], first, second, verdict[1])
+            verdict = _by_meaning(first, second, float(vectors[earlier] @ vectors[later]) - alike)
+        if verdict is None or _are_side_by_side(first, second, fields):
+            continue
+        if verdict.odds < _SAME_WORDS and _have_other_subjects(first, second):
+            verdict = verdict._replace(odds=verdict.odds + _UNDER_OTHER_SUBJECTS)
+        yield Pair(verdict.kind, first, second, verdict.odds)
 
 
 def _candidates(facts: Sequence[Line], vectors: Floats) -> Iterator[tuple[int, int]]:
@@ -51,7 +67,7 @@ def _candidates(facts: Sequence[Line], vectors: Floats) -> Iterator[tuple[int, i
     counts = Counter(term for fact in facts for term in fact.claim.terms)
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for place, cosines in enumerate(cosine_rows(vectors, vectors)):
-        others = set(highest(cosines[:place], _NEIGHBOURS, _ALIKE_ACROSS_LANGUAGES - _MOST_BELOW_ALIKE))
+        others = set(highest(cosines[:place], _NEIGHBOURS, _LEAST_LIKENESS))
         shared = sorted((counts[term], term) for term in facts[place].claim.terms if counts[term] > 1)
         for _, term in shared[:_TERMS_LOOKED_UP]:
             others.update(holders[term][-_LATEST_HOLDERS:])
@@ -60,76 +76,88 @@ def _candidates(facts: Sequence[Line], vectors: Floats) -> Iterator[tuple[int, i
             yield other, place
 
 
-def _under_one_heading(first: Line, second: Line) -> bool:
-    return document_of(first.id) == document_of(second.id) and first.entry.headings == second.entry.headings
-
-
 def _are_side_by_side(first: Line, second: Line, fields: set[str]) -> bool:
-    """They say a like thing of two subjects: two rows of a table, or one field of two records."""
+    """They say a like thing of two subjects, as two rows of a table do, or one field of two records."""
     one = first.claim
     other = second.claim
-    if _under_one_heading(first, second):
+    swapped_at = _place_of_the_one_other_word(one, other)
+    if swapped_at == 0 or (swapped_at and _differ_in_value(one, other)):
+        return True
+    if first.section == second.section:
         return bool(one.label and other.label and one.label != other.label)
     is_terse = max(len(one.terms), len(other.terms)) < _SELF_CONTAINED_TERMS
-    if not (is_terse or one.label in fields or other.label in fields or (one.label and one.label == other.label)):
-        return False
-    return _has_its_own_subject(one, other) and _has_its_own_subject(other, one)
+    is_a_field = one.label in fields or other.label in fields or (one.label != "" and one.label == other.label)
+    return (is_terse or is_a_field) and _have_other_subjects(first, second)
 
 
-def _has_its_own_subject(claim: Claim, other: Claim) -> bool:
-    """Its heading names something that the other does not."""
-    return bool(claim.heading_terms - other.heading_terms - other.terms)
+def _have_other_subjects(first: Line, second: Line) -> bool:
+    """The headings of each name something that the other does not."""
+    only_of_the_first = first.claim.subject_terms - second.claim.subject_terms - second.claim.terms
+    only_of_the_second = second.claim.subject_terms - first.claim.subject_terms - first.claim.terms
+    return bool(only_of_the_first and only_of_the_second)
 
 
-def _by_words(first: Claim, second: Claim) -> tuple[Kind, float] | None:
-    shared = len(first.terms & second.terms) / len(first.terms | second.terms)
-    if shared < _SHARED_BESIDE_A_VALUE - 0.2:
+def _place_of_the_one_other_word(first: Claim, second: Claim) -> int | None:
+    """How many terms come before it, if they are the same but for one word."""
+    before = len(commonprefix([first.sequence, second.sequence]))
+    after = len(commonprefix([first.sequence[before:][::-1], second.sequence[before:][::-1]]))
+    if before + after < _SELF_CONTAINED_TERMS - 1:
         return None
-    if second.retires(first) or first.retires(second):
-        return "conflict", _SIMILAR_WORDS
-    adds_only = first.terms <= second.terms or second.terms <= first.terms
-    if not adds_only or shared < _SHARED_BESIDE_A_VALUE:
-        if _differ_in_the_ending(first, second):
-            return "conflict", _ANOTHER_ENDING
-        return None
-    odds = _SAME_WORDS if shared == 1 else _SIMILAR_WORDS
-    if _differ_in_value(first, second) or first.is_negated != second.is_negated:
-        return "conflict", odds
-    if shared >= _SHARED_OF_A_REWORDING:
-        return "duplicate", odds
-    return None
+    for claim in (first, second):
+        own = claim.sequence[before : len(claim.sequence) - after]
+        most = 1 if "".join(own).isascii() else _TERMS_OF_A_CHINESE_WORD
+        if not 1 <= len(own) <= most:
+            return None
+    return before
 
 
 def _differ_in_value(first: Claim, second: Claim) -> bool:
     return bool(first.values - second.values and second.values - first.values)
 
 
-def _differ_in_the_ending(first: Claim, second: Claim) -> bool:
-    """One subject, and one word in place of another: "Editor: Vim" and "Editor: Helix"."""
-    if first.label and first.label == second.label:
-        return True
-    if len(first.terms - second.terms) != 1 or len(second.terms - first.terms) != 1:
-        return False
-    return len(first.terms) >= _SELF_CONTAINED_TERMS and first.sequence[:2] == second.sequence[:2]
+def _by_words(first: Claim, second: Claim) -> _Verdict | None:
+    if first.label and first.label == second.label and first.terms != second.terms:
+        if first.terms < second.terms or second.terms < first.terms:
+            return _Verdict(_kind_of_clash(first, second), _SIMILAR_WORDS)
+        return _Verdict("conflict", _ANOTHER_WORD)
+    shared = len(first.terms & second.terms)
+    shorter, longer = sorted((len(first.terms), len(second.terms)))
+    if shared == longer:
+        return _Verdict(_kind_of_clash(first, second), _SAME_WORDS)
+    if shared == shorter and shared >= _LEAST_SHARED * longer:
+        return _Verdict(_kind_of_clash(first, second), _SIMILAR_WORDS)
+    if shared < shorter - _TERMS_OF_A_CHINESE_WORD or shared < _SELF_CONTAINED_TERMS - 1:
+        return None
+    if second.retires(first) or first.retires(second):
+        return _Verdict("conflict", _SIMILAR_WORDS)
+    if _place_of_the_one_other_word(first, second):
+        return _Verdict("conflict", _ANOTHER_WORD)
+    return None
 
 
-def _by_meaning(first: Line, second: Line, likeness: float) -> tuple[Kind, float] | None:
+def _kind_of_clash(first: Claim, second: Claim) -> Kind:
+    if _differ_in_value(first, second) or first.is_negated != second.is_negated:
+        return "conflict"
+    return "duplicate"
+
+
+def _by_meaning(first: Line, second: Line, margin: float) -> _Verdict | None:
+    """`margin` is how much more alike they are than two facts of one subject need be."""
     one = first.claim
     other = second.claim
-    alike = _ALIKE
-    if is_in_cjk(first.entry) != is_in_cjk(second.entry):
-        alike = _ALIKE_ACROSS_LANGUAGES
-    if _under_one_heading(first, second) or (one.heading_terms & other.heading_terms):
-        alike += _FROM_ONE_HEADING
-    if likeness < alike - _MOST_BELOW_ALIKE:
+    if first.in_cjk != second.in_cjk:
+        margin -= _ACROSS_LANGUAGES
+    if first.section == second.section and not (one.values and other.values):
         return None
-    odds = _LIKENESS * (likeness - alike)
+    if one.heading_terms & other.heading_terms:
+        margin -= _FROM_THE_HEADINGS
+    odds = min(_LIKENESS * margin, _MOST_BY_MEANING)
     if _differ_in_value(one, other):
-        if one.kinds and other.kinds and one.kinds.isdisjoint(other.kinds):
-            odds += _WITHOUT_VALUES
-        return "conflict", odds
-    if not (one.values and other.values):
-        odds += _WITHOUT_VALUES
-    if one.is_negated != other.is_negated:
-        return "conflict", odds
-    return "duplicate", odds
+        if one.kinds and other.kinds and first.in_cjk == second.in_cjk and one.kinds.isdisjoint(other.kinds):
+            return None
+        odds += _ANOTHER_VALUE
+    elif all(map(str.isalpha, one.values & other.values)):
+        odds += _NO_NUMBER_IN_COMMON
+    if odds < LEAST_ODDS:
+        return None
+    return _Verdict(_kind_of_clash(one, other), odds)

@@ -10,11 +10,10 @@ from indexer.store.catalog import Catalog
 from qmd.index import freshness
 from qmd.index.covered_notes import CoveredNote
 from qmd.memory.review.claims import UNVERIFIED
-from qmd.memory.review.lines import Kind, Line, Lines, Pair, read_lines
+from qmd.memory.review.lines import LEAST_ODDS, Kind, Line, Lines, Pair, read_lines
 from qmd.memory.workspace import Workspace
 from retrieval.text_form import cite
 
-_LEAST_ODDS = -2.3
 _MOST_DAYS_UNVERIFIED = 14
 _ODDS_OF_A_MARK = 0.0
 
@@ -65,7 +64,7 @@ def _pairs(workspace: Workspace, lines: Lines) -> list[Pair]:
     if lines.facts:
         meanings = read_meanings(workspace.index, lines.facts, lines.logs)
         pairs += clashes(lines.facts, meanings.facts)
-        pairs += overtaken(lines, meanings)
+        pairs += overtaken(lines, meanings, workspace.today)
     return pairs
 
 
@@ -75,13 +74,13 @@ def _is_overdue(workspace: Workspace, line: Line) -> bool:
 
 
 def _likeliest(pairs: list[Pair]) -> list[Pair]:
-    """A line is listed once for each kind, with its likeliest partner."""
-    listed: set[tuple[str, int]] = set()
+    """A line is listed once for each kind, with its likeliest partner. So are its copies."""
+    listed: set[tuple[object, ...]] = set()
     chosen = []
     for pair in sorted(pairs, key=lambda pair: -pair.odds):
-        if pair.odds < _LEAST_ODDS:
+        if pair.odds < LEAST_ODDS:
             break
-        places = {(pair.kind, line.id) for line in (pair.fact, pair.other) if line}
+        places = {(pair.kind, line.claim.text) for line in (pair.fact, pair.other) if line}
         if listed.isdisjoint(places):
             listed |= places
             chosen.append(pair)

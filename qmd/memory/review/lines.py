@@ -1,12 +1,13 @@
 """What a review reads: the facts of the long-term memory, and the dated lines that may have overtaken them."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from indexer.notes.entry import Entry
+from indexer.notes.entry import Entry, is_in_cjk
 from indexer.notes.layers import RAW, SEMANTIC
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
 from qmd.config.layouts import DAILY, DECISION_NOTES, LEARNINGS, TREE, TREE_INDEX
@@ -16,6 +17,8 @@ from retrieval.candidates import LEAST_REPEATS
 from retrieval.small_talk import is_wrapping
 
 REPORT_HEADING = "知识验证报告"
+LEAST_ODDS = -2.0
+"""A pair below this is not listed."""
 
 _MOST_ENTRIES = 30_000
 """Of facts, and of logs. The work grows with the product of the two."""
@@ -35,6 +38,14 @@ class Line:
     claim: Claim
     day: date
     """When it was written; `date.min` if that is not known."""
+
+    @cached_property
+    def in_cjk(self) -> bool:
+        return is_in_cjk(self.entry)
+
+    @property
+    def section(self) -> tuple[str, str]:
+        return self.path, self.entry.headings
 
 
 Kind = Literal["overtaken", "conflict", "duplicate", "unverified"]
@@ -111,6 +122,8 @@ def _is_a_fact(line: Line) -> bool:
 
 
 def _without_templates(facts: list[Line]) -> list[Line]:
-    """A line that stands many times, with whatever numbers, is a status line or a part of a form."""
-    counts = Counter(fact.claim.terms for fact in facts)
-    return [fact for fact in facts if counts[fact.claim.terms] < LEAST_REPEATS]
+    """The same words with many numbers are a status line, and under many headings a part of a form."""
+    uses: defaultdict[frozenset[str], set[object]] = defaultdict(set)
+    for fact in facts:
+        uses[fact.claim.terms].add((fact.claim.values, fact.claim.subject_terms))
+    return [fact for fact in facts if len(uses[fact.claim.terms]) < LEAST_REPEATS]

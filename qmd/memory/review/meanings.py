@@ -7,7 +7,6 @@ import numpy as np
 
 from indexer.errors import QmdError
 from indexer.models.interface import Floats, unit_length
-from indexer.notes.entry import is_in_cjk
 from indexer.store.keys import Keys, places_in
 from indexer.store.snapshots import LargeTable, Snapshot, snapshot
 from qmd.index.opened import Index
@@ -33,7 +32,7 @@ def read_meanings(index: Index, facts: Sequence[Line], logs: Sequence[Line]) -> 
         index.warn(f"this review compares words alone: {error}; run `qmd embed`", "vectors_missing")
         vectors = np.zeros((len(lines), 1), np.float32)
     # Notes of one kind share a title and a manner, and lines of one language share that. Neither is their subject.
-    groups = np.array([is_in_cjk(line.entry) for line in lines], np.int64)
+    groups = np.array([line.in_cjk for line in lines], np.int64)
     groups[len(facts) :] += 2
     centred = _centred(vectors, groups)
     return Meanings(centred[: len(facts)], centred[len(facts) :])

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.models.interface import Floats, unit_length
-from indexer.notes.entry import is_in_cjk
+from indexer.text.token_cost import count_tokens
+from qmd.memory.review.claims import Claim
 from qmd.memory.review.lines import Line, Lines, Pair
 from qmd.memory.review.log_words import LogWords
 from qmd.memory.review.meanings import Meanings, cosine_rows, highest
 
+_END_OF_THE_DAY = "23:59"
 _MOST_ECHOES = 10
 _LIKENESS_OF_AN_ECHO = 0.25
 _LIKENESS_OF_A_TRANSLATION = 0.4
@@ -22,49 +24,59 @@ _MOST_CANDIDATES = 30
 _LEAST_LIKENESS = 0.1
 _MOST_BEHIND_A_RIVAL = 0.15
 _COVERAGE_OF_ONE_SUBJECT = 0.5
+_COVERAGE_OF_A_RESTATEMENT = 0.6
 _LIKENESS_OF_THE_SAME_WORDS = 0.6
-_MOST_EVENT_LIKENESS = 0.25
+_MOST_EVENT_LIKENESS = 0.2
+_TOKENS_OF_A_STATEMENT = 30
+"""A longer line tells a story, and holds a number or a word of change by chance."""
 
 # The log-odds that a line has overtaken a fact.
 _WEIGHTS = {
     "likeness": 3.0,
-    "behind_a_rival": -14.0,
-    "event": 16.0,
+    "behind_a_rival": -18.0,
+    "event": 18.0,
     "coverage": 2.0,
-    "change": 3.5,
+    "change": 4.5,
     "same_kind": 2.0,
     "other_value": 0.5,
     "retired": 3.0,
     "echoed": 1.5,
+    "length": -2.0,
 }
-_BASE = -10.3
+_BASE = -11.2
 _USUAL_LINES = 1500
 _FOR_FEWER_LINES = 0.7
-_MOST_FOR_FEWER_LINES = 2.5
+_MOST_FOR_FEWER_LINES = 1.5
 
 
 class _Subject(NamedTuple):
     fact: Line
     echoes: list[int]
     """The lines of the logs that say the same. They add other words for it."""
-    since: date
-    """When it was last known to hold."""
+    since: int
+    """The minute at which it was last known to hold."""
     in_its_words: set[int]
     """The lines that hold most of its terms."""
 
 
-def overtaken(lines: Lines, meanings: Meanings) -> Iterator[Pair]:
+def overtaken(lines: Lines, meanings: Meanings, today: date) -> Iterator[Pair]:
     """Each fact with each line that may have overtaken it."""
     if lines.facts and lines.logs:
-        yield from _Search(lines, meanings).pairs()
+        yield from _Search(lines, meanings, today).pairs()
+
+
+def _minute(day: date, time: str) -> int:
+    hours, minutes = time.split(":")[:2]
+    return (day.toordinal() * 24 + int(hours)) * 60 + int(minutes)
 
 
 class _Search:
-    def __init__(self, lines: Lines, meanings: Meanings) -> None:
+    def __init__(self, lines: Lines, meanings: Meanings, today: date) -> None:
+        self._today = today
         self._logs = lines.logs
         self._log_vectors = meanings.logs
         self._words = LogWords(lines.logs)
-        self._days = np.array([line.day.toordinal() for line in lines.logs])
+        self._minutes = np.array([_minute(line.day, line.entry.time or "00:00") for line in lines.logs])
         self._subjects = list(map(self._subject, lines.facts, cosine_rows(meanings.facts, meanings.logs)))
         self._vectors = meanings.facts.copy()
         for row, subject in enumerate(self._subjects):
@@ -82,8 +94,10 @@ class _Search:
         in_its_words = {place for place in holders if self._coverage(fact, place) >= _COVERAGE_OF_ONE_SUBJECT}
         alike = in_its_words.union(highest(cosines, _MOST_ECHOES, _LIKENESS_OF_AN_ECHO))
         echoes = [place for place in sorted(alike) if self._is_an_echo(fact, place, cosines[place])]
-        since = max([fact.day, *(self._logs[place].day for place in echoes)])
-        return _Subject(fact, echoes[-_MOST_ECHOES:], since, in_its_words)
+        stated = [fact, *(self._logs[place] for place in echoes)]
+        minutes = [_minute(line.day, line.entry.time or _END_OF_THE_DAY) for line in stated]
+        minutes += [_minute(day, _END_OF_THE_DAY) for day in fact.claim.days if day <= self._today]
+        return _Subject(fact, echoes[-_MOST_ECHOES:], max(minutes), in_its_words)
 
     def _is_an_echo(self, fact: Line, place: int, likeness: float) -> bool:
         line = self._logs[place]
@@ -96,16 +110,21 @@ class _Search:
             return self._coverage(fact, place) >= _COVERAGE_WITHOUT_VALUES and line.claim.is_negated == claim.is_negated
         if not claim.agrees_with(line.claim):
             return False
-        if is_in_cjk(fact.entry) != is_in_cjk(line.entry):
+        if fact.in_cjk != line.in_cjk:
             return likeness >= _LIKENESS_OF_A_TRANSLATION
         return self._coverage(fact, place) >= _COVERAGE_OF_AN_ECHO
+
+    def _restates(self, line: Claim, fact: Claim, coverage: float) -> bool:
+        """The line has most of the fact's words, and not many more."""
+        is_mostly_of_it = self._words.coverage(line.terms, fact.terms) >= _COVERAGE_OF_AN_ECHO
+        return coverage >= _COVERAGE_OF_A_RESTATEMENT and is_mostly_of_it
 
     def pairs(self) -> Iterator[Pair]:
         closest = np.zeros(len(self._logs), np.float32)
         candidates = []
         for subject, cosines in zip(self._subjects, cosine_rows(self._vectors, self._log_vectors), strict=True):
             np.maximum(closest, cosines, out=closest)
-            is_later = self._days > subject.since.toordinal()
+            is_later = self._minutes > subject.since
             places = subject.in_its_words.union(highest(cosines * is_later, _MOST_CANDIDATES, _LEAST_LIKENESS))
             candidates.append({place: float(cosines[place]) for place in sorted(places) if is_later[place]})
         for subject, cosines_of in zip(self._subjects, candidates, strict=True):
@@ -121,21 +140,25 @@ class _Search:
             likeness = max(cosine, _LIKENESS_OF_THE_SAME_WORDS * coverage)
             behind = max(float(closest[place]) - likeness, 0.0)
             has_another_value = bool(claim.values and line.values and not claim.agrees_with(line))
-            if behind > _MOST_BEHIND_A_RIVAL or not (has_another_value or line.tells_of_a_change):
+            if behind > _MOST_BEHIND_A_RIVAL or not (has_another_value or line.change):
                 continue
             if claim.values and claim.agrees_with(line) and not line.retires(claim):
                 continue
+            change = line.change
+            if has_another_value and self._restates(line, claim, coverage):
+                change = 1.0
             weighted_terms = weighted_terms or self._words.subject(claim.terms | claim.heading_terms, subject.echoes)
             signals = {
                 "likeness": likeness,
                 "behind_a_rival": behind,
                 "event": min(self._words.likeness(weighted_terms, place), _MOST_EVENT_LIKENESS),
                 "coverage": coverage,
-                "change": line.tells_of_a_change,
+                "change": change,
                 "same_kind": has_another_value and not claim.kinds.isdisjoint(line.kinds),
                 "other_value": has_another_value,
                 "retired": line.retires(claim),
                 "echoed": bool(subject.echoes),
+                "length": math.log(max(count_tokens(line.text) / _TOKENS_OF_A_STATEMENT, 1.0)),
             }
             odds = self._base + sum(_WEIGHTS[name] * value for name, value in signals.items())
             yield Pair("overtaken", subject.fact, self._logs[place], odds)
