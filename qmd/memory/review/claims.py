@@ -21,11 +21,14 @@ _TAG = re.compile(r"(?<!\S)#[^\W\d]\S*")
 _NUMBER = re.compile(r"\d+(?:[.:,]\d+)*")
 _WEEKDAY = re.compile(stopwords.WEEKDAYS)
 _CHANGE = re.compile(stopwords.TELLING_OF_A_CHANGE)
-_HINT_OF_A_CHANGE = re.compile(r"\b(?:(?<!from )now|new|instead|updat\w+|correct\w+)\b|现在|新的|更新")
+_HINT_OF_A_CHANGE = re.compile(
+    r"\b(?:(?<!from )now|new|instead|updat\w+|correct\w+)\b|现在|新的|更新|换(?![成用为到])|(?<=\d) ?(?:到|至|to) ?(?=\d)"
+)
 """A log is full of these, though nothing has changed."""
 _NEGATING_WORD = r"\b(?:not|no|never|cannot|nobody|nothing|none|\w+n['’]t)\b"
 _NEGATION = re.compile(rf"{_NEGATING_WORD}|[不没勿]|(?<![特区分级类告性识个差])别(?![的人])|禁止")
 _NO_TERM = re.compile(f"{stopwords.WEEKDAYS}|{_NEGATING_WORD}|不")
+_PAST = re.compile(r"\b(?:was|were|had|went|did)\b|昨[天晚]|当时|刚才")
 _LABEL = re.compile(r"([^:,.;。]{1,40}?)(?<!\d):(?!//)|([^:,.;。]{1,40}?):\s")
 _CLAUSE = r"[^,;()。]{1,30}"
 _FORMER = re.compile(
@@ -35,7 +38,7 @@ _FORMER = re.compile(
     rf"|(?:不再|取代|代替|原来|原先|以前){_CLAUSE}|(?<=[,;。])[^,;。]{{1,6}}(?=不用?再)"
 )
 _INCOMING = re.compile(
-    r"(?:\b(?:switch|mov|chang|migrat|renam|upgrad|downgrad)\w+ (?:\S+ ){0,6}?to |→ ?|-> ?|[改换迁搬挪][用成为到至] ?)"
+    r"(?:\b(?:switch|mov|chang|migrat|renam|upgrad|downgrad)\w+ (?:\S+ ){0,6}?to |→ ?|-> ?|[改换迁搬挪][用成为到至发走叫] ?)"
     r"(?:the |an? )?([^\s,;()。]+)"
 )
 
@@ -156,6 +159,11 @@ class Claim:
         """The full dates in its text."""
         stamps = map(any_stamp, _DATE.findall(self._entry.text))
         return [stamp.day for stamp in stamps if stamp and stamp.day]
+
+    @cached_property
+    def recounts(self) -> bool:
+        """It tells what happened once, rather than what holds."""
+        return _PAST.search(self._current) is not None
 
     @cached_property
     def is_negated(self) -> bool:

@@ -126,9 +126,9 @@ def _by_words(first: Claim, second: Claim) -> _Verdict | None:
         return _Verdict(_kind_of_clash(first, second), _SAME_WORDS)
     if shared == shorter and shared >= _LEAST_SHARED * longer:
         return _Verdict(_kind_of_clash(first, second), _SIMILAR_WORDS)
-    if shared < shorter - _TERMS_OF_A_CHINESE_WORD or shared < _SELF_CONTAINED_TERMS - 1:
+    if shared < max(_LEAST_SHARED * shorter - 1, _SELF_CONTAINED_TERMS - 1):
         return None
-    if second.retires(first) or first.retires(second):
+    if 2 * shared >= longer and (second.retires(first) or first.retires(second)):
         return _Verdict("conflict", _SIMILAR_WORDS)
     if _place_of_the_one_other_word(first, second):
         return _Verdict("conflict", _ANOTHER_WORD)

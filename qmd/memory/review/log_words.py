@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from indexer.text.analysis import is_cjk
 from qmd.memory.review.lines import Line
 
 _MOST_LINES_IN_AN_EVENT = 12
@@ -70,7 +71,10 @@ class LogWords:
     def likeness(self, subject: Weights, place: int) -> float:
         """The cosine of a subject with the event in which a line stands."""
         event = self._events[place]
-        return sum(subject[term] * self.worth(term) for term in event.intersection(subject)) / self._length(event)
+        product = 0.0
+        for term in event.intersection(subject):
+            product += subject[term] * self.worth(term) * _worth_of_a_match(term)
+        return product / self._length(event)
 
     def _length(self, event: frozenset[str]) -> float:
         """It has a floor, or one word shared with a very short event would count for much."""
@@ -78,6 +82,13 @@ class LogWords:
             floor = math.sqrt(_TERMS_OF_A_SHORT_EVENT) * self._most_worth
             self._lengths[event] = max(math.hypot(*map(self.worth, event)), floor)
         return self._lengths[event]
+
+
+def _worth_of_a_match(term: str) -> float:
+    """About every second pair of Chinese characters straddles two words, and so matches nothing."""
+    if is_cjk(term):
+        return 2.0
+    return 1.0
 
 
 def _unit_length(weights: Weights) -> Weights:

@@ -32,18 +32,18 @@ _TOKENS_OF_A_STATEMENT = 30
 
 # The log-odds that a line has overtaken a fact.
 _WEIGHTS = {
-    "likeness": 3.0,
-    "behind_a_rival": -18.0,
-    "event": 18.0,
-    "coverage": 2.0,
+    "likeness": 6.0,
+    "behind_a_rival": -25.0,
+    "event": 15.0,
     "change": 4.5,
     "same_kind": 2.0,
     "other_value": 0.5,
     "retired": 3.0,
     "echoed": 1.5,
-    "length": -2.0,
+    "length": -1.5,
+    "recounts": -1.0,
 }
-_BASE = -11.2
+_BASE = -11.6
 _USUAL_LINES = 1500
 _FOR_FEWER_LINES = 0.7
 _MOST_FOR_FEWER_LINES = 1.5
@@ -106,7 +106,7 @@ class _Search:
             return False
         if not claim.values:
             if line.claim.incoming:
-                return line.claim.incoming <= claim.terms
+                return self._words.coverage(line.claim.incoming, claim.terms) >= _COVERAGE_OF_ONE_SUBJECT
             return self._coverage(fact, place) >= _COVERAGE_WITHOUT_VALUES and line.claim.is_negated == claim.is_negated
         if not claim.agrees_with(line.claim):
             return False
@@ -152,11 +152,11 @@ class _Search:
                 "likeness": likeness,
                 "behind_a_rival": behind,
                 "event": min(self._words.likeness(weighted_terms, place), _MOST_EVENT_LIKENESS),
-                "coverage": coverage,
                 "change": change,
                 "same_kind": has_another_value and not claim.kinds.isdisjoint(line.kinds),
                 "other_value": has_another_value,
                 "retired": line.retires(claim),
+                "recounts": line.recounts,
                 "echoed": bool(subject.echoes),
                 "length": math.log(max(count_tokens(line.text) / _TOKENS_OF_A_STATEMENT, 1.0)),
             }
