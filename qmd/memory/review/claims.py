@@ -146,8 +146,6 @@ class Claim:
     @cached_property
     def change(self) -> float:
         """How plainly it tells of a change, from 0 to 1."""
-        if self._current != self.text:
-            return 1.0
         if not _CHANGE.search(self.text):
             return 0.0
         if _CHANGE.search(_HINT_OF_A_CHANGE.sub(" ", self.text)):

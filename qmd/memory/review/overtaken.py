@@ -44,6 +44,8 @@ _WEIGHTS = {
     "recounts": -1.0,
 }
 _BASE = -11.6
+_LIKELY = 0.0
+_ABOUT_AS_LIKELY = 5.0
 _USUAL_LINES = 1500
 _FOR_FEWER_LINES = 0.7
 _MOST_FOR_FEWER_LINES = 1.5
@@ -68,6 +70,16 @@ def overtaken(lines: Lines, meanings: Meanings, today: date) -> Iterator[Pair]:
 def _minute(day: date, time: str) -> int:
     hours, minutes = time.split(":")[:2]
     return (day.toordinal() * 24 + int(hours)) * 60 + int(minutes)
+
+
+def _newest_first(pairs: list[Pair]) -> list[Pair]:
+    """A fact may have changed twice. Of the likely lines, the newest takes the place of the likeliest."""
+    best = max((pair.odds for pair in pairs), default=_LIKELY)
+    likely = [pair for pair in pairs if pair.odds > max(_LIKELY, best - _ABOUT_AS_LIKELY)]
+    if not likely:
+        return pairs
+    newest = max(likely, key=lambda pair: (pair.other and pair.other.day, pair.odds))
+    return [newest._replace(odds=best), *pairs]
 
 
 class _Search:
@@ -128,7 +140,7 @@ class _Search:
             places = subject.in_its_words.union(highest(cosines * is_later, _MOST_CANDIDATES, _LEAST_LIKENESS))
             candidates.append({place: float(cosines[place]) for place in sorted(places) if is_later[place]})
         for subject, cosines_of in zip(self._subjects, candidates, strict=True):
-            yield from self._judged(subject, cosines_of, closest)
+            yield from _newest_first(list(self._judged(subject, cosines_of, closest)))
 
     def _judged(self, subject: _Subject, cosines: dict[int, float], closest: Floats) -> Iterator[Pair]:
         """`closest` is each line's likeness to the fact that it is most like, which is the one that it speaks of."""
@@ -140,12 +152,12 @@ class _Search:
             likeness = max(cosine, _LIKENESS_OF_THE_SAME_WORDS * coverage)
             behind = max(float(closest[place]) - likeness, 0.0)
             has_another_value = bool(claim.values and line.values and not claim.agrees_with(line))
-            if behind > _MOST_BEHIND_A_RIVAL or not (has_another_value or line.change):
+            if behind > _MOST_BEHIND_A_RIVAL or not (has_another_value or line.change or line.retires(claim)):
                 continue
             if claim.values and claim.agrees_with(line) and not line.retires(claim):
                 continue
             change = line.change
-            if has_another_value and self._restates(line, claim, coverage):
+            if line.retires(claim) or (has_another_value and self._restates(line, claim, coverage)):
                 change = 1.0
             weighted_terms = weighted_terms or self._words.subject(claim.terms | claim.heading_terms, subject.echoes)
             signals = {
