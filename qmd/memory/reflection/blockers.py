@@ -27,7 +27,7 @@ _FIX_KIND = re.compile("complet|breakthrough|fix|solved|success|完成|解决|�
 _ERROR_WORD = re.compile(
     r"\b(?:error(?:s|ed)?|fail(?:s|ed|ing|ures?)?|crash(?:es|ed|ing)?|broken?|exception|traceback|stuck|outage"
     r"|time[sd]? ?out|(?:is|was|went) down|not working|(?:does|did|would)(?: not|n't) work)\b"
-    r"|报错|出错|错误|失败|崩溃|崩了|挂了|超时|故障|异常|卡[住在死]|宕机|[连装]不上|打不开",
+    r"|报错|出错|错误|失败|崩溃|崩了|挂了(?!\w)|超时|故障|异常|卡[住在死]|宕机|[连装]不上|打不开",
     re.IGNORECASE,
 )
 _NO_ERROR = re.compile(

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from indexer.notes.layers import EPISODIC, RAW
 from indexer.notes.omissions import shown_text
-from indexer.store.catalog import Catalog, Document, Filters
+from indexer.store.catalog import Catalog, Document, Filters, document_of
 from indexer.text.analysis import fold
 from qmd.config.layouts import BRAIN_FOLDER
+from qmd.config.layouts import EPISODIC as EPISODES
 from qmd.index.covered_notes import CoveredNote
 from qmd.memory.reflection.wording import USER_NAMES
 from qmd.memory.selection import hits_at, is_bare_heading
 from qmd.memory.workspace import Workspace
+from qmd.operations.search_passages import path_finder
 from qmd.secrets.masking import Masker
 from retrieval.ranking import Hit
 from retrieval.text_form import cite
@@ -23,6 +25,7 @@ SPEAKERS = (USER, AGENT, SYSTEM, METRICS)
 """The kinds of a raw line that is a turn of the conversation."""
 _RAW_LOGS = (f"{BRAIN_FOLDER}/raw", f"{BRAIN_FOLDER}/archive/raw")
 _PLAIN_KIND = "event"
+_TURNS_MATTER_FOR = timedelta(days=7)
 _MOST_ENTRIES = 20_000
 _STATUS_LINE_REPEATS = 4
 _COMPARED_CHARS = 40
@@ -100,11 +103,14 @@ def _entities(fields: str) -> tuple[str, ...]:
     return tuple(name for name in names if name and name.casefold() not in USER_NAMES)
 
 
-def _parsed(hit: Hit, path: str, text: str, moment: datetime, *, is_status_line: bool) -> Event:
+def _kind_and_rest(text: str) -> tuple[str, str]:
     opening = _OPENING.match(text)
     assert opening, "every part of the pattern is optional"
-    kind = (opening["kind"] or "").strip().casefold()
-    fields = text[opening.end() :]
+    return (opening["kind"] or "").strip().casefold(), text[opening.end() :]
+
+
+def _parsed(hit: Hit, citation: str, text: str, moment: datetime, *, is_in_brain: bool, is_status_line: bool) -> Event:
+    kind, fields = _kind_and_rest(text)
     content = fields
     if _CONTENT.search(fields) and (_ENTITIES.search(fields) or _IMPORTANCE.search(fields) or _MOOD.search(fields)):
         fields, content = _CONTENT.split(fields, maxsplit=1)
@@ -114,7 +120,7 @@ def _parsed(hit: Hit, path: str, text: str, moment: datetime, *, is_status_line:
         content = _IMPORTANCE.sub("", _MOOD.sub("", _ENTITIES.sub("", fields)))
     return Event(
         hit=hit,
-        citation=cite(path, hit.entry.start_line, hit.entry.end_line),
+        citation=citation,
         moment=moment,
         has_time=bool(hit.entry.day and hit.entry.time),
         kind="" if kind == _PLAIN_KIND else kind,
@@ -122,7 +128,7 @@ def _parsed(hit: Hit, path: str, text: str, moment: datetime, *, is_status_line:
         entities=_entities(fields),
         mood=_number(_MOOD, fields),
         importance=_number(_IMPORTANCE, fields),
-        is_in_brain=path.startswith(f"{BRAIN_FOLDER}/"),
+        is_in_brain=is_in_brain,
         is_status_line=is_status_line,
     )
 
@@ -159,41 +165,58 @@ def _without_raw_copies(events: list[Event]) -> list[Event]:
 
 
 def _status_lines(catalog: Catalog, ids: list[int]) -> set[int]:
-    with_numbers = [
-        each for each in catalog.entries(ids).values() if re.search(r"\d", _OPENING.sub("", each.entry.text, 1))
-    ]
-    repeated = catalog.repeats({each.shape for each in with_numbers}, _STATUS_LINE_REPEATS)
-    return {each.id for each in with_numbers if each.shape in repeated}
+    shapes = {}
+    for stored in catalog.entries(ids).values():
+        _, words = _kind_and_rest(stored.entry.text)
+        if any(map(str.isdigit, words)):
+            shapes[stored.id] = stored.shape
+    repeated = catalog.repeats(set(shapes.values()), _STATUS_LINE_REPEATS)
+    return {entry_id for entry_id, shape in shapes.items() if shape in repeated}
+
+
+def _moments(
+    workspace: Workspace, catalog: Catalog, documents: dict[str, Document], since: datetime
+) -> dict[int, datetime]:
+    """Of each entry that is an event, by its id."""
+    now = local_now(workspace)
+    logs = [each for path, each in documents.items() if each.layer == EPISODIC or path.lower().startswith(_RAW_LOGS)]
+    if not logs:
+        return {}
+    filters = Filters(documents=tuple(each.id for each in logs), since=since.date(), until=now.date())
+    ids = catalog.entry_ids(filters, _MOST_ENTRIES)
+    if len(ids) == _MOST_ENTRIES:
+        workspace.index.warn(f"only the latest {_MOST_ENTRIES:,} entries were looked at", "cut")
+    moments = {}
+    for entry_id, _, _, entry in catalog.entries(ids).values():
+        moment = latest_moment(entry.day or now.date(), entry.time, now)
+        is_an_old_turn = moment < now - _TURNS_MATTER_FOR and _kind_and_rest(entry.text)[0] in SPEAKERS
+        if not is_an_old_turn and not entry.cut_before:
+            moments[entry_id] = moment
+    if EPISODES in documents:
+        moments |= _relative_moments(workspace, catalog, documents[EPISODES])
+    return {entry_id: moment for entry_id, moment in moments.items() if since <= moment <= now}
 
 
 def read_events(workspace: Workspace, catalog: Catalog, documents: dict[str, Document], days: int) -> list[Event]:
     """Those of the last days, oldest first. Guides, transcripts and plans for later are none."""
-    index = workspace.index
-    now = local_now(workspace)
-    since = now - timedelta(days=days)
-    brain = {each.id: path for path, each in documents.items() if path.startswith(f"{BRAIN_FOLDER}/")}
-    episodic = {each.id: path for path, each in documents.items() if each.layer == EPISODIC}
-    raw = {key: path for key, path in brain.items() if path.lower().startswith(_RAW_LOGS)}
-    paths = episodic | raw
-    if not paths:
-        return []
-    ids = catalog.entry_ids(Filters(documents=tuple(paths), since=since.date(), until=now.date()), _MOST_ENTRIES)
-    if len(ids) == _MOST_ENTRIES:
-        index.warn(f"only the latest {_MOST_ENTRIES:,} entries were looked at", "cut")
-    relative: dict[int, datetime] = {}
-    for key in brain.keys() & episodic.keys():
-        relative |= _relative_moments(workspace, catalog, documents[paths[key]])
-    status_lines = _status_lines(catalog, ids)
+    moments = _moments(workspace, catalog, documents, local_now(workspace) - timedelta(days=days))
+    brain = {each.id for path, each in documents.items() if path.startswith(f"{BRAIN_FOLDER}/")}
+    status_lines = _status_lines(catalog, [each for each in moments if document_of(each) not in brain])
+    path_of = path_finder(workspace.index)
     events = []
-    for hit in hits_at(index, catalog, [*ids, *relative]):
-        entry = hit.entry
-        moment = latest_moment(entry.day, entry.time, now) if entry.day else relative[hit.id]
-        if not since <= moment <= now or is_bare_heading(hit) or entry.cut_before:
+    for hit in hits_at(workspace.index, catalog, sorted(moments, key=lambda each: (moments[each], each))):
+        if is_bare_heading(hit):
             continue
-        text = covered_text(workspace, catalog, hit)
-        is_status_line = hit.id in status_lines and hit.document.id not in brain
-        events.append(_parsed(hit, paths[hit.document.id], text, moment, is_status_line=is_status_line))
-    return _without_raw_copies(sorted(events, key=lambda event: (event.moment, event.hit.id)))
+        event = _parsed(
+            hit,
+            cite(path_of(hit.document), hit.entry.start_line, hit.entry.end_line),
+            covered_text(workspace, catalog, hit),
+            moments[hit.id],
+            is_in_brain=hit.document.id in brain,
+            is_status_line=hit.id in status_lines,
+        )
+        events.append(event)
+    return _without_raw_copies(events)
 
 
 def told_by_people(events: list[Event]) -> list[Event]:

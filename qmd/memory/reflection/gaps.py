@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from indexer.notes.layers import RAW, USUAL_LAYERS
+from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Filters
 from indexer.text.analysis import analyse, fold, is_cjk, name_key, units
 from qmd.memory import tables
-from qmd.memory.reflection.events import USER, Event
+from qmd.memory.reflection.events import USER
 from qmd.memory.reflection.triggers import KNOWLEDGE_GAP, Evidence, History, Trigger, evidence, evidence_of
 from qmd.memory.reflection.wording import USER_NAMES, shortened
 from qmd.memory.selection import hits_at
@@ -20,7 +20,7 @@ from retrieval.ranking import Hit
 
 _ASKING_KINDS = (USER, "user_request")
 _MOST_CHARS_READ = 2000
-_MOST_NAMES_SOUGHT = 40
+_TURNS_READ = 3
 _MOST_NAMES_SHOWN = 3
 _MOST_MENTIONS_READ = 50
 _NAME_TOKENS = 12
@@ -32,9 +32,10 @@ _CALENDAR = re.compile(
     rf"{stopwords.WEEKDAYS}|january|february|march|april|may|june|july|august|september|october|november|december"
     r"|christmas|easter|english|chinese"
 )
-_SHORTEST_TAGGED_NAME = 3
-_NAME_TAGS = ("nr", "nz", "nt")
-"""The segmenter's classes of people, other proper nouns and organisations. It takes many short words for them too."""
+_SURNAME = "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢"
+    "宋唐许邓韩冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任卢姚沈钟姜崔谭陆范汪廖]"
+_PERSON = re.compile(f"{_SURNAME}..|[小老]{_SURNAME}")
+"""The segmenter takes many everyday words for people."""
 _NAMED_BY_THE_WORD_BEFORE = ("项目", "系统", "计划", "平台", "公司", "团队", "集群")
 
 
@@ -69,8 +70,8 @@ def _chinese_names(text: str) -> Iterator[str]:
     for (word, tag), (following, _) in pairwise([*rjieba.tag(_TITLED.sub(" ", text), True), ("", "")]):
         if len(word) < 2 or not is_cjk(word):
             continue
-        is_proper = tag.startswith(_NAME_TAGS) and (len(word) >= _SHORTEST_TAGGED_NAME or word[0] in "小老阿")
-        if is_proper or (tag.startswith("n") and following in _NAMED_BY_THE_WORD_BEFORE):
+        is_a_person = tag.startswith("nr") and _PERSON.fullmatch(word)
+        if is_a_person or (tag.startswith("n") and following in _NAMED_BY_THE_WORD_BEFORE):
             yield word
 
 
@@ -113,10 +114,18 @@ class _Knowledge:
         return all(map(_is_blank_row, hits))
 
 
-def _names_of(event: Event) -> list[str]:
-    if event.kind == USER and event.hit.document.layer == RAW:
-        return names_in(event.text)
-    return list(event.entities)
+def _recent_mentions(history: History) -> Iterator[_Mention]:
+    """The latest first."""
+    turns = 0
+    for event in reversed(history.events):
+        if event.moment < history.fresh_since or history.was_raised(KNOWLEDGE_GAP, event.moment):
+            return
+        names = list(event.entities)
+        if event.kind == USER and turns < _TURNS_READ:
+            turns += 1
+            names += names_in(event.text)
+        for name in names:
+            yield _Mention(name, evidence_of([event])[0], event.kind in _ASKING_KINDS)
 
 
 def knowledge_gaps(workspace: Workspace, catalog: Catalog, history: History, message: str) -> list[Trigger]:
@@ -125,12 +134,8 @@ def knowledge_gaps(workspace: Workspace, catalog: Catalog, history: History, mes
     for name in names_in(message):
         if not history.was_raised(KNOWLEDGE_GAP, history.fresh_since, name):
             named[name_key(name)] = _Mention(name, evidence("the message", "now", message), True)
-    for event in reversed(history.events):
-        if event.moment < history.fresh_since or len(named) >= _MOST_NAMES_SOUGHT:
-            break
-        for name in _names_of(event):
-            if not history.was_raised(KNOWLEDGE_GAP, event.moment):
-                named.setdefault(name_key(name), _Mention(name, evidence_of([event])[0], event.kind in _ASKING_KINDS))
+    for mention in _recent_mentions(history):
+        named.setdefault(name_key(mention.name), mention)
     if not named:
         return []
     knowledge = _Knowledge(workspace, catalog, history)

@@ -4,17 +4,16 @@ import re
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from indexer.notes.layers import WORKING
 from indexer.notes.stamps import Stamp, any_stamp
 from indexer.store.catalog import Catalog, Document, Filters
-from indexer.text.analysis import name_key
-from qmd.config.layouts import ACTIVE, RECENT_WORK
+from qmd.config.layouts import ACTIVE, WORKING
 from qmd.memory.open_items import OpenItem
 from qmd.memory.reflection.events import Event, covered_text, last_changed, latest_moment
 from qmd.memory.reflection.triggers import MOST_EVIDENCE, TASK_CHECK, History, Trigger, evidence
 from qmd.memory.reflection.wording import share_found, telling_terms
 from qmd.memory.selection import hits_at
 from qmd.memory.workspace import Workspace
+from qmd.operations.search_passages import shortest_path
 from retrieval.text_form import cite
 
 _TASK_IDLE = timedelta(days=1)
@@ -40,17 +39,17 @@ def _tasks_at_hand(
     workspace: Workspace, catalog: Catalog, documents: dict[str, Document], now: datetime
 ) -> list[_Task]:
     """One without a date is as old as the last change to its file."""
-    paths = {each.id: path for path, each in documents.items() if each.layer == WORKING}
-    if not paths:
+    ids = tuple(documents[path].id for path in (WORKING, ACTIVE) if path in documents)
+    if not ids:
         return []
     tasks = []
-    for hit in hits_at(workspace.index, catalog, catalog.entry_ids(Filters(documents=tuple(paths)))):
+    for hit in hits_at(workspace.index, catalog, catalog.entry_ids(Filters(documents=ids))):
         entry = hit.entry
         found = _TASK_LINE.search(covered_text(workspace, catalog, hit))
-        if not found or _NO_TASK.fullmatch(found["task"]) or paths[hit.document.id] == RECENT_WORK:
+        if not found or _NO_TASK.fullmatch(found["task"]):
             continue
         touched = latest_moment(entry.day, entry.time, now) if entry.day else last_changed(workspace, hit.document)
-        citation = cite(paths[hit.document.id], entry.start_line, entry.end_line)
+        citation = cite(shortest_path(workspace.index, hit.document), entry.start_line, entry.end_line)
         tasks.append(_Task(citation, found["task"], touched))
     return tasks
 
@@ -69,10 +68,8 @@ def _listed_tasks(
     return tasks
 
 
-def _is_mention(task: _Task, task_terms: frozenset[str], event: Event, event_terms: frozenset[str]) -> bool:
-    if any(
-        telling_terms(name_key(name)) <= task_terms and name_key(name) in name_key(task.text) for name in event.entities
-    ):
+def _is_mention(task_terms: frozenset[str], event: Event, event_terms: frozenset[str]) -> bool:
+    if any(share_found(telling_terms(name), task_terms) == 1 for name in event.entities):
         return True
     is_telling = len(task_terms & event_terms) >= min(len(task_terms), 2)
     return is_telling and share_found(task_terms, event_terms) >= _SHARED_BY_A_MENTION
@@ -88,7 +85,7 @@ def _idle(history: History, tasks: list[_Task], span: timedelta) -> list[_Task]:
     idle = []
     for task in untouched:
         terms = telling_terms(task.text)
-        if not any(_is_mention(task, terms, event, event_terms) for event, event_terms in recent):
+        if not any(_is_mention(terms, event, event_terms) for event, event_terms in recent):
             idle.append(task)
     return sorted(idle, key=lambda task: task.touched, reverse=True)
 

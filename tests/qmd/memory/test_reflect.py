@@ -88,6 +88,7 @@ def test_the_third_report_of_an_error_is_a_blocker(box, reports):
         ["The import threw KeyError", "The import threw TypeError", "The import threw OSError"],
         ["The backup ran with 0 errors"] * 3,
         ["备份完成，没有报错"] * 3,
+        ["门口挂了灯笼"] * 3,
         ["The image build failed"] * 3 + ["Fixed the image build"],
         ["镜像构建失败"] * 3 + ["镜像构建已经修好"],
     ],
@@ -236,6 +237,7 @@ def test_an_entity_is_a_gap_until_something_is_known_of_it(box, name):
         ("帮我看看天枢项目和 Kestrel，再问问王建国", "Kestrel, 天枢, 王建国"),
         ("Thanks! Please send the PDF on Friday. Did Atlas ship in March? I think so.", None),
         ("明白了，谢谢，青鸾系统的进度怎么样？", None),
+        ("明天有小雨，把遮阳伞收起来", None),
         ("Why does `FooBar` throw, at https://example.com/Some/Page?", None),
     ],
 )
