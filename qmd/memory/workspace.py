@@ -13,7 +13,7 @@ from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, Document
 from indexer.support.atomic import create_atomically, rename_to_free_name, write_atomically
 from indexer.support.locks import file_lock
-from qmd.config.layouts import BRAIN_FOLDER, CONVENTIONS, LOGS, Layout
+from qmd.config.layouts import BRAIN_FOLDER, CONVENTIONS, LOGS, Layout, has_workspace_mark
 from qmd.config.location import find_workspace, is_redirected, is_workspace
 from qmd.config.tree import TreeConfig, load_tree_config
 from qmd.index import freshness, heat
@@ -26,13 +26,21 @@ from qmd.secrets.patterns import find_secrets
 _MOST_STEPS_NAMED = 20
 
 
+def _workspace_of(root: Path) -> Path:
+    """A collection may be only the logs of a workspace. But a workspace may be called `memory` too."""
+    is_its_own = has_workspace_mark(root) and not has_workspace_mark(root.parent)
+    if root.name in (LOGS, BRAIN_FOLDER) and not is_its_own:
+        return root.parent
+    return root
+
+
 def find_root(index: Index) -> Path:
     """The workspace that the caller stands in, else the one that the index's collections lie in."""
     here = find_workspace(index.environment)
     roots = {Path(collection.root) for collection in index.note_collections.values()}
     if here and (not roots or not is_redirected(index.environment, index.name) or index.covers(here)):
         return here
-    roots = {root.parent if root.name in (LOGS, BRAIN_FOLDER) else root for root in roots}
+    roots = set(map(_workspace_of, roots))
     roots = set(filter(is_workspace, roots)) or roots or set(filter(None, [index.location.project]))
     if len(roots) != 1:
         problem = "several collections could be the memory" if roots else "there is no memory here"
