@@ -1,5 +1,6 @@
 """Building and looking after the index."""
 
+import os
 import time
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -130,13 +131,19 @@ def init(
         str | None, Option("--layout", help=f"Also create the files of one of: {', '.join(LAYOUTS)}.")
     ] = None,
 ) -> None:
-    """Set up an index for this folder, in .qmd/. Overwrites nothing."""
+    """Set up an index for this folder, in .qmd/. With --layout, a collection keeps its index. Overwrites nothing."""
     out = invocation_of(context)
     folder = start_folder(out.environment)
     editing.refuse_home(out.environment, folder)
     if layout:
         for path in create_layout(folder, layout):
             out.print(f"created {path}")
+        index = out.open()
+        roots = [os.path.realpath(each.root) for each in index.collections.values()]
+        if not index.location.project and os.path.realpath(folder) in roots:
+            index.update()
+            out.print(f"ready to go; this folder is a collection of {index.location.config}, so it gets no .qmd/")
+            return
     editing.init_project(out.environment, folder)
     if is_redirected(out.environment, out.index_name):
         out.notice("QMD_CONFIG_DIR, INDEX_PATH or --index is set, and outranks this folder's .qmd/ while it is")
