@@ -32,8 +32,10 @@ _CALENDAR = re.compile(
     rf"{stopwords.WEEKDAYS}|january|february|march|april|may|june|july|august|september|october|november|december"
     r"|christmas|easter|english|chinese"
 )
-_SURNAME = "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢"
+_SURNAME = (
+    "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢"
     "宋唐许邓韩冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任卢姚沈钟姜崔谭陆范汪廖]"
+)
 _PERSON = re.compile(f"{_SURNAME}..|[小老]{_SURNAME}")
 """The segmenter takes many everyday words for people."""
 _NAMED_BY_THE_WORD_BEFORE = ("项目", "系统", "计划", "平台", "公司", "团队", "集群")
