@@ -24,11 +24,13 @@ def add(
     index: Index, folder: Path, name: str, mask: str, report: Callable[[str], None], *, transcripts: bool = False
 ) -> list[Tally]:
     """Returns what indexing the new collection did."""
+    known = set(index.collections)
     if transcripts and folder.is_dir():  # they belong in the index that this workspace is going to use
         index.adopt_workspace()
+    adopted = index.collections.keys() - known
     editing.add_collection(index.location, index.environment, folder, name, mask, transcripts=transcripts)
     report(f"Creating collection '{name}'...")
-    tallies = index.update([name]) or []
+    tallies = index.update([name, *adopted]) or []
     return [tally for tally in tallies if tally.collection.name == name]
 
 

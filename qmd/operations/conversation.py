@@ -1,12 +1,23 @@
 """A transcript as readable text. It comes from the index, which holds only what was said, and never from the file."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from indexer.notes.entry import HEADING_SEPARATOR
+from indexer.notes.entry import CUT, HEADING_SEPARATOR
 from indexer.store.transcripts import Turn, turns_of
 from qmd.index.covered_notes import CoveredNote
 
 _TURNS_AROUND = 3
+
+
+class Page(NamedTuple):
+    text: str
+    first_line: int
+    last_line: int
+    next_line: int | None
+    """The next on which something was said."""
+    is_cut: bool
+    """Whether it is only the start of one long turn."""
 
 
 class Conversation:
@@ -18,7 +29,7 @@ class Conversation:
         """The turns on these lines of the file."""
         return [turn for turn in self._turns if first <= turn.line <= last]
 
-    def around(self, first: int, last: int, most_chars: int) -> list[Turn]:
+    def _around(self, first: int, last: int, most_chars: int) -> list[Turn]:
         """Those, and as many of the nearest on either side as fit."""
         turns = self.between(first, last)
         room = most_chars - sum(turn.chars for turn in turns)
@@ -33,9 +44,21 @@ class Conversation:
                     side.clear()  # so that no gap is left
         return sorted(turns)
 
-    def line_after(self, line: int) -> int | None:
-        """The next on which something was said."""
-        return next((turn.line for turn in self._turns if turn.line > line), None)
+    def page(self, first: int, last: int, most_chars: int, room_for_neighbours: int) -> Page:
+        """The turns on these lines, as far as they fit. Neighbours are added while the whole stays within that room."""
+        asked_for = self.between(first, last)
+        turns = _fitting(asked_for, most_chars)
+        if turns == asked_for:
+            turns = self._around(first, last, room_for_neighbours)
+        else:
+            last = turns[-1].line
+        lines = [first, last, *(turn.line for turn in turns)]
+        text = self.text_of(turns)
+        is_cut = bool(turns) and turns[0].chars > most_chars
+        if is_cut:
+            text = text[:most_chars] + CUT
+        next_line = next((turn.line for turn in self._turns if turn.line > max(lines)), None)
+        return Page(text, min(lines), max(lines), next_line, is_cut)
 
     def whole(self) -> str:
         return self.text_of(self._turns)
@@ -55,7 +78,7 @@ class Conversation:
         return f"[L{turn.line}] {day}{time_and_speaker}:\n{said}"
 
 
-def fitting(turns: Sequence[Turn], most_chars: int) -> list[Turn]:
+def _fitting(turns: Sequence[Turn], most_chars: int) -> list[Turn]:
     """The first few, and at least one."""
     taken: list[Turn] = []
     for turn in turns:

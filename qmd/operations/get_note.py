@@ -18,7 +18,7 @@ from qmd.index.filters import check_count
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, read_note, spellings
 from qmd.index.uris import SCHEME, places_named, required_places
-from qmd.operations.conversation import Conversation, fitting
+from qmd.operations.conversation import Conversation
 from qmd.operations.note_references import as_path
 
 DEFAULT_LINES = 120
@@ -142,7 +142,7 @@ def _within(text: str, limit: int) -> tuple[str, bool]:
 
 
 def _conversation_at(
-    index: Index, place: Place, path: str, first: int, lines: int | None, limit: int, *, with_neighbours: bool
+    index: Index, place: Place, path: str, first: int, lines: int | None, limit: int, room_for_neighbours: int
 ) -> Excerpt:
     """What was said on these lines of a transcript. `first` and `lines` count the lines of the file."""
     nothing = Excerpt(path=path, text="", from_line=first, lines=0)
@@ -160,30 +160,19 @@ def _conversation_at(
             return nothing
         last = min(first + (lines or document.line_count) - 1, document.line_count)
         conversation = Conversation(CoveredNote(index.masker, catalog, document))
-        asked_for = conversation.between(first, last)
-        turns = fitting(asked_for, limit)
-        if turns != asked_for:
-            last = turns[-1].line
-        elif with_neighbours:
-            turns = conversation.around(first, last, min(limit, _MOST_CHARS))
-        start = min([first, *(turn.line for turn in turns)])
-        last = max([last, *(turn.line for turn in turns)])
         covered_before = index.masker.covered
-        text = conversation.text_of(turns)
-        is_cut = bool(turns) and turns[0].chars > limit
-        if is_cut:
-            text = text[:limit] + CUT
-            _warn_of_a_cut(index, turns[0].line, limit)
-        if not turns:
+        page = conversation.page(first, last, limit, room_for_neighbours)
+        if page.is_cut:
+            _warn_of_a_cut(index, page.last_line, limit)
+        if not page.text:
             index.warn(f"neither the user nor the assistant speaks on lines {first} to {last}", "not_found")
-        next_from = conversation.line_after(last)
         return Excerpt(
             path=path,
-            text=text,
-            from_line=start,
-            lines=last - start + 1,
-            truncated=bool(next_from) or is_cut,
-            next_from=next_from,
+            text=page.text,
+            from_line=page.first_line,
+            lines=page.last_line - page.first_line + 1,
+            truncated=bool(page.next_line) or page.is_cut,
+            next_from=page.next_line,
             masked=index.masker.covered > covered_before,
         )
 
@@ -216,7 +205,8 @@ def memory_get(
     if place.collection.transcripts:
         if heading:
             raise QmdError(f"'{path}' is a transcript, which has no headings; name a line, as in {path}#L12")
-        return _conversation_at(index, place, path, first, lines, limit, with_neighbours=is_bare_citation)
+        room_for_neighbours = min(limit, _MOST_CHARS) if is_bare_citation else 0
+        return _conversation_at(index, place, path, first, lines, limit, room_for_neighbours)
     text = read_note(index, place)
     if text is None:
         return Excerpt(path=path, text="", from_line=first, lines=0, found=False, warnings=tuple(index.warnings))
