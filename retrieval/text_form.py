@@ -78,11 +78,17 @@ def cost(quote: Quote) -> int:
 
 
 def by_file(quotes: Sequence[Quote]) -> list[Quote]:
-    """Each file, and each section within it, stands where its first passage stood."""
+    """Each file, and each section within it, stands where its first passage stood. A transcript keeps its order."""
     files: dict[str, dict[tuple[str, ...], list[Quote]]] = {}
     for quote in quotes:
         files.setdefault(quote.path, {}).setdefault(quote.headings, []).append(quote)
-    return [quote for sections in files.values() for section in sections.values() for quote in section]
+    ordered = []
+    for path, sections in files.items():
+        of_the_file = [quote for section in sections.values() for quote in section]
+        if path.endswith(".jsonl"):
+            of_the_file.sort(key=lambda quote: quote.start_line)
+        ordered += of_the_file
+    return ordered
 
 
 def verdict(level: Level, unknown_terms: Sequence[str]) -> str:

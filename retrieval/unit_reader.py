@@ -2,6 +2,7 @@
 
 from indexer.store.catalog import Catalog, Filters, StoredEntry, first_entry_id
 from retrieval import tasks
+from retrieval.answers import answer_to
 from retrieval.candidates import Evidence, passes
 from retrieval.headings import shown_headings
 from retrieval.outline import Extent, Outline
@@ -32,7 +33,9 @@ class UnitReader:
         if hit.id not in self._extents:
             self._extents[hit.id] = self._extent(hit)
         around, extent = self._extents[hit.id]
-        return Unit(*(self._members(hit, around[places.start : places.stop]) for places in extent))
+        needed, topic = (around[places.start : places.stop] for places in extent)
+        topic += answer_to(self._catalog, hit)
+        return Unit(self._members(hit, needed), self._members(hit, topic))
 
     def _extent(self, hit: Hit) -> tuple[list[StoredEntry], Extent]:
         is_named = self._heading_share(hit.id) >= _NAMING_SHARE and bool(shown_headings(hit.entry, hit.document.path))

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from indexer.notes.entry import HEADING_SEPARATOR, Entry, shown_in_place
+from indexer.notes.entry import Entry, shown_in_place
+from indexer.notes.transcripts.speakers import speaker_of
 from indexer.store.catalog import first_entry_id
 from indexer.text.analysis import fold
 from qmd.index.covered_notes import CoveredNote
@@ -86,7 +87,7 @@ def snippet_for(hit: Hit, note: CoveredNote, question: Question, limit: int) -> 
 
 def snippet_of_a_turn(hit: Hit, note: CoveredNote, question: Question, limit: int) -> Snippet:
     """The speaker and the words around the match, on one line as the transcript has them."""
-    speaker = hit.entry.headings.partition(HEADING_SEPARATOR)[0].rpartition(" ")[2]
+    speaker = speaker_of(hit.entry)
     covered = note.part(hit.entry.text, hit.id, hit.id)
     text = " ".join(shown_in_place(hit.entry._replace(lead=""), covered).split())
     match, is_literal = _best_match([text], 0, question)

@@ -1,5 +1,7 @@
 """Adding transcripts, and what each command shows of them."""
 
+import re
+
 import pytest
 
 from indexer.notes.transcripts.clients import read_line
@@ -42,6 +44,17 @@ def test_recall_gives_conversations_only_when_asked(added):
     assert paths("--layer", "raw") == paths("-c", "srv-app") == paths("--path", "talk.jsonl") == {"talk.jsonl"}
 
 
+def test_transcripts_that_are_added_first_set_up_the_workspace(added):
+    assert sorted(added.files("teapot")) == ["MEMORY.md", "talk.jsonl"]
+
+
+def test_a_citation_in_a_project_folder_of_claude_code_does_not_read_as_a_flag(box):
+    append(box.base / "projects/-srv-app/talk.jsonl", TALK)
+    box.ok("collection", "add", box.base / "projects", "--transcripts")
+    best = box.json("memory_search", "amber flange", "--layer", "raw")["results"][0]
+    assert "amber flange" in box.ok("memory_get", best["citation"]).out
+
+
 def test_transcripts_that_were_added_elsewhere_do_not_stop_a_workspace(box, folder):
     box.configure(f"collections:\n  past: {{path: '{folder}', transcripts: true}}\n")
     box.write("MEMORY.md", "The teapot is blue.")
@@ -76,6 +89,20 @@ def test_a_search_cites_the_line_of_the_file(added):
     assert hit["snippet"].endswith(
         "(2 before, 6 after)\n3: Assistant: First wedge the clay. Then the amber flange goes on."
     )
+
+
+def test_a_question_brings_the_answer_that_closed_it(added, folder):
+    steps = [claude("assistant", f"Reading {name} next.") for name in ("this", "that", "more", "logs")]
+    ending = [claude("assistant", "It lost work at each restart."), claude("user", "ok"), claude("assistant", "Bye.")]
+    append(folder / "other.jsonl", as_jsonl(claude("user", "Why did we drop Redis?"), *steps, *ending))
+    recalled = added.recalled("why did we drop redis", "--layer", "raw")
+    assert ("It lost work at each restart." in recalled, "Bye." in recalled) == (True, False)
+
+
+def test_the_passages_of_a_conversation_are_printed_in_the_order_spoken(added):
+    out = added.ok("memory_search", "build the teapot, amber flange, remark number 4", "--layer", "raw").out
+    lines = [int(line) for line in re.findall(r"jsonl#L(\d+) ", out)]
+    assert lines[:3] == [1, 3, 4]
 
 
 @pytest.mark.parametrize("budget", [30, 900])
@@ -135,7 +162,7 @@ def test_the_verbs_leave_a_transcript_in_the_workspace_alone(box):
     path = "memory/2026-01-05.jsonl"
     box.index({"MEMORY.md": "The teapot is blue.", path: TALK})
     box.ok("collection", "add", "memory", "--transcripts")
-    for verb in (["export"], ["list"], ["stats"], ["archive"], ["boot"]):
+    for verb in (["export"], ["list"], ["stats"], ["archive"], ["boot"], ["review"]):
         out = box.ok("memory", *verb).out
         assert "zzleak" not in out
         assert "jsonl" not in out

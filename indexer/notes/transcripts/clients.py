@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from indexer.notes.comments import without_recalled
 from indexer.notes.transcripts import injected
+from indexer.notes.transcripts.speakers import ASSISTANT, USER
 from indexer.sources.decode import decode_verbatim
 
 BROKEN = "not JSON"
 _OTHER = "other"
-_SPEAKERS = {"user": "User", "assistant": "Assistant"}
+_SPEAKERS = {"user": USER, "assistant": ASSISTANT}
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _CLAUDE_NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
 _OWN_MODELS = ("<synthetic>", "delivery-mirror", "gateway-injected")
