@@ -1,8 +1,8 @@
 """Which notes a link means. A note goes by the names that a search knows it by: its file's, and its aliases."""
 
-import os
 import posixpath
 from functools import cache
+from pathlib import Path
 
 from indexer.errors import DamagedIndexError
 from indexer.notes.links import Link
@@ -19,24 +19,9 @@ def _spellings(path: str) -> tuple[str, str]:
     return path, posixpath.splitext(path)[0]
 
 
-def _paths_meant(link: Link, source: Document | None) -> list[str]:
-    """The paths that the link spells out, likeliest first."""
-    from_the_top = posixpath.normpath(link.note).lstrip("/")
-    if source is None or link.note.startswith("/"):
-        return [from_the_top]
-    from_its_note = posixpath.normpath(posixpath.join(posixpath.dirname(source.path), link.note))
-    if link.is_a_path or link.note.startswith("."):
-        return [from_its_note, from_the_top]
-    return [from_the_top, from_its_note]
-
-
-def _ends_with(document: Document, name: str) -> bool:
-    """Whether the name is the end of the note's path."""
+def _ends_with(path: str, name: str) -> bool:
     wanted = [name_key(part) for part in name.strip("/").split("/")]
-    for path in _spellings(f"{document.collection}/{document.path}"):
-        if wanted == [name_key(part) for part in path.split("/")[-len(wanted) :]]:
-            return True
-    return False
+    return any(wanted == [name_key(part) for part in each.split("/")[-len(wanted) :]] for each in _spellings(path))
 
 
 class LinkTargets:
@@ -48,35 +33,48 @@ class LinkTargets:
         self._reader = LexicalReader(index.paths.lexical, catalog)
         if not self._reader.size and catalog.has_entries() and not catalog.dirty():
             raise DamagedIndexError(f"the keyword index {index.paths.lexical} is empty")
+        self._roots = {name: Path(each.root).resolve().as_posix() for name, each in index.collections.items()}
         self._called = cache(self._look_up)
 
     def _look_up(self, name: str) -> list[Document]:
         documents = self._catalog.documents_by_id(self._reader.documents_named(name)).values()
         return [each for each in documents if each.active and freshness.is_visible(self._index, each)]
 
+    def file_of(self, document: Document) -> str:
+        """The same for a note that lies in two collections."""
+        return posixpath.join(self._roots[document.collection], document.path)
+
     def of(self, link: Link, source: Document | None = None) -> list[Document]:
         """Likeliest first: the note at that very path, then by file name, then by alias, the nearest the top first."""
         file_name = link.note.rstrip("/").rpartition("/")[2]
-        paths = [folded(path) for path in _paths_meant(link, source)]
+        paths = self._paths_meant(link, source)
         by_rank = {}
-        for document in [*self._called(file_name), *self._called(link.note)]:
-            own_paths = _spellings(folded(document.path))
+        for document in dict.fromkeys([*self._called(file_name), *self._called(link.note)]):
+            file = self.file_of(document)
+            own_paths = (*_spellings(folded(document.path)), *_spellings(folded(file)))
             place = next((place for place, path in enumerate(paths) if path in own_paths), len(paths))
-            is_by_file = place < len(paths) or _ends_with(document, link.note)
+            long_names = (file, f"{document.collection}/{document.path}")
+            is_by_file = place < len(paths) or any(_ends_with(each, link.note) for each in long_names)
             is_by_alias = not link.is_a_path and document in self._called(link.note)
             if not is_by_file and not is_by_alias:
                 continue
             is_elsewhere = source is not None and source.collection != document.collection
             is_respelled = file_name not in _spellings(posixpath.basename(document.path))
             depth = document.path.count("/")
-            rank = (is_elsewhere, place, not is_by_file, is_respelled, depth, document.path, document.collection)
+            rank = (place, not is_by_file, is_elsewhere, is_respelled, depth, document.path, document.collection)
             by_rank[rank] = document
-        return self._each_file_once([by_rank[rank] for rank in sorted(by_rank)])
-
-    def _each_file_once(self, documents: list[Document]) -> list[Document]:
-        """Collections may overlap."""
         by_file: dict[str, Document] = {}
-        for document in documents:
-            root = self._index.collections[document.collection].root
-            by_file.setdefault(os.path.join(root, document.path), document)
+        for rank in sorted(by_rank):
+            by_file.setdefault(self.file_of(by_rank[rank]), by_rank[rank])
         return list(by_file.values())
+
+    def _paths_meant(self, link: Link, source: Document | None) -> list[str]:
+        """Those that the link spells out, likeliest first: from the top of a collection, and from its own note."""
+        from_the_top = folded(posixpath.normpath(link.note).lstrip("/"))
+        if source is None or link.note.startswith("/"):
+            return [from_the_top]
+        folder = posixpath.dirname(self.file_of(source))
+        from_its_note = folded(posixpath.normpath(posixpath.join(folder, link.note)))
+        if link.is_a_path or link.note.startswith("."):
+            return [from_its_note, from_the_top]
+        return [from_the_top, from_its_note]

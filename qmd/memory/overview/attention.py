@@ -27,7 +27,9 @@ class Doubt(NamedTuple):
 
 def _quote(quoter: Quoter, text: str, path: str, line: int, day: date | None, heading: str) -> Quote:
     place = f"{quoter.path(path)}:{line}"
-    remarks = dict.fromkeys([str(day or ""), quoter.text(heading)])
+    remarks = [quoter.text(heading)]
+    if day and str(day) not in heading:
+        remarks.insert(0, str(day))
     words = quoter.text(re.sub(_LIST_MARKER, "", text))
     return Quote(words, place, [remark for remark in remarks if remark not in place])
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from indexer.notes.layers import RAW
 from indexer.notes.links import Link, as_wikilink, links_in
 from indexer.notes.listing import BEGIN, END
 from indexer.store.catalog import Catalog, Document
@@ -64,7 +65,7 @@ class GraphReader:
         self._documents = documents
         self._targets = LinkTargets(index, catalog)
         self._notes = {
-            document.id: Node(path, notes[path].title, document.layer, notes[path].path)
+            self._targets.file_of(document): Node(path, notes[path].title, document.layer, notes[path].path)
             for path, document in documents.items()
         }
         self._entities: dict[str, Node] = {}
@@ -72,7 +73,9 @@ class GraphReader:
     def read(self, quoter: Quoter) -> Graph:
         graph = Graph()
         for document in self._documents.values():
-            source = self._notes[document.id]
+            if document.layer == RAW:  # transcripts and forgotten text are not recalled, so their links lead nobody on
+                continue
+            source = self._notes[self._targets.file_of(document)]
             links = dict.fromkeys(links_in(_without_the_rebuilt_list(self._catalog.body(document))))
             targets = dict.fromkeys(self._note_of(link, document) for link in links)
             graph.links += [Edge(source, target) for target in targets if target and target != source]
@@ -82,7 +85,7 @@ class GraphReader:
         return graph
 
     def _note_of(self, link: Link, source: Document) -> Node | None:
-        found = (self._notes.get(document.id) for document in self._targets.of(link, source))
+        found = (self._notes.get(self._targets.file_of(each)) for each in self._targets.of(link, source))
         return next(filter(None, found), None)
 
     def _relations(self, document: Document, quoter: Quoter) -> list[Edge]:

@@ -56,7 +56,7 @@ class Quoter:
 
     @cached_property
     def _private_names(self) -> set[str]:
-        keys = set()
+        keys: set[str] = set()
         for path, text in self._index.read(lambda catalog: list(self._private_notes(catalog))):
             keys.update(map(name_key, names_of(path, parse_note(text[:_OPENING_CHARS], path).entries)))
         return keys - {""}

@@ -84,6 +84,7 @@ def test_links_relations_and_unlinked_notes(box):
             "20-BRANCHES/b/Kiln.md": "---\naliases: [Oven]\n---\nGas.",
             "20-BRANCHES/b/clay body.md": "Stoneware.",
             "memory/2026-12-01.md": "- A log needs no link",
+            "memory/transcripts/chat.md": "Open [[Hub]]",
         }
     )
     box.ok("memory", "index")
@@ -95,6 +96,15 @@ def test_links_relations_and_unlinked_notes(box):
     assert {"Hub → Kiln", "Hub → clay body", "Hub → Notes", "User fires Kiln", "Landlord"} <= set(graph)
     unlinked = {piece for piece in page.sections["unlinked"] if piece.endswith(".md")}
     assert unlinked == {"20-BRANCHES/a/Hub.md", "20-BRANCHES/Notes.md"}
+
+
+@pytest.mark.parametrize("pattern", ["MEMORY.md", "'**/*.md'"])
+def test_links_cross_the_collections_of_one_workspace(box, pattern):
+    box.configure("collections:\n  a: {path: {root}, pattern: " + pattern + "}\n  b: {path: {root}/memory}\n")
+    box.index({"MEMORY.md": "[it](memory/kiln.md), [[memory/clay]]", "memory/kiln.md": "[up](../MEMORY.md)"})
+    box.write("memory/clay.md", "Stoneware.")
+    reply, _ = report(box)
+    assert (reply["notes"], reply["links"], reply["unlinked"]) == (3, 3, 0)
 
 
 def test_open_items_and_findings_are_cited(box):
