@@ -1,4 +1,4 @@
-"""Facts that repeat or contradict one another. docs/review.md says how the constants were set."""
+"""Facts that repeat or contradict one another. docs/evaluation.md says how the constants were set."""
 
 import math
 from collections import Counter, defaultdict

@@ -47,7 +47,7 @@ def findings(workspace: Workspace, limit: int) -> list[Finding]:
     def work(catalog: Catalog) -> list[Finding]:
         found = []
         for pair in _likeliest(_pairs(workspace, read_lines(workspace, catalog, documents)))[:limit]:
-            other = pair.other and _side(workspace, catalog, pair.other)
+            other = _side(workspace, catalog, pair.other) if pair.other else None
             found.append(Finding(pair.kind, _side(workspace, catalog, pair.fact), other))
         return found
 

@@ -7,8 +7,10 @@ import numpy as np
 
 from indexer.errors import QmdError
 from indexer.models.interface import Floats, unit_length
+from indexer.monitor import Coded
 from indexer.store.keys import Keys, places_in
 from indexer.store.snapshots import LargeTable, Snapshot, snapshot
+from qmd.index import freshness
 from qmd.index.opened import Index
 from qmd.memory.review.lines import Line
 
@@ -29,13 +31,18 @@ def read_meanings(index: Index, facts: Sequence[Line], logs: Sequence[Line]) -> 
     try:
         vectors = _stored_vectors(index, lines)
     except QmdError as error:
-        index.warn(f"this review compares words alone: {error}; run `qmd embed`", "vectors_missing")
+        _warn(index, lines, f"this review compares words alone: {error}")
         vectors = np.zeros((len(lines), 1), np.float32)
     # Notes of one kind share a title and a manner, and lines of one language share that. Neither is their subject.
     groups = np.array([line.in_cjk for line in lines], np.int64)
     groups[len(facts) :] += 2
     centred = _centred(vectors, groups)
     return Meanings(centred[: len(facts)], centred[len(facts) :])
+
+
+def _warn(index: Index, lines: Sequence[Line], problem: str) -> None:
+    collections = tuple(sorted({line.document.collection for line in lines}))
+    freshness.pass_on_warnings(index, [Coded(f"{problem}; run `qmd embed`", "vectors_missing")], collections)
 
 
 def _stored_vectors(index: Index, lines: Sequence[Line]) -> Floats:
@@ -46,8 +53,7 @@ def _stored_vectors(index: Index, lines: Sequence[Line]) -> Floats:
         raise QmdError("there are no vectors yet")
     missing = np.count_nonzero(~is_embedded)
     if missing:
-        message = f"{missing} entries have no vector yet and are compared by words alone; run `qmd embed`"
-        index.warn(message, "vectors_missing")
+        _warn(index, lines, f"{missing} entries have no vector yet and are compared by words alone")
     found = _vectors_at(stored, rows[is_embedded])
     vectors = np.zeros((len(lines), found.shape[1]), np.float32)
     vectors[is_embedded] = found

@@ -1,4 +1,4 @@
-"""Facts that a later log has overtaken. docs/review.md says how the constants were set."""
+"""Facts that a later log has overtaken. docs/evaluation.md says how the constants were set."""
 
 import math
 from collections.abc import Iterator

@@ -1,14 +1,14 @@
 """`memory review`: what it lists, what it leaves out, and what it writes."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
 import qmd.memory
-from indexer.store import vectors
+from indexer.store import snapshots, vectors
 from indexer.text.token_cost import count_tokens
-from tests.clients import talk
-from tests.helpers import FIXTURES
+from tests.qmd.test_mcp_calls import talk
 
 PORT = "- The API listens on port 8080\n"
 MOVED = "- Moved the API to port 9090\n"
@@ -166,13 +166,9 @@ def test_mcp_and_python_offer_it_without_logs(box):
 
 
 @pytest.mark.models
-@pytest.mark.parametrize("most_held_bytes", [vectors.MOST_HELD_BYTES, 1], ids=["held", "large"])
-def test_vectors_show_other_wordings_and_the_other_language(box, monkeypatch, most_held_bytes):
-    shutil.copytree(FIXTURES / "review", box.root, dirs_exist_ok=True)
+def test_vectors_show_other_wordings_and_the_other_language(box, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("reviewed_notes"), box.root, dirs_exist_ok=True)
     box.index({}, embed=True)
-    if most_held_bytes == 1:
-        monkeypatch.setattr(vectors, "MOST_HELD_BYTES", 1)
-        next(box.root.glob(".qmd/index.lance/*.copy")).unlink()
     box.write("memory/2026-07-01.md", "- 健身房会费涨到每月 45 欧元\n")  # review embeds it
     reply = box.json("memory", "review")
     assert reply["warnings"] == []
@@ -186,3 +182,8 @@ def test_vectors_show_other_wordings_and_the_other_language(box, monkeypatch, mo
         ("duplicate", "出差住宿每晚上限 400 元"),
     }
     assert len(reply["findings"]) <= 18
+
+    monkeypatch.setattr(vectors, "MOST_HELD_BYTES", 1)  # as if the table were too large to hold
+    monkeypatch.setattr(snapshots, "_snapshots", {})
+    next(box.root.glob(".qmd/index.lance/*.copy")).unlink()
+    assert box.json("memory", "review") == reply
