@@ -22,7 +22,8 @@ _NUMBER = re.compile(r"\d+(?:[.:,]\d+)*")
 _WEEKDAY = re.compile(stopwords.WEEKDAYS)
 _CHANGE = re.compile(stopwords.TELLING_OF_A_CHANGE)
 _HINT_OF_A_CHANGE = re.compile(
-    r"\b(?:(?<!from )now|new|instead|updat\w+|correct\w+)\b|现在|新的|更新|换(?![成用为到])|(?<=\d) ?(?:到|至|to) ?(?=\d)"
+    r"\b(?:(?<!from )now|new|instead|updat\w+|correct\w+)\b|现在|新的|更新|换(?![成用为到])"
+    r"|(?<=\d) ?(?:到|至|to) ?(?=\d)"
 )
 """A log is full of these, though nothing has changed."""
 _NEGATING_WORD = r"\b(?:not|no|never|cannot|nobody|nothing|none|\w+n['’]t)\b"
@@ -38,8 +39,8 @@ _FORMER = re.compile(
     rf"|(?:不再|取代|代替|原来|原先|以前){_CLAUSE}|(?<=[,;。])[^,;。]{{1,6}}(?=不用?再)"
 )
 _INCOMING = re.compile(
-    r"(?:\b(?:switch|mov|chang|migrat|renam|upgrad|downgrad)\w+ (?:\S+ ){0,6}?to |→ ?|-> ?|[改换迁搬挪][用成为到至发走叫] ?)"
-    r"(?:the |an? )?([^\s,;()。]+)"
+    r"(?:\b(?:switch|mov|chang|migrat|renam|upgrad|downgrad)\w+ (?:\S+ ){0,6}?to |→ ?|-> ?"
+    r"|[改换迁搬挪][用成为到至发走叫] ?)(?:the |an? )?([^\s,;()。]+)"
 )
 
 

@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 from typing import NamedTuple
 
 from indexer.models.interface import Floats
@@ -97,10 +96,20 @@ def _have_other_subjects(first: Line, second: Line) -> bool:
     return bool(only_of_the_first and only_of_the_second)
 
 
+def _common_opening(first: list[str], second: list[str]) -> int:
+    """How many terms they start with alike."""
+    count = 0
+    for one, other in zip(first, second, strict=False):
+        if one != other:
+            break
+        count += 1
+    return count
+
+
 def _place_of_the_one_other_word(first: Claim, second: Claim) -> int | None:
     """How many terms come before it, if they are the same but for one word."""
-    before = len(commonprefix([first.sequence, second.sequence]))
-    after = len(commonprefix([first.sequence[before:][::-1], second.sequence[before:][::-1]]))
+    before = _common_opening(first.sequence, second.sequence)
+    after = _common_opening(first.sequence[before:][::-1], second.sequence[before:][::-1])
     if before + after < _SELF_CONTAINED_TERMS - 1:
         return None
     for claim in (first, second):
