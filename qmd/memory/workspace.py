@@ -114,13 +114,14 @@ class Workspace:
 
     def catch_up(self) -> None:
         """Only a writer waits for the index, or fails with it. A reader is warned that it is behind."""
+        names = tuple(self.index.note_collections)
         if self._is_locked:
-            self.index.update()
+            self.index.update(names)
             return
         with suppress(QmdError, OSError):
-            if self.index.update(stop_at=self.index.stop_at, wait=False) is not None and not self.index.stop_at:
+            if self.index.update(names, stop_at=self.index.stop_at, wait=False) is not None and not self.index.stop_at:
                 return
-        freshness.catch_up(self.index, tuple(self.index.collections))
+        freshness.catch_up(self.index, names)
 
     def documents(self) -> dict[str, Document]:
         """The workspace's notes by path, as the index has them once it has caught up."""
@@ -266,7 +267,7 @@ class Workspace:
         """Make what was written searchable. It is safe on disk whether or not this works."""
         try:
             self.index.adopt_workspace()
-            self.index.update()
+            self.index.update(tuple(self.index.note_collections))
         except (QmdError, OSError, MemoryError) as error:
             self.index.warn(f"saved, but not yet indexed ({_reason(error)}); run `qmd update`", "update_failed")
 

@@ -15,7 +15,7 @@ EVERYWHERE = "/"
 
 
 def default_name(folder: Path, *, transcripts: bool = False) -> str:
-    if transcripts:  # Claude Code's folders start with a dash, which would read as a flag
+    if transcripts:  # Claude Code's folders start with a dash, which makes an awkward name
         return folder.name.lstrip("-") or "root"
     return folder.name or "root"
 

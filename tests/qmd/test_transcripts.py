@@ -55,6 +55,12 @@ def test_a_citation_in_a_project_folder_of_claude_code_does_not_read_as_a_flag(b
     assert "amber flange" in box.ok("memory_get", best["citation"]).out
 
 
+def test_a_verb_does_not_wait_for_new_transcripts(added, folder):
+    append(folder / "talk.jsonl", as_jsonl(claude("user", "walrus tusk")))
+    added.ok("memory", "save", "a walrus came by")
+    assert added.files("walrus") == ["memory/2026-12-23.md"]
+
+
 def test_transcripts_that_were_added_elsewhere_do_not_stop_a_workspace(box, folder):
     box.configure(f"collections:\n  past: {{path: '{folder}', transcripts: true}}\n")
     box.write("MEMORY.md", "The teapot is blue.")
