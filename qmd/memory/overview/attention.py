@@ -42,10 +42,12 @@ def to_do(workspace: Workspace, quoter: Quoter) -> list[Quote]:
     return quotes
 
 
-def to_review(workspace: Workspace, quoter: Quoter) -> list[Doubt]:
+def to_review(workspace: Workspace, quoter: Quoter) -> tuple[list[Doubt], bool]:
+    """The likeliest findings, and whether there are more."""
+    found = findings(workspace, _MOST_FINDINGS + 1)
     doubts = []
-    for finding in findings(workspace, _MOST_FINDINGS):
+    for finding in found[:_MOST_FINDINGS]:
         sides = filter(None, (finding.fact, finding.other))
         quotes = [_quote(quoter, side.text, side.path, side.line, side.day, side.heading) for side in sides]
         doubts.append(Doubt(finding.kind, quotes))
-    return doubts
+    return doubts, len(found) > len(doubts)

@@ -94,7 +94,7 @@ def write_page(workspace: Workspace, name: str, language: str | None) -> tuple[P
     quoter = Quoter(workspace.index)
     contents = workspace.index.read(lambda catalog: _contents(workspace, catalog, documents, quoter))
     contents["open_items"] = to_do(workspace, quoter)
-    contents["findings"] = to_review(workspace, quoter)
+    contents["findings"], contents["has_more_findings"] = to_review(workspace, quoter)
     contents["lacks_vectors"] = any(code_of(each) in _WITHOUT_VECTORS for each in workspace.index.warnings)
     contents["language"] = language or contents["language"]
     counts = _counts(contents)

@@ -121,6 +121,11 @@ def test_open_items_and_findings_are_cited(box):
     assert "MEMORY.md:3 Some entries were compared by their words alone" in page.text("review")
 
 
+def test_a_cut_list_of_findings_says_so(box):
+    box.index({"MEMORY.md": "".join(f"- Shelf {number} is full ⚠️ 待验证(2026-01-05)\n" for number in range(25))})
+    assert report(box, "--language", "en")[1].text("review").startswith("To review 20+")
+
+
 def test_a_notes_words_stay_text(box):
     markup = "\"'><img src=x onerror=f()><script>{{ 7*7 }}&amp;"
     box.index(
