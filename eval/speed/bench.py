@@ -77,6 +77,12 @@ class Bench:
     def many_files(self) -> Path:
         return self._corpus(MANY_FILES, corpora.write_many_files, _FILE_COUNT)
 
+    def index_with_front_matter(self) -> str:
+        """Returns its name."""
+        folder = self._corpus("front-matter", corpora.write_with_front_matter, _FILE_COUNT)
+        self.first_update(folder)
+        return folder.name
+
     def first_update(self, folder: Path) -> Run:
         self.rebuilt.add(folder.name)
         return self.ours_alone.first_update(folder)

@@ -29,6 +29,17 @@ def write_many_files(year: Path, folder: Path, count: int) -> None:
         file.write_text(text, encoding="utf-8")
 
 
+def write_with_front_matter(year: Path, folder: Path, count: int) -> None:
+    """Short notes, of which every other one is published."""
+    lines = _prose(year)
+    chance = random.Random(0)
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(count):
+        status = ("draft", "published")[number % 2]
+        front = f"title: Note {number}\nstatus: {status}\ndate: 2026-03-{number % 28 + 1:02}\ntags: [t{number % 50}]"
+        (folder / f"{number}.md").write_text(f"---\n{front}\n---\n{chance.choice(lines)}\n", encoding="utf-8")
+
+
 def write_entries(year: Path, folder: Path, count: int) -> None:
     from eval.speed import million
 

@@ -1,6 +1,8 @@
 """The benchmark's rows and their targets, in groups that can each run alone."""
 
+import json
 import sys
+import time
 from collections.abc import Callable
 from itertools import islice, tee
 
@@ -13,6 +15,7 @@ _MOST_FIRST_UPDATES = 3
 _NEW_ENTRIES = 100
 _TEN_YEARS_ENTRIES = 75_000
 _QUESTIONS_FOR_SHARE = 50
+_SECONDS_FOR_A_JOB_TO_START = 5
 
 
 def update(bench: Bench) -> None:
@@ -137,6 +140,37 @@ def _resident(bench: Bench, ours: Program, label: str, **targets: float) -> None
     table.compare(f"{label} / the peer's search", lambda: bench.recall(ours), peer_search, bench.repeats, **targets)
 
 
+def background(bench: Bench) -> None:
+    """The job is that of another index, so that the searches that are timed find all their vectors."""
+    bench.embed_the_year()
+    questions = list(islice(bench.questions, bench.repeats))
+    unembedded = bench.index_with_front_matter()
+    bench.recall(bench.ours)  # starts the resident process
+    alone = iter([bench.ours.on(YEAR, "memory_search", question).seconds for question in questions])
+    bench.ours.stop_resident()  # which may remember those questions
+    bench.recall(bench.ours)
+    bench.ours.start("--index", unembedded, "vsearch", questions[0]).communicate()  # which warns, and starts the job
+    time.sleep(_SECONDS_FOR_A_JOB_TO_START)
+    asked = iter(questions)
+
+    def beside_the_job() -> float:
+        return bench.ours.on(YEAR, "memory_search", next(asked)).seconds
+
+    label = "memory_search, a year, while vectors are made / with no job"
+    table.compare(label, beside_the_job, lambda: next(alone), bench.repeats)
+    status = json.loads(bench.ours.on(unembedded, "status", "--json").output)
+    table.remark(f"by then the job had made {status['vectors']:,} vectors, with {status['needsEmbedding']:,} to go")
+
+
+def where(bench: Bench) -> None:
+    index = bench.index_with_front_matter()
+    bench.ours.run("daemon", "start")
+    for program, state in ((bench.ours_alone, "nothing resident"), (bench.ours, "resident")):
+        filtered = bench.asking(program, index, "search", "--where", "status=published")
+        label = f"search --where, half of 10,000 files, {state} / without"
+        table.compare(label, filtered, bench.asking(program, index, "search"), bench.repeats)
+
+
 def footprint(bench: Bench) -> None:
     bench.embed_the_year()
     for _ in range(bench.repeats):
@@ -189,5 +223,6 @@ def _fewer_repeats(bench: Bench) -> int:
 
 
 GROUPS: dict[str, Callable[[Bench], None]] = {
-    group.__name__: group for group in (update, embed, search, memory_search, footprint, ten_years, million)
+    group.__name__: group
+    for group in (update, embed, search, memory_search, background, where, footprint, ten_years, million)
 }
