@@ -20,7 +20,7 @@ _STEP_SECONDS = 20.0
 _REMEDY = "; run `"
 _WORDS = {
     "vectors": ("the vectors are being made in the background", "making the vectors", "qmd embed"),
-    "models": ("the models are being fetched in the background, which takes some minutes", "fetching them", "qmd pull"),
+    "models": ("the models are being fetched in the background (a few minutes)", "fetching the models", "qmd pull"),
 }
 
 _looking = threading.Lock()
@@ -83,15 +83,14 @@ def _is_a_command_at_it(index: Index) -> bool:
 
 
 def _step(asking: Index, collections: tuple[str, ...]) -> bool:
-    """The vectors come before the reranker, since they add far more."""
+    """The first vectors come before the reranker, since they add far more."""
     index = _opened_again(asking)
     if asking.serves_a_client:
         _fetch(index, index.models.embedder)
-    if _may_embed(index) and _attempt(index, "vectors", partial(_embed_some, index, collections)):
-        return True
+    has_more = _may_embed(index) and _attempt(index, "vectors", partial(_embed_some, index, collections))
     if asking.serves_a_client:
         _fetch(index, index.models.reranker)
-    return False
+    return has_more
 
 
 def _opened_again(asking: Index) -> Index:

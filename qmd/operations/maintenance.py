@@ -44,9 +44,12 @@ def run_hooks(index: Index, report: Callable[[str], None], only: Sequence[str] |
 
 
 def pull(index: Index, *, refresh: bool = False) -> None:
+    from qmd.index import failures
+
     index.mention_foreign_models()
     for model in index.models.both:
         model.prepare(index.monitor, refresh=refresh)
+    failures.forget(index, "vectors")  # a damaged model may have been the cause
 
 
 def embed(

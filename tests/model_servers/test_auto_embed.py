@@ -139,6 +139,19 @@ def test_a_failure_is_told_and_tried_again_only_after_a_pause(embedded, server, 
     assert warning(embedded).endswith(f"; {UNDER_WAY}\n")
 
 
+@pytest.mark.parametrize("command", ["embed", "pull"])
+def test_a_command_that_succeeds_ends_the_pause(embedded, server, command):
+    server.rule = lambda asked: Answer(402, "out of credit") if is_backlog(asked) else None
+    embedded.index(BACKLOG)
+    warning(embedded)
+    finish()
+    assert "out of credit" in warning(embedded)
+    server.rule = lambda asked: None
+    embedded.ok(command)
+    embedded.index({"memory/more.md": "- One more\n"})
+    assert warning(embedded).endswith(f"; {UNDER_WAY}\n")
+
+
 def test_a_server_gets_nothing_before_the_first_embed_and_then_only_what_is_searched(box, server):
     config = configure(box, server.url)
     two_collections = f"/w'}}\n  other: {{path: '{box.root}/other'}}\nmodels"
