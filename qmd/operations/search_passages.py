@@ -75,7 +75,9 @@ def rank(
 
 
 def _asks_for_transcripts(index: Index, options: PassageOptions) -> bool:
-    """To name their collection is to ask for the raw layer."""
+    """To name their collection, or to have no other, is to ask for the raw layer."""
+    if not index.note_collections:
+        return True
     named = index.scope(options["collections"]) if options["collections"] else ()
     return any(index.collections[name].transcripts for name in named)
 

@@ -61,6 +61,12 @@ def test_a_verb_does_not_wait_for_new_transcripts(added, folder):
     assert added.files("walrus") == ["memory/2026-12-23.md"]
 
 
+def test_an_index_of_nothing_but_transcripts_is_searched_unasked(box, folder):
+    (box.root / "memory").rmdir()
+    box.ok("collection", "add", folder, "--transcripts")
+    assert "amber flange" in box.recalled("amber flange")
+
+
 def test_transcripts_that_were_added_elsewhere_do_not_stop_a_workspace(box, folder):
     box.configure(f"collections:\n  past: {{path: '{folder}', transcripts: true}}\n")
     box.write("MEMORY.md", "The teapot is blue.")
