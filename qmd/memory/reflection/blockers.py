@@ -27,6 +27,7 @@ _FIX_KIND = re.compile("complet|breakthrough|fix|solved|success|完成|解决|�
 _ERROR_WORD = re.compile(
     r"\b(?:error(?:s|ed)?|fail(?:s|ed|ing|ures?)?|crash(?:es|ed|ing)?|broken?|exception|traceback|stuck|outage"
     r"|time[sd]? ?out|(?:is|was|went) down|not working|(?:does|did|would)(?: not|n't) work)\b"
+    r"|\b(?:connection (?:refused|reset)|permission denied|out of memory|(?:HTTP|returns|returned) 5\d\d)\b"
     r"|报错|出错|错误|失败|崩溃|崩了|挂了(?!\w)|超时|故障|异常|卡[住在死]|宕机|[连装]不上|打不开",
     re.IGNORECASE,
 )
@@ -46,7 +47,11 @@ _FIX_WORD = re.compile(
     r"|修好|修复了|已修复|解决了|已解决|已?恢复(?:了|正常)|成功|通过了",
     re.IGNORECASE,
 )
-_NO_FIX = re.compile(r"(?:\b(?:not|never)|n't)\s+(?:\w+\s+)?(?:fixed|(?:re)?solved)|[没未不]\w{0,2}(?:修好|成功)", re.I)
+_NO_FIX = re.compile(
+    r"(?:\b(?:not|never|no longer)|n't)\s+(?:\w+\s+)?(?:fixed|(?:re)?solved|work|pass|succeed)\w*|\d+ passed"
+    r"|[没未不]\w{0,2}(?:修好|成功)",
+    re.IGNORECASE,
+)
 _CODE = re.compile(
     r"(?<![A-Za-z0-9_])(?:[A-Z]\w*(?:Error|Exception)|E(?:CONN|NO|ACCES|ADDR|TIMED|PERM|PIPE)[A-Z]*"
     r"|E(?:RR)?_[A-Z0-9_]+|(?:E|TS|ORA-)\d{3,5})(?![A-Za-z0-9_])"

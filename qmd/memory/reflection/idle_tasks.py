@@ -22,10 +22,10 @@ _ITEM_GIVEN_UP = timedelta(days=30)
 _SHARED_BY_A_MENTION = 0.5
 _TASK_LINE = re.compile(
     r"(?:[\[【](?:active|pending|blocked|进行中|待办|阻塞)[\]】]\s*(?:(?:Processing|Decision)\s*[:：])?"
-    r"|active_task\s*[=:：]|\*\*User said:\*\*)\s*[\"“]?(?P<task>[^\s<\"“].*?)[\"”]?$",
+    r"|active_task\s*[=:：]|\*\*User said:\*\*)\s*[\"“]?(?P<task>[^\s\"“].*?)[\"”]?$",
     re.IGNORECASE | re.MULTILINE,
 )
-_NO_TASK = re.compile(r"\W*(?:none|null|idle|n/a|无|暂无)?\W*", re.IGNORECASE)
+_NO_TASK = re.compile(r"\W*(?:none|null|idle|n/a|无|暂无|<.*>)?\W*", re.IGNORECASE)
 
 
 class _Task(NamedTuple):

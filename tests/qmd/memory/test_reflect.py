@@ -64,6 +64,8 @@ def test_a_new_brain_is_silent(box):
     "reports",
     [
         ["The Atlas image build failed", "Atlas image build broke again", "Still stuck: the Atlas image build fails"],
+        ["The scanner is not working", "The scanner is not working again", "The scanner is still not working"],
+        ["Checkout tests: 2 failed, 40 passed"] * 3,
         ["订单服务构建失败", "订单服务构建又失败了", "订单服务的构建第三次报错"],
         ["Upload gave ECONNRESET", "同步时出现 ECONNRESET", "The mirror answers ＥＣＯＮＮＲＥＳＥＴ"],
     ],
@@ -205,6 +207,11 @@ def test_the_task_at_hand_is_idle_after_a_day(box, path, text, task, mention):
     assert task in cited_lines(box, trigger)[0]
     box.ok("memory", "event", mention)
     assert not fired(box, "TASK_CHECK", "micro")
+
+
+def test_an_empty_stack_is_no_task(box):
+    write_aged(box, ".brain/WORKING.md", "1. [active] Processing: <task>\n2. [pending] Decision: 无\n", days=3)
+    assert reflect(box)["triggers"] == []
 
 
 def test_an_open_item_is_idle_after_a_week(box):
