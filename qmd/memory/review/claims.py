@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from functools import cached_property, lru_cache
+from operator import add
 
 from indexer.notes.entry import HEADING_SEPARATOR, Entry
 from indexer.notes.omissions import shown_text
@@ -18,6 +19,7 @@ _BOOKKEEPING_COLUMNS = ("Confidence", "Evidence Count", "Updated", "Last Verifie
 _OPENING = re.compile(r"^[\s>*+-]*(?:\d+[.)]\s)?(?:\[[^\]]*\d[^\]]*\]|\d\d?:\d\d(?::\d\d)?(?=\s))?")
 _DATE = re.compile(r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?")
 _TAG = re.compile(r"(?<!\S)#[^\W\d]\S*")
+_BETWEEN_PARTICLES = re.compile("[^的了是在]+")
 _NUMBER = re.compile(r"\d+(?:[.:,]\d+)*")
 _WEEKDAY = re.compile(stopwords.WEEKDAYS)
 _CHANGE = re.compile(stopwords.TELLING_OF_A_CHANGE)
@@ -33,11 +35,16 @@ _PAST = re.compile(r"\b(?:was|were|had|went|did)\b|昨[天晚]|当时|刚才")
 _LABEL = re.compile(r"([^:,.;。]{1,40}?)(?<!\d):(?!//)|([^:,.;。]{1,40}?):\s")
 _CLAUSE = r"[^,;()。]{1,30}"
 _FORMER = re.compile(
-    rf"\bfrom (?!now|today|tomorrow|here|this|next){_CLAUSE}?(?= to )|\S+ ?(?=→|->)"
+    rf"\bfrom (?!now|today|tomorrow|here|this|next){_CLAUSE}?(?= to )|[^\s,;()。]{{1,12}} ?(?=→|->)"
     r"|\b(?:instead of|rather than|replacing|no longer|used to be|previously|formerly|(?:up|down) from)(?: \S+){1,2}"
     rf"|\(was {_CLAUSE}|[从由](?![今明现下]){_CLAUSE}?(?=[改换迁搬挪调升降涨减增提缩延切])"
     rf"|(?:不再|取代|代替|原来|原先|以前){_CLAUSE}|(?<=[,;。])[^,;。]{{1,6}}(?=不用?再)"
 )
+_MAY_NAME_A_FORMER = re.compile(
+    "from |→|->|instead of|rather than|replacing|no longer|used to|previously|formerly|was "
+    "|[从由]|不用?再|取代|代替|原[来先]|以前"
+)
+"""Far quicker than `_FORMER`, which few lines match."""
 _INCOMING = re.compile(
     r"(?:\b(?:switch|mov|chang|migrat|renam|upgrad|downgrad)\w+ (?:\S+ ){0,6}?to |→ ?|-> ?"
     r"|[改换迁搬挪][用成为到至发走叫] ?)(?:the |an? )?([^\s,;()。]+)"
@@ -49,8 +56,8 @@ def _terms_in(text: str) -> list[str]:
     terms: list[str] = []
     for unit in units(_NO_TERM.sub(" ", text)):
         if is_cjk(unit):
-            for run in re.findall("[^的了是在]+", unit):
-                terms += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+            for run in _BETWEEN_PARTICLES.findall(unit):
+                terms += list(map(add, run, run[1:])) or [run]
         elif unit.lower() not in stopwords.ENGLISH:
             terms += [term for term in word_terms(unit)[0] if not term.isdigit()]
     return terms
@@ -82,7 +89,7 @@ def _plain_text(entry: Entry) -> str:
         text = ": ".join(filter(None, [label, ", ".join(rest)]))
     text = _OPENING.sub("", fold(UNVERIFIED.sub("", text)).lower())
     text = _TAG.sub("", _DATE.sub(" ", text))
-    return " ".join(re.sub("[*`]", "", text).split())
+    return " ".join(text.replace("*", "").replace("`", "").split())
 
 
 class Claim:
@@ -97,6 +104,8 @@ class Claim:
 
     @cached_property
     def _current(self) -> str:
+        if not _MAY_NAME_A_FORMER.search(self.text):
+            return self.text
         return _FORMER.sub(" ", self.text)
 
     @cached_property
@@ -136,6 +145,8 @@ class Claim:
     @cached_property
     def former(self) -> frozenset[str]:
         """The terms and values that it says no longer hold, as "Redis" in "moved from Redis to PostgreSQL"."""
+        if self._current == self.text:
+            return frozenset()
         words = " ".join(_FORMER.findall(self.text))
         return (_values_in(words) - self.values) | (frozenset(_terms_in(words)) - self.terms)
 
@@ -175,6 +186,10 @@ class Claim:
         weekdays = {value for value in self.values if value.isalpha()}
         return bool(other.values) and other.values <= self.values and not weekdays
 
+    def values_unlike(self, other: "Claim") -> int:
+        """How many values the other has in place of its own. With several, they are more likely two records."""
+        return min(len(self.values - other.values), len(other.values - self.values))
+
     def retires(self, other: "Claim") -> bool:
         """Whether it names something that the other holds as no longer so."""
-        return not self.former.isdisjoint(other.values | other.terms)
+        return not (self.former.isdisjoint(other.values) and self.former.isdisjoint(other.terms))

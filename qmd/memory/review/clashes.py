@@ -35,6 +35,7 @@ _SIMILAR_WORDS = 0.5
 _ANOTHER_WORD = -1.0
 _ANOTHER_VALUE = -1.0
 _NO_NUMBER_IN_COMMON = -2.0
+_EACH_FURTHER_VALUE = -2.5
 _UNDER_OTHER_SUBJECTS = -2.0
 
 
@@ -56,9 +57,10 @@ def clashes(facts: Sequence[Line], vectors: Floats) -> Iterator[Pair]:
             verdict = _by_meaning(first, second, float(vectors[earlier] @ vectors[later]) - alike)
         if verdict is None or _are_side_by_side(first, second, fields):
             continue
-        if verdict.odds < _SAME_WORDS and _have_other_subjects(first, second):
-            verdict = verdict._replace(odds=verdict.odds + _UNDER_OTHER_SUBJECTS)
-        yield Pair(verdict.kind, first, second, verdict.odds)
+        odds = verdict.odds + _EACH_FURTHER_VALUE * max(first.claim.values_unlike(second.claim) - 1, 0)
+        if _have_other_subjects(first, second):
+            odds += _UNDER_OTHER_SUBJECTS
+        yield Pair(verdict.kind, first, second, odds)
 
 
 def _candidates(facts: Sequence[Line], vectors: Floats) -> Iterator[tuple[int, int]]:
@@ -80,7 +82,7 @@ def _are_side_by_side(first: Line, second: Line, fields: set[str]) -> bool:
     one = first.claim
     other = second.claim
     swapped_at = _place_of_the_one_other_word(one, other)
-    if swapped_at == 0 or (swapped_at and _differ_in_value(one, other)):
+    if swapped_at == 0 or (swapped_at and one.values_unlike(other)):
         return True
     if first.section == second.section:
         return bool(one.label and other.label and one.label != other.label)
@@ -120,10 +122,6 @@ def _place_of_the_one_other_word(first: Claim, second: Claim) -> int | None:
     return before
 
 
-def _differ_in_value(first: Claim, second: Claim) -> bool:
-    return bool(first.values - second.values and second.values - first.values)
-
-
 def _by_words(first: Claim, second: Claim) -> _Verdict | None:
     if first.label and first.label == second.label and first.terms != second.terms:
         if first.terms < second.terms or second.terms < first.terms:
@@ -145,7 +143,7 @@ def _by_words(first: Claim, second: Claim) -> _Verdict | None:
 
 
 def _kind_of_clash(first: Claim, second: Claim) -> Kind:
-    if _differ_in_value(first, second) or first.is_negated != second.is_negated:
+    if first.values_unlike(second) or first.is_negated != second.is_negated:
         return "conflict"
     return "duplicate"
 
@@ -161,7 +159,7 @@ def _by_meaning(first: Line, second: Line, margin: float) -> _Verdict | None:
     if one.heading_terms & other.heading_terms:
         margin -= _FROM_THE_HEADINGS
     odds = min(_LIKENESS * margin, _MOST_BY_MEANING)
-    if _differ_in_value(one, other):
+    if one.values_unlike(other):
         if one.kinds and other.kinds and first.in_cjk == second.in_cjk and one.kinds.isdisjoint(other.kinds):
             return None
         odds += _ANOTHER_VALUE

@@ -29,8 +29,11 @@ class LogWords:
             for term in logs[place].claim.terms:
                 self._holders[term].append(place)
         count = max(len(logs), _FEWEST_LINES)
-        self._worth = {term: math.log(count / (len(places) + 1)) for term, places in self._holders.items()}
         self._most_worth = math.log(count / 2)
+        self._worth: defaultdict[str, float] = defaultdict(lambda: self._most_worth)
+        for term, places in self._holders.items():
+            self._worth[term] = math.log(count / min(len(places) + 1, count))
+        self._totals: dict[frozenset[str], float] = {}
         self._events: list[frozenset[str]] = []
         for _, grouped in groupby(logs, _event_of):
             lines = list(grouped)
@@ -40,15 +43,14 @@ class LogWords:
                 self._events += [terms] * len(event)
         self._lengths: dict[frozenset[str], float] = {}
 
-    def worth(self, term: str) -> float:
-        return self._worth.get(term, self._most_worth)
-
     def coverage(self, wanted: frozenset[str], held: frozenset[str]) -> float:
         """The share of the wanted terms that are held, by their worth."""
         shared = wanted & held
         if not shared:
             return 0.0
-        return sum(map(self.worth, shared)) / max(sum(map(self.worth, wanted)), 1.0)
+        if wanted not in self._totals:
+            self._totals[wanted] = max(sum(map(self._worth.__getitem__, wanted)), 1.0)
+        return sum(map(self._worth.__getitem__, shared)) / self._totals[wanted]
 
     def holders(self, terms: Iterable[str]) -> set[int]:
         """The newest lines that hold the rarest of these terms."""
@@ -62,9 +64,9 @@ class LogWords:
             event = self._events[place]
             length = self._length(event)
             for term in event:
-                around[term] += self.worth(term) / length
+                around[term] += self._worth[term] / length
         weights = _unit_length(around)
-        for term, weight in _unit_length({term: self.worth(term) for term in terms}).items():
+        for term, weight in _unit_length({term: self._worth[term] for term in terms}).items():
             weights[term] = weights.get(term, 0.0) + weight
         return _unit_length(weights)
 
@@ -73,14 +75,14 @@ class LogWords:
         event = self._events[place]
         product = 0.0
         for term in event.intersection(subject):
-            product += subject[term] * self.worth(term) * _worth_of_a_match(term)
+            product += subject[term] * self._worth[term] * _worth_of_a_match(term)
         return product / self._length(event)
 
     def _length(self, event: frozenset[str]) -> float:
         """It has a floor, or one word shared with a very short event would count for much."""
         if event not in self._lengths:
             floor = math.sqrt(_TERMS_OF_A_SHORT_EVENT) * self._most_worth
-            self._lengths[event] = max(math.hypot(*map(self.worth, event)), floor)
+            self._lengths[event] = max(math.hypot(*map(self._worth.__getitem__, event)), floor)
         return self._lengths[event]
 
 

@@ -127,9 +127,10 @@ class _Search:
         return self._coverage(fact, place) >= _COVERAGE_OF_AN_ECHO
 
     def _restates(self, line: Claim, fact: Claim, coverage: float) -> bool:
-        """The line has most of the fact's words, and not many more."""
-        is_mostly_of_it = self._words.coverage(line.terms, fact.terms) >= _COVERAGE_OF_AN_ECHO
-        return coverage >= _COVERAGE_OF_A_RESTATEMENT and is_mostly_of_it
+        """The line has one other value, most of the fact's words, and not many more."""
+        if coverage < _COVERAGE_OF_A_RESTATEMENT or fact.values_unlike(line) != 1:
+            return False
+        return self._words.coverage(line.terms, fact.terms) >= _COVERAGE_OF_AN_ECHO
 
     def pairs(self) -> Iterator[Pair]:
         closest = np.zeros(len(self._logs), np.float32)
@@ -157,7 +158,7 @@ class _Search:
             if claim.values and claim.agrees_with(line) and not line.retires(claim):
                 continue
             change = line.change
-            if line.retires(claim) or (has_another_value and self._restates(line, claim, coverage)):
+            if line.retires(claim) or self._restates(line, claim, coverage):
                 change = 1.0
             weighted_terms = weighted_terms or self._words.subject(claim.terms | claim.heading_terms, subject.echoes)
             signals = {
