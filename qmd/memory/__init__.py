@@ -12,10 +12,11 @@ from qmd.memory.registry import VERBS as VERBS
 from qmd.memory.registry import Reply
 from qmd.memory.registry import Verb as Verb
 from qmd.memory.verbs.archiving import archive
+from qmd.memory.verbs.booting import boot
 from qmd.memory.verbs.brain import decay, entity, event, fact, relation
 from qmd.memory.verbs.contexts import load, recall, sparks
 from qmd.memory.verbs.daily import daily_append, daily_get, day, longterm_append, longterm_search, save, time_context
-from qmd.memory.verbs.dory import active, boot, done, hold, release, stage
+from qmd.memory.verbs.dory import active, done, hold, release, stage
 from qmd.memory.verbs.exchange import export, import_notes
 from qmd.memory.verbs.queue import approve, expire, pending, propose, reject
 from qmd.memory.verbs.reflection import reflect

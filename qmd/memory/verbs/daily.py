@@ -121,7 +121,7 @@ def longterm_append(workspace: Workspace, content: Annotated[str, "What to keep 
     return _append(workspace, _long_term_path(workspace), content)
 
 
-def _notes_of(workspace: Workspace, span: Span) -> list[str]:
+def notes_of(workspace: Workspace, span: Span) -> list[str]:
     """The notes named for those days, oldest first. A day's log has the shortest path, so it leads."""
 
     def day_of(path: str) -> Date | None:
@@ -138,7 +138,7 @@ def _notes_of(workspace: Workspace, span: Span) -> list[str]:
 
 def _read_days(workspace: Workspace, when: str | None) -> Reply:
     span = read_span(when or workspace.today, workspace.today)
-    notes = _notes_of(workspace, span)
+    notes = notes_of(workspace, span)
     texts: dict[str, str] = {}
     room = _DAY_CHARS
     for path in notes:

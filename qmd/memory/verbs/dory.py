@@ -1,13 +1,11 @@
 """The `state/` files that carry an agent across a reset: holds, the current task, drafts and decisions."""
 
 import re
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from indexer.errors import QmdError
 from indexer.notes.stamps import line_stamp
-from indexer.text.token_cost import count_tokens, fitting_length
-from qmd.config.layouts import ACTIVE, DECISIONS, DORY, HOLD, LONG_TERM, RECENT_WORK, STAGING, TITLES
-from qmd.index.filters import check_count
+from qmd.config.layouts import ACTIVE, DORY, HOLD, RECENT_WORK, STAGING, TITLES
 from qmd.memory import plaintext
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
@@ -16,7 +14,6 @@ from qmd.memory.workspace import Workspace
 
 Session = Annotated[str, "The conversation that this comes from."]
 
-_NO_BUDGET = 2**31
 _TASK_CHARS = 120
 _INSTRUCTION = "Current Instruction"
 _USER_SAID = re.compile(r'^\*\*User said:\*\* *["“]?(.*?)["”]?$', re.MULTILINE)
@@ -43,40 +40,18 @@ def _count_items(text: str) -> int:
     return sum(map(_is_item, text.split("\n"))) or len(re.findall(r"^#{2,3} .*\n+[^#\n]", text, re.MULTILINE))
 
 
-@verb(tool=True, layout=DORY)
-def boot(
-    workspace: Workspace,
-    *,
-    shared: Annotated[bool, "Leave out MEMORY.md, as in a conversation that others can read."] = False,
-    budget: Annotated[int | None, "The most tokens of the files to return; the later ones are cut first."] = None,
-) -> Reply:
-    """Start a conversation: holds, the task, decisions, recent work and MEMORY.md, then the status line."""
-    check_count("the budget", budget)
-    paths = [HOLD, ACTIVE, DECISIONS, RECENT_WORK]
-    if not shared:
-        paths.append(LONG_TERM)
-    texts = {path: _covered_text(workspace, path) for path in paths}
-    holds = _count_items(texts[HOLD])
-    drafts = _count_items(_covered_text(workspace, STAGING))
-    status = f"📋 Boot: ACTIVE={_task_in(texts[ACTIVE])} | HOLD={holds} items | STAGING={drafts} drafts"
-    parts = []
-    room = budget or _NO_BUDGET
-    for path, text in texts.items():
-        kept = text[: fitting_length(text, max(room, 0))]
-        room -= count_tokens(kept)
-        if kept != text:
-            workspace.index.warn(f"{path} was cut to fit the budget", "cut")
-        placeholder = "…" if text else "(empty)"
-        parts.append(f"=== {path} ===\n{kept or placeholder}")
-    return Reply("\n\n".join([*parts, status]), {"status": status, "files": paths, "holds": holds, "drafts": drafts})
+class Status(NamedTuple):
+    status: str
+    holds: int
+    drafts: int
 
 
-def _covered_text(workspace: Workspace, path: str) -> str:
-    try:
-        return workspace.index.masker.cover((workspace.read(path) or "").strip())
-    except QmdError as error:
-        workspace.index.warn(str(error))
-        return ""
+def status_of(hold_text: str, active_text: str, staging_text: str) -> Status:
+    """The line that ends `boot`, and its counts."""
+    holds = _count_items(hold_text)
+    drafts = _count_items(staging_text)
+    line = f"📋 Boot: ACTIVE={_task_in(active_text)} | HOLD={holds} items | STAGING={drafts} drafts"
+    return Status(line, holds, drafts)
 
 
 def _task_in(active_text: str) -> str:

@@ -1,0 +1,152 @@
+"""What an agent reads at the start of a conversation, for whichever layouts the workspace has."""
+
+from datetime import timedelta
+from typing import Annotated, NamedTuple
+
+from indexer.errors import QmdError
+from indexer.notes import layers
+from indexer.text.token_cost import count_tokens, fitting_length
+from qmd.config.layouts import (
+    ACTIVE,
+    CORE,
+    DECISIONS,
+    DORY,
+    HOLD,
+    LONG_TERM,
+    RECENT_WORK,
+    STAGING,
+    TREE_INDEX,
+    WORKING,
+)
+from qmd.index.filters import check_count
+from qmd.memory.registry import Reply, verb
+from qmd.memory.verbs import dory
+from qmd.memory.verbs.daily import notes_of
+from qmd.memory.workspace import Workspace
+from retrieval.timeexpr import Span
+
+_NO_BUDGET = 2**31
+_STATE = (HOLD, ACTIVE, DECISIONS, RECENT_WORK)
+_LASTING = (CORE, TREE_INDEX, LONG_TERM)
+_NOTHING = "There is nothing to start from: no log of today or yesterday, and no long-term memory."
+
+
+class _Section(NamedTuple):
+    path: str
+    text: str
+    start_line: int = 1
+    is_cut: bool = False
+    is_a_log: bool = False
+
+    @property
+    def end_line(self) -> int:
+        return self.start_line + self.text.count("\n")
+
+    def printed(self) -> str:
+        if not self.text:
+            return f"=== {self.path} ===\n{'…' if self.is_cut else '(empty)'}"
+        if self.is_cut:
+            return f"=== {self.path} ===\n{self.text}\n(cut to lines {self.start_line}-{self.end_line})"
+        return f"=== {self.path} ===\n{self.text}"
+
+    def to_json(self) -> dict[str, object]:
+        return {"path": self.path, "startLine": self.start_line, "endLine": self.end_line}
+
+    @property
+    def tokens(self) -> int:
+        return count_tokens(f"{self.printed()}\n\n")
+
+
+@verb(tool=True)
+def boot(
+    workspace: Workspace,
+    *,
+    shared: Annotated[bool, "Leave out the long-term memory, as in a conversation that others can read."] = False,
+    budget: Annotated[int | None, "The most tokens of the files to return. Holds and the task are cut last."] = None,
+) -> Reply:
+    """Start a conversation: holds and the task, or else today's and yesterday's logs, and the long-term memory."""
+    check_count("the budget", budget)
+    room = budget or _NO_BUDGET
+    state = [_read(workspace, path) for path in _STATE]
+    lasting = []
+    if not shared:
+        lasting = [_read(workspace, path) for path in _LASTING]
+    working = _read(workspace, WORKING)
+    counts = dory.status_of(state[0].text, state[1].text, _read(workspace, STAGING).text)
+    if workspace.has_layout(DORY):
+        others = [note for note in (working, *lasting) if note.path == LONG_TERM or _says_something(note)]
+        sections = _in_order(state + others, room)
+        text = "\n\n".join([*(section.printed() for section in sections), counts.status])
+    else:
+        logs = [_read(workspace, path)._replace(is_a_log=True) for path in _latest_logs(workspace)]
+        sections = _sharing(list(filter(_says_something, [*state, working, *logs, *lasting])), room)
+        text = "\n\n".join(section.printed() for section in sections if section.text)
+    for section in sections:
+        if section.is_cut:
+            workspace.index.warn(f"{section.path} was cut to fit the budget", "cut")
+    files = [section.path for section in sections]
+    shown = [section.to_json() for section in sections if section.text]
+    return Reply(text if sections else _NOTHING, {**counts._asdict(), "files": files, "shown": shown})
+
+
+def _read(workspace: Workspace, path: str) -> _Section:
+    try:
+        text = workspace.index.masker.cover(workspace.read(path) or "").rstrip()
+    except QmdError as error:
+        workspace.index.warn(str(error))
+        text = ""
+    blank_start = text[: len(text) - len(text.lstrip())]
+    return _Section(path, text.lstrip(), 1 + blank_start.count("\n"))
+
+
+def _says_something(note: _Section) -> bool:
+    """A new note has only its title."""
+    is_only_a_title = note.text.startswith("# ") and "\n" not in note.text
+    return bool(note.text) and not is_only_a_title
+
+
+def _latest_logs(workspace: Workspace) -> list[str]:
+    """Today's and yesterday's, wherever in the memory they lie."""
+    rules = workspace.index.config.layer_rules
+    logs = []
+    for day in (workspace.today, workspace.today - timedelta(1)):
+        for path in notes_of(workspace, Span(day, day)):
+            is_episodic = layers.layer_of(workspace.notes, path, dated=True, custom=rules) == layers.EPISODIC
+            if is_episodic and layers.is_memory(workspace.notes, path, rules):
+                logs.append(path)
+                break
+    return logs
+
+
+def _in_order(notes: list[_Section], room: int) -> list[_Section]:
+    """Each takes what it needs, and leaves the rest to those after it."""
+    sections = []
+    for note in notes:
+        kept = note.text[: fitting_length(note.text, max(room, 0))]
+        room -= count_tokens(kept)
+        sections.append(note._replace(text=kept, is_cut=kept != note.text))
+    return sections
+
+
+def _sharing(notes: list[_Section], room: int) -> list[_Section]:
+    """Equal shares, so that one long note cannot crowd out the others. What a short one leaves goes to the rest."""
+    fitted = {}
+    for note in sorted(notes, key=lambda each: each.tokens):
+        share = room // (len(notes) - len(fitted))
+        fitted[note.path] = _within(note, share)
+        room -= fitted[note.path].tokens
+    return [fitted[note.path] for note in notes]
+
+
+def _within(note: _Section, tokens: int) -> _Section:
+    """Whole lines where there is room for one. A log's latest lines matter most."""
+    if note.tokens <= tokens:
+        return note
+    frame = note._replace(text="…", start_line=note.end_line, is_cut=True)
+    room = max(tokens - frame.tokens, 0)
+    if not note.is_a_log:
+        kept = note.text[: fitting_length(note.text, room)]
+        return note._replace(text=(kept.rpartition("\n")[0] or kept).rstrip(), is_cut=True)
+    kept = note.text[len(note.text) - fitting_length(note.text[::-1], room) :]
+    kept = (kept.partition("\n")[2] or kept).lstrip("\n")
+    return note._replace(text=kept, start_line=note.end_line - kept.count("\n"), is_cut=True)

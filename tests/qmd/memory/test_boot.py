@@ -1,0 +1,56 @@
+"""`memory boot` outside the dory layout, which test_weeks.py covers."""
+
+import re
+
+import pytest
+
+from indexer.text.token_cost import count_tokens
+from tests.helpers import TOKEN
+
+TODAY, YESTERDAY = "memory/2026-12-23.md", "memory/2026-12-22.md"
+
+
+def titles(text):
+    return re.findall(r"^=== (.*) ===$", text, re.MULTILINE)
+
+
+def test_a_daily_workspace_starts_with_two_logs_and_the_long_term_memory(box):
+    box.write("MEMORY.md", f"- The kiln's token is {TOKEN}\n")
+    box.write(TODAY, "- Fired the kiln.\n")
+    box.write("memory/2026-12-23-chat.md", "user: hello\n")
+    box.write("memory/2026/2026-12-22.md", "- 买了釉料。\n".encode("utf-16"))
+    box.write("memory/2026-12-21.md", "- Swept.\n")
+    box.write("reports/2026-12-22.md", "- Sales.\n")
+    text = box.ok("memory", "boot").out
+    assert titles(text) == [TODAY, "memory/2026/2026-12-22.md", "MEMORY.md"]
+    assert ("买了釉料" in text, TOKEN in text, "(empty)" in text, "Boot:" in text) == (True, False, False, False)
+    assert "MEMORY.md" not in box.ok("memory", "boot", "--shared").out
+
+
+def test_new_and_private_notes_make_no_sections(box):
+    box.ok("init", "--layout", "daily")
+    box.write(TODAY, "---\nprivate: true\n---\n- Saw the doctor.\n")
+    assert box.ok("memory", "boot").out.startswith("There is nothing to start from")
+
+
+@pytest.mark.parametrize("budget", [80, 300, 1000])
+@pytest.mark.parametrize("line", ["- Did the thing number {}.", "- 做了第 {} 件事。"])
+def test_long_notes_share_the_budget_and_a_log_keeps_its_end(box, budget, line):
+    lines = [line.format(number) for number in range(1, 501)]
+    for path in (TODAY, YESTERDAY, "MEMORY.md"):
+        box.write(path, "\n" + "\n".join(lines) + "\n")
+    reply = box.json("memory", "boot", "--budget", budget)
+    assert 0.7 * budget < count_tokens(reply["text"]) <= budget
+    today, yesterday, lasting = reply["shown"]
+    assert (today["endLine"], yesterday["endLine"], lasting["startLine"]) == (501, 501, 2)
+    for each in reply["shown"]:
+        shown = "\n".join(lines[each["startLine"] - 2 : each["endLine"] - 1])
+        assert f"=== {each['path']} ===\n{shown}\n(cut to lines" in reply["text"]
+    assert reply["warningCodes"] == ["cut"] * 3
+
+
+@pytest.mark.parametrize(("layout", "path"), [("tree", "00-CORE.md"), ("brain", ".brain/WORKING.md")])
+def test_other_layouts_start_with_their_own_notes(box, layout, path):
+    box.ok("init", "--layout", layout)
+    box.write(path, "# Title\n\n- Glaze the bowls.\n")
+    assert titles(box.ok("memory", "boot").out) == [path]
