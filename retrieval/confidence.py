@@ -101,7 +101,7 @@ def of_an_answer(evidence: Evidence, margins: Margins, hits: list[Hit], unknown_
     """From 0 to 1. A memory may know much of the boiler, and still not its make."""
     asked = evidence.question.text
     is_in_other_language = _is_answered_in_another_language(evidence, margins, hits[0])
-    unknown_share = 0.0 if is_in_other_language else _words_in(" ".join(unknown_terms)) / max(_words_in(asked), 1)
+    unknown_share = 0.0 if is_in_other_language else words_in(" ".join(unknown_terms)) / max(words_in(asked), 1)
     knows_the_subject = of_the_subject(evidence, margins, is_in_other_language=is_in_other_language)
     ceiling = min(knows_the_subject, _FAIR if unknown_share else 1.0)
     if margins.cosine is None or margins.logit is None:
@@ -113,7 +113,7 @@ def of_an_answer(evidence: Evidence, margins: Margins, hits: list[Hit], unknown_
         + _UNKNOWN_SHARE * min(unknown_share, 1.0)
         + _OTHER_LANGUAGE * is_in_other_language
         # No one line answers all of a long question, so the reranker scores its answers lower.
-        + _FOR_EACH_WORD * min(max(_words_in(asked), _FEWEST_WORDS), _MOST_WORDS)
+        + _FOR_EACH_WORD * min(max(words_in(asked), _FEWEST_WORDS), _MOST_WORDS)
     )
     floor = _FAIR if not unknown_terms and _holds_every_term(evidence, hits) else _WORTH_A_GUESS
     return min(max(_likelihood(odds), floor), ceiling)
@@ -126,7 +126,7 @@ def _is_answered_in_another_language(evidence: Evidence, margins: Margins, best:
     return evidence.match < _STRAY_MATCH or margins.logit is None or margins.logit > _PLAUSIBLE_LOGIT
 
 
-def _words_in(text: str) -> float:
+def words_in(text: str) -> float:
     """Those that tell of its subject. A Chinese word has about two characters."""
     for word in stopwords.CHINESE:
         text = text.replace(word, " ")
