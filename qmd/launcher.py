@@ -4,25 +4,42 @@ import os
 import sys
 import time
 
+from qmd.argv import command_words
 from qmd.resident import client, wire
 
 
 def main() -> None:
     started = time.monotonic()
+    argv = sys.argv[1:]
+    run = _run_hook if command_words(argv)[:1] == ["hook"] else _run
+    # Everything is written and committed. Unloading models, or waiting for one that a deadline left, would only delay.
+    os._exit(run(argv, started))
+
+
+def _run(argv: list[str], started: float) -> int:
     try:
-        outcome = client.run(sys.argv[1:], started)
+        outcome = client.run(argv, started)
         if outcome.status is None:
             from qmd.cli.run_local import run_here
 
-            outcome.status = run_here(sys.argv[1:], started, outcome)
+            outcome.status = run_here(argv, started, outcome)
         wire.write_all(1, outcome.output)
-        status = outcome.status
     except KeyboardInterrupt:
-        status = 130
+        return 130
     except BrokenPipeError:  # as in `qmd search … | head -1`
-        status = 141
+        return 141
     except OSError as error:
         wire.write_all(2, f"cannot write the output: {error.strerror}\n".encode())
-        status = 1
-    # Everything is written and committed. Unloading models, or waiting for one that a deadline left, would only delay.
-    os._exit(status)
+        return 1
+    return outcome.status
+
+
+def _run_hook(argv: list[str], started: float) -> int:
+    """No fault of ours may stand between a user and their agent, so the status is always 0."""
+    try:
+        from qmd.cli.run_hook import with_input
+
+        _run(with_input(argv, started), started)
+    except Exception as error:
+        wire.write_all(2, f"{error}\n".encode(errors="replace"))
+    return 0

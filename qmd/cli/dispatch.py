@@ -14,6 +14,7 @@ _MODULES = {
     "indexing": ("update", "embed", "pull", "cleanup", "status", "doctor", "init", "trust"),
     "collections": ("collection", "context"),
     "agents": ("mcp", "setup", "skill", "daemon"),
+    "hook": ("hook",),
     "evaluation": ("eval", "bench"),
     "memory": ("memory",),
 }

@@ -18,7 +18,7 @@ from indexer.store.cover import Cover, as_written
 from indexer.store.schema import OlderFormatError
 from qmd.config import trust
 from qmd.config.environment import Environment
-from qmd.config.layouts import CONVENTIONS
+from qmd.config.layouts import CONVENTIONS, LOGS, has_workspace_mark
 from qmd.config.loading import Config, load_config
 from qmd.config.location import find_workspace, is_redirected, locate
 from qmd.secrets.masking import Masker
@@ -196,6 +196,15 @@ class Index:
         """Whether a collection of notes holds the folder, or a part of it."""
         roots = [Path(each.root).resolve() for each in self.declared.of_notes]
         return any(root.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(root) for root in roots)
+
+    def has_a_memory(self) -> bool:
+        """Stricter than `adopt_workspace`, for a caller that nobody asked: source code may be called `memory` too."""
+        if self.collections or self.environment.get("QMD_WORKSPACE"):
+            return True
+        folder = find_workspace(self.environment)
+        if folder is None:
+            return False
+        return has_workspace_mark(folder) or any(note.stem != "README" for note in (folder / LOGS).rglob("*.md"))
 
     def adopt_workspace(self) -> None:
         """With no collection of notes anywhere, set up the memory workspace that the caller stands in."""

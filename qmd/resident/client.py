@@ -12,7 +12,7 @@ TYPE_CHECKING = False  # importing `typing` would delay every command
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_NEED_MODELS = {"query", "deep-search", "vsearch", "vector-search", "embed", "memory_search"}
+_NEED_MODELS = {"query", "deep-search", "vsearch", "vector-search", "embed", "memory_search", "hook"}
 _VERBS_THAT_NEED_MODELS = {"search", "recall", "load", "sparks", "longterm_search", "review"}
 _FASTER_IF_RUNNING = {"search", "update", "memory_get"}
 _COMMANDS = frozenset(("memory", *_NEED_MODELS, *_VERBS_THAT_NEED_MODELS, *_FASTER_IF_RUNNING))

@@ -1,0 +1,56 @@
+"""Running `qmd hook` for a client. Its user waits meanwhile, and some exit statuses would block their prompt."""
+
+import _thread
+import os
+import sys
+import time
+
+from indexer.errors import QmdError
+from qmd.argv import COMMON_FLAGS, Split
+from qmd.hooks.payload import read_payload
+from qmd.resident.wire import write_all
+
+_SECONDS = {"prompt": 2.0, "start": 5.0}
+_STARTING_AND_LEAVING = 0.15
+"""Python's own, which our clock does not see."""
+_AFTER_THE_MODELS = 0.35
+"""Time enough to answer from keywords, should the resident process be late."""
+_SHORTEST_SEARCH = 0.01
+
+
+def with_input(argv: list[str], started: float) -> list[str]:
+    """The arguments, with what came on stdin and a deadline. From here on, the process ends when its time is up."""
+    split = Split(argv, COMMON_FLAGS)
+    flags = dict(split.flags)
+    event = "".join(split.words[1:2])
+    given = split.words[2:]
+    if event not in _SECONDS or len(given) > 1 or split.unknown or split.lacks_value or flags.keys() & {"-h", "--help"}:
+        return argv  # the command explains its usage
+    seconds = _seconds(flags.get("--deadline") or str(_SECONDS[event])) - _STARTING_AND_LEAVING
+    _thread.start_new_thread(_leave_at, (started + seconds,))
+    payload = read_payload(given[0] if given else _stdin())
+    flags["--deadline"] = str(max(seconds - _AFTER_THE_MODELS, _SHORTEST_SEARCH))
+    words = [word for flag in flags.items() for word in flag if word is not None]
+    return ["hook", event, *words, "--", payload.shortened().to_json()]
+
+
+def _seconds(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise QmdError(f"the deadline must be a number of seconds, not '{text}'") from None
+
+
+def _stdin() -> bytes:
+    if sys.stdin is None or sys.stdin.isatty():
+        return b""
+    return sys.stdin.buffer.read()
+
+
+def _leave_at(moment: float) -> None:
+    """Whatever holds the work up: a slow disk, a lock, or a client that never closes stdin."""
+    time.sleep(max(moment - time.monotonic(), 0))
+    try:
+        write_all(2, b"the hook ran out of time, so nothing was recalled\n")
+    finally:
+        os._exit(0)

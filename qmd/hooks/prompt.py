@@ -1,0 +1,103 @@
+"""Before a prompt: the few lines that bear on it, or nothing."""
+
+import time
+from pathlib import Path
+
+from indexer.store.catalog import Catalog, Filters
+from indexer.text.token_cost import count_tokens
+from qmd.hooks.finding import folder_of_paths
+from qmd.hooks.frame import framed
+from qmd.hooks.given import Given, mark_of
+from qmd.index import freshness
+from qmd.index.filters import make_filters
+from qmd.index.opened import Index
+from qmd.operations import search_passages
+from qmd.operations.recalled import quote_of
+from retrieval import text_form, unasked
+from retrieval.packer import Packer, Passage
+from retrieval.passages import pack
+from retrieval.ranking import Hit
+from retrieval.request import Ranking
+
+BUDGET = 300
+_BESIDE_AN_OLD_LEAD = 2.0
+"""Where the best passage was given before, only one this close to it is worth a reply of its own."""
+_SEARCH_SECONDS = 0.5
+
+
+def recall_for(index: Index, prompt: str, session_id: str) -> str:
+    questions = unasked.questions_in(prompt)
+    if not questions:
+        return ""
+    search_passages.prepare(index)
+    filters = make_filters(index)
+    freshness.catch_up(index, filters.collections)
+    given = Given(index, session_id)
+
+    def work(catalog: Catalog) -> str:
+        scope = _memory_alone(index, catalog, filters)
+        for question in questions:
+            ranking = _convincing_ranking(index, catalog, question, scope)
+            if ranking:
+                return _new_lines(index, catalog, ranking, given)
+            if index.stop_at and time.monotonic() + _SEARCH_SECONDS > index.stop_at:
+                break
+        return ""
+
+    return index.read(work)
+
+
+def _memory_alone(index: Index, catalog: Catalog, filters: Filters) -> Filters:
+    """A workspace's guides and READMEs would match most of what is said about its project."""
+    documents = [document for name in filters.collections for document in catalog.documents(name)]
+    memory = {document.id for document in documents if index.is_memory(document)}
+    workspaces = {document.collection for document in documents if document.id in memory}
+    kept = [each.id for each in documents if each.id in memory or each.collection not in workspaces]
+    if len(kept) == len(documents):
+        return filters
+    return filters._replace(documents=tuple(kept))
+
+
+def _convincing_ranking(index: Index, catalog: Catalog, question: str, scope: Filters) -> Ranking | None:
+    glance = search_passages.rank(index, catalog, question, scope, rerank=False, respell=False)
+    cosine_margin = None
+    if glance.evidence.vector is not None:
+        cosine_margin = index.models.embedder.margin(glance.evidence.closest)
+    if not unasked.is_on_topic(glance, cosine_margin):
+        return None
+    ranking = search_passages.rank(index, catalog, question, scope, respell=False)
+    return ranking if unasked.is_worth_saying(ranking) else None
+
+
+def _new_lines(index: Index, catalog: Catalog, ranking: Ranking, given: Given) -> str:
+    """The reply is chosen first and then thinned, so that asking again does not bring ever weaker hits."""
+    longest_root = max((each.root for each in index.collections.values()), key=count_tokens)
+    budget = BUDGET - count_tokens(framed("\n", Path(longest_root)))
+    chosen = pack(ranking, index.config.settings, budget, search_passages.path_finder(index))
+    old_marks = given.marks()
+    if chosen and mark_of(chosen[0].best.document, chosen[0].best.entry) in old_marks:
+        lowest = chosen[0].best.relevance - _BESIDE_AN_OLD_LEAD
+        chosen = [passage for passage in chosen if passage.best.relevance >= lowest]
+    passages = [part for passage in chosen for part in _new_parts(catalog, passage, old_marks)]
+    if not passages:
+        return ""
+    quotes = [quote_of(search_passages.present(index, catalog, passage, 1.0)) for passage in passages]
+    folder = folder_of_paths(index, {passage.best.document.collection for passage in passages})
+    given.add(mark_of(hit.document, hit.entry) for passage in passages for hit in _hits_in(catalog, passage))
+    return framed(text_form.as_text(text_form.by_file(quotes)), folder)
+
+
+def _new_parts(catalog: Catalog, passage: Passage, old_marks: set[str]) -> list[Passage]:
+    hits = _hits_in(catalog, passage)
+    new = [hit for hit in hits if mark_of(hit.document, hit.entry) not in old_marks]
+    if len(new) == len(hits):
+        return [passage]
+    packer = Packer(passage.tokens, lambda _: passage.path, collapse=False)
+    for hit in new:
+        packer.add(hit)
+    return packer.passages()
+
+
+def _hits_in(catalog: Catalog, passage: Passage) -> list[Hit]:
+    entries = catalog.entries(range(passage.first_id, passage.last_id + 1))
+    return [passage.best._replace(id=each.id, entry=each.entry) for each in entries.values()]

@@ -1,0 +1,52 @@
+"""At the start of a conversation, and after a compaction: what `memory boot` gives."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from indexer.store.catalog import Catalog
+from qmd.hooks.frame import framed
+from qmd.hooks.given import Given, mark_of
+from qmd.index import freshness
+from qmd.index.opened import Index
+from qmd.index.places import places_on_disk
+from qmd.memory import VERBS, Workspace
+from qmd.operations import search_passages
+
+_BUDGET = 2000
+"""Clients cut a hook's output at 10,000 characters, and this many tokens are at most 8,000."""
+_CONTEXT_IS_GONE = ("compact", "clear")
+
+
+def start(index: Index, source: str, session_id: str, *, has_long_term_memory: bool) -> str:
+    """With `has_long_term_memory`, the client loads MEMORY.md by itself."""
+    search_passages.prepare(index)
+    given = Given(index, session_id)
+    if source in _CONTEXT_IS_GONE:
+        given.forget()
+    _load_models(index)
+    workspace = Workspace(index, may_write=False)
+    reply = VERBS["boot"].run(workspace, shared=has_long_term_memory, budget=_BUDGET)
+    freshness.catch_up(index, index.scope())
+    if not reply.data["shown"]:
+        return ""
+    given.add(index.read(lambda catalog: list(_marks(workspace, catalog, reply.data["shown"]))))
+    is_here = workspace.root == index.environment.directory
+    return framed(reply.text, None if is_here else workspace.root)
+
+
+def _load_models(index: Index) -> None:
+    """In the background. They stay in the resident process for the first prompt."""
+    for model in index.models.both:
+        if model.readiness():
+            model.load()
+
+
+def _marks(workspace: Workspace, catalog: Catalog, shown: list[dict[str, Any]]) -> Iterator[str]:
+    for part in shown:
+        for collection, path in places_on_disk(workspace.index, workspace.root / part["path"]):
+            document = catalog.document_at(collection.name, path)
+            if document is None:
+                continue
+            for stored in catalog.entries_of(document.id):
+                if part["startLine"] <= stored.entry.start_line and stored.entry.end_line <= part["endLine"]:
+                    yield mark_of(document, stored.entry)
