@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from tzlocal import get_localzone_name
 
 from indexer.errors import QmdError
+from qmd.config import claude_code
 from qmd.config.environment import Environment
 from qmd.config.layouts import LAYOUTS
 from qmd.config.location import find_workspace
@@ -23,8 +24,13 @@ PLUGIN_ID = "qmd-memory"
 _MCP_CLIENTS = ("claude", "codex", "cursor")
 _INDEX_PLACES = ("QMD_WORKSPACE", "QMD_CONFIG_DIR", "INDEX_PATH")
 _PLACES = (*_INDEX_PLACES, "QMD_MODEL_DIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME")
-_SETTINGS = ("QMD_DAEMON", "QMD_FORCE_CPU", "QMD_TRACK_ACCESS", "QMD_TRUST_LOCAL_CONFIG", "TZ")
+_SETTINGS = ("QMD_AUTO_EMBED", "QMD_DAEMON", "QMD_FORCE_CPU", "QMD_TRACK_ACCESS", "QMD_TRUST_LOCAL_CONFIG", "TZ")
 _MCP_DEADLINE = "20"  # these clients allow a tool a minute or more
+_HOOK_TIMEOUT = 10
+_HOOK_PLACES = {
+    "claude": "~/.claude/settings.json, or .claude/settings.local.json for one project",
+    "codex": "~/.codex/hooks.json. Codex runs the hooks once you have trusted them",
+}
 _OPENCLAW_STEPS = "Run `qmd pull` once, merge this into ~/.openclaw/openclaw.json, and restart the gateway."
 _JOBS = {name: layout.jobs for name, layout in LAYOUTS.items() if layout.jobs}
 
@@ -39,8 +45,14 @@ def command_path() -> str:
     raise QmdError("cannot tell where the qmd command is installed; run `qmd setup` through that command")
 
 
-def instructions(index: Index, target: str, *, legacy: bool, zone: str | None, model: str | None) -> tuple[str, Any]:
+def instructions(
+    index: Index, target: str, *, legacy: bool, zone: str | None, model: str | None, hooks: bool = False
+) -> tuple[str, Any]:
     """Where it goes, and what: text, or a value to print as JSON."""
+    if hooks and (legacy or target not in (*_HOOK_PLACES, "openclaw")):
+        raise QmdError("--hooks is for claude, codex, and openclaw from 2026.8.1")
+    if hooks and target in _HOOK_PLACES:
+        return _hooks(index, target)
     if target == "agents-md":
         return "add these rules to your AGENTS.md", text("agents-rules.md").rstrip()
     if target in _JOBS:
@@ -49,7 +61,7 @@ def instructions(index: Index, target: str, *, legacy: bool, zone: str | None, m
             _jobs(index, target, zone, model),
         )
     if target == "openclaw":
-        return _legacy_openclaw(index) if legacy else _openclaw(index)
+        return _legacy_openclaw(index) if legacy else _openclaw(index, auto_recall=hooks)
     if target not in _MCP_CLIENTS:
         *others, last = "openclaw", *_MCP_CLIENTS, "agents-md", *_JOBS
         raise QmdError(f"unknown target '{target}'; choose {', '.join(others)} or {last}")
@@ -100,6 +112,36 @@ def _index_arguments(index: Index) -> list[str]:
     return ["--index", index.location.name] if index.name else []
 
 
+def _shell_command(index: Index, **own: str) -> str:
+    variables = _carried_variables(index) | own
+    assignments = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
+    return " ".join([*assignments, shlex.join([command_path(), *_index_arguments(index)])])
+
+
+def _hooks(index: Index, client: str) -> tuple[str, Any]:
+    """They name no workspace, so that one set of them serves every project."""
+    events = {}
+    for event, action in (("SessionStart", "start"), ("UserPromptSubmit", "prompt")):
+        hook = {"type": "command", "command": f"{_shell_command(index)} hook {action}", "timeout": _HOOK_TIMEOUT}
+        events[event] = [{"hooks": [hook]}]
+    steps = [f"Run `qmd pull` once, and merge this into {_HOOK_PLACES[client]}.", *_what_hooks_find(index, client)]
+    return "\n".join(steps), {"hooks": events}
+
+
+def _what_hooks_find(index: Index, client: str) -> list[str]:
+    environment = index.environment
+    own_memory = claude_code.memory_folder(environment) if client == "claude" else None
+    if not index.has_a_memory():
+        if own_memory:
+            return [f"In this project the hooks recall from Claude Code's own memory, {own_memory}"]
+        return ["This folder has no memory yet; `qmd init --layout daily` starts one."]
+    lines = [f"In this project the hooks recall from {_served_workspace(index) or 'your collections'}"]
+    if own_memory and not index.covers(own_memory):
+        command = f"qmd update && qmd collection add {shlex.quote(str(own_memory))} --name claude"
+        lines.append(f"Claude Code has a memory of its own here. To recall from that too: {command}")
+    return lines
+
+
 def _mcp_server(index: Index) -> dict[str, Any]:
     variables = {"QMD_DEADLINE": _MCP_DEADLINE, **_carried_variables(index)}
     workspace = _served_workspace(index)
@@ -127,16 +169,20 @@ def _legacy_openclaw(index: Index) -> tuple[str, Any]:
     return f"{_OPENCLAW_STEPS} The deadline fits its limit of 4 s.", {"memory": backend, "env": {"vars": variables}}
 
 
-def _openclaw(index: Index) -> tuple[str, Any]:
+def _openclaw(index: Index, *, auto_recall: bool) -> tuple[str, Any]:
     config: dict[str, Any] = {"command": command_path(), "deadlineSeconds": 10}
     # The plugin gives each workspace an index of its own.
     variables = {name: value for name, value in _carried_variables(index).items() if name not in _INDEX_PLACES}
     if variables:
         config["env"] = variables
+    entry: dict[str, Any] = {"enabled": True, "config": config}
+    if auto_recall:
+        config["autoRecall"] = True
+        entry["hooks"] = {"allowConversationAccess": True}
     plugins = {
         "load": {"paths": [str(Path(__file__).parents[1] / "openclaw_plugin")]},
         "slots": {"memory": PLUGIN_ID},
-        "entries": {PLUGIN_ID: {"enabled": True, "config": config}},
+        "entries": {PLUGIN_ID: entry},
     }
     steps = [
         _OPENCLAW_STEPS,
@@ -157,9 +203,7 @@ def _jobs(index: Index, target: str, zone: str | None, model: str | None) -> lis
         ZoneInfo(zone)
     except (KeyError, ValueError, OSError):
         raise QmdError(f"'{zone}' is not the name of a time zone; pass one, as in --tz Asia/Shanghai") from None
-    variables = {**_carried_variables(index), "TZ": zone}
-    assignments = " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())
-    command = f"{assignments} {shlex.join([command_path(), *_index_arguments(index)])}"
+    command = _shell_command(index, TZ=zone)
     jobs = []
     for job in _JOBS[target]:
         prompt = text(job.prompt) + text("job-ending.md")

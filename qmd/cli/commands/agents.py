@@ -89,6 +89,7 @@ def setup(
     context: Context,
     target: Annotated[str, Argument(metavar="<openclaw|claude|codex|cursor|agents-md|sync|brain|tree>")],
     json: shared.Json = False,
+    hooks: Annotated[bool, Option("--hooks", help="Recall before each prompt, with no tool call.")] = False,
     legacy: Annotated[bool, Option("--legacy", help="For OpenClaw up to 2026.7.35.")] = False,
     zone: Annotated[str | None, Option("--tz", help="For jobs: their time zone. [default: yours]")] = None,
     model: Annotated[str | None, Option("--model", help="For jobs: their chat model. [default: the agent's]")] = None,
@@ -97,7 +98,7 @@ def setup(
     from qmd.operations.client_setup import instructions
 
     out = invocation_of(context)
-    where, content = instructions(out.open(), target, legacy=legacy, zone=zone, model=model)
+    where, content = instructions(out.open(), target, legacy=legacy, zone=zone, model=model, hooks=hooks)
     if target == "agents-md":
         out.notice(where)  # on stderr, so that the rules can be appended to a file
     elif not json:
