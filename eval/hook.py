@@ -1,0 +1,76 @@
+"""Measures the installed `qmd hook prompt`: `python -m eval.hook SUITE PROMPTS`. docs/hooks.md defines the figures."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import partial
+from pathlib import Path
+
+from eval.suites import Case, letters_and_digits, load_suite
+from indexer.text.token_cost import count_tokens
+
+Ask = Callable[[str, date], str]
+"""From a prompt, and the day on which it is typed, to what the hook prints."""
+
+
+def read_prompts(file: Path) -> list[str]:
+    return [json.loads(line)["prompt"] for line in file.read_text(encoding="utf-8").splitlines()]
+
+
+def marks(ask: Ask, cases: Sequence[Case], ordinary_prompts: Sequence[str]) -> dict[str, list[float]]:
+    """For each measure, a value for each prompt that it applies to."""
+    found = defaultdict(list)
+    for case in cases:
+        printed = ask(case.question, case.now)
+        if printed:
+            found["tokens"].append(float(count_tokens(printed)))
+        if case.evidence:
+            wordings = [letters_and_digits(label.span or label.text) for label in case.evidence]
+            found["evidence"].append(float(any(each in letters_and_digits(printed) for each in wordings)))
+        else:
+            found["silent, unanswerable"].append(float(not printed))
+    for prompt in ordinary_prompts:
+        found["silent, ordinary"].append(float(not ask(prompt, cases[0].now)))
+    return found
+
+
+def _run(workspace: Path, *argv: str, text: str = "", **variables: str) -> str:
+    command = [str(Path(sys.executable).with_name("qmd")), *argv]
+    environment = {**os.environ, "QMD_WORKSPACE": str(workspace), **variables}
+    done = subprocess.run(command, input=text, env=environment, stdout=subprocess.PIPE, encoding="utf-8", check=True)
+    return done.stdout
+
+
+def _ask(workspace: Path, figures: dict[str, list[float]], prompt: str, day: date) -> str:
+    payload = json.dumps({"cwd": str(workspace), "hook_event_name": "UserPromptSubmit", "prompt": prompt})
+    started = time.perf_counter()
+    printed = _run(workspace, "hook", "prompt", text=payload, QMD_NOW=str(day))
+    figures["seconds, speaking" if printed else "seconds, silent"].append(time.perf_counter() - started)
+    return printed
+
+
+def main(suite: Path, prompts: Path) -> None:
+    figures: dict[str, list[float]] = defaultdict(list)
+    for folder, cases in load_suite(suite, date.today()):
+        with tempfile.TemporaryDirectory() as scratch:
+            workspace = shutil.copytree(folder, Path(scratch) / "workspace", copy_function=shutil.copyfile)
+            for command in (["update"], ["embed"], ["hook", "start"]):
+                _run(workspace, *command)
+            for name, values in marks(partial(_ask, workspace, figures), cases, read_prompts(prompts)).items():
+                figures[name] += values
+    for name, values in sorted(figures.items()):
+        print(f"{name:22} mean {statistics.mean(values):8.3f}   most {max(values):8.3f}   of {len(values)}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit("Usage: python -m eval.hook SUITE PROMPTS")
+    main(Path(sys.argv[1]), Path(sys.argv[2]))
