@@ -30,7 +30,7 @@ SMALL_TALK = (
 )
 PARTICLES = "[啊呀哦啦哈吗呢吧了]"
 
-_UNTELLING = """anything anyone ever exactly currently latest lately remind remember recall usually actually really
+_UNTELLING = """anything anyone ever exactly currently latest lately remind remember recall know usually actually really
     myself ourselves yourself still current yet
     whos wheres whens hows didnt doesnt dont isnt wasnt havent hasnt wont cant shouldnt weve ive theyre youre
     记得 知道 告诉 提醒 时候 来着 需要 应该 可以 情况"""

@@ -63,7 +63,7 @@ def _convincing_ranking(index: Index, catalog: Catalog, question: str, scope: Fi
     cosine_margin = None
     if glance.evidence.vector is not None:
         cosine_margin = index.models.embedder.margin(glance.evidence.closest)
-    if not unasked.is_on_topic(glance, cosine_margin):
+    if not unasked.is_on_topic(glance, cosine_margin, catalog.entry_count()):
         return None
     ranking = search_passages.rank(index, catalog, question, scope, respell=False)
     return ranking if unasked.is_worth_saying(ranking) else None

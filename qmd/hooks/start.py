@@ -6,7 +6,7 @@ from typing import Any
 from indexer.store.catalog import Catalog
 from qmd.hooks.frame import framed
 from qmd.hooks.given import Given, mark_of
-from qmd.index import freshness
+from qmd.index import freshness, jobs
 from qmd.index.opened import Index
 from qmd.index.places import places_on_disk
 from qmd.memory import VERBS, Workspace
@@ -23,7 +23,8 @@ def start(index: Index, source: str, session_id: str, *, has_long_term_memory: b
     given = Given(index, session_id)
     if source in _CONTEXT_IS_GONE:
         given.forget()
-    _load_models(index)
+    if jobs.in_resident_process.is_set():
+        _load_models(index)
     workspace = Workspace(index, may_write=False)
     reply = VERBS["boot"].run(workspace, shared=has_long_term_memory, budget=_BUDGET)
     freshness.catch_up(index, index.scope())
@@ -35,7 +36,7 @@ def start(index: Index, source: str, session_id: str, *, has_long_term_memory: b
 
 
 def _load_models(index: Index) -> None:
-    """In the background. They stay in the resident process for the first prompt."""
+    """In the background, to be ready for the first prompt."""
     for model in index.models.both:
         if model.readiness():
             model.load()
