@@ -4,6 +4,8 @@ import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 
+const ID = "qmd-memory";
+const UNATTENDED = ["heartbeat", "cron", "memory"];
 const RETRY_MS = 10 * 60_000;
 const GRACE_SECONDS = 15;
 const MENDED_BY_CATCHING_UP = ["index_behind", "vectors_missing", "model_unavailable"];
@@ -29,6 +31,7 @@ const TOOLS = {
       since: text("A date, or an age such as 7d."),
       until: text("A date."),
       tags: { type: "array", items: { type: "string" } },
+      where: { type: "array", items: text("Only notes whose front matter has this, such as status=published.") },
       paths: { type: "array", items: text("Only notes in this folder, file or glob, such as memory/2026-09-*.md.") },
     },
     argv: (args) => [
@@ -39,6 +42,7 @@ const TOOLS = {
       ...["budget", "since", "until"].flatMap((name) => flag(name, args[name])),
       ...[args.tags ?? []].flat().flatMap((tag) => flag("tag", tag)),
       ...[args.paths ?? []].flat().flatMap((path) => flag("path", path)),
+      ...[args.where ?? []].flat().flatMap((condition) => flag("where", condition)),
       "--",
       String(args.query ?? ""),
     ],
@@ -49,7 +53,7 @@ const TOOLS = {
     description: "Read lines of a note that memory_search has found. Ask for about 20 around the hit.",
     required: ["path"],
     properties: {
-      path: text("A path or citation from memory_search, or PATH#Heading for a section."),
+      path: text("A path or citation from memory_search, PATH#Heading for a section, or a [[wikilink]]."),
       from: count("The first line."),
       lines: count("How many lines; 120 by default."),
       corpus: { type: "string", enum: ["memory", "wiki", "all"] },
@@ -82,6 +86,12 @@ function warnOfStrandedDreaming(api) {
   }
 }
 
+function warnOfMissingAccess(api) {
+  if (!api.config?.plugins?.entries?.[ID]?.hooks?.allowConversationAccess) {
+    api.logger?.warn(`autoRecall needs plugins.entries.${ID}.hooks.allowConversationAccess: true`);
+  }
+}
+
 /** Each workspace gets a config and an index of its own, whatever the gateway's environment says. */
 function processOptions(workspace, deadline, env) {
   const state = process.env.OPENCLAW_STATE_DIR || join(homedir(), ".openclaw");
@@ -90,21 +100,23 @@ function processOptions(workspace, deadline, env) {
   return { cwd: workspace, env: { ...process.env, ...env, ...own, QMD_DEADLINE: String(deadline) } };
 }
 
-function run(command, argv, options) {
+function run(command, argv, options, input = "") {
   return new Promise((done, fail) => {
-    execFile(command, argv, options, (error, stdout, stderr) =>
-      error ? fail(new Error(stderr.trim() || error.message)) : done(stdout),
+    const child = execFile(command, argv, options, (error, stdout, stderr) =>
+      error ? fail(new Error(stderr.trim() || error.message)) : done({ stdout, stderr }),
     );
+    child.stdin.on("error", () => {}).end(input);
   });
 }
 
 export default {
-  id: "qmd-memory",
+  id: ID,
   name: "qmd memory",
   kind: "memory",
   register(api) {
-    const { command = "qmd", deadlineSeconds = 10, env = {} } = api.pluginConfig ?? {};
+    const { command = "qmd", deadlineSeconds = 10, env = {}, autoRecall = false } = api.pluginConfig ?? {};
     const embedding = new Map();
+    const caughtUp = new Set();
     warnOfStrandedDreaming(api);
 
     /** One run at a time for a workspace, and a pause after one that failed. */
@@ -130,11 +142,34 @@ export default {
       const workspace = resolve(context.workspaceDir);
       const options = processOptions(workspace, deadlineSeconds, env);
       const limits = { signal, timeout: (deadlineSeconds + GRACE_SECONDS) * 1000, maxBuffer: 1 << 26 };
-      const reply = JSON.parse(await run(command, [name, "--json", ...TOOLS[name].argv(args)], { ...options, ...limits }));
+      const { stdout } = await run(command, [name, "--json", ...TOOLS[name].argv(args)], { ...options, ...limits });
+      const reply = JSON.parse(stdout);
       if (reply.warningCodes?.some((code) => MENDED_BY_CATCHING_UP.includes(code))) {
         catchUpInBackground(workspace, options);
       }
       return reply;
+    }
+
+    /** Only in the turns that may call memory_search themselves. */
+    async function recall(event, context) {
+      if (!context.workspaceDir || !context.toolAuthority?.allows("memory_search")) return;
+      if (UNATTENDED.includes(context.trigger)) return;
+      const workspace = resolve(context.workspaceDir);
+      const options = processOptions(workspace, deadlineSeconds, env);
+      // No session is named: OpenClaw keeps this context for one turn, so a later turn may need the same lines.
+      const payload = JSON.stringify({ prompt: event.currentUserMessage ?? event.prompt });
+      const limits = { timeout: GRACE_SECONDS * 1000 };
+      const { stdout, stderr } = await run(command, ["hook", "prompt"], { ...options, ...limits }, payload);
+      if (stderr) api.logger?.warn(`qmd hook prompt: ${stderr.trim()}`);
+      // A hook never fetches the models, and this agent may never call a tool.
+      if (!caughtUp.has(workspace)) catchUpInBackground(workspace, options);
+      caughtUp.add(workspace);
+      if (stdout) return { prependContext: stdout.trim() };
+    }
+
+    if (autoRecall) {
+      warnOfMissingAccess(api);
+      api.on("before_prompt_build", recall, { requiresToolAuthority: true });
     }
 
     for (const [name, { description, required, properties, empty, forModel }] of Object.entries(TOOLS)) {

@@ -20,6 +20,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 const [folder, config, calls, hostConfig = "{}"] = process.argv.slice(1);
 const tools = {};
+const hooks = {};
 const replies = [];
 (await import(`${folder}/index.js`)).default.register({
   pluginConfig: JSON.parse(config),
@@ -27,11 +28,15 @@ const replies = [];
   logger: { warn: (logged) => replies.push({ logged }) },
   registerTool: (make, { names }) => (tools[names[0]] = make),
   registerMemoryCapability: () => {},
+  on: (name, handler) => (hooks[name] = handler),
 });
 for (const [name, workspaceDir, args] of JSON.parse(calls)) {
   if (name === "wait") await sleep(args);
   else if (name === "until") while (!readFileSync(workspaceDir, "utf8").includes(args)) await sleep(10);
-  else {
+  else if (name === "turn") {
+    const toolAuthority = { allows: (tool) => tool !== args.denied };
+    replies.push((await hooks.before_prompt_build?.(args, { ...args, workspaceDir, toolAuthority })) ?? null);
+  } else {
     const { content, details } = await tools[name]({ workspaceDir }).execute("id", args);
     replies.push({ ...details, forModel: content[0].text });
   }
@@ -126,8 +131,33 @@ def test_the_plugin_scopes_a_search_and_gives_the_model_text(box):
     scoped, missed = host(box, {"command": QMD}, calls)
     assert [hit["path"] for hit in scoped["results"]] == ["guides/b.md"]
     assert "no indexed note matches the path 'gone'" in missed["error"]
+    box.write("memory/c.md", "---\nstatus: done\n---\nThe kiln is mended")
+    (filtered,) = host(
+        box, {"command": QMD}, [("memory_search", str(box.root), {"query": "kiln", "where": ["status=done"]})]
+    )
+    assert {hit["path"] for hit in filtered["results"]} == {"memory/c.md"}
     assert scoped["forModel"].startswith("guides/b.md#L1\nThe kiln of guides/b.md\n\nConfidence: high\nWarning: ")
     assert ("text" in scoped, "no indexed note" in missed["forModel"]) == (False, True)
+
+
+@needs_node
+@pytest.mark.slow
+def test_the_plugin_recalls_before_a_prompt_only_if_asked_to_and_allowed(box):
+    box.env["QMD_DAEMON"] = "0"
+    box.write("MEMORY.md", "- The spare key is under the jar.\n- The shop opens at nine.\n")
+    plugins = box.json("setup", "openclaw", "--hooks")["plugins"]
+    config = plugins["entries"]["qmd-memory"]["config"]
+    jsonschema.validate(config, json.loads((PLUGIN / "openclaw.plugin.json").read_bytes())["configSchema"])
+    asked = {"prompt": "earlier turns", "currentUserMessage": "Where is the spare key?", "sessionId": "a"}
+    turns = [{**asked, "denied": "memory_search"}, {**asked, "trigger": "heartbeat"}, asked, asked, {"prompt": "hi"}]
+    calls = [("turn", str(box.root), turn) for turn in turns]
+    replies = host(box, config, calls, {"plugins": plugins})
+    denied, unattended, recalled, again, greeted = (each for each in replies if not each or "logged" not in each)
+    assert (denied, unattended, greeted) == (None, None, None)
+    assert again == recalled
+    assert "MEMORY.md#L1-L2\n- The spare key is under the jar.\n" in recalled["prependContext"]
+    assert host(box, box.json("setup", "openclaw")["plugins"]["entries"]["qmd-memory"]["config"], calls) == [None] * 5
+    assert "allowConversationAccess" in host(box, config, [])[0]["logged"]
 
 
 @pytest.fixture
