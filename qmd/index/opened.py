@@ -199,7 +199,7 @@ class Index:
 
     def has_a_memory(self) -> bool:
         """Stricter than `adopt_workspace`, for a caller that nobody asked: source code may be called `memory` too."""
-        if self.collections or self.environment.get("QMD_WORKSPACE"):
+        if self.note_collections or self.environment.get("QMD_WORKSPACE"):
             return True
         folder = find_workspace(self.environment)
         if folder is None:
