@@ -17,11 +17,11 @@ class NoteFile:
         decoded = decode_verbatim(data)
         if decoded.is_guess or decoded.is_binary:
             raise QmdError(f"the encoding of {path} is ambiguous, so it was left as it is; save it as UTF-8 first")
-        self._encoding = decoded.encoding
+        self.encoding = decoded.encoding
         self._bom = decoded.bom
-        self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
+        self._errors = "surrogateescape" if self.encoding == "utf-8" else "surrogatepass"
         try:
-            text = data[len(self._bom) :].decode(self._encoding, self._errors)
+            text = data[len(self._bom) :].decode(self.encoding, self._errors)
         except UnicodeDecodeError:
             text = ""
         pairs = _LINE.findall(text)[:-1]
@@ -32,11 +32,12 @@ class NoteFile:
             raise QmdError(f"{path} cannot be changed without altering other bytes; save it as UTF-8 first")
         self.added: list[str] = []
         self.is_appended_to = False
+        self.has_replaced_lines = False
         self._shift = 0
 
     @property
     def newline(self) -> bytes:
-        return self._newline.encode(self._encoding)
+        return self._newline.encode(self.encoding)
 
     @property
     def text(self) -> str:
@@ -45,10 +46,10 @@ class NoteFile:
     def to_bytes(self) -> bytes:
         text = "".join(line + end for line, end in zip(self.lines, self._ends, strict=True))
         try:
-            return self._bom + text.encode(self._encoding, self._errors)
+            return self._bom + text.encode(self.encoding, self._errors)
         except UnicodeEncodeError as error:
             raise QmdError(
-                f"{self.path} is in {self._encoding}, which lacks '{text[error.start]}'; save it as UTF-8 first"
+                f"{self.path} is in {self.encoding}, which lacks '{text[error.start]}'; save it as UTF-8 first"
             ) from error
 
     def splice(self, start: int, end: int, text: str | None) -> int:
@@ -56,10 +57,18 @@ class NoteFile:
         lines = [] if text is None else text.split("\n")
         if lines and start and not self._ends[start - 1]:
             self._ends[start - 1] = self._newline
+        self.has_replaced_lines |= end > start
         self.lines[start:end] = lines
         self._ends[start:end] = [self._newline] * len(lines)
         self.added += lines
         return start + 1
+
+    def reword(self, start: int, end: int, lines: list[str]) -> None:
+        """As `splice`, but the lines keep the ends that they had."""
+        ends = self._ends[start:end]
+        self.splice(start, end, "\n".join(lines) if lines else None)
+        if len(lines) == len(ends):
+            self._ends[start:end] = ends
 
     def append(self, text: str, *, as_block: bool = True) -> int:
         """A block gets a blank line before it."""
@@ -70,7 +79,7 @@ class NoteFile:
 
     def landed(self, data: bytes) -> None:
         """`data` is the file up to the end of what was appended, with any lines that other programs put before it."""
-        text = data[len(self._bom) :].decode(self._encoding, "replace")
+        text = data[len(self._bom) :].decode(self.encoding, "replace")
         self._shift = len(_LINE.findall(text)[:-1]) - len(self.lines)
 
     def on_disk(self, line: int) -> int:

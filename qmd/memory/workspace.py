@@ -58,6 +58,7 @@ class Workspace:
         self.today = self.now.date()
         self._is_locked = False
         self._done: list[str] = []
+        self._indexed_steps = 0
 
     @cached_property
     def root(self) -> Path:
@@ -181,6 +182,10 @@ class Workspace:
             yield note
             self._save(note, opening, backup=backup)
 
+    def save(self, note: NoteFile) -> None:
+        """One that was loaded under the lock that is still held."""
+        self._save(note, b"", backup=False)
+
     def _save(self, note: NoteFile, opening: bytes, *, backup: bool) -> None:
         path = note.path
         old = note.original
@@ -194,7 +199,8 @@ class Workspace:
         if backup and old:
             write_atomically(self.file_at(f"{path}.bak"), old, file.stat().st_mode & 0o777)
         # A row or an item that ends the note must stay with its table or section if outside lines have come since.
-        if new.startswith(old) and (note.is_appended_to or not old or file.stat().st_size == len(old)):
+        is_only_longer = new.startswith(old) and not note.has_replaced_lines
+        if is_only_longer and (note.is_appended_to or not old or file.stat().st_size == len(old)):
             title = b"" if old else opening
             note.landed(shared_file.append(file, new[len(old or title) :], note.newline, title=title))
             self._record(f"added to {path}", path)
@@ -255,21 +261,25 @@ class Workspace:
         except (QmdError, OSError, MemoryError) as error:
             if not self._done:
                 raise
-            self._index_changes()
+            self.index_changes()
             steps = self._done[:_MOST_STEPS_NAMED]
             if len(self._done) > len(steps):
                 steps.append(f"{len(self._done) - len(steps)} more")
             raise QmdError(f"Done: {'; '.join(steps)}. The next step failed: {_reason(error)}") from error
-        if self._done:
-            self._index_changes()
+        self.index_changes()
 
-    def _index_changes(self) -> None:
-        """Make what was written searchable. It is safe on disk whether or not this works."""
+    def index_changes(self) -> bool:
+        """Make what was written searchable. False if that failed, though it is safe on disk."""
+        if self._indexed_steps == len(self._done):
+            return True
+        self._indexed_steps = len(self._done)
         try:
             self.index.adopt_workspace()
             self.index.update(tuple(self.index.note_collections))
         except (QmdError, OSError, MemoryError) as error:
             self.index.warn(f"saved, but not yet indexed ({_reason(error)}); run `qmd update`", "update_failed")
+            return False
+        return True
 
 
 def _reason(error: Exception) -> str:
