@@ -1,7 +1,8 @@
-"""The list of notes that qmd keeps in a note of its own. It must not give away one that has since been made private."""
+"""What qmd writes of other notes: a list of them, or their old text. Neither may give away one that turns private."""
 
 import posixpath
 import re
+from functools import cache, partial
 from urllib.parse import unquote
 
 from indexer.errors import QmdError
@@ -11,19 +12,32 @@ from indexer.sources.collection import Collection
 BEGIN = "<!-- qmd: the list below is rebuilt -->"
 END = "<!-- qmd: end of the list -->"
 _ITEM = r"(?<=[\r\n])- \[[^\r\n]*\]\(([^\s()]+)\)"
+SOURCE = "<!-- qmd: was in "
+RECORD = rf"(?m)^{SOURCE}(\S+) -->\r?$(?:\n(?!{SOURCE}).*)*"
+"""Old text in a history: a line with the relative path of its note, and all up to the next such line."""
+
+
+def tells_of_other_notes(text: str) -> bool:
+    return BEGIN in text or SOURCE in text
+
+
+def linked_path(path: str, link: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(link)))
 
 
 def without_withheld(collection: Collection, path: str, text: str) -> str:
-    """The items whose notes are private, ignored or gone are left blank, so that the other lines keep their numbers."""
-    before, begin, rest = text.partition(BEGIN)
-    if not begin:
+    """What tells of a private, ignored or missing note is left blank, so that the other lines keep their numbers."""
+    if not tells_of_other_notes(text):
         return text
+    is_public = cache(partial(_is_public, collection))
+
+    def if_public(part: re.Match[str]) -> str:
+        if is_public(linked_path(path, part[1])):
+            return part[0]
+        return re.sub(r"[^\r\n]+", "", part[0])
+
+    before, begin, rest = re.sub(RECORD, if_public, text).partition(BEGIN)
     listed, end, after = rest.partition(END)
-
-    def if_public(item: re.Match[str]) -> str:
-        target = posixpath.join(posixpath.dirname(path), unquote(item[1]))
-        return item[0] if _is_public(collection, target) else ""
-
     return before + begin + re.sub(_ITEM, if_public, listed) + end + after
 
 

@@ -60,7 +60,7 @@ def read_whole(collection: Collection, document: Document, old: Document | None,
     # Imported here, so that an update with nothing to do stays quick.
     from indexer.notes.frontmatter import is_private
     from indexer.notes.layers import layer_of
-    from indexer.notes.listing import BEGIN, without_withheld
+    from indexer.notes.listing import tells_of_other_notes, without_withheld
     from indexer.notes.parse import parse_note
     from indexer.sources.decode import decode
 
@@ -78,7 +78,7 @@ def read_whole(collection: Collection, document: Document, old: Document | None,
         return Change(document, [], "touched")
     note = parse_note(text, document.path, recipe.zone, recipe.entry_tokens)
     problem = doubt or note.problem
-    if BEGIN in text:
+    if tells_of_other_notes(text):
         document = document._replace(recipe=recipe.names().listing)
     elif note.zoned:
         document = document._replace(recipe=recipe.names().zoned)

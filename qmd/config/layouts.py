@@ -50,6 +50,8 @@ class Layout(NamedTuple):
     vault_files: tuple[str, ...] = ()
     aging_logs: tuple[AgingLog, ...] = ()
     archive: Archive | None = None
+    history_stem: str | None = None
+    """Corrected and forgotten text goes to a raw note of this name, followed by the month."""
     jobs: tuple[Job, ...] = ()
 
     def is_used_in(self, root: Path) -> bool:
@@ -61,6 +63,7 @@ LOGS = "memory"
 LOG_ARCHIVE = "memory/archive"
 LEARNINGS = ".learnings/"
 _DAILY_ARCHIVE = Archive(f"{LOGS}/", f"{LOG_ARCHIVE}/")
+_DAILY_HISTORY = f"{LOGS}/transcripts/corrections"
 
 DAILY = Layout(
     name="daily",
@@ -83,6 +86,7 @@ DAILY = Layout(
     ),
     dot_folders=(LEARNINGS,),
     archive=_DAILY_ARCHIVE,
+    history_stem=_DAILY_HISTORY,
 )
 
 DECISION_NOTES = "memory/decisions"
@@ -147,6 +151,7 @@ BRAIN = Layout(
     memory_paths=(f"{BRAIN_FOLDER}/",),
     dot_folders=(f"{BRAIN_FOLDER}/",),
     aging_logs=(AgingLog(RAW, 7, ".brain/archive/RAW"), AgingLog(EPISODIC, 30, ".brain/archive/EPISODIC")),
+    history_stem=".brain/archive/RAW-corrections",
     jobs=(
         Job("Brain: Short Reflection", "0 9-21 * * *", "job-brain-short.md"),
         Job("Brain: Deep Reflection", "30 22 * * *", "job-brain-deep.md"),
@@ -183,6 +188,7 @@ TREE = Layout(
     skipped_folders=("99-SYSTEM/",),
     vault_files=(PLAIN_VAULT,),
     archive=Archive(f"{BRANCHES}/", "50-ARCHIVE/"),
+    history_stem=f"{EVOLUTION}/rejected/corrections",
     jobs=(
         Job("Memory tree: Daily", "0 21 * * *", "job-tree-daily.md"),
         Job("Memory tree: Weekly", "30 21 * * 0", "job-tree-weekly.md"),
@@ -236,6 +242,12 @@ def archive_of(root: Path) -> Archive:
     """That of the most specific layout in use. The plainest one's serves any other workspace."""
     archives = [layout.archive for layout in LAYOUTS.values() if layout.archive and layout.is_used_in(root)]
     return archives[-1] if archives else _DAILY_ARCHIVE
+
+
+def history_stem_of(root: Path) -> str:
+    """Chosen as the archive is, so that writing the history never starts another layout."""
+    stems = [layout.history_stem for layout in LAYOUTS.values() if layout.history_stem and layout.is_used_in(root)]
+    return stems[-1] if stems else _DAILY_HISTORY
 
 
 def create_layout(root: Path, name: str) -> list[str]:

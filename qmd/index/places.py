@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from indexer.errors import QmdError
 from indexer.notes.frontmatter import is_private
-from indexer.notes.listing import without_withheld
+from indexer.notes.listing import BEGIN, without_withheld
 from indexer.sources.collection import Collection
 from indexer.sources.decode import decode
 from qmd.index.opened import Index
@@ -53,6 +53,6 @@ def read_note(index: Index, place: Place) -> str | None:
 def as_served(index: Index, place: Place, text: str) -> str:
     served = without_withheld(place.collection, place.path, text)
     if served != text:
-        remedy = "`qmd memory index` rebuilds the list"
-        index.warn(f"{place.path} lists notes that are private or gone, and their lines are left out; {remedy}", "cut")
+        remedy = "; `qmd memory index` rebuilds the list" if BEGIN in text else ""
+        index.warn(f"{place.path} lists notes that are private or gone, and their lines are left out{remedy}", "cut")
     return served
