@@ -9,7 +9,8 @@ from indexer.notes.layers import SEMANTIC
 from indexer.notes.stamps import path_stamp
 from qmd.config.layouts import CORE, DAILY, EVOLUTION_PREFIX, LOGS, LONG_TERM, TITLES, TREE
 from qmd.index.filters import read_span
-from qmd.memory import plaintext
+from qmd.memory import plaintext, repeats
+from qmd.memory.citations import Citation
 from qmd.memory.notefile import NoteFile
 from qmd.memory.on_disk import notes_on_disk
 from qmd.memory.registry import Reply, verb
@@ -39,21 +40,40 @@ def saved(note: NoteFile, line: int, remark: str = "", **data: object) -> Reply:
 
 
 def _append(
-    workspace: Workspace, path: str, text: str, tags: list[str] | None = None, section: str | None = None
+    workspace: Workspace,
+    path: str,
+    text: str,
+    tags: list[str] | None = None,
+    section: str | None = None,
+    *,
+    is_refused: bool = False,
 ) -> Reply:
     hashtags = "".join(f" #{tag}" for tag in plaintext.tags(tags or []))
+    body = plaintext.inline(text) if section else plaintext.block(text)
     is_log = path == log_path(workspace.today)
     title = f"# {workspace.today}" if is_log else TITLES.get(path)
     with workspace.editing(path, title, blind=True, backup=workspace.has_layout(TREE) and not is_log) as note:
         if section:
             stamp = f"{workspace.now:%H:%M}" if is_log else f"[{workspace.today}]"
-            line = note.add_to_section(plaintext.inline(section), f"- {stamp} {plaintext.inline(text)}{hashtags}")
+            line = note.add_to_section(plaintext.inline(section), f"- {stamp} {body}{hashtags}")
         else:
             stamp = f"{workspace.now:%H:%M:%S}" if is_log else f"{workspace.now:%Y-%m-%d %H:%M}"
-            line = note.append(f"## {stamp}{hashtags}\n\n{plaintext.block(text)}") + 2
+            line = note.append(f"## {stamp}{hashtags}\n\n{body}") + 2
     if path == LONG_TERM:
         _warn_if_large(workspace, len(note.to_bytes()))
-    return saved(note, line)
+    reply = saved(note, line)
+    if is_refused:
+        reply = saved(note, line, f"; its score is too low for {LONG_TERM}", admitted=False)
+    return _with_repeats(workspace, reply, body)
+
+
+def _with_repeats(workspace: Workspace, reply: Reply, body: str) -> Reply:
+    """Looked up once the text is safe on disk, so that no trouble with the index keeps it from being saved."""
+    first = reply.data["line"] - 1
+    written = range(first, first + body.count("\n") + 1)
+    places = repeats.places_that_say(workspace, body, apart_from=Citation(reply.data["path"], written))
+    remark = f"\nThe memory held this already: {', '.join(places)}" if places else ""
+    return Reply(reply.text + remark, {**reply.data, "alreadyIn": places})
 
 
 def _warn_if_large(workspace: Workspace, size: int) -> None:
@@ -97,13 +117,13 @@ def save(
     if sum(map(bool, (long_term or score, to, branch))) > 1:
         raise QmdError("choose one place: long-term memory, a path or a branch")
     if score and not is_admitted(score):
-        reply = _append(workspace, log_path(workspace.today), text, tags)
-        return Reply(f"{reply.text}; its score is too low for {LONG_TERM}", {**reply.data, "admitted": False})
+        return _append(workspace, log_path(workspace.today), text, tags, is_refused=True)
     if long_term or score or to:
         path = workspace.checked(to) if to else _long_term_path(workspace)
         return _append(workspace, path, text, tags, section)
     if branch or (workspace.has_layout(TREE) and not section and (title or not workspace.has_layout(DAILY))):
-        return tree.save_in_tree(workspace, text, branch, title, tags or [])
+        reply = tree.save_in_tree(workspace, text, branch, title, tags or [])
+        return _with_repeats(workspace, reply, plaintext.block(text))
     if title:
         raise QmdError("a title names a note in a branch; give the branch too")
     return _append(workspace, log_path(workspace.today), text, tags, section)
