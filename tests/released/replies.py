@@ -14,6 +14,8 @@ NOTES = {
     "20-BRANCHES/tech/glaze.md": "---\ndate: 2026-01-01\n---\n| Glaze | Cone |\n|---|---|\n| celadon kiln | 10 |\n",
     ".brain/SEMANTIC.md": "## Facts\n\n| Fact | Evidence Count | Confidence | Last Verified |\n|---|---|---|---|\n"
     '| "Clay is cheap" | 1 | 0.9 | 2026-12-01 |\n',
+    "TODO.md": "- [ ] Mix the glaze\n- [ ] Order cones\n- Clay costs 10\n- The spare key is under the pot\n",
+    "memory/2026-12-21.md": "- The spare key is under the pot\n",
     "long.md": "x" * 13_000,
 }
 QUESTIONS = [
@@ -95,6 +97,11 @@ memory index
 memory move long.md tech
 memory merge long.md MEMORY.md
 memory archive
+memory todo
+memory todo --tick TODO.md#L1 --was glaze
+memory correct TODO.md#L3 "Clay costs 12" --was "costs 10" --apply
+memory forget TODO.md#L4 --was spare --erase
+memory forget TODO.md#L4 --was spare --apply
 memory export --output ../export.json
 memory export
 memory import ../export.json

@@ -1,0 +1,162 @@
+"""How much of an entry a correction replaces, and how much of it is forgotten. In doubt, a neighbour stays."""
+
+import re
+
+from indexer.text.analysis import is_cjk
+from indexer.text.token_cost import count_tokens
+from qmd.memory import wording
+from qmd.memory.wording import Span
+from retrieval.similarity import content_terms
+
+_SAID_AGAIN = 0.5
+_MORE_TOKENS_IN_A_VALUE = 4
+_LABEL_END = re.compile(r"[:：]")
+_WRAPPED = re.compile(r'(\*\*|`|")(.+)\1')
+_CLOSING_MARKS = ".,;!?。，；！？"
+
+
+def _terms(text: str) -> list[str]:
+    """Without numbers, which a correction is likely to change."""
+    return [term for term in content_terms(text) if not term.isdigit()]
+
+
+def _has_a_number(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _says_again(new: str, old: str) -> bool:
+    terms = set(_terms(old))
+    return len(terms & set(_terms(new))) > _SAID_AGAIN * len(terms)
+
+
+def _opens_alike(new: str, old: str) -> bool:
+    """With the same word, or the same two Chinese characters."""
+    opening = _terms(old)[:2]
+    if opening and not is_cjk(opening[0]):
+        opening = opening[:1]
+    return bool(opening) and opening == _terms(new)[: len(opening)]
+
+
+def _around(parts: list[Span], words: Span) -> Span:
+    """The words with all of each part that they touch."""
+    whole = words
+    for part in filter(words.overlaps, parts):
+        whole = whole.joined(part)
+    return whole
+
+
+def _with_shared_edges(text: str, body: Span, words: Span, new: str) -> tuple[Span, str]:
+    """The words with what `new` repeats right before and after them, and the part of `new` that lies between."""
+    pieces = re.findall(r"\s*(?:[A-Za-z]+|\d+(?:[.,:]\d+)*|\S)", new)
+    before = text[body.start : words.start]
+    after = text[words.end : body.end]
+    start, end = words
+    for count in range(len(pieces) - 1, 0, -1):
+        found = list(wording.find(before, "".join(pieces[:count])))
+        if found and not before[found[-1].end :].strip():
+            start = body.start + found[-1].start
+            pieces = pieces[count:]
+            break
+    for count in range(1, len(pieces)):
+        found = list(wording.find(after, "".join(pieces[count:])))
+        if found and not after[: found[0].start].strip():
+            end = words.end + found[0].end
+            pieces = pieces[:count]
+            break
+    return Span(start, end), "".join(pieces).strip()
+
+
+def _as_a_value(text: str, body: Span, words: Span, new: str) -> Span | None:
+    """What `new` replaces if it is no statement, but only another value for the words."""
+    old = words.of(text)
+    if count_tokens(new) > count_tokens(body.of(text)) + _MORE_TOKENS_IN_A_VALUE:
+        return None
+    span, value = _with_shared_edges(text, body, words, new)
+    is_another_number = _has_a_number(old) and _has_a_number(value) and len(_terms(value)) <= len(_terms(old))
+    if is_another_number and count_tokens(old) <= _MORE_TOKENS_IN_A_VALUE:
+        return span
+    sentence = _around(wording.sentences(text, body), words)
+    clause = _around(wording.clauses(text, body), words)
+    rest = f"{text[clause.start : words.start]} {text[words.end : clause.end]}"
+    is_short = count_tokens(new) <= count_tokens(old) + _MORE_TOKENS_IN_A_VALUE
+    is_a_small_part = count_tokens(old) <= max(count_tokens(rest), _MORE_TOKENS_IN_A_VALUE)
+    if not rest.strip() or not is_short or not is_a_small_part:
+        return None
+    opens_alike = any(_opens_alike(new, text[each.start : words.start]) for each in (sentence, clause))
+    opens_alike |= span.start <= clause.start < words.start
+    repeats_a_word = any(not is_cjk(term) for term in set(_terms(value)) & set(_terms(rest)))
+    if opens_alike or repeats_a_word or _says_again(new, rest):
+        return None
+    return span
+
+
+def _is_said_again(text: str, clause: Span, new: str) -> bool:
+    old = clause.of(text)
+    if _LABEL_END.match(text, clause.end):
+        return _says_again(new, old) or wording.holds(new, old)
+    new_clauses = [each.of(new) for each in wording.clauses(new, Span(0, len(new)))]
+    if len(new_clauses) == 1:
+        return wording.holds(new, old)
+    alike = (each for each in new_clauses if _has_a_number(each) or not _has_a_number(old))
+    return wording.holds(new, old) or any(_says_again(each, old) or _opens_alike(each, old) for each in alike)
+
+
+def replaced_by(text: str, body: Span, words: Span, new: str) -> Span:
+    """The words alone if `new` is a bare value. Else their clause, with the next ones as far as `new` repeats them."""
+    inside = wording.enclosure(text, body, words)
+    if inside and not _says_again(new, f"{text[body.start : inside.start]} {text[inside.end : body.end]}"):
+        body = inside
+    value = _as_a_value(text, body, words, new)
+    if value:
+        return value
+    clauses = wording.clauses(text, body)
+    span = _around(clauses, words)
+    earlier = [each for each in reversed(clauses) if each.end <= span.start]
+    later = [each for each in clauses if each.start >= span.end]
+    for side in (earlier, later):
+        for clause in side:
+            if not _is_said_again(text, clause, new):
+                break
+            span = span.joined(clause)
+    return span
+
+
+def fitted(new: str, text: str, span: Span) -> str:
+    """Without the marks of its own that stay around the old text too: emphasis, quotes, a full stop."""
+    wrapped = _WRAPPED.fullmatch(new)
+    if wrapped and text.endswith(wrapped[1], 0, span.start) and text.startswith(wrapped[1], span.end):
+        new = wrapped[2]
+    if text.startswith(tuple(_CLOSING_MARKS), span.end):
+        return new.rstrip(_CLOSING_MARKS)
+    return new
+
+
+def forgotten(text: str, body: Span, words: Span) -> Span:
+    """The sentence that holds the words, with the marks that set it off. Less, if the words are a clause of it."""
+    sentences = wording.sentences(text, body)
+    sentence = _around(sentences, words)
+    clauses = wording.clauses(text, sentence)
+    clause = _around(clauses, words)
+    others = [each for each in clauses if not each.overlaps(clause) and not _LABEL_END.match(text, each.end)]
+    is_named_in_full = content_terms(clause.of(text)) == content_terms(words.of(text))
+    if others and is_named_in_full and not _LABEL_END.match(text, clause.end):
+        return _with_its_separator(clauses, clause, sentence)
+    return _with_its_separator(sentences, sentence, body)
+
+
+def _with_its_separator(parts: list[Span], part: Span, whole: Span) -> Span:
+    """The one after it, or for the last part the one before it."""
+    later = [each for each in parts if each.start >= part.end]
+    earlier = [each for each in parts if each.end <= part.start]
+    if later:
+        return Span(part.start, later[0].start)
+    if earlier:
+        return Span(earlier[-1].end, min(part.end, parts[-1].end))
+    return whole
+
+
+def unnamed_loss(text: str, span: Span, words: Span, new: str = "") -> bool:
+    """Whether much goes that neither the words nor the new text hold."""
+    rest = f"{text[span.start : words.start]} {text[words.end : span.end]}"
+    lost = set(content_terms(rest)) - set(content_terms(new))
+    return any(map(str.isdigit, lost)) or count_tokens(" ".join(lost)) > _MORE_TOKENS_IN_A_VALUE

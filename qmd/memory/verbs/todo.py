@@ -1,0 +1,137 @@
+"""Listing the open items, and ticking one."""
+
+import re
+from typing import Annotated, Any
+
+from indexer.errors import QmdError
+from indexer.notes.entry import CUT
+from indexer.text.token_cost import count_tokens, fitting_length
+from qmd.index.filters import check_count
+from qmd.memory.citations import Citation, CitedNote, cite_lines, read_citation
+from qmd.memory.notefile import NoteFile
+from qmd.memory.open_items import OpenItem, open_items
+from qmd.memory.registry import Reply, verb
+from qmd.memory.workspace import Workspace
+from retrieval.tasks import is_open
+
+_BOX = re.compile(r"([ \t>]*(?:[-*+]|\d+[.)])\s+\[)[ xX]\]")
+_ITEM_TOKENS = 60
+_HEADING_TOKENS = 15
+
+
+def _shortened(text: str, tokens: int) -> str:
+    length = fitting_length(text, tokens)
+    return text if length == len(text) else text[:length].rstrip() + CUT
+
+
+def _newest_of_each(items: list[OpenItem]) -> dict[OpenItem, list[OpenItem]]:
+    """Each with the items of earlier logs that it was copied from. Ticking it closes them too."""
+    newest: dict[str, OpenItem] = {}
+    earlier: dict[OpenItem, list[OpenItem]] = {}
+    for item in items:
+        later = newest.get(item.text)
+        if later and later.day and item.day and item.day < later.day:
+            earlier[later].append(item)
+            continue
+        earlier[item] = []
+        if item.day:
+            newest[item.text] = item
+    return earlier
+
+
+def _line(item: OpenItem, earlier: list[OpenItem]) -> str:
+    remarks = [_shortened(heading, _HEADING_TOKENS) for heading in item.headings[-1:] if heading != str(item.day)]
+    if earlier:
+        remarks.append(f"open since {earlier[-1].day}")
+    elif item.day and str(item.day) not in item.citation:
+        remarks.append(str(item.day))
+    remark = f" ({'; '.join(remarks)})" if remarks else ""
+    return f"{item.citation} {_shortened(item.text, _ITEM_TOKENS)}{remark}"
+
+
+def _as_data(item: OpenItem, earlier: list[OpenItem]) -> dict[str, Any]:
+    return {
+        "path": item.path,
+        "line": item.line,
+        "citation": item.citation,
+        "text": item.text,
+        "date": item.day and str(item.day),
+        "headings": list(item.headings),
+        "earlier": [each.citation for each in earlier],
+    }
+
+
+def _listed(workspace: Workspace, budget: int, *, everywhere: bool) -> Reply:
+    every = open_items(workspace, everywhere=True)
+    items = _newest_of_each([item for item in every if everywhere or item.is_memory])
+    lines: list[str] = []
+    data = []
+    tokens = 0
+    for item, earlier in items.items():
+        line = _line(item, earlier)
+        if tokens + count_tokens(f"{line}\n") > budget:
+            workspace.index.warn(f"{len(items) - len(lines)} open items did not fit the budget; raise it", "cut")
+            break
+        tokens += count_tokens(f"{line}\n")
+        lines.append(line)
+        data.append(_as_data(item, earlier))
+    if not items:
+        lines.append("No open items.")
+    outside = sum(not item.is_memory for item in every)
+    if outside and not everywhere:
+        workspace.index.warn(f"{outside} more are in notes that are not memory, such as guides; add --everywhere")
+    return Reply("\n".join(lines), {"items": data, "total": len(items), "tokens": tokens})
+
+
+def _line_of_the_item(note: NoteFile, citation: Citation, was: str) -> int:
+    """The cited one if it holds the words, or else the only other one that does."""
+    cited = CitedNote(note)
+    boxed = [block for block in note.blocks() if block.kind == "text" and _BOX.match(note.lines[block.start])]
+    matches = [cited.lines_of(words).start for words in cited.find(was)]
+    holding = [block.start for block in boxed if any(block.start <= line < block.end for line in matches)]
+    found = [line for line in holding if citation.lines and line in citation.lines] or holding
+    if not found:
+        raise QmdError(f"no item of {note.path} holds those words, so nothing was ticked; `qmd memory todo` lists them")
+    if len(found) > 1:
+        places = cited.places([cited.span_of(range(line, line + 1)) for line in found])
+        raise QmdError(f"several items hold those words, so nothing was ticked; cite one of {places}")
+    return found[0]
+
+
+def _tick(workspace: Workspace, citation: Citation, was: str) -> Reply:
+    with workspace.locked():
+        before = open_items(workspace, everywhere=True)
+        with workspace.editing(citation.path) as note:
+            line = _line_of_the_item(note, citation, was)
+            place = cite_lines(note.path, range(line, line + 1))
+            old = note.lines[line]
+            if not is_open(old.lstrip(" \t>")):
+                raise QmdError(f"{place} is ticked already")
+            note.reword(line, line + 1, [_BOX.sub(r"\1x]", old, count=1)])
+        still_open = set(open_items(workspace, everywhere=True))
+    text = workspace.index.masker.cover(note.text).split("\n")[line].strip()
+    lines = [f"✓ Ticked {place}: {text}"]
+    if citation.lines and line not in citation.lines:
+        lines.append(f"It had moved from {citation}.")
+    closed = [item for item in before if item not in still_open and (item.path, item.line) != (note.path, line + 1)]
+    lines += [f"This also closes {item.citation} {_shortened(item.text, _ITEM_TOKENS)}" for item in closed]
+    data = {"path": note.path, "line": line + 1, "citation": place, "alsoClosed": [item.citation for item in closed]}
+    return Reply("\n".join(lines), data)
+
+
+@verb(replaces=True, tool=True)
+def todo(
+    workspace: Workspace,
+    *,
+    budget: Annotated[int, "The most tokens to return."] = 900,
+    everywhere: Annotated[bool, "Also the checklists of guides and other notes that are not memory."] = False,
+    tick: Annotated[str | None, "The citation of an item to tick. It needs `was`."] = None,
+    was: Annotated[str | None, "Words of that item, by which it is found even if its line has moved."] = None,
+) -> Reply:
+    """List the open to-do items with their citations, or tick one."""
+    check_count("the budget", budget)
+    if tick is None and was is None:
+        return _listed(workspace, budget, everywhere=everywhere)
+    if not tick or not was:
+        raise QmdError("to tick an item, give its citation and some of its words: --tick CITATION --was WORDS")
+    return _tick(workspace, read_citation(workspace, tick), was)
