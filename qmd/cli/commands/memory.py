@@ -13,12 +13,13 @@ from indexer.sources.decode import decode_verbatim
 from qmd.cli import options as shared
 from qmd.cli.commands import memory_search, vault
 from qmd.cli.typer_bridge import invocation_of, new_app
+from qmd.cli.verb_groups import VerbsByPurpose
 from qmd.memory import VERBS, Verb, Workspace
 from qmd.signatures import keyword
 
 app = new_app()
 memory = new_app("Recall, write and tidy memory. Every verb takes --json. Give text as - to read it from stdin.")
-app.add_typer(memory, name="memory")
+app.add_typer(memory, name="memory", cls=VerbsByPurpose)
 memory.command("search")(memory_search.memory_search)
 memory.command("get")(memory_search.memory_get)
 
@@ -76,8 +77,9 @@ def _command(verb: Verb) -> Callable[..., None]:
             out.needs_caller()
         if joined:
             arguments[joined] = " ".join(arguments[joined]) if arguments[joined] else None
-        if joined in _FROM_STDIN and arguments[joined] == "-":
-            arguments[joined] = _read_stdin()
+        for name in _FROM_STDIN:
+            if arguments.get(name) == "-":
+                arguments[name] = _read_stdin()
         reply = verb.run(Workspace(out.open(reveal=reveal)), **arguments)
         if reply.is_file_content and not out.terminals[0]:
             out.write_out(reply.text.encode())
