@@ -186,6 +186,11 @@ class Claim:
         weekdays = {value for value in self.values if value.isalpha()}
         return bool(other.values) and other.values <= self.values and not weekdays
 
+    def could_replace_a_value_of(self, other: "Claim") -> bool:
+        """It has another number for a number, or other weekdays for a weekday."""
+        sorts = {value.isalpha() for value in self.values} & {value.isalpha() for value in other.values}
+        return bool(sorts) and not other.agrees_with(self)
+
     def values_unlike(self, other: "Claim") -> int:
         """How many values the other has in place of its own. With several, they are more likely two records."""
         return min(len(self.values - other.values), len(other.values - self.values))

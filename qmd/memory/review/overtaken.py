@@ -24,6 +24,7 @@ _MOST_CANDIDATES = 30
 _LEAST_LIKENESS = 0.1
 _MOST_BEHIND_A_RIVAL = 0.15
 _COVERAGE_OF_ONE_SUBJECT = 0.5
+_SHARE_OF_THE_LINE = 0.3
 _COVERAGE_OF_A_RESTATEMENT = 0.6
 _LIKENESS_OF_THE_SAME_WORDS = 0.6
 _MOST_EVENT_LIKENESS = 0.2
@@ -38,6 +39,7 @@ _WEIGHTS = {
     "change": 4.5,
     "same_kind": 2.0,
     "other_value": 0.5,
+    "no_value": -1.0,
     "retired": 3.0,
     "echoed": 1.5,
     "length": -1.5,
@@ -102,9 +104,14 @@ class _Search:
         return self._words.coverage(fact.claim.terms, self._logs[place].claim.terms)
 
     def _subject(self, fact: Line, cosines: Floats) -> _Subject:
-        holders = self._words.holders(fact.claim.terms)
-        in_its_words = {place for place in holders if self._coverage(fact, place) >= _COVERAGE_OF_ONE_SUBJECT}
-        alike = in_its_words.union(highest(cosines, _MOST_ECHOES, _LIKENESS_OF_AN_ECHO))
+        coverages = {place: self._coverage(fact, place) for place in self._words.holders(fact.claim.terms)}
+        alike = {place for place, coverage in coverages.items() if coverage >= _COVERAGE_OF_AN_ECHO}
+        in_its_words = {
+            place
+            for place in alike
+            if coverages[place] >= _COVERAGE_OF_ONE_SUBJECT and self._is_much_of(fact.claim, self._logs[place].claim)
+        }
+        alike.update(highest(cosines, _MOST_ECHOES, _LIKENESS_OF_AN_ECHO))
         echoes = [place for place in sorted(alike) if self._is_an_echo(fact, place, cosines[place])]
         stated = [fact, *(self._logs[place] for place in echoes)]
         minutes = [_minute(line.day, line.entry.time or _END_OF_THE_DAY) for line in stated]
@@ -126,11 +133,9 @@ class _Search:
             return likeness >= _LIKENESS_OF_A_TRANSLATION
         return self._coverage(fact, place) >= _COVERAGE_OF_AN_ECHO
 
-    def _restates(self, line: Claim, fact: Claim, coverage: float) -> bool:
-        """The line has one other value, most of the fact's words, and not many more."""
-        if coverage < _COVERAGE_OF_A_RESTATEMENT or fact.values_unlike(line) != 1:
-            return False
-        return self._words.coverage(line.terms, fact.terms) >= _COVERAGE_OF_AN_ECHO
+    def _is_much_of(self, fact: Claim, line: Claim) -> bool:
+        """A long line holds a short fact's words by chance."""
+        return line.retires(fact) or self._words.coverage(line.terms, fact.terms) >= _SHARE_OF_THE_LINE
 
     def pairs(self) -> Iterator[Pair]:
         closest = np.zeros(len(self._logs), np.float32)
@@ -149,16 +154,17 @@ class _Search:
         weighted_terms = None
         for place, cosine in cosines.items():
             line = self._logs[place].claim
-            coverage = self._coverage(subject.fact, place)
+            coverage = self._coverage(subject.fact, place) if place in subject.in_its_words else 0.0
             likeness = max(cosine, _LIKENESS_OF_THE_SAME_WORDS * coverage)
             behind = max(float(closest[place]) - likeness, 0.0)
-            has_another_value = bool(claim.values and line.values and not claim.agrees_with(line))
+            has_another_value = line.could_replace_a_value_of(claim)
             if behind > _MOST_BEHIND_A_RIVAL or not (has_another_value or line.change or line.retires(claim)):
                 continue
             if claim.values and claim.agrees_with(line) and not line.retires(claim):
                 continue
             change = line.change
-            if line.retires(claim) or self._restates(line, claim, coverage):
+            restates = coverage >= _COVERAGE_OF_A_RESTATEMENT and claim.values_unlike(line) == 1
+            if restates or line.retires(claim):
                 change = 1.0
             weighted_terms = weighted_terms or self._words.subject(claim.terms | claim.heading_terms, subject.echoes)
             signals = {
@@ -168,6 +174,7 @@ class _Search:
                 "change": change,
                 "same_kind": has_another_value and not claim.kinds.isdisjoint(line.kinds),
                 "other_value": has_another_value,
+                "no_value": bool(claim.values) and not has_another_value,
                 "retired": line.retires(claim),
                 "recounts": line.recounts,
                 "echoed": bool(subject.echoes),

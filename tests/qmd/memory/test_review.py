@@ -166,6 +166,11 @@ def test_mcp_and_python_offer_it_without_logs(box):
 
 
 @pytest.mark.models
+def test_a_tidy_memory_gives_no_fillers(example):
+    assert [kind for kind, _, _ in listed(example)] == ["unverified"]
+
+
+@pytest.mark.models
 def test_vectors_show_other_wordings_and_the_other_language(box, monkeypatch):
     shutil.copytree(Path(__file__).with_name("reviewed_notes"), box.root, dirs_exist_ok=True)
     box.index({}, embed=True)
