@@ -1,18 +1,34 @@
-"""Replies on the notes suite, which is in the repository, must not get worse."""
+"""Replies and reviews on the notes suite, which is in the repository, must not get worse."""
+
+import shutil
+from datetime import date
 
 import pytest
 
+from eval import review
+from eval.suites import load_suite
 from tests.helpers import REPOSITORY
+
+pytestmark = [pytest.mark.models, pytest.mark.recall]
 
 # They allow for a few questions, since int8 exports vary with the CPU.
 AT_LEAST = {"complete": 0.83, "latest": 0.75, "current": 0.45, "warned": 0.50}
 AT_MOST = {"doubted": 0.15, "wasted": 450, "over": 0}
 
 
-@pytest.mark.models
-@pytest.mark.recall
-def test_replies_have_not_got_worse(box):
-    overall = box.json("eval", REPOSITORY / "suites/notes", "-p", "full", "--replies-only")["settings"][0]["overall"]
+def test_replies_and_reviews_have_not_got_worse(box):
+    """One test, so that the suite is embedded once: `eval` takes the vectors of the workspaces' own indexes."""
+    suite = shutil.copytree(REPOSITORY / "suites/notes", box.base / "suite", ignore=shutil.ignore_patterns(".qmd"))
+    scores = []
+    for workspace in load_suite(suite, date.today()):
+        box.root = workspace.folder
+        box.index({}, embed=True)
+        scores.append(review.score(workspace, box.json("memory", "review")["findings"]))
+    assert [score.outdated for score in scores] == [16, 13]
+    assert all(score.paired >= 0.45 * score.outdated for score in scores), scores
+    assert sum(score.worthwhile for score in scores) >= 0.55 * sum(score.listed for score in scores), scores
+
+    overall = box.json("eval", suite, "-p", "full", "--replies-only")["settings"][0]["overall"]
     assert overall["questions"] == 200
     too_low = {name: overall[name] for name, floor in AT_LEAST.items() if overall[name] < floor}
     too_high = {name: overall[name] for name, ceiling in AT_MOST.items() if overall[name] > ceiling}

@@ -85,7 +85,8 @@ def _are_side_by_side(first: Line, second: Line, fields: set[str]) -> bool:
     if swapped_at == 0 or (swapped_at and one.values_unlike(other)):
         return True
     if first.section == second.section:
-        return bool(one.label and other.label and one.label != other.label)
+        is_a_list = one.label in fields and one.terms != other.terms
+        return is_a_list or bool(one.label and other.label and one.label != other.label)
     is_terse = max(len(one.terms), len(other.terms)) < _SELF_CONTAINED_TERMS
     is_a_field = one.label in fields or other.label in fields or (one.label != "" and one.label == other.label)
     return (is_terse or is_a_field) and _have_other_subjects(first, second)

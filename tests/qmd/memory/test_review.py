@@ -68,6 +68,13 @@ def test_the_last_word_of_the_logs_counts(box):
     assert kinds(box, {"memory/2026-12-20.md": "- The API is back on port 8080\n"}) == []
 
 
+def test_a_corrected_fact_is_not_listed_again(box):
+    box.index({"MEMORY.md": PORT, "memory/2026-12-20.md": MOVED})
+    ((_, citation, _),) = listed(box)
+    box.ok("memory", "correct", citation, "The API listens on the proxy's port", "--was", PORT[2:], "--apply")
+    assert listed(box) == []
+
+
 def test_a_fact_is_overtaken_within_its_day(box):
     box.index({"MEMORY.md": f"## 2026-12-20 09:00\n\n{PORT}", "memory/2026-12-20.md": f"## 15:00\n\n{MOVED}"})
     assert listed(box) == [("overtaken", "MEMORY.md#L3", "memory/2026-12-20.md#L3")]
@@ -85,6 +92,7 @@ def test_a_fact_is_overtaken_within_its_day(box):
         ("| Host | Memory |\n|---|---|\n| alder | 32 GB |\n| alder | 64 GB |\n", ["conflict"]),
         ("| Host | Memory |\n|---|---|\n| alder | 32 GB |\n| birch | 64 GB |\n", []),
         ("| Room | Bed |\n|---|---|\n| 101 | double |\n| 102 | double |\n", []),
+        ("- Likes: green tea\n- Likes: long walks\n- Likes: early mornings\n", []),
         ("- Staging runs on port 3000\n- Production runs on port 443\n", []),
         ("- 测试环境的端口是 3000\n- 生产环境的端口是 443\n", []),
         ("## Billing\n- Port: 8081\n- Status: live\n## Search\n- Port: 8082\n- Status: live\n", []),
