@@ -12,9 +12,10 @@ from indexer.notes.stamps import field_value, line_stamp
 from qmd.memory import plaintext, statements, tables, wording
 from qmd.memory.citations import CitedNote, cite_lines
 from qmd.memory.notefile import NoteFile
+from qmd.memory.review.claims import UNVERIFIED
 from qmd.memory.wording import MARKER, STAMP, Span
 
-_UNVERIFIED = r" *(?:⚠\ufe0f?)? *待验证\s*[(（][^)）]{8,30}[)）]"
+_UNVERIFIED = rf" *(?:⚠\ufe0f?)? *{UNVERIFIED.pattern}"
 _ENDING = re.compile(rf"(?:{_UNVERIFIED}| +#[^\W\d][\w/-]*| +\^[\w-]+| *<!--.*?-->|[ \t])*+\Z")
 """What follows an entry's words: tags, a block id, a comment, a mark of doubt."""
 _DAY_STAMP = re.compile(r"^\[\d{4}-\d\d-\d\d[^\]]{0,10}\] +")
@@ -151,12 +152,16 @@ class Entry:
             return wording.without_marker(text.strip()) if not text.lstrip().startswith(">") else text
         return text
 
-    def _remarks(self, body: Span, span: Span, new: str, *, whole: bool) -> list[str]:
+    def _remarks(self, body: Span, span: Span, new: str | None, *, whole: bool) -> list[str]:
+        """`new` is None for a removal."""
+        if whole:
+            return []
         remarks = []
-        if not whole and statements.unnamed_loss(self._text, span, self._words, new):
-            remarks.append("More goes than the words that you gave. To take less, give just the clause that should go.")
-        stays = self._text[body.start : span.start] + self._text[span.end : body.end]
-        if re.search(r"\w", stays):
+        if new is None and statements.other_clauses(self._text, span, self._words):
+            remarks.append("The whole sentence goes. To take only one of its clauses, give all the words of that one.")
+        if new and statements.unnamed_loss(self._text, span, self._words, new):
+            remarks.append("More goes than the words that you gave; check that the new text has all that should stay.")
+        if re.search(r"\w", self._text[body.start : span.start] + self._text[span.end : body.end]):
             remarks.append("The rest of the entry stays; --whole takes all of it.")
         return remarks
 
@@ -202,7 +207,7 @@ class Entry:
         span = body
         if not whole and self._kind not in _HEADINGS:
             span = statements.forgotten(self._text, body, self._words)
-        remarks = self._remarks(body, span, "", whole=whole)
+        remarks = self._remarks(body, span, None, whole=whole)
         if span != body:
             return Revision(self.lines, self._with(span, ""), span, tuple(remarks))
         nested = self._nested()

@@ -10,6 +10,8 @@ from retrieval.similarity import content_terms
 
 _SAID_AGAIN = 0.5
 _MORE_TOKENS_IN_A_VALUE = 4
+_LONGEST_VALUE = 200
+_TOKENS_WORTH_A_REMARK = 3
 _LABEL_END = re.compile(r"[:：]")
 _WRAPPED = re.compile(r'(\*\*|`|")(.+)\1')
 _CLOSING_MARKS = ".,;!?。，；！？"
@@ -67,27 +69,30 @@ def _with_shared_edges(text: str, body: Span, words: Span, new: str) -> tuple[Sp
 
 
 def _as_a_value(text: str, body: Span, words: Span, new: str) -> Span | None:
-    """What `new` replaces if it is no statement, but only another value for the words."""
-    old = words.of(text)
-    if count_tokens(new) > count_tokens(body.of(text)) + _MORE_TOKENS_IN_A_VALUE:
+    """What `new` replaces if it is no statement of its own, but only goes in the place of the words."""
+    if len(new) > _LONGEST_VALUE:
         return None
+    old = words.of(text)
+    is_a_value = count_tokens(old) <= _MORE_TOKENS_IN_A_VALUE
     span, value = _with_shared_edges(text, body, words, new)
-    is_another_number = _has_a_number(old) and _has_a_number(value) and len(_terms(value)) <= len(_terms(old))
-    if is_another_number and count_tokens(old) <= _MORE_TOKENS_IN_A_VALUE:
+    if is_a_value and _has_a_number(old) and _has_a_number(value) and len(_terms(value)) <= len(_terms(old)):
         return span
     sentence = _around(wording.sentences(text, body), words)
     clause = _around(wording.clauses(text, body), words)
-    rest = f"{text[clause.start : words.start]} {text[words.end : clause.end]}"
-    is_short = count_tokens(new) <= count_tokens(old) + _MORE_TOKENS_IN_A_VALUE
-    is_a_small_part = count_tokens(old) <= max(count_tokens(rest), _MORE_TOKENS_IN_A_VALUE)
-    if not rest.strip() or not is_short or not is_a_small_part:
-        return None
+    subject = text[clause.start : words.start]
+    rest = f"{subject} {text[words.end : clause.end]}"
+    repeats_the_subject = span.start <= clause.start < words.start
     opens_alike = any(_opens_alike(new, text[each.start : words.start]) for each in (sentence, clause))
-    opens_alike |= span.start <= clause.start < words.start
     repeats_a_word = any(not is_cjk(term) for term in set(_terms(value)) & set(_terms(rest)))
-    if opens_alike or repeats_a_word or _says_again(new, rest):
+    if repeats_the_subject or opens_alike or repeats_a_word or _says_again(new, rest):
         return None
-    return span
+    is_short = count_tokens(new) <= count_tokens(old) + _MORE_TOKENS_IN_A_VALUE
+    if subject.strip() and (is_short or new[0].islower()):
+        return span
+    # Many words that open a clause are more likely a quotation of it that was cut short.
+    if rest.strip() and is_short and (is_a_value or count_tokens(old) <= count_tokens(rest)):
+        return span
+    return None
 
 
 def _is_said_again(text: str, clause: Span, new: str) -> bool:
@@ -131,13 +136,19 @@ def fitted(new: str, text: str, span: Span) -> str:
     return new
 
 
+def other_clauses(text: str, span: Span, words: Span) -> list[Span]:
+    """Those that the words do not touch, and that are no label."""
+    clauses = wording.clauses(text, span)
+    return [each for each in clauses if not each.overlaps(words) and not _LABEL_END.match(text, each.end)]
+
+
 def forgotten(text: str, body: Span, words: Span) -> Span:
     """The sentence that holds the words, with the marks that set it off. Less, if the words are a clause of it."""
     sentences = wording.sentences(text, body)
     sentence = _around(sentences, words)
     clauses = wording.clauses(text, sentence)
     clause = _around(clauses, words)
-    others = [each for each in clauses if not each.overlaps(clause) and not _LABEL_END.match(text, each.end)]
+    others = other_clauses(text, sentence, words)
     is_named_in_full = content_terms(clause.of(text)) == content_terms(words.of(text))
     if others and is_named_in_full and not _LABEL_END.match(text, clause.end):
         return _with_its_separator(clauses, clause, sentence)
@@ -155,8 +166,8 @@ def _with_its_separator(parts: list[Span], part: Span, whole: Span) -> Span:
     return whole
 
 
-def unnamed_loss(text: str, span: Span, words: Span, new: str = "") -> bool:
+def unnamed_loss(text: str, span: Span, words: Span, new: str) -> bool:
     """Whether much goes that neither the words nor the new text hold."""
     rest = f"{text[span.start : words.start]} {text[words.end : span.end]}"
     lost = set(content_terms(rest)) - set(content_terms(new))
-    return any(map(str.isdigit, lost)) or count_tokens(" ".join(lost)) > _MORE_TOKENS_IN_A_VALUE
+    return any(map(str.isdigit, lost)) or count_tokens("".join(lost)) >= _TOKENS_WORTH_A_REMARK
