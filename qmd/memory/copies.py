@@ -33,7 +33,7 @@ _OPENCLAW_INDEXES = ("qmd/*/*.sqlite*", "agents/*/qmd/xdg-cache/qmd/*.sqlite*", 
 class Copy(NamedTuple):
     place: str
     kind: str
-    """note, backup, conflict copy, file, file name, private, unsearched, git or index."""
+    """note, backup, conflict copy, file, file name, history, private, unsearched, git or index."""
     remark: str
 
     def __str__(self) -> str:

@@ -24,6 +24,7 @@ class Record(NamedTuple):
     source: str
     """The note that the text was in."""
     text: str
+    """The headings that it stood under, and the old lines."""
 
 
 def current_path(workspace: Workspace) -> str:
@@ -40,8 +41,10 @@ def _records_in(note: NoteFile) -> Iterator[Record]:
         first = text.count("\n", 0, record.start())
         lines = record[0].split("\n")
         stop = min(first + len(lines), len(note.lines))
-        unquoted = "\n".join(line.removeprefix(">").removeprefix(" ") for line in lines[1:])
-        yield Record(note.path, range(first, stop), linked_path(note.path, record[1]), unquoted)
+        old = [line.removeprefix(">").removeprefix(" ") for line in lines[1:] if not line.startswith("## ")]
+        headings = [line.partition(" > ")[2] for line in lines if line.startswith("## ")]
+        source = linked_path(note.path, record[1])
+        yield Record(note.path, range(first, stop), source, "\n".join([*headings, *old]))
 
 
 def records(workspace: Workspace) -> list[Record]:

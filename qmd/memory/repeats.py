@@ -12,7 +12,7 @@ from qmd.index import freshness
 from qmd.index.places import places_on_disk
 from qmd.memory import wording
 from qmd.memory.citations import Citation
-from qmd.memory.wording import STAMP, Span
+from qmd.memory.wording import Span
 from qmd.memory.workspace import Workspace
 from qmd.operations.search_passages import shortest_path
 from retrieval.text_form import cite
@@ -21,7 +21,6 @@ _LONGEST_TEXT = 4000
 _MOST_COMPARED = 50
 _MOST_CITED = 3
 _TAGS = re.compile(r" #[^\W\d][\w/-]*")
-_STAMPS = re.compile(rf"^(?:{STAMP.pattern})", re.MULTILINE)
 
 
 def _plain(text: str) -> str:
@@ -35,7 +34,8 @@ def _sentences(text: str) -> list[str]:
 def _says(entry: Entry, sentence: str) -> bool:
     """As a whole sentence: `not allergic` does not say `allergic`."""
     plain = _plain(entry.text)
-    said = [*_sentences(plain), *_sentences(_STAMPS.sub("", plain))]
+    unstamped = "\n".join(map(wording.without_marker_and_stamp, plain.split("\n")))
+    said = [*_sentences(plain), *_sentences(unstamped)]
     return wording.folded(sentence) in map(wording.folded, said)
 
 

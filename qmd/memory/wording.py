@@ -58,6 +58,12 @@ def without_marker(line: str) -> str:
     return MARKER.sub("", line, count=1)
 
 
+def without_marker_and_stamp(line: str) -> str:
+    words = without_marker(line)
+    stamp = STAMP.match(words)
+    return words[stamp.end() :] if stamp else words
+
+
 def sought(words: str) -> str:
     """Folded, less a list marker and the mark of a reply that was cut."""
     return folded(without_marker(words.strip().strip(CUT).removesuffix("...")))

@@ -99,6 +99,7 @@ def test_annotations_say_what_the_tools_do_to_the_notes(box):
     box.write("memory/2026-12-23.md", "## 检查点摘要\n\n- Earlier\n\n## 知识验证报告\n\n- Earlier\n")
     box.write("state/ACTIVE.md", "## Current Instruction\n\nSweep\n")
     box.write("state/HOLD.md", "- Do not fire the kiln\n- Do not fire the kiln 0\n- Do not fire the kiln 1\n")
+    box.write("TODO.md", "- [ ] Mix glaze 0\n- [ ] Order cone 1\n- Clay 0\n- Clay 1\n- Sand 0\n- Sand 1\n")
     box.ok("update")
 
     def arguments_for(tool, turn):
@@ -109,6 +110,9 @@ def test_annotations_say_what_the_tools_do_to_the_notes(box):
             "query": {"query": "kiln"},
             "memory_review": {"report": True},
             "memory_reflect": {"cycle": "deep"},
+            "memory_todo": {"tick": "TODO.md", "was": ("glaze", "cone")[turn]},
+            "memory_correct": {"citation": "TODO.md", "text": "Slip", "was": f"Clay {turn}", "apply": True},
+            "memory_forget": {"citation": "TODO.md", "was": f"Sand {turn}", "apply": True},
             "memory_release": {"words": f"kiln {turn}", "apply": True},
         }
         needed = dict.fromkeys(tool.input_schema.get("required", ()), "kiln")
@@ -135,5 +139,7 @@ def test_annotations_say_what_the_tools_do_to_the_notes(box):
     async def without_write(client):
         assert all(tool.annotations.read_only_hint for tool in (await client.list_tools()).tools)
         assert (await client.call_tool("memory_review", {"report": True})).is_error
+        assert not (await client.call_tool("memory_todo", {})).is_error
+        assert (await client.call_tool("memory_todo", {"tick": "MEMORY.md", "was": "kiln"})).is_error
 
     talk(box, without_write)

@@ -9,9 +9,9 @@ from indexer.notes.layers import SEMANTIC, layer_of
 from indexer.notes.parse import parse_note
 from qmd.config.layouts import BRANCHES
 from qmd.index.places import places_on_disk
-from qmd.memory import erasing, history, plaintext, wording
+from qmd.memory import history, plaintext, wording
 from qmd.memory.citations import Citation, CitedNote, cite_lines, read_citation
-from qmd.memory.erasing import Erasure
+from qmd.memory.erasing import Doomed, Erasure
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.repeats import places_that_say
@@ -170,7 +170,7 @@ def _other_places(workspace: Workspace, change: _Change) -> list[str]:
     text = change.before.text
     lines = change.before.span_of(change.before.lines_of(change.words))
     said = next(filter(change.words.overlaps, wording.sentences(text, lines)), change.words)
-    statement = wording.STAMP.sub("", wording.without_marker(said.of(text)), count=1)
+    statement = wording.without_marker_and_stamp(said.of(text))
     return places_that_say(workspace, statement, apart_from=Citation(change.note.path, None))
 
 
@@ -241,7 +241,7 @@ def _erase(workspace: Workspace, change: _Change, *, apply: bool) -> Reply:
     steps, data = _described(workspace, change, "erase")
     before = change.before
     taken = change.revision.taken if change.revision.new_lines else before.span_of(change.revision.lines)
-    erasure = Erasure(workspace, change.note, erasing.traces_of(before, change.words, taken), before.path)
+    erasure = Erasure(workspace, change.note, Doomed(before, change.words, taken, before.path))
     if apply:
         erasure.clear_history()
         _save(workspace, change)
@@ -256,7 +256,7 @@ def _erase_from_the_history(workspace: Workspace, citation: Citation, was: str, 
     for words in cited.within(cited.find(was), citation.lines):
         record = next((each for each in records if cited.lines_of(words).start in each.lines), None)
         if record:
-            erasure = Erasure(workspace, note, erasing.traces_of(cited, words, words), record.source)
+            erasure = Erasure(workspace, note, Doomed(cited, words, words, record.source))
             if apply:
                 erasure.clear_history()
                 erasure.clear_index()
