@@ -112,6 +112,7 @@ class Engine:
         self, search: _Search, hits: list[Hit], evidence: Evidence, stages: ModelStages, *, wants_rerank: bool
     ) -> Ranking:
         # A search for files has no use for these.
+        from retrieval.corrections import put_corrections_first
         from retrieval.task_listing import Tasks
         from retrieval.unit_reader import UnitReader
         from retrieval.unknown_terms import unknown_terms
@@ -137,6 +138,8 @@ class Engine:
         likelihood = confidence.of_an_answer(evidence, margins, hits, [*unknown, *search.misspelt])
         if self.settings.second_look and search.vectors and not question.spans:
             hits = self._with_later_notes(search, hits, evidence)
+        if self.settings.newer_first and not question.spans:
+            hits = put_corrections_first(hits, evidence)
         hits = ranking.apply_precedence(hits, self.precedence)
         unit_of = UnitReader(catalog, request.filters, evidence, tasks).of if self.settings.whole_units else alone
         return Ranking(hits, likelihood, evidence, stages.warnings, unit_of=unit_of, unknown_terms=unknown)

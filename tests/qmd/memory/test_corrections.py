@@ -190,6 +190,17 @@ def test_text_that_was_forgotten_earlier_is_erased_from_the_history(flat):
     assert b"zofia" not in bytes_under(flat.base).lower()
 
 
+def test_erasing_names_an_earlier_value_and_spares_the_rest_of_the_history(flat):
+    flat.write("memory/work.md", "- The server has little memory\n- The lift is out\n")
+    flat.ok("memory", "correct", "memory/work.md#L1", "enough", "--was", "little", "--apply")
+    flat.ok("memory", "forget", "memory/work.md#L2", "--was", "lift", "--apply")
+    reply = flat.json("memory", "forget", "memory/work.md#L1", "--was", "enough memory", "--erase", "--apply")
+    assert [(copy["place"], copy["kind"]) for copy in reply["copies"]] == [(f"{HISTORY}#L3-L7", "history")]
+    flat.write("memory/work.md", "- More memory\n")
+    flat.ok("memory", "forget", "memory/work.md#L1", "--was", "memory", "--erase", "--apply")
+    assert ("little" in flat.read(HISTORY), "lift" in flat.read(HISTORY)) == (False, True)
+
+
 def test_erasing_names_every_other_copy_and_changes_none(flat):
     for arguments in (["init"], ["add", "MEMORY.md"], ["-c", "user.name=a", "-c", "user.email=a@b", "commit", "-m."]):
         subprocess.run(["git", *arguments], cwd=flat.root, env=flat.env, check=True, capture_output=True)
@@ -255,3 +266,20 @@ def test_saving_says_where_the_memory_holds_the_text_already(flat, arguments, he
     assert reply["alreadyIn"] == held
     assert ("held this already" in reply["text"]) == bool(held)
     assert arguments[1] in flat.read(reply["path"])
+
+
+def test_a_correction_leads_the_logs_that_repeat_the_old_value(box):
+    logs = {
+        f"memory/2026-11-{day}.md": f"## Flat rent\n\n- {said} about the flat and its rent of €900, over a long lunch\n"
+        for day, said in ((10, "Sam talked"), (17, "Zofia asked"), (24, "Ann complained"))
+    }
+    box.index({"MEMORY.md": MEMORY, **logs})
+    box.ok("memory", "correct", "MEMORY.md#L5", "€950", "--was", "€900", "--apply")
+
+    def leader(question):
+        return box.json("memory_search", question)["results"][0]["path"]
+
+    assert leader("What is the flat rent?") == "MEMORY.md"
+    assert leader("What was the flat rent before?") in logs
+    assert leader("Who talked about the flat rent over lunch?") in logs
+    assert leader("What was the flat rent on November 17?") == "memory/2026-11-17.md"
