@@ -85,6 +85,8 @@ def _plain_text(entry: Entry) -> str:
     text = shown_text(entry.text, " ")
     if entry.header:
         cells = tables.row_of(entry.header, text).cells
+        if "Subject" in cells and "Relation" in cells:  # a subject has many relations
+            cells["Subject"] += f" {cells.pop('Relation')}"
         label, *rest = [cell for column, cell in cells.items() if column not in _BOOKKEEPING_COLUMNS] or [""]
         text = ": ".join(filter(None, [label, ", ".join(rest)]))
     text = _OPENING.sub("", fold(UNVERIFIED.sub("", text)).lower())

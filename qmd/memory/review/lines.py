@@ -26,6 +26,8 @@ _ARCHIVES = tuple(layout.archive.folder for layout in (DAILY, TREE) if layout.ar
 _RECORDS = (f"{DECISION_NOTES}/", "decisions/", LEARNINGS, *_ARCHIVES)
 """They tell what was so at the time, which stays true."""
 _NO_STATEMENT = re.compile(r"\s*(?:#{1,6} |---|```|~~~|(?:[-*+]|\d+[.)])\s+\[ \])")
+_LINK = re.compile(r"\[\[[^\]\n]{1,200}\]\]|\[[^\]\n]{0,200}\]\([^)\n]{1,400}\)")
+_POINTING = re.compile(r"(?i)\b(?:see|also|and|related|links?|more|in|back|to)\b|[参详另]?见|参考|相关|链接|和|[\W\d_]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +118,16 @@ def _states_something(line: Line) -> bool:
     return not (_NO_STATEMENT.match(text) or text.rstrip("*_ \r\n").endswith((":", "：")) or is_wrapping(text))
 
 
+def _only_points_elsewhere(text: str) -> bool:
+    rest, links = _LINK.subn(" ", text)
+    return links > 0 and not _POINTING.sub("", rest)
+
+
 def _is_a_fact(line: Line) -> bool:
     is_known_to_conflict = line.entry.headings.endswith("Conflicts")  # `memory fact` keeps these
-    return _states_something(line) and not is_known_to_conflict and bool(line.claim.terms)
+    if is_known_to_conflict or _only_points_elsewhere(line.entry.text):
+        return False
+    return _states_something(line) and bool(line.claim.terms)
 
 
 def _without_templates(facts: list[Line]) -> list[Line]:

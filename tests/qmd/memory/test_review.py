@@ -11,6 +11,7 @@ from indexer.text.token_cost import count_tokens
 from tests.qmd.test_mcp_calls import talk
 
 PORT = "- The API listens on port 8080\n"
+RELATIONS = "| Subject | Relation | Object |\n|---|---|---|\n"
 MOVED = "- Moved the API to port 9090\n"
 
 
@@ -93,6 +94,11 @@ def test_a_fact_is_overtaken_within_its_day(box):
         ("| Host | Memory |\n|---|---|\n| alder | 32 GB |\n| birch | 64 GB |\n", []),
         ("| Room | Bed |\n|---|---|\n| 101 | double |\n| 102 | double |\n", []),
         ("- Likes: green tea\n- Likes: long walks\n- Likes: early mornings\n", []),
+        ("- See [[Price list]]\n- 参见[[住客须知]]\n- [Rates](rates.md)\n" * 2, []),
+        ("- Pricing is owned by [[Marta]]\n" * 2, ["duplicate"]),
+        (f"{RELATIONS}| User | works_on | Web shop |\n| User | teaches | Evening classes |\n", []),
+        (f"{RELATIONS}| 店长 | 负责 | 客房定价 |\n| 店长 | 雇用 | 电工 |\n", []),
+        (f"{RELATIONS}| User | lives_in | Porto |\n| User | lives_in | Lyon |\n", ["conflict"]),
         ("- Staging runs on port 3000\n- Production runs on port 443\n", []),
         ("- 测试环境的端口是 3000\n- 生产环境的端口是 443\n", []),
         ("## Billing\n- Port: 8081\n- Status: live\n## Search\n- Port: 8082\n- Status: live\n", []),
