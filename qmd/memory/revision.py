@@ -10,9 +10,9 @@ from indexer.notes.corrected import with_the_mark
 from indexer.notes.entry import has_content
 from indexer.notes.stamps import field_value, line_stamp
 from qmd.memory import plaintext, statements, tables, wording
+from qmd.memory.audit.claims import UNVERIFIED
 from qmd.memory.citations import CitedNote, cite_lines
 from qmd.memory.notefile import NoteFile
-from qmd.memory.review.claims import UNVERIFIED
 from qmd.memory.wording import MARKER, STAMP, Span
 
 _UNVERIFIED = rf" *(?:⚠\ufe0f?)? *{UNVERIFIED.pattern}"

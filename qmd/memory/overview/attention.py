@@ -4,9 +4,9 @@ import re
 from datetime import date
 from typing import NamedTuple
 
+from qmd.memory.audit.findings import findings
 from qmd.memory.open_items import open_items
 from qmd.memory.overview.quoting import Quoter
-from qmd.memory.review.findings import findings
 from qmd.memory.workspace import Workspace
 
 _MOST_FINDINGS = 20

@@ -9,10 +9,10 @@ import numpy as np
 
 from indexer.models.interface import Floats, unit_length
 from indexer.text.token_cost import count_tokens
-from qmd.memory.review.claims import Claim
-from qmd.memory.review.lines import Line, Lines, Pair
-from qmd.memory.review.log_words import LogWords
-from qmd.memory.review.meanings import Meanings, cosine_rows, highest
+from qmd.memory.audit.claims import Claim
+from qmd.memory.audit.lines import Line, Lines, Pair
+from qmd.memory.audit.log_words import LogWords
+from qmd.memory.audit.meanings import Meanings, cosine_rows, highest
 
 _END_OF_THE_DAY = "23:59"
 _MOST_ECHOES = 10

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from indexer.text.analysis import is_cjk
-from qmd.memory.review.lines import Line
+from qmd.memory.audit.lines import Line
 
 _MOST_LINES_IN_AN_EVENT = 12
 _FEWEST_LINES = 200

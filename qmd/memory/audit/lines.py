@@ -11,7 +11,7 @@ from indexer.notes.entry import Entry, is_in_cjk
 from indexer.notes.layers import RAW, SEMANTIC
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
 from qmd.config.layouts import DAILY, DECISION_NOTES, LEARNINGS, TREE, TREE_INDEX
-from qmd.memory.review.claims import UNVERIFIED, Claim
+from qmd.memory.audit.claims import UNVERIFIED, Claim
 from qmd.memory.workspace import Workspace
 from retrieval.candidates import LEAST_REPEATS
 from retrieval.small_talk import is_wrapping

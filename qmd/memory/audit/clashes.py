@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from indexer.models.interface import Floats
-from qmd.memory.review.claims import Claim
-from qmd.memory.review.lines import LEAST_ODDS, Kind, Line, Pair
-from qmd.memory.review.meanings import cosine_rows, highest
+from qmd.memory.audit.claims import Claim
+from qmd.memory.audit.lines import LEAST_ODDS, Kind, Line, Pair
+from qmd.memory.audit.meanings import cosine_rows, highest
 
 _NEIGHBOURS = 3
 _TERMS_LOOKED_UP = 3

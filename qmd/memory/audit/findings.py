@@ -9,8 +9,8 @@ from indexer.notes.stamps import any_stamp
 from indexer.store.catalog import Catalog
 from qmd.index import freshness
 from qmd.index.covered_notes import CoveredNote
-from qmd.memory.review.claims import UNVERIFIED
-from qmd.memory.review.lines import LEAST_ODDS, Kind, Line, Lines, Pair, read_lines
+from qmd.memory.audit.claims import UNVERIFIED
+from qmd.memory.audit.lines import LEAST_ODDS, Kind, Line, Lines, Pair, read_lines
 from qmd.memory.workspace import Workspace
 from retrieval.text_form import cite
 
@@ -56,9 +56,9 @@ def findings(workspace: Workspace, limit: int) -> list[Finding]:
 
 def _pairs(workspace: Workspace, lines: Lines) -> list[Pair]:
     # These load NumPy, which no other verb should wait for.
-    from qmd.memory.review.clashes import clashes
-    from qmd.memory.review.meanings import read_meanings
-    from qmd.memory.review.overtaken import overtaken
+    from qmd.memory.audit.clashes import clashes
+    from qmd.memory.audit.meanings import read_meanings
+    from qmd.memory.audit.overtaken import overtaken
 
     pairs = [Pair("unverified", line, None, _ODDS_OF_A_MARK) for line in lines.marked if _is_overdue(workspace, line)]
     if lines.facts:

@@ -12,7 +12,7 @@ from indexer.store.keys import Keys, places_in
 from indexer.store.snapshots import LargeTable, Snapshot, snapshot
 from qmd.index import freshness
 from qmd.index.opened import Index
-from qmd.memory.review.lines import Line
+from qmd.memory.audit.lines import Line
 
 _PRIOR = 4
 """A handful of vectors says little about their mean."""
