@@ -130,7 +130,7 @@ def _in_order(notes: list[_Section], room: int) -> list[_Section]:
 
 def _sharing(notes: list[_Section], room: int) -> list[_Section]:
     """Equal shares, so that one long note cannot crowd out the others. What a short one leaves goes to the rest."""
-    fitted = {}
+    fitted: dict[str, _Section] = {}
     for note in sorted(notes, key=lambda each: each.tokens):
         share = room // (len(notes) - len(fitted))
         fitted[note.path] = _within(note, share)
