@@ -124,9 +124,9 @@ def _annotations(verb: Verb, may_write: bool) -> ToolAnnotations:
 
 
 def _searches(verb: Verb) -> bool:
-    """A verb that reads, and takes a question, needs the models."""
+    """A verb that reads, and takes a question, needs the models. So does a review, which is safe to run twice."""
     takes_a_query = any(parameter.name == "query" for parameter, _, _ in verb.parameters())
-    return takes_a_query and not verb.writes
+    return (takes_a_query and not verb.writes) or verb.name == "review"
 
 
 def _verb_tool(
@@ -134,7 +134,7 @@ def _verb_tool(
 ) -> Callable[..., Json]:
     def tool(**arguments: Any) -> Json:
         if _searches(verb):
-            asked = {"name": verb.name, "arguments": arguments, "as_text": as_text}
+            asked = {"name": verb.name, "arguments": arguments, "as_text": as_text, "may_write": may_write}
             return search(SearchCall("verb", asked, call_warnings.get()))
         return searches.verb(open_index(), verb.name, arguments, as_text, may_write)
 

@@ -105,6 +105,7 @@ def test_two_servers_share_one_process_and_reply_as_they_would_alone(cold, tmp_p
     assert {reply["content"][0]["text"] + "\n" for reply in second.receive(len(calls))} == {expected}
 
     first.call("memory_save", text="The dog is called Biscuit.")
+    assert not first.call("memory_review", report=True)["isError"]
     found = first.search("狗的名字")
     assert ("Biscuit" in found["results"][0]["snippet"], found["warnings"]) == (True, [])
 
