@@ -1,11 +1,13 @@
-"""Replies and reviews on the notes suite, which is in the repository, must not get worse."""
+"""Replies, reviews and the prompt hook on the notes suite, which is in the repository, must not get worse."""
 
+import json
 import shutil
 from datetime import date
+from statistics import mean
 
 import pytest
 
-from eval import review
+from eval import hook, review
 from eval.suites import load_suite
 from tests.helpers import REPOSITORY
 
@@ -16,14 +18,25 @@ AT_LEAST = {"complete": 0.83, "latest": 0.75, "current": 0.45, "warned": 0.50}
 AT_MOST = {"doubted": 0.15, "wasted": 450, "over": 0}
 
 
-def test_replies_and_reviews_have_not_got_worse(box):
+def test_replies_reviews_and_the_hook_have_not_got_worse(box):
     """One test, so that the suite is embedded once: `eval` takes the vectors of the workspaces' own indexes."""
     suite = shutil.copytree(REPOSITORY / "suites/notes", box.base / "suite", ignore=shutil.ignore_patterns(".qmd"))
     scores = []
+    hook_marks = []
+    ordinary = hook.read_prompts(REPOSITORY / "suites/ordinary-prompts.jsonl")
+
+    def ask(prompt, day):
+        return box.ok("hook", "prompt", json.dumps({"prompt": prompt}), QMD_NOW=str(day)).out
+
     for workspace in load_suite(suite, date.today()):
         box.root = workspace.folder
         box.index({}, embed=True)
         scores.append(review.score(workspace, box.json("memory", "review")["findings"]))
+        hook_marks.append(hook.marks(ask, workspace.cases, ordinary[len(hook_marks) :: 2]))
+    english, chinese = hook_marks
+    assert mean(english["evidence"] + chinese["evidence"]) >= 0.6
+    assert mean(english["silent, ordinary"] + chinese["silent, ordinary"]) >= 0.9
+    assert max(english["tokens"] + chinese["tokens"]) <= 300
     assert [score.outdated for score in scores] == [16, 13]
     assert all(score.paired >= 0.45 * score.outdated for score in scores), scores
     assert sum(score.worthwhile for score in scores) >= 0.55 * sum(score.listed for score in scores), scores
