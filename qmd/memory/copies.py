@@ -104,7 +104,9 @@ def _in_files(workspace: Workspace, notes: Iterable[str], erased: Erased) -> Ite
             yield Copy(shown, "unsearched", f"not searched: {error.strerror}")
             continue
         if path == erased.path and f"-{name}-" in re.sub(r"[\W_]", "-", f"/{path.lower()}"):
-            yield Copy(shown, "file name", "its name holds the words; `qmd memory move` renames it")
+            yield Copy(
+                shown, "file name", "its name has it, and so the index; use `qmd memory move`, then `qmd cleanup`"
+            )
         if path.endswith((".json", ".jsonl")):
             text = text.replace('\\"', '"').replace("\\n", " ")
         trace = _trace_in(text, erased.traces)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -54,6 +55,11 @@ def folded(text: str) -> str:
     return _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN_MARKS)
 
 
+@cache
+def _folded_length(char: str) -> int:
+    return len(folded(char))
+
+
 def without_marker(line: str) -> str:
     return MARKER.sub("", line, count=1)
 
@@ -79,7 +85,7 @@ def find(text: str, words: str) -> Iterator[Span]:
 
     def place_of(folded_place: int) -> int:
         number = bisect_right(folded_starts, folded_place) - 1
-        ends = list(accumulate(len(folded(char)) for char in lines[number]))
+        ends = list(accumulate(map(_folded_length, lines[number])))
         return starts[number] + bisect_right(ends, folded_place - folded_starts[number])
 
     # A reply may have cut a long quotation inside a word.
