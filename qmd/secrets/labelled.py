@@ -1,4 +1,4 @@
-"""Where a label's value may stand: later in its sentence, just before it, or in the list that it opens."""
+"""Where a label's value may stand: later in its sentence, just before it, in a reply, or in the list that it opens."""
 
 import re
 from collections.abc import Iterator
@@ -39,6 +39,10 @@ _BULLET = re.compile(r"[\s>]*+(?P<mark>(?:[-*+]|\d{1,3}[.)])\s++)?")
 _ITEMS_NAME = re.compile(r"[^\n:：=]{1,60}+[:：=](?!//)(?:[^\S\n]|[*_])*+")
 _ENDS_ITS_LINE = re.compile(r"\W*?(?:[\n(（#]|\Z)")
 _HEADING = re.compile(r"#{1,6} ")
+_NEXT_SPEAKER = r"\n## (?:User|Assistant)\n"
+"""As a transcript's turns are stored."""
+_REPLY = re.compile(rf"(?:[^\n]{{0,160}}?\n?{_NEXT_SPEAKER}|[^\n?？]{{0,80}}[?？]\n)\s{{0,9}}(?P<line>[^\n]{{1,80}})")
+_LONG_WORD = re.compile(r"[!-~]{6,}")
 
 
 def labelled_values(text: str, labels: list[Label]) -> Iterator[Range]:
@@ -51,6 +55,7 @@ def labelled_values(text: str, labels: list[Label]) -> Iterator[Range]:
             yield start, end
             judged_up_to = end - JUDGED_CHARS
         yield from _just_before(text, label)
+        yield from _in_the_reply(text, label)
     openers = [label for label in labels if _opens_a_list(text, label)]
     for label, stop in zip(openers, _ends_of_reach(text, openers), strict=True):
         yield from _on_later_lines(text, label, min(stop, label.end + LIST_CHARS))
@@ -161,6 +166,17 @@ def _just_before(text: str, label: Label) -> Iterator[Range]:
     secret = word and secret_at(text, end - len(word), label.kind, Tie.NEAR)
     if secret:
         yield secret
+
+
+def _in_the_reply(text: str, label: Label) -> Iterator[Range]:
+    """As in "What is the password?", answered on the next line or in the next turn."""
+    reply = _REPLY.match(text, label.end)
+    if not reply or label.kind not in ("password", "pin", "key"):
+        return
+    start, end = reply.span("line")
+    found = [_in_an_item(text, start, label.kind, Tie.LINKED)]
+    found += [secret_at(text, word.start(), label.kind, Tie.NEAR) for word in _LONG_WORD.finditer(text, start, end)]
+    yield from filter(None, found)
 
 
 def _opens_a_list(text: str, label: Label) -> bool:
