@@ -15,6 +15,7 @@ from qmd.index.opened import Index
 from qmd.operations.explain import signal_parts
 from qmd.operations.recalled import Recall, RecalledPassage
 from qmd.search_options import PassageOptions, SortOrder, with_defaults
+from retrieval.confidence import DOUBTFUL
 from retrieval.packer import Passage, PathOf
 from retrieval.question import read_question
 from retrieval.ranking import Hit
@@ -82,6 +83,11 @@ def _asks_for_transcripts(index: Index, options: PassageOptions) -> bool:
     return any(index.collections[name].transcripts for name in named)
 
 
+def _point_to_transcripts(index: Index, filters: Filters) -> None:
+    if not filters.layers and set(filters.collections) & (index.collections.keys() - index.note_collections.keys()):
+        index.warn('past conversations were not searched; add `--layer raw`, or corpus: "sessions"')
+
+
 def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     options = with_defaults(PassageOptions, given)
     prepare(index)
@@ -100,6 +106,8 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
         scope = within_notes(index, catalog, filters, options)
         ranking = rank(index, catalog, text, scope, rerank=options["rerank"])
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
+        if ranking.confidence < DOUBTFUL:
+            _point_to_transcripts(index, filters)
         reply = reply_to(ranking, settings, budget, path_finder(index), index.warnings)
         for warning in reply.warnings:
             index.warn(warning)

@@ -162,6 +162,28 @@ def test_a_long_conversation_is_read_in_pages(added, folder):
     assert (len(third.text), third.truncated, "was cut" in third.warnings[0]) == (12_001, True, True)
 
 
+@pytest.mark.parametrize(
+    ("asked", "reply", "shown"),
+    [
+        ("Please paste the wifi password:", "Otter#7781x", "•••••••••••"),
+        ("请告诉我数据库密码：", "是Mima@2026zz，别外传", "是•••••••••••，别外传"),
+        ("What is the password for the grafana box? I need it to log in.", "it's Zebra@2026qq", "it's ••••••••••••"),
+        ("What is the door's PIN?", "447190", "••••••"),
+        ("Shall I rotate the password?", "Yes please, after release v2.14.0", "Yes please, after release v2.14.0"),
+        ("Where is the API key?", "config/settings.py", "config/settings.py"),
+    ],
+)
+def test_a_secret_is_covered_by_the_label_in_the_turn_before(added, folder, asked, reply, shown):
+    append(folder / "talk.jsonl", as_jsonl(claude("assistant", [text(asked)]), claude("user", reply)))
+    assert added.json("memory_get", "talk.jsonl", "--from", 11)["text"].rstrip().endswith(f"User:\n{shown}")
+
+
+def test_a_reply_without_an_answer_says_that_conversations_were_not_searched(added):
+    assert "--layer raw" in added.ok("memory_search", "amber flange").err
+    for argv in (["teapot"], ["amber flange", "--layer", "raw"], ["amber flange", "-c", "workspace"]):
+        assert "--layer raw" not in added.ok("memory_search", *argv).err
+
+
 def test_a_secret_is_covered_by_the_label_on_the_line_above(added, folder):
     append(folder / "talk.jsonl", as_jsonl(claude("user", f"数据库密码：\nXk9mP2qL7vB4\n\n另外 {TOKEN}")))
     shown = added.recalled("数据库密码", "--layer", "raw") + added.ok("memory_get", "talk.jsonl#L10").out
