@@ -1,10 +1,12 @@
 """What an agent reads at the start of a conversation, for whichever layouts the workspace has."""
 
-from datetime import timedelta
+from collections.abc import Iterable
+from datetime import date, timedelta
 from typing import Annotated, NamedTuple
 
 from indexer.errors import QmdError
 from indexer.notes import layers
+from indexer.notes.comments import comment_spans
 from indexer.text.token_cost import count_tokens, fitting_length
 from qmd.config.layouts import (
     ACTIVE,
@@ -26,6 +28,7 @@ from qmd.memory.workspace import Workspace
 from retrieval.timeexpr import Span
 
 _NO_BUDGET = 2**31
+_MOST_LOGS_OF_A_DAY = 3
 _STATE = (HOLD, ACTIVE, DECISIONS, RECENT_WORK)
 _LASTING = (CORE, TREE_INDEX, LONG_TERM)
 _NOTHING = "There is nothing to start from: no log of today or yesterday, and no long-term memory."
@@ -78,8 +81,8 @@ def boot(
         sections = _in_order(state + others, room)
         text = "\n\n".join([*(section.printed() for section in sections), counts.status])
     else:
-        logs = [_read(workspace, path)._replace(is_a_log=True) for path in _latest_logs(workspace)]
-        sections = _sharing(list(filter(_says_something, [*state, working, *logs, *lasting])), room)
+        logs = _logs_of(workspace, workspace.today) + _logs_of(workspace, workspace.today - timedelta(1))
+        sections = _sharing([*_with_text([*state, working]), *logs, *_with_text(lasting)], room)
         text = "\n\n".join(section.printed() for section in sections if section.text)
     for section in sections:
         if section.is_cut:
@@ -91,12 +94,19 @@ def boot(
 
 def _read(workspace: Workspace, path: str) -> _Section:
     try:
-        text = workspace.index.masker.cover(workspace.read(path) or "").rstrip()
+        return _trimmed(path, workspace.index.masker.cover(workspace.read(path) or ""))
     except QmdError as error:
         workspace.index.warn(str(error))
-        text = ""
+        return _Section(path, "")
+
+
+def _trimmed(path: str, text: str) -> _Section:
     blank_start = text[: len(text) - len(text.lstrip())]
-    return _Section(path, text.lstrip(), 1 + blank_start.count("\n"))
+    return _Section(path, text.strip(), 1 + blank_start.count("\n"))
+
+
+def _with_text(notes: Iterable[_Section]) -> list[_Section]:
+    return list(filter(_says_something, map(_without_comments, notes)))
 
 
 def _says_something(note: _Section) -> bool:
@@ -105,17 +115,28 @@ def _says_something(note: _Section) -> bool:
     return bool(note.text) and not is_only_a_title
 
 
-def _latest_logs(workspace: Workspace) -> list[str]:
-    """Today's and yesterday's, wherever in the memory they lie."""
+def _without_comments(note: _Section) -> _Section:
+    """As a search shows it, but with each line in its place."""
+    text = note.text
+    for start, end in reversed(list(comment_spans(text))):
+        text = text[:start] + "\n" * text.count("\n", start, end) + text[end:]
+    return _trimmed(note.path, "\n" * (note.start_line - 1) + text)
+
+
+def _logs_of(workspace: Workspace, day: date) -> list[_Section]:
+    """Wherever in the memory they lie. The day's own log comes first."""
+    paths = [path for path in notes_of(workspace, Span(day, day)) if _is_a_log(workspace, path)]
+    logs = [log._replace(is_a_log=True) for log in _with_text(_read(workspace, path) for path in paths)]
+    if len(logs) > _MOST_LOGS_OF_A_DAY:
+        more = len(logs) - _MOST_LOGS_OF_A_DAY
+        workspace.index.warn(f"{more} more notes of {day} were left out; `qmd memory day {day}` gives all", "cut")
+    return logs[:_MOST_LOGS_OF_A_DAY]
+
+
+def _is_a_log(workspace: Workspace, path: str) -> bool:
     rules = workspace.index.config.layer_rules
-    logs = []
-    for day in (workspace.today, workspace.today - timedelta(1)):
-        for path in notes_of(workspace, Span(day, day)):
-            is_episodic = layers.layer_of(workspace.notes, path, dated=True, custom=rules) == layers.EPISODIC
-            if is_episodic and layers.is_memory(workspace.notes, path, rules):
-                logs.append(path)
-                break
-    return logs
+    is_episodic = layers.layer_of(workspace.notes, path, dated=True, custom=rules) == layers.EPISODIC
+    return is_episodic and layers.is_memory(workspace.notes, path, rules)
 
 
 def _in_order(notes: list[_Section], room: int) -> list[_Section]:

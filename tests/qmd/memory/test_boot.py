@@ -22,9 +22,25 @@ def test_a_daily_workspace_starts_with_two_logs_and_the_long_term_memory(box):
     box.write("memory/2026-12-21.md", "- Swept.\n")
     box.write("reports/2026-12-22.md", "- Sales.\n")
     text = box.ok("memory", "boot").out
-    assert titles(text) == [TODAY, "memory/2026/2026-12-22.md", "MEMORY.md"]
+    assert titles(text) == [TODAY, "memory/2026-12-23-chat.md", "memory/2026/2026-12-22.md", "MEMORY.md"]
     assert ("买了釉料" in text, TOKEN in text, "(empty)" in text, "Boot:" in text) == (True, False, False, False)
     assert "MEMORY.md" not in box.ok("memory", "boot", "--shared").out
+
+
+def test_a_day_of_many_notes_gives_three_and_says_so(box):
+    box.write(TODAY, "# 2026-12-23\n")
+    for topic in "abcde":
+        box.write(f"memory/2026-12-23-{topic}.md", "- Something.\n")
+    result = box.ok("memory", "boot")
+    assert titles(result.out) == [f"memory/2026-12-23-{topic}.md" for topic in "abc"]
+    assert "2 more notes of 2026-12-23" in result.err
+
+
+def test_comments_and_what_a_hook_recalled_are_left_out(box):
+    box.write(TODAY, "<qmd-memory>\n- An old line.\n</qmd-memory>\n- Fired. <!-- a secret wish -->\n%% aside %%\n")
+    reply = box.json("memory", "boot")
+    assert reply["text"] == f"=== {TODAY} ===\n- Fired."
+    assert reply["shown"] == [{"path": TODAY, "startLine": 4, "endLine": 4}]
 
 
 def test_new_and_private_notes_make_no_sections(box):
