@@ -2,18 +2,16 @@
 
 from pathlib import Path
 
-from qmd.config import claude_code
-from qmd.config.environment import Environment
 from qmd.hooks.payload import Payload
 from qmd.index.opened import Index
 
 
-def clients_own_memory(environment: Environment, payload: Payload) -> Path | None:
+def clients_own_memory(index: Index, payload: Payload) -> Path | None:
     """What Claude Code has noted is not handed to another client. Codex's transcripts are called rollouts."""
     transcript = Path(payload.transcript_path).name
     if not transcript or transcript.startswith("rollout-"):
         return None
-    folder = claude_code.memory_folder(environment)
+    folder = index.claude_codes_memory()
     if folder and any(folder.rglob("*.md")):  # it makes the folder before it has anything to note
         return folder
     return None

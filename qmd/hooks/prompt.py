@@ -25,7 +25,8 @@ _BESIDE_AN_OLD_LEAD = 2.0
 _SEARCH_SECONDS = 0.5
 
 
-def recall_for(index: Index, prompt: str, session_id: str) -> str:
+def recall_for(index: Index, prompt: str, session_id: str, *, is_all_memory: bool = False) -> str:
+    """With `is_all_memory`, no note is taken for a guide."""
     questions = unasked.questions_in(prompt)
     if not questions:
         return ""
@@ -35,7 +36,7 @@ def recall_for(index: Index, prompt: str, session_id: str) -> str:
     given = Given(index, session_id)
 
     def work(catalog: Catalog) -> str:
-        scope = _memory_alone(index, catalog, filters)
+        scope = filters if is_all_memory else _memory_alone(index, catalog, filters)
         for question in questions:
             ranking = _convincing_ranking(index, catalog, question, scope)
             if ranking:

@@ -17,20 +17,22 @@ _BUDGET = 2000
 _CONTEXT_IS_GONE = ("compact", "clear")
 
 
-def start(index: Index, source: str, session_id: str, *, has_long_term_memory: bool) -> str:
-    """With `has_long_term_memory`, the client loads MEMORY.md by itself."""
+def begin(index: Index, source: str, session_id: str) -> None:
     search_passages.prepare(index)
-    given = Given(index, session_id)
     if source in _CONTEXT_IS_GONE:
-        given.forget()
+        Given(index, session_id).forget()
     if jobs.in_resident_process.is_set():
         _load_models(index)
+
+
+def booted(index: Index, session_id: str) -> str:
     workspace = Workspace(index, may_write=False)
-    reply = VERBS["boot"].run(workspace, shared=has_long_term_memory, budget=_BUDGET)
+    reply = VERBS["boot"].run(workspace, budget=_BUDGET)
     freshness.catch_up(index, index.scope())
     if not reply.data["shown"]:
         return ""
-    given.add(index.read(lambda catalog: list(_marks(workspace, catalog, reply.data["shown"]))))
+    marks = index.read(lambda catalog: list(_marks(workspace, catalog, reply.data["shown"])))
+    Given(index, session_id).add(marks)
     is_here = workspace.root == index.environment.directory
     return framed(reply.text, None if is_here else workspace.root)
 

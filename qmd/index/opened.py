@@ -206,6 +206,16 @@ class Index:
             return False
         return has_workspace_mark(folder) or any(note.stem != "README" for note in (folder / LOGS).rglob("*.md"))
 
+    def claude_codes_memory(self) -> Path | None:
+        """Its own folder for this project, unless this index holds it, or was named and so would have to."""
+        from qmd.config import claude_code
+
+        folder = claude_code.memory_folder(self.environment)
+        is_taken = self.note_collections and is_redirected(self.environment, self.name)
+        if folder is None or is_taken or self.covers(folder):
+            return None
+        return folder
+
     def adopt_workspace(self) -> None:
         """With no collection of notes anywhere, set up the memory workspace that the caller stands in."""
         folder = find_workspace(self.environment)

@@ -13,7 +13,6 @@ from zoneinfo import ZoneInfo
 from tzlocal import get_localzone_name
 
 from indexer.errors import QmdError
-from qmd.config import claude_code
 from qmd.config.environment import Environment
 from qmd.config.layouts import LAYOUTS
 from qmd.config.location import find_workspace
@@ -65,7 +64,7 @@ def instructions(
     if target not in _MCP_CLIENTS:
         *others, last = "openclaw", *_MCP_CLIENTS, "agents-md", *_JOBS
         raise QmdError(f"unknown target '{target}'; choose {', '.join(others)} or {last}")
-    server = _mcp_server(index)
+    server = _mcp_server(index, target)
     if target == "codex":
         variables = ", ".join(
             f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in server["env"].items()
@@ -129,22 +128,26 @@ def _hooks(index: Index, client: str) -> tuple[str, Any]:
 
 
 def _what_hooks_find(index: Index, client: str) -> list[str]:
-    environment = index.environment
-    own_memory = claude_code.memory_folder(environment) if client == "claude" else None
-    if not index.has_a_memory():
-        if own_memory:
-            return [f"In this project the hooks recall from Claude Code's own memory, {own_memory}"]
+    memories = []
+    if index.has_a_memory():
+        memories.append(str(_served_workspace(index) or f"the collections of {index.location.config}"))
+    own_memory = index.claude_codes_memory() if client == "claude" else None
+    if own_memory:
+        memories.append(f"Claude Code's own memory, {own_memory}")
+    if not memories:
         return ["This folder has no memory yet; `qmd init --layout daily` starts one."]
-    lines = [f"In this project the hooks recall from {_served_workspace(index) or 'your collections'}"]
-    if own_memory and not index.covers(own_memory):
-        command = f"qmd update && qmd collection add {shlex.quote(str(own_memory))} --name claude"
-        lines.append(f"Claude Code has a memory of its own here. To recall from that too: {command}")
+    lines = [f"In this project the hooks recall from {', and then from '.join(memories)}"]
+    here = find_workspace(index.environment)
+    if here and index.note_collections and not index.covers(here):
+        lines.append(f"The memory in {here} is in no collection; run `qmd init` there, or the hooks will miss it.")
     return lines
 
 
-def _mcp_server(index: Index) -> dict[str, Any]:
+def _mcp_server(index: Index, client: str) -> dict[str, Any]:
     variables = {"QMD_DEADLINE": _MCP_DEADLINE, **_carried_variables(index)}
     workspace = _served_workspace(index)
+    if client == "claude" and not workspace and not index.note_collections:
+        workspace = index.claude_codes_memory()
     if workspace:
         variables["QMD_WORKSPACE"] = str(workspace)
     return {"command": command_path(), "args": [*_index_arguments(index), "mcp", "--format", "text"], "env": variables}

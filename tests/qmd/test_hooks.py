@@ -146,21 +146,34 @@ def test_claude_codes_own_memory_serves_its_whole_repository_and_no_other_client
     memory = claudes_memory(box, project)
     box.root = box.base / place
     assert f"Claude Code's own memory, {memory}\n" in box.ok("setup", "claude", "--hooks").out
+    assert box.json("setup", "claude")["mcpServers"]["qmd"]["env"]["QMD_WORKSPACE"] == str(memory)
     assert hook(box, transcript_path="/a/rollout-1.jsonl").out == ""
     assert hook(box, "start", transcript_path="/a/1.jsonl")[:2] == (0, "")  # the client loads MEMORY.md itself
     assert f"Paths start at {memory}\nkeys.md#L1\n{FACT}" in hook(box, transcript_path="/a/1.jsonl").out
 
 
-def test_setup_says_how_to_add_claude_codes_memory_to_a_workspace(box):
-    box.write("MEMORY.md", OTHER_FACTS)
+@pytest.mark.parametrize("is_global", [False, True])
+def test_claude_codes_memory_is_searched_after_the_folders_own_and_stays_with_its_project(box, is_global):
+    notes = box.write("MEMORY.md", "- The van needs diesel.\n").parent
+    if is_global:
+        box.ok("collection", "add", notes)
+        box.root = box.base / "project"
     memory = box.base / "elsewhere"
     claudes_memory(box, box.root).rename(memory)
     box.write(".claude/settings.local.json", json.dumps({"autoMemoryDirectory": str(memory)}))
-    assert f"qmd update && qmd collection add {memory} --name claude" in box.ok("setup", "claude", "--hooks").out
-    box.ok("update")
-    box.ok("collection", "add", memory, "--name", "claude")
-    assert f"Paths start at {memory}\n" in hook(box).out
-    assert "collection add" not in box.ok("setup", "claude", "--hooks").out
+    assert f", and then from Claude Code's own memory, {memory}\n" in box.ok("setup", "claude", "--hooks").out
+    claude = {"transcript_path": "/a/1.jsonl"}
+    assert "diesel" in hook(box, prompt="Does the van need diesel?", **claude).out
+    assert f"Paths start at {memory}\n" in hook(box, **claude).out
+    assert "diesel" in hook(box, "start", source="compact", **claude).out
+    assert FACT in hook(box, **claude).out
+    assert hook(box, cwd=str(box.base), session_id="two", **claude).out == ""
+
+
+def test_setup_names_a_workspace_that_the_hooks_would_miss(box):
+    box.ok("collection", "add", box.write("../other/a.md", "a").parent)
+    box.write("MEMORY.md", FACT)
+    assert "run `qmd init` there" in box.ok("setup", "codex", "--hooks").out
     assert "--hooks is for" in box.fails("setup", "cursor", "--hooks")
 
 

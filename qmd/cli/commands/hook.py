@@ -1,5 +1,6 @@
 """`qmd hook`, once `run_hook` has read stdin."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from typer import Argument, Context
@@ -25,35 +26,40 @@ def prompt(context: Context, text: Input = "") -> None:
 
     out = invocation_of(context)
     payload = read_payload(text)
-    index, _ = _open_memory(out, payload)
-    _print(out, recall_for(index, payload.prompt, payload.session_id))
+    for index, is_the_clients in _memories(out, payload):
+        recalled = recall_for(index, payload.prompt, payload.session_id, is_all_memory=is_the_clients)
+        if recalled:
+            out.print(recalled)
+            return
 
 
 @hook.command()
 def start(context: Context, text: Input = "") -> None:
     """Print the notes that a conversation starts with, and load the models."""
-    from qmd.hooks.start import start
+    from qmd.hooks.start import begin, booted
 
     out = invocation_of(context)
     payload = read_payload(text)
-    index, is_the_clients = _open_memory(out, payload)
-    _print(out, start(index, payload.source, payload.session_id, has_long_term_memory=is_the_clients))
+    memories = list(_memories(out, payload))
+    for index, _ in memories:
+        begin(index, payload.source, payload.session_id)
+    index, is_the_clients = memories[0]
+    notes = "" if is_the_clients else booted(index, payload.session_id)  # a client loads its own
+    if notes:
+        out.print(notes)
 
 
-def _open_memory(out: Invocation, payload: Payload) -> tuple[Index, bool]:
-    """Also says whether it is the client's own."""
+def _memories(out: Invocation, payload: Payload) -> Iterator[tuple[Index, bool]]:
+    """That of the conversation's folder, and then the client's own. With each, whether it is the latter."""
     directory = out.environment.path(payload.cwd or ".")
     out.environment = out.environment._replace(directory=directory)
     index = out.open()
-    if index.has_a_memory():
-        return index, False
-    folder = finding.clients_own_memory(out.environment, payload)
-    if folder is None:
+    has_a_memory = index.has_a_memory()
+    if has_a_memory:
+        yield index, False
+    folder = finding.clients_own_memory(index, payload)
+    if folder:
+        out.environment = out.environment.with_variables(QMD_WORKSPACE=str(folder))
+        yield out.open(), True
+    elif not has_a_memory:
         raise QmdError(f"there is no memory for {directory}; `qmd init --layout daily` starts one there")
-    out.environment = out.environment.with_variables(QMD_WORKSPACE=str(folder))
-    return out.open(), True
-
-
-def _print(out: Invocation, text: str) -> None:
-    if text:
-        out.print(text)
