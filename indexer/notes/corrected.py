@@ -10,6 +10,10 @@ _LONGEST_OPENING = 60
 
 
 def with_the_mark(words: str, day: date) -> str:
+    """It takes the place of an earlier one. Any other date is a part of the fact."""
+    earlier = _MARK.match(words)
+    if earlier:
+        words = words[earlier.end() :].lstrip()
     label = "更正" if is_mostly_cjk(words) else "corrected"
     return f"[{day} {label}] {words}"
 

@@ -18,7 +18,6 @@ from qmd.memory.wording import MARKER, STAMP, Span
 _UNVERIFIED = rf" *(?:⚠\ufe0f?)? *{UNVERIFIED.pattern}"
 _ENDING = re.compile(rf"(?:{_UNVERIFIED}| +#[^\W\d][\w/-]*| +\^[\w-]+| *<!--.*?-->|[ \t])*+\Z")
 """What follows an entry's words: tags, a block id, a comment, a mark of doubt."""
-_DAY_STAMP = re.compile(r"^\[\d{4}-\d\d-\d\d[^\]]{0,10}\] +")
 _CELL = re.compile(r"(?:\\.|[^|\\])+")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _TABLE = ("header", "row")
@@ -120,9 +119,11 @@ class Entry:
         return (self._text[self._span.start : span.start] + new + self._text[span.end : self._span.end]).split("\n")
 
     def corrected(self, text: str, *, whole: bool, day: date | None) -> Revision:
-        """With `day`, a list item or paragraph is stamped with it."""
+        """With `day`, a list item or paragraph is stamped with it, and so is a row that has a column for that."""
+        if not whole:
+            self._words = statements.old_value(self._text, self._words, text.strip())
         if self._kind in _TABLE:
-            return self._corrected_row(text, whole=whole)
+            return self._verified(self._corrected_row(text, whole=whole), day)
         if self._kind == "code":
             return self._corrected_code(text, whole=whole)
         new = plaintext.inline(self._without_own_marker(text))
@@ -184,6 +185,24 @@ class Entry:
         new_row = tables.join_row([plaintext.cell(each.replace("\\|", "|")) for each in cells])
         return Revision(self.lines, self._with(row, new_row), row)
 
+    def _columns(self) -> list[str]:
+        header = max(each.start for each in self._blocks if each.kind == "header" and each.start <= self.lines.start)
+        return tables.split_row(self._note.lines[header])
+
+    def _verified(self, revision: Revision, day: date | None) -> Revision:
+        """The brain's confidence decays from these dates. One that the correction itself sets is left alone."""
+        old = tables.split_row(self._note.lines[self.lines.start])
+        new = tables.split_row(revision.new_lines[0])
+        if day is None or new == old:
+            return revision
+        dated = list(new)
+        for place, (column, before, after) in enumerate(zip(self._columns(), old, new, strict=False)):
+            if column in tables.DATED_COLUMNS and before == after:
+                dated[place] = re.sub(r"\d{4}-\d\d-\d\d", str(day), after)
+        if dated == new:
+            return revision
+        return revision._replace(new_lines=[tables.join_row(dated)])
+
     def _corrected_code(self, text: str, *, whole: bool) -> Revision:
         new = " ".join(text.strip().splitlines())
         if _FENCE.match(new) or not new.isprintable():
@@ -224,10 +243,16 @@ class Entry:
         if cell and not whole:
             span = statements.forgotten(self._text, cell, self._words)
             has_other_details = any(has_content(each.of(self._text)) for each in details if each != cell)
-            if span != cell or (cell != subject and has_other_details):
+            is_needed = cell == subject or self._is_a_relations(cell)
+            if span != cell or (has_other_details and not is_needed):
                 remark = "The rest of the row stays; --whole takes all of it."
                 return Revision(self.lines, self._with(span, ""), span, (remark,))
         return Revision(self.lines, [], cell or self._span, ("The whole row goes.",))
+
+    def _is_a_relations(self, cell: Span) -> bool:
+        """A relation says nothing without its verb or its object."""
+        columns = self._columns()
+        return "Relation" in columns and cell in self._cells()[: columns.index("Relation") + 2]
 
     def _with_what_it_leaves_empty(self, gone: range) -> range:
         """A heading with nothing under it would be found as an entry, and two blank lines are one too many."""
@@ -252,4 +277,4 @@ def _stamped(line: str, day: date) -> str:
     if field_value(words) or words.startswith("[!"):  # a note's own date, or a callout
         return line
     marker = line[: len(line) - len(words)]
-    return marker + with_the_mark(_DAY_STAMP.sub("", words), day)
+    return marker + with_the_mark(words, day)

@@ -6,13 +6,17 @@ from indexer.text.analysis import is_cjk
 from indexer.text.token_cost import count_tokens
 from qmd.memory import wording
 from qmd.memory.wording import Span
+from retrieval import stopwords
 from retrieval.similarity import content_terms
 
 _SAID_AGAIN = 0.5
 _MORE_TOKENS_IN_A_VALUE = 4
+_MOST_TOKENS_OF_A_BARE_VALUE = 6
 _LONGEST_VALUE = 200
 _TOKENS_WORTH_A_REMARK = 3
 _LABEL_END = re.compile(r"[:：]")
+_LABEL = re.compile(r"[^:：,，\n]{1,40}(?<!\d)(?::\**\s+|：\**\s*)")
+_NUMBER = re.compile(r"[$£€¥]?\d+(?:[.,:]\d+)*%?")
 _WRAPPED = re.compile(r'(\*\*|`|")(.+)\1')
 _CLOSING_MARKS = ".,;!?。，；！？"
 
@@ -68,6 +72,29 @@ def _with_shared_edges(text: str, body: Span, words: Span, new: str) -> tuple[Sp
     return Span(start, end), "".join(pieces).strip()
 
 
+def old_value(text: str, words: Span, new: str) -> Span:
+    """Where a whole fact was quoted and only a value is given, the value in that fact. Else the words as they are."""
+    numbers = [Span(*number.span()) for number in _NUMBER.finditer(text, *words)]
+    if len(numbers) == 1 and _NUMBER.fullmatch(new):
+        return numbers[0]
+    label = _LABEL.match(text, *words)
+    if not label or label.end() == words.end or _LABEL.match(new) or set(_terms(new)) & set(_terms(label[0])):
+        return words
+    value = Span(label.end(), words.end)
+    is_bare = len(new.split()) <= len(value.of(text).split()) + 1 and count_tokens(new) <= _MOST_TOKENS_OF_A_BARE_VALUE
+    return value if is_bare else words
+
+
+def _tells_of_a_change(new: str) -> bool:
+    """As "Moved to Munich" does, which cannot stand in the place of a town. "New York" does not."""
+    opening = re.match(stopwords.TELLING_OF_A_CHANGE, new.lower())
+    return opening is not None and opening[0] != "new" and not new[0].islower() and not _has_a_number(opening[0])
+
+
+def _is_a_name(new: str) -> bool:
+    return all(word[0].isupper() for word in new.split())
+
+
 def _as_a_value(text: str, body: Span, words: Span, new: str) -> Span | None:
     """What `new` replaces if it is no statement of its own, but only goes in the place of the words."""
     if len(new) > _LONGEST_VALUE:
@@ -86,8 +113,10 @@ def _as_a_value(text: str, body: Span, words: Span, new: str) -> Span | None:
     repeats_a_word = any(not is_cjk(term) for term in set(_terms(value)) & set(_terms(rest)))
     if repeats_the_subject or opens_alike or repeats_a_word or _says_again(new, rest):
         return None
+    if _tells_of_a_change(new) and not _tells_of_a_change(old):
+        return None
     is_short = count_tokens(new) <= count_tokens(old) + _MORE_TOKENS_IN_A_VALUE
-    if subject.strip() and (is_short or new[0].islower()):
+    if subject.strip() and (is_short or new[0].islower() or _is_a_name(new)):
         return span
     # Many words that open a clause are more likely a quotation of it that was cut short.
     if rest.strip() and is_short and (is_a_value or count_tokens(old) <= count_tokens(rest)):
@@ -146,13 +175,25 @@ def forgotten(text: str, body: Span, words: Span) -> Span:
     """The sentence that holds the words, with the marks that set it off. Less, if the words are a clause of it."""
     sentences = wording.sentences(text, body)
     sentence = _around(sentences, words)
+    lines = [Span(*line.span()) for line in re.compile(r"[^\n]+").finditer(text, *body)]
+    if words in lines and sentence != words:  # lines in lower case pass for one wrapped sentence
+        return _with_its_separator(lines, words, body)
     clauses = wording.clauses(text, sentence)
     clause = _around(clauses, words)
     others = other_clauses(text, sentence, words)
     is_named_in_full = content_terms(clause.of(text)) == content_terms(words.of(text))
     if others and is_named_in_full and not _LABEL_END.match(text, clause.end):
-        return _with_its_separator(clauses, clause, sentence)
+        return _with_its_separator(clauses, _with_its_own_label(text, clauses, clause), sentence)
     return _with_its_separator(sentences, sentence, body)
+
+
+def _with_its_own_label(text: str, clauses: list[Span], clause: Span) -> Span:
+    """A label goes with its only value, and stays for others."""
+    earlier = [each for each in clauses if each.end <= clause.start]
+    later = [each for each in clauses if each.start >= clause.end]
+    if earlier and _LABEL_END.match(text, earlier[-1].end) and (not later or _LABEL_END.match(text, later[0].end)):
+        return clause.joined(earlier[-1])
+    return clause
 
 
 def _with_its_separator(parts: list[Span], part: Span, whole: Span) -> Span:

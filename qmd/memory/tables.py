@@ -9,6 +9,7 @@ from indexer.notes.stamps import any_stamp
 from qmd.memory.notefile import NoteFile
 
 DAILY_DECAY = {"user": 0.98, "project": 0.90, "temporary": 0.70}
+DATED_COLUMNS = ("Confidence", "Updated", "Last Verified")
 COLUMNS = {
     "Entities": ("Entity", "Type", "Properties", "Confidence", "Updated"),
     "Relations": ("Subject", "Relation", "Object", "Context", "Confidence"),
@@ -35,7 +36,7 @@ class Row(NamedTuple):
 
     def confidence(self, today: date) -> float | None:
         """None without a number, or without a date to count from."""
-        stamps = (any_stamp(self.cells.get(column, "")) for column in ("Confidence", "Updated", "Last Verified"))
+        stamps = (any_stamp(self.cells.get(column, "")) for column in DATED_COLUMNS)
         since = next((stamp.day for stamp in stamps if stamp), None)
         if self.stated is None or since is None:
             return None

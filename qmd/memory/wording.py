@@ -19,7 +19,7 @@ _PLAIN_MARKS = str.maketrans("‘’“”「」。–—", '\'\'"""".--')
 _SURELY_MEANT_CHARS = 30
 _ENCLOSED = re.compile(
     r"`+[^`\n]+`+|\[\[[^\]\n]+\]\]|\[[^\]\n]+\]|[(（][^()（）]+[)）]|\"[^\"\n]+\"|“[^”]+”|「[^」]+」"
-    r"|\*\*[^*\n]*[^*\n:：]\*\*|<!--.*?-->"
+    r"|(?<![:：])\*\*[^*\n]*[^*\n:：]\*\*|<!--.*?-->"
 )
 _WIDE = r"[\u3400-\u9fff]"
 _SENTENCE_END = (
@@ -27,7 +27,7 @@ _SENTENCE_END = (
     rf"|[!?;]+(?=\s|$|{_WIDE})|[。！？；]+"
     r"|\n(?![ \t>]*[a-z][\w']*[ ,.])"  # a line that goes on in lower case was only wrapped
 )
-_CLAUSE_END = rf"[,:]\**(?=\s|{_WIDE})|，|：(?!\d\d\b(?<=\d：\d\d))\**| [-–—] |——"
+_CLAUSE_END = rf"[,:]\**(?=\s|{_WIDE})|[，、]|：(?!\d\d\b(?<=\d：\d\d))\**| [-–—] |——"
 _BETWEEN = r"[\s>]*"
 _SENTENCE_BREAK = re.compile(rf"(?:(?:{_SENTENCE_END}){_BETWEEN})+")
 _CLAUSE_BREAK = re.compile(rf"(?:(?:{_SENTENCE_END}|{_CLAUSE_END}){_BETWEEN})+")
@@ -95,7 +95,20 @@ def find(text: str, words: str) -> Iterator[Span]:
         if _splits_a_number(text, span.start) or _splits_a_word(text, span.start) or _splits_a_number(text, span.end):
             continue
         if may_be_cut or not _splits_a_word(text, span.end):
-            yield span
+            yield _balanced(text, span)
+
+
+def _balanced(text: str, span: Span) -> Span:
+    """With the other mark of any emphasis or code that the words leave open."""
+    start, end = span
+    for mark in ("**", "`"):
+        if text.count(mark, start, end) % 2 == 0:
+            continue
+        if text.endswith(mark, 0, start):
+            start -= len(mark)
+        elif text.startswith(mark, end):
+            end += len(mark)
+    return Span(start, end)
 
 
 def holds(text: str, words: str) -> bool:
@@ -103,8 +116,9 @@ def holds(text: str, words: str) -> bool:
 
 
 def _splits_a_number(text: str, place: int) -> bool:
-    around = text[max(place - 2, 0) : place] + "|" + text[place : place + 2]
-    return re.search(r"\d\|[.,:]?\d|\d[.,:]\|\d", around) is not None
+    """A colon joins a time, but not an address and its port."""
+    around = text[max(place - 2, 0) : place] + "|" + text[place : place + 4]
+    return re.search(r"\d\|[.,]?\d|\d[.,]\|\d|\d(?:\|:|:\|)[0-5]\d(?!\d)", around) is not None
 
 
 def _splits_a_word(text: str, place: int) -> bool:

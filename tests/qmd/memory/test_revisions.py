@@ -12,6 +12,7 @@ from qmd.memory.notefile import NoteFile
 from qmd.memory.revision import Entry
 
 TABLE = "| Room | Bed | Note |\n|---|---|---|\n"
+RELATIONS = "| Subject | Relation | Object | Confidence |\n|---|---|---|---|\n"
 DAY = date(2026, 12, 23)
 
 
@@ -60,6 +61,18 @@ def revised(text, was, new=None, *, whole=False, day=None):
         (f"{TABLE}| 1 | twin | damp |", "twin", "1 | king | dry", f"{TABLE}| 1 | king | dry |"),
         ("```\n  port = 80\nhost = a\n```", "80", "port = 81", "```\n  port = 81\nhost = a\n```"),
         ("---\nowner: Ann\n---\ntext", "Ann", "Bo", "---\nowner: Bo\n---\ntext"),
+        ("- **Timezone:** CET", "- **Timezone:** CET", "- **Timezone:** PST", "- **Timezone:** PST"),
+        ("- **Timezone:** CET", "Timezone: CET", "PST", "- **Timezone:** PST"),
+        ("- Runs on `alpha`", "Runs on `alpha`", "Runs on beta", "- Runs on beta"),
+        ("- Lives in Berlin", "Berlin", "Moved to Munich", "- Moved to Munich"),
+        ("- Lives in Berlin", "Berlin", "New York", "- Lives in New York"),
+        ("- 用户喜欢喝咖啡", "咖啡", "现在只喝茶", "- 现在只喝茶"),
+        ("- Rent: €900, due on the first", "Rent: €900, due on the first", "€950", "- Rent: €950, due on the first"),
+        ("---\ncity: Berlin\n---\ntext", "city: Berlin", "Munich", "---\ncity: Munich\n---\ntext"),
+        ("- 城市：柏林", "城市：柏林", "慕尼黑", "- 城市：慕尼黑"),
+        ("- Ann works at Alto as a designer", "Alto", "Brio Coda International",
+         "- Ann works at Brio Coda International as a designer"),
+        ("- Proxy: 10.0.0.1:8080", "8080", "3128", "- Proxy: 10.0.0.1:3128"),
         ("## Ann's flat\n- small", "Ann", "Bo", "## Bo's flat\n- small"),
     ],
 )  # fmt: skip
@@ -73,6 +86,17 @@ def test_a_correction_leaves_the_facts_beside_it(text, was, new, expected):
         ("- a cat\n- a dog\n- a hen", "dog", "- a cat\n- a hen"),
         ("- Redis 6, port 6379, on pluto", "port 6379", "- Redis 6, on pluto"),
         ("- If the alarm rings, call Sam\n- Other", "alarm", "- Other"),
+        ("- 过敏：花生、海鲜、青霉素", "海鲜", "- 过敏：花生、青霉素"),
+        ("- 过敏：花生、海鲜", "花生", "- 过敏：海鲜"),
+        (
+            "npm is for builds\npython is for scripts\nrust is for fun",
+            "python is for scripts",
+            "npm is for builds\nrust is for fun",
+        ),
+        ("- **Name:** Bob, **Age:** 40", "Age: 40", "- **Name:** Bob"),
+        ("- Phone: 555-1234, email: a@b.c", "555-1234", "- email: a@b.c"),
+        ("- Phone: 555-1234, email: a@b.c", "a@b.c", "- Phone: 555-1234"),
+        (f"{RELATIONS}| User | works_on | Atlas | 0.9 |", "works_on", RELATIONS.rstrip()),
         ("Sam is tall. He has two cats. He sings.", "two cats", "Sam is tall. He sings."),
         ("Sam is tall. He has two cats.", "two cats", "Sam is tall."),
         ("- 不吃辣；对花生过敏\n  - 出门带药", "不吃辣", "- 对花生过敏\n  - 出门带药"),
@@ -116,7 +140,13 @@ def test_what_would_orphan_or_break_other_lines_is_refused(text, was, new, reaso
     ("text", "new", "expected"),
     [
         ("- [ ] Port 80", "81", "- [ ] [2026-12-23 corrected] Port 81"),
-        ("- [2026-01-05] Port 80", "- [2026-01-05] Port 81", "- [2026-12-23 corrected] Port 81"),
+        ("- [2026-01-05] Port 80", "- [2026-01-05] Port 81", "- [2026-12-23 corrected] [2026-01-05] Port 81"),
+        ("- [2026-01-05 corrected] [2025-03-01] Port 80", "81", "- [2026-12-23 corrected] [2025-03-01] Port 81"),
+        (
+            f"{RELATIONS}| Shop | port | 80 | 0.9 (user, 2026-01-05) |",
+            "81",
+            f"{RELATIONS}| Shop | port | 81 | 0.9 (user, 2026-12-23) |",
+        ),
         ("- [2026-01-05 更正] 端口是 80", "81", "- [2026-12-23 更正] 端口是 81"),
         ("- Port 80", "Port 80 ⚠️ 待验证(2026-12-23)", "- Port 80 ⚠️ 待验证(2026-12-23)"),
     ],
