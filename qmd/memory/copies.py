@@ -1,5 +1,6 @@
 """Where erased text may still be, as far as can be known: files of the workspace, git, and other indexes."""
 
+import html
 import mmap
 import os
 import re
@@ -109,6 +110,8 @@ def _in_files(workspace: Workspace, notes: Iterable[str], erased: Erased) -> Ite
             )
         if path.endswith((".json", ".jsonl")):
             text = text.replace('\\"', '"').replace("\\n", " ")
+        elif path.lower().endswith((".html", ".htm")):
+            text = html.unescape(text)
         trace = _trace_in(text, erased.traces)
         if trace is None:
             continue

@@ -236,6 +236,13 @@ def test_erasing_names_every_other_copy_and_changes_none(flat):
     assert [path for path, data in flat.snapshot().items() if before.get(path) != data] == ["MEMORY.md"]
 
 
+def test_erasing_names_a_report_that_has_the_words_escaped(flat):
+    flat.write("TODO.md", "- [ ] Ask Dr O'Brien about R&D\n")
+    flat.ok("memory", "report", "--html", "report.html")
+    copies = flat.json("memory", "forget", "TODO.md", "--was", "Dr O'Brien about R&D", "--erase")["copies"]
+    assert [copy["place"].partition("#")[0] for copy in copies] == ["report.html"]
+
+
 def test_erasing_names_what_the_index_has_from_other_collections(flat):
     (flat.base / "team").mkdir()
     (flat.base / "team/people.md").write_text("# People\n\n- Zofia Quillfeather lets flats\n")
