@@ -49,7 +49,8 @@ _FIX_WORD = re.compile(
 )
 _NO_FIX = re.compile(
     r"(?:\b(?:not|never|no longer)|n't)\s+(?:\w+\s+)?(?:fixed|(?:re)?solved|work|pass|succeed)\w*|\d+ passed"
-    r"|[没未不]\w{0,2}(?:修好|成功)",
+    r"|\b(?:to (?:get|be|have)|will be|should be|must be|until|once)\b[^.,;]{0,60}?\b(?:fixed|(?:re)?solved|works)\b"
+    r"|[没未不]\w{0,2}(?:修好|成功)|(?:想|要|试着|尝试|争取|等)[^，。；,;]{0,20}?修好",
     re.IGNORECASE,
 )
 _CODE = re.compile(

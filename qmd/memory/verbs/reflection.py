@@ -7,6 +7,7 @@ from indexer.errors import QmdError
 from indexer.store.catalog import Catalog, Document
 from indexer.text.token_cost import count_tokens
 from qmd.config.layouts import BRAIN
+from qmd.memory.history import is_history
 from qmd.memory.open_items import open_items
 from qmd.memory.reflection import context, levels
 from qmd.memory.reflection.blockers import blockers
@@ -108,6 +109,6 @@ def reflect(
 
 
 def _memory_notes(workspace: Workspace) -> dict[str, Document]:
-    """In a folder that follows no layout, all notes."""
-    documents = workspace.documents()
+    """In a folder that follows no layout, all notes. What was corrected or forgotten must not come back."""
+    documents = {path: each for path, each in workspace.documents().items() if not is_history(path)}
     return {path: each for path, each in documents.items() if workspace.index.is_memory(each)} or documents

@@ -111,6 +111,24 @@ def test_one_incident_told_three_ways_is_no_blocker(box):
     assert len(fired(box, "BLOCKER_HELP")) == 1
 
 
+def test_what_was_forgotten_is_neither_a_trigger_nor_context(box):
+    box.ok("init", "--layout", "brain")
+    for system in ("Linux", "macOS", "Windows"):
+        box.write("MEMORY.md", f"- The Atlas build fails on {system}\n")
+        box.ok("memory", "forget", "MEMORY.md", "--was", system, "--apply")
+    assert "Atlas" not in box.ok("memory", "reflect", "deep").out
+
+
+@pytest.mark.parametrize(
+    ("error", "wish"),
+    [("The Atlas build failed", "Trying to get the Atlas build fixed"), ("部署脚本报错", "想把部署脚本修好")],
+)
+def test_a_wish_to_fix_it_is_no_fix(box, error, wish):
+    texts = [error, error, error, wish]
+    write_episodes(box, [episode(ago(hours=12 - 3 * place), text) for place, text in enumerate(texts)])
+    assert fired(box, "BLOCKER_HELP")
+
+
 def test_errors_count_for_a_week(box):
     for days, level in ((6, 3), (8, 1)):
         write_episodes(box, [episode(ago(days=each), "The export crashed") for each in (days, 2, 0.1)])
