@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from indexer.store.catalog import StoredEntry, document_of
-from retrieval.similarity import content_terms, is_duplicate
+from retrieval.similarity import content_terms, is_duplicate, place_of_the_one_other_word
 
 _BOX = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[([ xX])\]")
 _SHARED_OF_THE_SHORTER = 0.5
@@ -36,6 +36,8 @@ def _likeness(task: list[str], tick: list[str]) -> float:
     """0 unless they are one task. People reword an item as they tick it, but keep its numbers."""
     if is_duplicate(task, tick):
         return 1.0
+    if place_of_the_one_other_word(task, tick):  # another person or month; but the first word may be a past tense
+        return 0.0
     numbers = [{word for word in words if word.isdigit()} for words in (task, tick)]
     if all(numbers) and numbers[0].isdisjoint(numbers[1]):
         return 0.0

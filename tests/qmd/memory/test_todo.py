@@ -32,6 +32,20 @@ def test_open_items_are_those_of_memory_that_nothing_has_ticked(box):
     assert [item.text for item in items_of(box, everywhere=True) if not item.is_memory] == ["Bump the version"]
 
 
+@pytest.mark.parametrize(
+    ("item", "tick", "is_closed"),
+    [
+        ("给妈妈打电话", "给爸爸打电话", False),
+        ("Send the quarterly report to Anna", "Send the quarterly report to Bob", False),
+        ("Pay the water bill for March", "Pay the water bill for April", False),
+        ("Pay the water bill for March", "Paid the water bill for March", True),
+    ],
+)
+def test_a_tick_for_another_person_or_month_closes_nothing(box, item, tick, is_closed):
+    box.index({"memory/2026-12-01.md": f"- [ ] {item}\n", "memory/2026-12-02.md": f"- [x] {tick}\n"})
+    assert (item not in box.ok("memory", "todo").out) == is_closed
+
+
 def test_the_list_cites_each_item_and_keeps_to_its_budget(box):
     box.index(NOTES)
     listed = box.json("memory", "todo")
