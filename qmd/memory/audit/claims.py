@@ -5,6 +5,7 @@ from datetime import date
 from functools import cached_property, lru_cache
 from operator import add
 
+from indexer.notes.days import MONTH_NAME, MONTHS
 from indexer.notes.entry import HEADING_SEPARATOR, Entry
 from indexer.notes.omissions import shown_text
 from indexer.notes.stamps import any_stamp
@@ -18,6 +19,11 @@ UNVERIFIED = re.compile(r"待验证\s*[(（]([^)）]{8,30})[)）]")
 _BOOKKEEPING_COLUMNS = ("Confidence", "Evidence Count", "Updated", "Last Verified")
 _OPENING = re.compile(r"^[\s>*+-]*(?:\d+[.)]\s)?(?:\[[^\]]*\d[^\]]*\]|\d\d?:\d\d(?::\d\d)?(?=\s))?")
 _DATE = re.compile(r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?")
+_MONTH = rf"(?P<month>{MONTH_NAME})\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DAYS_OF_A_YEAR = (re.compile(rf"\b{_DAY} (?:of )?{_MONTH}(?![a-z])"), re.compile(rf"\b{_MONTH} {_DAY}\b"))
+_NO_SUBJECT = re.compile(r"\b(?:notes?|preferences?|facts?|misc\w*|general|other)\b|备注|笔记|偏好|其他|杂项")
+"""Headings that name no subject."""
 _TAG = re.compile(r"(?<!\S)#[^\W\d]\S*")
 _BETWEEN_PARTICLES = re.compile("[^的了是在]+")
 _NUMBER = re.compile(r"\d+(?:[.:,]\d+)*")
@@ -65,7 +71,7 @@ def _terms_in(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _terms_of_headings(headings: str) -> frozenset[str]:
-    return frozenset(_terms_in(_DATE.sub(" ", fold(headings).lower())))
+    return frozenset(_terms_in(_NO_SUBJECT.sub(" ", _DATE.sub(" ", fold(headings).lower()))))
 
 
 def _values_in(text: str) -> frozenset[str]:
@@ -80,6 +86,10 @@ def _values_in(text: str) -> frozenset[str]:
     return frozenset(values)
 
 
+def _as_one_value(day: re.Match[str]) -> str:
+    return f"{MONTHS.index(day['month'][:3]) + 1}.{int(day['day'])}"
+
+
 def _plain_text(entry: Entry) -> str:
     """Folded and in lower case, without markup, stamps and tags. A row's first cell becomes its label."""
     text = shown_text(entry.text, " ")
@@ -91,6 +101,8 @@ def _plain_text(entry: Entry) -> str:
         text = ": ".join(filter(None, [label, ", ".join(rest)]))
     text = _OPENING.sub("", fold(UNVERIFIED.sub("", text)).lower())
     text = _TAG.sub("", _DATE.sub(" ", text))
+    for pattern in _DAYS_OF_A_YEAR:
+        text = pattern.sub(_as_one_value, text)
     return " ".join(text.replace("*", "").replace("`", "").split())
 
 

@@ -9,6 +9,7 @@ from indexer.models.interface import Floats
 from qmd.memory.audit.claims import Claim
 from qmd.memory.audit.lines import LEAST_ODDS, Kind, Line, Pair
 from qmd.memory.audit.meanings import cosine_rows, highest
+from retrieval.similarity import place_of_the_one_other_word
 
 _NEIGHBOURS = 3
 _TERMS_LOOKED_UP = 3
@@ -16,7 +17,7 @@ _LATEST_HOLDERS = 4
 _SELF_CONTAINED_TERMS = 3
 _USES_OF_A_FIELD = 3
 _LEAST_SHARED = 0.6
-_TERMS_OF_A_CHINESE_WORD = 3
+_LEAST_SHARED_WITH_A_DENIAL = 0.33
 
 _ALIKE = 0.55
 """The likeness at which two of `_USUAL_FACTS` are as likely as not to have one subject."""
@@ -81,7 +82,7 @@ def _are_side_by_side(first: Line, second: Line, fields: set[str]) -> bool:
     """They say a like thing of two subjects, as two rows of a table do, or one field of two records."""
     one = first.claim
     other = second.claim
-    swapped_at = _place_of_the_one_other_word(one, other)
+    swapped_at = place_of_the_one_other_word(one.sequence, other.sequence)
     if swapped_at == 0 or (swapped_at and one.values_unlike(other)):
         return True
     if first.section == second.section:
@@ -99,30 +100,6 @@ def _have_other_subjects(first: Line, second: Line) -> bool:
     return bool(only_of_the_first and only_of_the_second)
 
 
-def _common_opening(first: list[str], second: list[str]) -> int:
-    """How many terms they start with alike."""
-    count = 0
-    for one, other in zip(first, second, strict=False):
-        if one != other:
-            break
-        count += 1
-    return count
-
-
-def _place_of_the_one_other_word(first: Claim, second: Claim) -> int | None:
-    """How many terms come before it, if they are the same but for one word."""
-    before = _common_opening(first.sequence, second.sequence)
-    after = _common_opening(first.sequence[before:][::-1], second.sequence[before:][::-1])
-    if before + after < _SELF_CONTAINED_TERMS - 1:
-        return None
-    for claim in (first, second):
-        own = claim.sequence[before : len(claim.sequence) - after]
-        most = 1 if "".join(own).isascii() else _TERMS_OF_A_CHINESE_WORD
-        if not 1 <= len(own) <= most:
-            return None
-    return before
-
-
 def _by_words(first: Claim, second: Claim) -> _Verdict | None:
     if first.label and first.label == second.label and first.terms != second.terms:
         if first.terms < second.terms or second.terms < first.terms:
@@ -134,11 +111,14 @@ def _by_words(first: Claim, second: Claim) -> _Verdict | None:
         return _Verdict(_kind_of_clash(first, second), _SAME_WORDS)
     if shared == shorter and shared >= _LEAST_SHARED * longer:
         return _Verdict(_kind_of_clash(first, second), _SIMILAR_WORDS)
+    is_a_denial = first.is_negated != second.is_negated and shared >= _LEAST_SHARED_WITH_A_DENIAL * longer
+    if shared == shorter > 1 and is_a_denial:
+        return _Verdict("conflict", _ANOTHER_WORD)
     if shared < max(_LEAST_SHARED * shorter - 1, _SELF_CONTAINED_TERMS - 1):
         return None
     if 2 * shared >= longer and (second.retires(first) or first.retires(second)):
         return _Verdict("conflict", _SIMILAR_WORDS)
-    if _place_of_the_one_other_word(first, second):
+    if place_of_the_one_other_word(first.sequence, second.sequence):
         return _Verdict("conflict", _ANOTHER_WORD)
     return None
 

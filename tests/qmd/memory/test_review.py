@@ -119,6 +119,18 @@ def test_only_memory_is_read(box, path):
     assert kinds(box, {"MEMORY.md": PORT, path: f"{PORT}\n## 2026-12-21\n\n{MOVED}"}) == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- The user's birthday is 3 March\n- The user's birthday is April 5th\n",
+        "- 用户不吃辣\n- 用户很喜欢吃辣\n",
+        "## Preferences\n- Standup is on Monday at 9:30\n## Notes\n- Standup is on Tuesday at 9:30\n",
+    ],
+)
+def test_another_day_or_a_denial_is_a_conflict(box, text):
+    assert kinds(box, {"MEMORY.md": text}) == ["conflict"]
+
+
 def test_a_private_log_is_not_read(box):
     box.index({"MEMORY.md": PORT, "memory/2026-12-20.md": MOVED})
     box.write("memory/2026-12-20.md", f"---\nprivate: true\n---\n{MOVED}")
