@@ -143,10 +143,10 @@ def test_an_unreadable_note_is_named_and_keeps_its_entries(box, monkeypatch):
     box.index({f"{number}.md": f"note{number}" for number in range(5)})
     real = Collection.read
 
-    def read(self, path):  # root can read any file, so a mode would not do
+    def read(self, path, **options):  # root can read any file, so a mode would not do
         if path == "3.md":
             raise PermissionError(13, "Permission denied")
-        return real(self, path)
+        return real(self, path, **options)
 
     monkeypatch.setattr(Collection, "read", read)
     result = box.index({f"{number}.md": f"note{number} again" for number in range(5)})
