@@ -16,12 +16,14 @@ $(READY): pyproject.toml constraints.txt
 demo: $(READY)
 	PATH="$(BIN):$$PATH" sh examples/demo.sh
 
-# The measures of recall take the CPU time that the other tests leave, and so upset no test of a deadline.
+# The fast tests and the others get a core each. The measures of recall take the CPU time that those leave.
 test: $(READY)
 	nice -n 19 $(BIN)/pytest -m recall & recall=$$!; \
-	trap 'kill $$recall' INT TERM; \
-	$(BIN)/pytest -m "not recall"; others=$$?; \
-	wait $$recall && exit $$others
+	$(BIN)/pytest -m "not models and not slow" & fast=$$!; \
+	trap 'kill $$recall $$fast' INT TERM; \
+	$(BIN)/pytest -m "(models or slow) and not recall"; failed=$$?; \
+	wait $$fast || failed=1; \
+	wait $$recall && exit $$failed
 
 test-fast: $(READY)
 	$(BIN)/pytest -m "not models and not slow"

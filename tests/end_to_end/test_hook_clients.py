@@ -31,12 +31,12 @@ def test_a_conversation_in_each_client(box, own_resident):
         payload = {"session_id": client, "cwd": str(box.root), "hook_event_name": event, **CLIENTS[client], **fields}
         bare = {"XDG_RUNTIME_DIR": box.env["XDG_RUNTIME_DIR"]}
         data = json.dumps(payload, ensure_ascii=False).encode()
-        return subprocess.check_output(hook["command"], shell=True, input=data, cwd="/", env=bare).decode()
+        command = f"{hook['command']} --deadline 30"  # other tests keep the machine busy
+        return subprocess.check_output(command, shell=True, input=data, cwd="/", env=bare).decode()
 
     assert "opens at nine" in fire("claude", "SessionStart", source="startup")
     maps = Path(f"/proc/{pid(box)}/maps")
     wait_until(lambda: "onnxruntime" in maps.read_text())
-    box.run("memory_search", "备用钥匙在哪里？")  # so that a busy machine cannot make the next one late
     for client in CLIENTS:
         assert fire(client, "UserPromptSubmit", prompt="Write a function that reverses a list.") == ""
         assert f"memory/2026-03-02.md#L1\n{FACT}" in fire(client, "UserPromptSubmit", prompt="备用钥匙在哪里？")
@@ -58,7 +58,7 @@ def test_a_conversation_in_each_client(box, own_resident):
     ],
 )
 def test_an_error_goes_to_stderr_and_blocks_no_prompt(box, argv, text, error):
-    result = box.run("hook", *argv, input=text, QMD_DAEMON="0")
+    result = box.run("hook", "--deadline", 30, *argv, input=text, QMD_DAEMON="0")
     assert (result.status, result.out, error in result.err) == (0, "", True), result
 
 
