@@ -3,12 +3,14 @@
 import json
 import shutil
 from datetime import date
+from functools import cache
 from statistics import mean
 
 import pytest
 
 from eval import hook, review
 from eval.suites import load_suite
+from indexer.models.onnx_runner import _Network
 from tests.helpers import REPOSITORY
 
 pytestmark = [pytest.mark.models, pytest.mark.recall]
@@ -18,6 +20,13 @@ AT_LEAST = {"complete": 0.83, "latest": 0.75, "current": 0.45, "warned": 0.50}
 AT_MOST = {"doubted": 0.15, "wasted": 450, "over": 0}
 
 
+@pytest.fixture
+def each_text_run_once(monkeypatch):
+    """The hook and the replies ask the same questions. The real models answer, one text a call, and so always alike."""
+    monkeypatch.setattr(_Network, "run", cache(_Network.run))
+
+
+@pytest.mark.usefixtures("each_text_run_once")
 def test_replies_reviews_and_the_hook_have_not_got_worse(box):
     """One test, so that the suite is embedded once: `eval` takes the vectors of the workspaces' own indexes."""
     suite = shutil.copytree(REPOSITORY / "suites/notes", box.base / "suite", ignore=shutil.ignore_patterns(".qmd"))
