@@ -55,3 +55,10 @@ def test_replies_reviews_and_the_hook_have_not_got_worse(box):
     too_low = {name: overall[name] for name, floor in AT_LEAST.items() if overall[name] < floor}
     too_high = {name: overall[name] for name, ceiling in AT_MOST.items() if overall[name] > ceiling}
     assert not too_low | too_high, {name: overall[name] for name in AT_LEAST | AT_MOST}
+
+    box.root = suite / "en"
+    news = "The owner raised the limit: from now on only things over £250 wait a night before being ordered."
+    box.ok("memory", "save", news)
+    findings = box.json("memory", "review")["findings"]
+    (overtaken,) = (each["fact"]["text"] for each in findings if "£250" in each["other"]["text"])
+    assert overtaken.startswith("- Anything over £150"), "a fact that a line restates outranks one that is only like it"
