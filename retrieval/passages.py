@@ -58,8 +58,8 @@ def pack(ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = ow
         return []
     if settings.abstain and ranking.confidence < DOUBTFUL:
         budget = _doubtful_budget(budget, ranking.confidence)
-    # Where the question names a time, the same words on another day are another event.
-    collapse = settings.collapse_duplicates and not question.spans
+    # Where the question names a time, the same words on another day are another event. So are two open tasks.
+    collapse = settings.collapse_duplicates and not question.spans and not question.asks_for_tasks
     packer = Packer(budget, path_of, collapse=collapse, with_times=ranking.is_a_listing or question.asks_when)
     choice = _Choice(packer, ranking, budget)
     if not packer.could_add(hits[0]):

@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cached_property
 
+from indexer.notes import tasks
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
-from retrieval import tasks
 from retrieval.candidates import passes
 from retrieval.ranking import Hit, in_order
 from retrieval.timeexpr import Span
 
-_MOST_TASKS = 3000
 _HALF_BEHIND_AT_PLACE = 50
 
 
@@ -27,34 +26,44 @@ class Tasks:
         self._is_visible = is_visible or bool
 
     @cached_property
-    def _items(self) -> list[StoredEntry]:
-        # An item of the days or tags asked for may be ticked outside them.
-        everywhere = self._filters._replace(since=None, until=None, tags=())
-        return self._catalog.tasks(everywhere, _MOST_TASKS)
+    def _entries(self) -> list[StoredEntry]:
+        # The filter on days and tags comes later, since an item may be ticked outside them.
+        return [each for each in self._catalog.likely_tasks(self._filters) if tasks.read_task(each.entry.text)]
 
     @cached_property
     def _documents(self) -> dict[int, Document]:
-        documents = self._catalog.documents_by_id({document_of(each.id) for each in self._items})
+        documents = self._catalog.documents_by_id({document_of(each.id) for each in self._entries})
         return {document_id: document for document_id, document in documents.items() if self._is_visible(document)}
 
     @cached_property
-    def _ticks(self) -> dict[int, StoredEntry]:
-        return tasks.ticked_later(each for each in self._items if document_of(each.id) in self._documents)
+    def _items(self) -> list[tasks.Item]:
+        placed = ((each, self._documents.get(document_of(each.id))) for each in self._entries)
+        return [tasks.Item(each.id, note.collection, note.path, each.entry) for each, note in placed if note]
 
-    def _hit(self, item: StoredEntry, relevance: float) -> Hit:
+    @cached_property
+    def _list(self) -> tasks.TaskList:
+        return tasks.task_list(self._items)
+
+    def _hit(self, item: tasks.Item, relevance: float = 0.0) -> Hit:
         return Hit(item.id, item.entry, self._documents[document_of(item.id)], relevance, {"task": relevance})
 
     def tick_of(self, entry_id: int) -> Hit | None:
-        """The later item that ticks this open one."""
-        return self._hit(self._ticks[entry_id], 0.0) if entry_id in self._ticks else None
+        """The later item that closes this unticked one."""
+        tick = self._list.closed_by.get(entry_id)
+        return self._hit(tick) if tick else None
 
-    def _is_open(self, item: StoredEntry) -> bool:
-        is_shown = document_of(item.id) in self._documents and passes(item.entry, self._filters)
-        return is_shown and tasks.is_open(item.entry.text) and item.id not in self._ticks
+    def copied_from(self, entry_id: int) -> list[Hit]:
+        """The items of earlier days that an open one repeats."""
+        return list(map(self._hit, self._list.open[entry_id]))
 
-    def open_items(self, spans: Sequence[Span]) -> list[Hit]:
+    def open_items(self, spans: Sequence[Span] = ()) -> list[Hit]:
         """Those of the days named, then the undated, which are a standing list, and then the newest."""
-        items = sorted(filter(self._is_open, self._items), key=lambda item: not _is_in(item.entry.day, spans))
+        items = []
+        for item in self._items:
+            if item.id in self._list.open:
+                copies = [each for each in (item, *self._list.open[item.id]) if passes(each.entry, self._filters)]
+                items += [each for each in copies if _is_in(each.entry.day, spans)][:1] or copies[:1]
+        items.sort(key=lambda item: not _is_in(item.entry.day, spans))
         return [self._hit(each, -place / (place + _HALF_BEHIND_AT_PLACE)) for place, each in enumerate(items)]
 
     def favour_open(self, hits: list[Hit], weight: float) -> list[Hit]:

@@ -1,7 +1,7 @@
 """Finding a hit's unit among the entries around it."""
 
+from indexer.notes import tasks
 from indexer.store.catalog import Catalog, Filters, StoredEntry, first_entry_id
-from retrieval import tasks
 from retrieval.answers import answer_to
 from retrieval.candidates import Evidence, passes
 from retrieval.headings import shown_headings

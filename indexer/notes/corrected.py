@@ -9,11 +9,14 @@ _MARK = re.compile(r"\[\d{4}-\d\d-\d\d (?:corrected|更正)\]")
 _LONGEST_OPENING = 60
 
 
+def without_the_mark(words: str) -> str:
+    mark = _MARK.match(words)
+    return words[mark.end() :].lstrip() if mark else words
+
+
 def with_the_mark(words: str, day: date) -> str:
     """It takes the place of an earlier one. Any other date is a part of the fact."""
-    earlier = _MARK.match(words)
-    if earlier:
-        words = words[earlier.end() :].lstrip()
+    words = without_the_mark(words)
     label = "更正" if is_mostly_cjk(words) else "corrected"
     return f"[{day} {label}] {words}"
 

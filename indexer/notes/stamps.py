@@ -146,6 +146,11 @@ def without_leading_stamp(heading: str) -> str:
         rest = rest[match.end() :]
 
 
+def without_stamps(text: str) -> str:
+    """With a space for each full date and each time of day."""
+    return _CLOCK.sub(" ", _STAMP.sub(" ", narrow(text[:_LONGEST_HEADING])))
+
+
 def dates_its_heading(before: str, after: str) -> bool:
     """A date does so at either end of a heading, in brackets, or before a word such as 更新; a deadline does not."""
     after = after.strip()

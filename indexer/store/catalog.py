@@ -271,13 +271,15 @@ class Catalog:
         sql = f"SELECT id FROM qmd_entries WHERE {' AND '.join(clauses)} ORDER BY day DESC, id LIMIT ?"
         return [row[0] for row in self._db.execute(sql, [*parameters, limit])]
 
-    def tasks(self, filters: Filters, limit: int) -> list[StoredEntry]:
-        """The entries that open with a checkbox: the undated, then the newest day first, in reading order."""
+    def likely_tasks(self, filters: Filters) -> list[StoredEntry]:
+        """The entries that open with a box or a word in capitals: the undated, then the newest day first."""
+        patterns = ("*[[［]?[]］]*", "*[[［][]］]*", "*[A-Z][A-Z][A-Z]*")
+        opens_so = " OR ".join(f"substr(ltrim(text, ' \t\n>'), 1, 16) GLOB '{pattern}'" for pattern in patterns)
         sql = (
             f"SELECT {_ENTRY_COLUMNS} FROM qmd_entries WHERE id >> {ORDINAL_BITS} {_IN_LIST}"
-            " AND substr(ltrim(text), 1, 9) GLOB '*[[][ xX]]*' ORDER BY day DESC NULLS FIRST, id LIMIT ?"
+            f" AND ({opens_so}) ORDER BY day DESC NULLS FIRST, id"
         )
-        return list(map(_stored, self._db.execute(sql, (json.dumps(self.document_ids(filters)), limit))))
+        return list(map(_stored, self._db.execute(sql, (json.dumps(self.document_ids(filters)),))))
 
     def repeats(self, shapes: Iterable[int], least: int) -> dict[int, int]:
         """At how many moments a line of each shape was written, where those are at least `least`."""

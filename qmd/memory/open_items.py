@@ -3,16 +3,16 @@
 from datetime import date
 from typing import NamedTuple
 
-from indexer.notes.entry import HEADING_SEPARATOR, has_content
+from indexer.notes.entry import HEADING_SEPARATOR
 from indexer.notes.layers import USUAL_LAYERS
-from indexer.store.catalog import Catalog, Filters, StoredEntry, document_of
+from indexer.notes.tasks import read_task
+from indexer.store.catalog import Catalog, Filters
 from qmd.index.covered_notes import CoveredNote
 from qmd.memory.workspace import Workspace
 from qmd.operations.search_passages import path_finder
-from retrieval import tasks
+from retrieval.ranking import Hit
+from retrieval.task_listing import Tasks
 from retrieval.text_form import cite
-
-_NO_LIMIT = -1
 
 
 class OpenItem(NamedTuple):
@@ -29,10 +29,8 @@ class OpenItem(NamedTuple):
     citation: str
     is_memory: bool
     """False for the checklist of a guide or a skill."""
-
-
-def _words_of(item: str) -> str:
-    return " ".join(item.partition("]")[2].split())
+    earlier: tuple["OpenItem", ...] = ()
+    """The items of earlier logs that it was copied from. Ticking it closes them too."""
 
 
 def open_items(workspace: Workspace, *, everywhere: bool = False) -> list[OpenItem]:
@@ -47,15 +45,16 @@ def open_items(workspace: Workspace, *, everywhere: bool = False) -> list[OpenIt
     memory = {key for key, (_, document) in notes.items() if index.is_memory(document)} or set(notes)
     cited_path = path_finder(index)
 
-    def item_of(catalog: Catalog, task: StoredEntry) -> OpenItem:
-        path, document = notes[document_of(task.id)]
+    def item_of(catalog: Catalog, hit: Hit) -> OpenItem:
+        path, document = notes[hit.document.id]
         note = CoveredNote(index.masker, catalog, document)
-        entry = task.entry
-        headings = [note.above(heading, task.id) for heading in entry.headings.split(HEADING_SEPARATOR) if heading]
+        entry = hit.entry
+        task = read_task(note.part(entry.text, hit.id, hit.id))
+        headings = [note.above(heading, hit.id) for heading in entry.headings.split(HEADING_SEPARATOR) if heading]
         return OpenItem(
             path=path,
             line=entry.start_line,
-            text=_words_of(note.part(entry.text, task.id, task.id)),
+            text=" ".join(task.words.split()) if task else "",
             day=entry.day,
             headings=tuple(headings),
             citation=cite(cited_path(document), entry.start_line, entry.start_line),
@@ -63,10 +62,11 @@ def open_items(workspace: Workspace, *, everywhere: bool = False) -> list[OpenIt
         )
 
     def work(catalog: Catalog) -> list[OpenItem]:
-        boxed = catalog.tasks(Filters(documents=tuple(notes)), _NO_LIMIT)
-        ticked = tasks.ticked_later(boxed)
-        unticked = [task for task in boxed if tasks.is_open(task.entry.text) and task.id not in ticked]
-        wanted = [task for task in unticked if everywhere or document_of(task.id) in memory]
-        return [item_of(catalog, task) for task in wanted if has_content(_words_of(task.entry.text))]
+        tasks = Tasks(catalog, Filters(documents=tuple(notes)), None)
+        return [
+            item_of(catalog, hit)._replace(earlier=tuple(item_of(catalog, each) for each in tasks.copied_from(hit.id)))
+            for hit in tasks.open_items()
+            if everywhere or hit.document.id in memory
+        ]
 
     return index.read(work)

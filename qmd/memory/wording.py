@@ -9,8 +9,9 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from indexer.notes.entry import CUT
+from indexer.notes.tasks import BOX
 
-MARKER = re.compile(r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?)?(?:#{1,6}[ \t]+)?")
+MARKER = re.compile(rf"[ \t>]*(?:(?:[-*+]|\d{{1,9}}[.)])[ \t]+(?:{BOX}[ \t]+)?)?(?:#{{1,6}}[ \t]+)?")
 """What opens a line before its words: indentation, quote marks, a list marker, a box, the marks of a heading."""
 STAMP = re.compile(r"\[\d{4}-\d\d-\d\d[^\]]{0,10}\] +|\[\d\d?:\d\d(?::\d\d)?\] +|\d\d:\d\d(?::\d\d)? +")
 """As the verbs write them."""

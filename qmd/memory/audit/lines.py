@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from indexer.notes import tasks
 from indexer.notes.entry import Entry, is_in_cjk
 from indexer.notes.layers import RAW, SEMANTIC
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
@@ -25,7 +26,7 @@ _MOST_ENTRIES = 30_000
 _ARCHIVES = tuple(layout.archive.folder for layout in (DAILY, TREE) if layout.archive)
 _RECORDS = (f"{DECISION_NOTES}/", "decisions/", LEARNINGS, *_ARCHIVES)
 """They tell what was so at the time, which stays true."""
-_NO_STATEMENT = re.compile(r"\s*(?:#{1,6} |---|```|~~~|(?:[-*+]|\d+[.)])\s+\[ \])")
+_NO_STATEMENT = re.compile(r"\s*(?:#{1,6} |---|```|~~~)")
 _LINK = re.compile(r"\[\[[^\]\n]{1,200}\]\]|\[[^\]\n]{0,200}\]\([^)\n]{1,400}\)")
 _POINTING = re.compile(r"(?i)\b(?:see|also|and|related|links?|more|in|back|to)\b|[参详另]?见|参考|相关|链接|和|[\W\d_]")
 
@@ -115,7 +116,8 @@ def _as_lines(entries: list[StoredEntry], documents: dict[str, Document]) -> lis
 def _states_something(line: Line) -> bool:
     """As against markup, code, an open task, a chat's wrapping, or a label for the lines below."""
     text = line.entry.text
-    return not (_NO_STATEMENT.match(text) or text.rstrip("*_ \r\n").endswith((":", "：")) or is_wrapping(text))
+    is_a_label = text.rstrip("*_ \r\n").endswith((":", "："))
+    return not (_NO_STATEMENT.match(text) or is_a_label or is_wrapping(text) or tasks.is_open(text))
 
 
 def _only_points_elsewhere(text: str) -> bool:

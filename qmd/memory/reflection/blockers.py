@@ -5,6 +5,7 @@ from collections import defaultdict
 from datetime import timedelta
 from typing import NamedTuple
 
+from indexer.notes import tasks
 from indexer.notes.entry import HEADING_SEPARATOR
 from indexer.notes.stamps import without_leading_stamp
 from indexer.text.analysis import fold
@@ -88,7 +89,7 @@ def _is_an_error(event: Event) -> bool:
     text = _NO_ERROR.sub("", fold(event.text))
     if event.is_status_line and _COUNTED.search(text):
         return False
-    is_a_plan = re.match(r"\[ \]", text)
+    is_a_plan = tasks.is_open(event.hit.entry.text)
     return not is_a_plan and bool(_ERROR_WORD.search(text) or _CODE.search(text))
 
 

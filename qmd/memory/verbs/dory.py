@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 from indexer.errors import QmdError
 from indexer.notes.stamps import line_stamp
+from indexer.notes.tasks import read_task
 from qmd.config.layouts import ACTIVE, DORY, HOLD, RECENT_WORK, STAGING, TITLES
 from qmd.memory import plaintext
 from qmd.memory.notefile import NoteFile
@@ -17,7 +18,7 @@ Session = Annotated[str, "The conversation that this comes from."]
 _TASK_CHARS = 120
 _INSTRUCTION = "Current Instruction"
 _USER_SAID = re.compile(r'^\*\*User said:\*\* *["“]?(.*?)["”]?$', re.MULTILINE)
-_LIST_ITEM = re.compile(r"(?:[-*+]|\d+\.) (?!\[[xX]\]|~~)\S")
+_LIST_ITEM = re.compile(r"(?:[-*+]|\d+\.) (?!~~)\S")
 
 
 def _stamp(workspace: Workspace, session: str) -> str:
@@ -32,6 +33,9 @@ def add_stamped(workspace: Workspace, path: str, text: str, session: str) -> Rep
 
 
 def _is_item(line: str) -> bool:
+    task = read_task(line)
+    if task and not line[0].isspace():
+        return task.is_open
     return bool(_LIST_ITEM.match(line)) or (line.startswith("[") and line_stamp(line, None) is not None)
 
 

@@ -1,9 +1,9 @@
 """Listing the open items, and ticking one."""
 
-import re
 from typing import Annotated, Any
 
 from indexer.errors import QmdError
+from indexer.notes import tasks
 from indexer.notes.entry import CUT
 from indexer.text.token_cost import count_tokens, fitting_length
 from qmd.index.filters import check_count
@@ -12,9 +12,7 @@ from qmd.memory.notefile import NoteFile
 from qmd.memory.open_items import OpenItem, open_items
 from qmd.memory.registry import Reply, verb
 from qmd.memory.workspace import Workspace
-from retrieval.tasks import is_open
 
-_BOX = re.compile(r"([ \t>]*(?:[-*+]|\d+[.)])\s+\[)[ xX]\]")
 _ITEM_TOKENS = 60
 _HEADING_TOKENS = 15
 
@@ -24,32 +22,17 @@ def _shortened(text: str, tokens: int) -> str:
     return text if length == len(text) else text[:length].rstrip() + CUT
 
 
-def _newest_of_each(items: list[OpenItem]) -> dict[OpenItem, list[OpenItem]]:
-    """Each with the items of earlier logs that it was copied from. Ticking it closes them too."""
-    newest: dict[str, OpenItem] = {}
-    earlier: dict[OpenItem, list[OpenItem]] = {}
-    for item in items:
-        later = newest.get(item.text)
-        if later and later.day and item.day and item.day < later.day:
-            earlier[later].append(item)
-            continue
-        earlier[item] = []
-        if item.day:
-            newest[item.text] = item
-    return earlier
-
-
-def _line(item: OpenItem, earlier: list[OpenItem]) -> str:
+def _line(item: OpenItem) -> str:
     remarks = [_shortened(heading, _HEADING_TOKENS) for heading in item.headings[-1:] if heading != str(item.day)]
-    if earlier:
-        remarks.append(f"open since {earlier[-1].day}")
+    if item.earlier:
+        remarks.append(f"open since {item.earlier[-1].day}")
     elif item.day and str(item.day) not in item.citation:
         remarks.append(str(item.day))
     remark = f" ({'; '.join(remarks)})" if remarks else ""
     return f"{item.citation} {_shortened(item.text, _ITEM_TOKENS)}{remark}"
 
 
-def _as_data(item: OpenItem, earlier: list[OpenItem]) -> dict[str, Any]:
+def _as_data(item: OpenItem) -> dict[str, Any]:
     return {
         "path": item.path,
         "line": item.line,
@@ -57,24 +40,24 @@ def _as_data(item: OpenItem, earlier: list[OpenItem]) -> dict[str, Any]:
         "text": item.text,
         "date": item.day and str(item.day),
         "headings": list(item.headings),
-        "earlier": [each.citation for each in earlier],
+        "earlier": [each.citation for each in item.earlier],
     }
 
 
 def _listed(workspace: Workspace, budget: int, *, everywhere: bool) -> Reply:
     every = open_items(workspace, everywhere=True)
-    items = _newest_of_each([item for item in every if everywhere or item.is_memory])
+    items = [item for item in every if everywhere or item.is_memory]
     lines: list[str] = []
     data = []
     tokens = 0
-    for item, earlier in items.items():
-        line = _line(item, earlier)
+    for item in items:
+        line = _line(item)
         if tokens + count_tokens(f"{line}\n") > budget:
             workspace.index.warn(f"{len(items) - len(lines)} open items did not fit the budget; raise it", "cut")
             break
         tokens += count_tokens(f"{line}\n")
         lines.append(line)
-        data.append(_as_data(item, earlier))
+        data.append(_as_data(item))
     if not items:
         lines.append("No open items.")
     outside = sum(not item.is_memory for item in every)
@@ -86,7 +69,7 @@ def _listed(workspace: Workspace, budget: int, *, everywhere: bool) -> Reply:
 def _line_of_the_item(note: NoteFile, citation: Citation, was: str) -> int:
     """The cited one if it holds the words, or else the only other one that does."""
     cited = CitedNote(note)
-    boxed = [block for block in note.blocks() if block.kind == "text" and _BOX.match(note.lines[block.start])]
+    boxed = [block for block in note.blocks() if block.kind == "text" and tasks.read_task(note.lines[block.start])]
     matches = [cited.lines_of(words).start for words in cited.find(was)]
     holding = [block.start for block in boxed if any(block.start <= line < block.end for line in matches)]
     found = [line for line in holding if citation.lines and line in citation.lines] or holding
@@ -98,22 +81,27 @@ def _line_of_the_item(note: NoteFile, citation: Citation, was: str) -> int:
     return found[0]
 
 
+def _with_copies(workspace: Workspace) -> list[OpenItem]:
+    return [each for item in open_items(workspace, everywhere=True) for each in (item, *item.earlier)]
+
+
 def _tick(workspace: Workspace, citation: Citation, was: str) -> Reply:
     with workspace.locked():
-        before = open_items(workspace, everywhere=True)
+        before = _with_copies(workspace)
         with workspace.editing(citation.path) as note:
             line = _line_of_the_item(note, citation, was)
             place = cite_lines(note.path, range(line, line + 1))
             old = note.lines[line]
-            if not is_open(old.lstrip(" \t>")):
+            if not tasks.is_open(old):
                 raise QmdError(f"{place} is ticked already")
-            note.reword(line, line + 1, [_BOX.sub(r"\1x]", old, count=1)])
-        still_open = set(open_items(workspace, everywhere=True))
+            note.reword(line, line + 1, [tasks.ticked(old)])
+        still_open = {item.citation for item in _with_copies(workspace)}
     text = workspace.index.masker.cover(note.text).split("\n")[line].strip()
     lines = [f"✓ Ticked {place}: {text}"]
     if citation.lines and line not in citation.lines:
         lines.append(f"It had moved from {citation}.")
-    closed = [item for item in before if item not in still_open and (item.path, item.line) != (note.path, line + 1)]
+    others = [item for item in before if (item.path, item.line) != (note.path, line + 1)]
+    closed = [item for item in others if item.citation not in still_open]
     lines += [f"This also closes {item.citation} {_shortened(item.text, _ITEM_TOKENS)}" for item in closed]
     data = {"path": note.path, "line": line + 1, "citation": place, "alsoClosed": [item.citation for item in closed]}
     return Reply("\n".join(lines), data)

@@ -1,0 +1,195 @@
+"""To-do items: which lines are tasks, and which of them a later line has closed.
+
+A task that is wrongly listed costs a glance, and one that is wrongly hidden is lost. So in doubt a task is open.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+from indexer.notes.corrected import without_the_mark
+from indexer.notes.entry import HEADING_SEPARATOR, Entry
+
+BOX = r"[\[［][ \u3000xX✓✔√/><?!~*-]?[\]］](?!\()"
+_CLOSED_BOXES = tuple("xX✓✔√-")
+_CLOSED_KEYWORDS = ("DONE", "CANCELED", "CANCELLED")
+_KEYWORDS = "|".join(("TODO", "DOING", "NOW", "LATER", "WAITING", "WAIT", "IN-PROGRESS", *_CLOSED_KEYWORDS))
+_BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]*+"
+_TASK = re.compile(
+    rf"[\s>]*+(?:(?:{_BULLET}){{1,3}}|(?=TODO|DOING))(?P<state>{BOX}|(?:{_KEYWORDS})(?=[\s:：]))(?:[:：](?!:))?"
+)
+_DUE = r"(?:📅|due::?|deadline: <) ?(\d{4}-\d\d-\d\d)"
+_METADATA = (
+    r"(?im)[📅⏳🛫➕✅❌]\ufe0f? ?\d{4}-\d\d-\d\d|[🔺⏫🔼🔽⏬✅]|🔁[ a-z\d,]*|[🆔⛔🏁] ?[\w,-]+"  # Obsidian Tasks
+    r"|[\[(][\w -]{1,40}::[^\])\n]{0,200}[\])]|(?<!\S)\^[\w-]+$"  # Dataview's fields, and a block id
+    r"|\[#[abc]\]|^[ \t>]*+(?:[\w-]++::|scheduled:|deadline:|clock:|:logbook:|:end:).*"  # Logseq
+    r"|(?<!\S)(?:@(?:done|due|cancelled|started)(?:\([^)\n]{0,40}\))?|due:\d{4}-\d\d-\d\d)"
+)
+_TAG_OR_TARGET = r"(?<!\S)#([^\W\d][\w/-]*)|\]\(([^()\s]{1,1000})\)"
+_MARKUP = r"[\s*_`~=>\[\]\\\ufe0f]+"
+_STRUCK = r"~~(?:(?!~~).)++~~"
+_NO_SUBJECT = (
+    r"\b(?:to ?dos?|to do|tasks?|items?|lists?|checklist|actions?|next|steps?|follow ?ups?|open|pending|backlog|inbox"
+    r"|done|completed?|finished|progress|doing|cancell?ed|carried|over|plans?|planned|status|updates?|summary|notes?"
+    r"|logs?|daily|weekly|journals?|diary|memory|archive|sessions?|today|tomorrow|yesterday|this|week|morning"
+    r"|afternoon|evening|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|for|in|of|the|and|s)\b"
+    r"|待[办辦]|待处理|[已未]?完成|进行中|已?取消|事[项項]|任[务務]|清[单單]|计划|下一步|后续|跟进|进[展度]|[总小]结|记录"
+    r"|日[志记]|[今明昨每][日天]|[本下]周|[上下]午|晚上|(?:周|星期)[一二三四五六日天]"
+)
+"""Words of a heading or a path that say when an item was written or what state it is in, and not what it is about."""
+
+Subject = tuple[str, ...]
+
+
+class Task(NamedTuple):
+    words: str
+    """What follows its box or keyword."""
+    is_open: bool
+
+
+class Item(NamedTuple):
+    """A task in its place."""
+
+    id: int
+    """It grows in reading order within a note."""
+    collection: str
+    path: str
+    entry: Entry
+
+
+class TaskList(NamedTuple):
+    open: dict[int, list[Item]]
+    """By id, in the order given. Each has the items of earlier days that it was copied from."""
+    closed_by: dict[int, Item]
+    """By the id of an unticked item, the later one that closes it."""
+
+
+def read_task(text: str) -> Task | None:
+    """None unless the text opens with a checkbox, or with a keyword such as TODO."""
+    match = _TASK.match(text)
+    if not match:
+        return None
+    state = match["state"]
+    words = text[match.end() :].strip()
+    is_struck = "~~" in words and not re.search(r"\w", re.sub(f"{_STRUCK}|{_TAG_OR_TARGET}", "", _bare(words)))
+    return Task(words, not (state in _CLOSED_KEYWORDS or state[1:-1] in _CLOSED_BOXES or is_struck))
+
+
+def is_open(text: str) -> bool:
+    task = read_task(text)
+    return task is not None and task.is_open
+
+
+def ticked(line: str) -> str:
+    """The line of an open task, marked as done in its own style."""
+    match = _TASK.match(line)
+    assert match, "only a task can be ticked"
+    done = "DONE" if match["state"][0].isalpha() else "[x]"
+    return line[: match.start("state")] + done + line[match.end("state") :]
+
+
+def _bare(words: str) -> str:
+    return re.sub(_METADATA, "", without_the_mark(words))
+
+
+def _comparable(text: str) -> str:
+    return re.sub(_MARKUP, "", unicodedata.normalize("NFKC", text).casefold()).rstrip(".,;!。")
+
+
+@lru_cache(maxsize=4096)
+def _subject_of(path: str, headings: str) -> Subject:
+    from indexer.notes.path_dates import periods_named  # slow to import, and most searches meet no task
+    from indexer.notes.stamps import without_stamps
+
+    name = path.rpartition(".")[0]
+    if periods_named(path):
+        name = re.sub(r"(?i)(?<![a-z])[wqh]?\d+[年月日]?", " ", without_stamps(name))
+    parts = [*name.split("/"), *map(without_stamps, headings.split(HEADING_SEPARATOR))]
+    words = (re.sub(_NO_SUBJECT, "", re.sub(r"[\W_]+", " ", part.casefold())).replace(" ", "") for part in parts)
+    return tuple(dict.fromkeys(filter(None, words)))
+
+
+def _identity(item: Item, task: Task) -> tuple[tuple[str, str], Subject]:
+    """What the item says, and what it is about: its note, headings and parent items, then its tags and links."""
+    words = _bare(task.words)
+    marks = sorted(_comparable(tag or target) for tag, target in re.findall(_TAG_OR_TARGET, words))
+    subject = (*_subject_of(item.path, item.entry.headings), *marks)
+    text = _comparable(re.sub(_TAG_OR_TARGET, "", words))
+    if item.entry.cut_after or not text:  # the rest of it is in another entry, so it equals no other
+        text = f"{item.id} "
+    return (item.collection, text), tuple(dict.fromkeys(subject))
+
+
+def _moment(item: Item) -> tuple[date, str, int]:
+    return item.entry.day or date.min, item.entry.time or "", item.id
+
+
+def _is_later(tick: Item, item: Item) -> bool:
+    """A ticked item beside it in its own list is another task, and so is an earlier round of one that recurs."""
+    tick_due, item_due = (re.search(_DUE, each.entry.text, re.IGNORECASE) for each in (tick, item))
+    if not (tick.entry.day and item.entry.day) or (tick_due and item_due and tick_due[1] < item_due[1]):
+        return False
+    if tick.entry.day != item.entry.day:
+        return tick.entry.day > item.entry.day
+    if tick.entry.time and item.entry.time and tick.entry.time != item.entry.time:
+        return tick.entry.time > item.entry.time
+    return tick.path == item.path and tick.id > item.id and tick.entry.headings != item.entry.headings
+
+
+def _wider(subject: Subject) -> list[Subject]:
+    """The subject, and those that it is a part of."""
+    return [subject[:length] for length in range(len(subject) + 1)]
+
+
+def _closings(items: list[tuple[Item, Subject]], ticks: list[tuple[Item, Subject]]) -> dict[int, Item]:
+    """For items and ticks that all say the same. A tick that could mean several subjects closes only its own."""
+    of_subject: dict[Subject, Item] = {}
+    within_subject: dict[Subject, Item] = {}
+    for tick, subject in sorted(ticks, key=lambda each: _moment(each[0])):
+        of_subject[subject] = tick
+        within_subject |= dict.fromkeys(_wider(subject), tick)
+    open_within: defaultdict[Subject, set[Subject]] = defaultdict(set)
+    for _, subject in items:
+        for wider in _wider(subject):
+            open_within[wider].add(subject)
+    closings = {}
+    for item, subject in items:
+        candidates = [of_subject.get(wider) for wider in _wider(subject) if len(open_within[wider]) == 1]
+        candidates.append((within_subject if len(open_within[subject]) == 1 else of_subject).get(subject))
+        later = [tick for tick in candidates if tick and _is_later(tick, item)]
+        if later:
+            closings[item.id] = max(later, key=_moment)
+    return closings
+
+
+def task_list(items: Iterable[Item]) -> TaskList:
+    """`items` come with the newest day first. Those that are no tasks are passed over."""
+    unticked = []
+    by_text: defaultdict[tuple[tuple[str, str], bool], list[tuple[Item, Subject]]] = defaultdict(list)
+    for item in items:
+        task = read_task(item.entry.text)
+        if task and (task.words or item.entry.cut_after):
+            text, subject = _identity(item, task)
+            by_text[text, task.is_open].append((item, subject))
+            if task.is_open:
+                unticked.append((item, task.words, (text, subject)))
+    closed_by: dict[int, Item] = {}
+    for (text, are_open), alike in by_text.items():
+        if are_open and (text, False) in by_text:
+            closed_by |= _closings(alike, by_text[text, False])
+    listed: dict[int, list[Item]] = {}
+    newest: dict[object, Item] = {}
+    for item, words, identity in unticked:
+        if item.id in closed_by:
+            continue
+        # With its metadata, since two rounds of a task that recurs differ only there.
+        copy = newest.setdefault((identity, _comparable(words)), item) if item.entry.day else item
+        if copy.entry.day != item.entry.day:
+            listed[copy.id].append(item)
+        else:
+            listed[item.id] = []
+    return TaskList(listed, closed_by)
