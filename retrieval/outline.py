@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from indexer.notes.entry import HEADING_SEPARATOR, Entry, shown_tokens
+from indexer.notes.entry import FACT_SEPARATOR, HEADING_SEPARATOR, Entry, is_a_bold_line, shown_tokens
 from indexer.notes.omissions import shown_lead
 from retrieval import stopwords
 
@@ -49,7 +49,12 @@ class Outline:
         return shown_lead(self._entries[place].lead)
 
     def _opens_a_section(self, place: int) -> bool:
-        return not self._entries[place].lead.isspace() and _HEADING_LINE.search(self._lead(place)) is not None
+        if self._entries[place].lead.isspace():
+            return False
+        lead = self._lead(place)
+        if _HEADING_LINE.search(lead):
+            return True
+        return any(is_a_bold_line(line) or line.strip() == FACT_SEPARATOR for line in lead.split("\n"))
 
     def extent(self, place: int, *, is_named: bool) -> Extent:
         """`is_named` says that the question names the entry's heading, which then brings all that stands under it."""

@@ -3,13 +3,18 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from indexer.notes.comments import BLANK, comment_spans, may_hold_comments, with_blanks
+from indexer.notes.entry import FACT_SEPARATOR, is_a_bold_line
+from indexer.notes.tasks import read_task
 
+BOLD_LINE_LEVEL = 7
+"""Its rank as a heading: below every real one."""
 _WINDOW_LINES = 4000
 _LONGEST_UNDERLINED_HEADING = 80
 
@@ -80,7 +85,7 @@ def blank_comments(text: str, start: int) -> str:
 
 def parse_blocks(lines: list[str], start: int) -> Iterator[Block]:
     """Parse a window of lines at a time, since tokens take many times the memory of their text."""
-    lines = list(lines)
+    lines = ["" if line.strip() == FACT_SEPARATOR else line for line in lines]
     size = _WINDOW_LINES
     while start < len(lines):
         tokens = _parser().parse("\n".join(lines[start : start + size]) + "\n")
@@ -91,9 +96,25 @@ def parse_blocks(lines: list[str], start: int) -> Iterator[Block]:
             continue
         else:
             cut = len(lines) - start
-        yield from _leaves(tokens, start, cut)
+        for block in _leaves(tokens, start, cut):
+            yield from _as_meant(block, lines)
         start += cut
         size = _WINDOW_LINES if cut else size * 2
+
+
+def _as_meant(block: Block, lines: list[str]) -> Iterator[Block]:
+    """To Markdown, an indented task may be code, and a task or a bold line may continue the paragraph above it."""
+    if block.kind == "code" and read_task(lines[block.start]):
+        block = block._replace(kind="text")
+    if block.kind != "text" or block.end == block.start + 1:
+        yield block
+        return
+    starts = [number for number in range(block.start + 1, block.end) if read_task(lines[number])]
+    end = block.end - is_a_bold_line(lines[block.end - 1])
+    for start, stop in pairwise([block.start, *starts, end]):
+        yield block._replace(start=start, end=stop)
+    if end < block.end:
+        yield Block("text", end, block.end)
 
 
 def _last_restart(tokens: list[Token]) -> int:

@@ -11,7 +11,10 @@ from indexer.text.token_cost import count_tokens, is_mostly_cjk
 DEFAULT_ENTRY_TOKENS = 128
 HEADING_SEPARATOR = " > "
 CUT = "…"
+FACT_SEPARATOR = "§"
+"""Alone on a line, it stands between two facts, as in the memory of Hermes."""
 _LONGEST_STATUS_LINE = 400
+_BOLD_LINE = r"[^\w\s*>+-]{0,3} ?(\*\*|__)(?:(?!\1).){1,100}(?<![.!。！])\1(?: ?[(（][^()（）]{1,60}[)）])? ?[:：]?\s*"
 _STAMP = r"\d{4}[-/年]\d\d?[-/月]\d\d?[日T]?|\d\d?:\d\d(?::[\d.]+Z?)?"
 
 
@@ -38,7 +41,14 @@ class Entry(NamedTuple):
 
 def has_content(text: str) -> bool:
     """False for rules, bare bullets and other markup."""
-    return not text.isascii() or any(map(str.isalnum, text))
+    if text.isascii():
+        return any(map(str.isalnum, text))
+    return text.strip() != FACT_SEPARATOR
+
+
+def is_a_bold_line(line: str) -> bool:
+    """As people write in place of a heading. A sentence in bold is only emphasised."""
+    return ("**" in line or "__" in line) and re.fullmatch(_BOLD_LINE, line) is not None
 
 
 def shown_tokens(entry: Entry) -> int:

@@ -7,9 +7,17 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from indexer.notes import stamps
-from indexer.notes.blocks import Block, Container, parse_blocks
+from indexer.notes.blocks import BOLD_LINE_LEVEL, Block, Container, parse_blocks
 from indexer.notes.dating import Dating
-from indexer.notes.entry import CUT, DEFAULT_ENTRY_TOKENS, HEADING_SEPARATOR, Entry, has_content
+from indexer.notes.entry import (
+    CUT,
+    DEFAULT_ENTRY_TOKENS,
+    FACT_SEPARATOR,
+    HEADING_SEPARATOR,
+    Entry,
+    has_content,
+    is_a_bold_line,
+)
 from indexer.notes.frontmatter import FrontMatter, read_front_matter
 from indexer.notes.page import Page, Piece
 from indexer.notes.stamps import Stamp
@@ -19,6 +27,9 @@ _CONTEXT_CHARS = 120
 _PARENT_ITEM_CHARS = 60
 _HEADER_CHARS = 400
 _FIELD_LINES = 15
+_RULE = re.compile(r" {0,3}(?:[-*_] *){3,}")
+_BULLET = re.compile(r"^(?:[-*+]\s+)+")
+_EMPHASIS = re.compile(r"(?<![\w*`])(\*{1,3}|_{1,3}(?![a-z]+__))(?=[^\s*_])(.{1,120}?)(?<=\S)\1(?![*_`a-zA-Z\d])")
 
 
 class Note(NamedTuple):
@@ -67,7 +78,8 @@ def parse_note(text: str, path: str, zone: tzinfo | None = None, entry_tokens: i
 def _head(page: Page) -> list[str]:
     """The lines above the first section. Only there does a field line speak for the whole note."""
     opening = "\n".join(page.lines[page.body_start : page.body_start + _FIELD_LINES])
-    return re.split(r"\n#{2,} ", opening, maxsplit=1)[0].split("\n")
+    head = re.split(r"\n#{2,} ", opening, maxsplit=1)[0].split("\n")
+    return [] if FACT_SEPARATOR in map(str.strip, head) else head
 
 
 def _note_tags(front: FrontMatter, head: list[str]) -> tuple[str, ...]:
@@ -94,6 +106,19 @@ def _shortened(text: str, most_chars: int) -> str:
     return text[:most_chars].strip() + mark
 
 
+def _is_a_paragraph(block: Block) -> bool:
+    return block.kind == "text" and not block.level
+
+
+def _as_a_heading(line: str, most_chars: int) -> str:
+    """A parent item or a bold line, without its bullet, its emphasis and the colon that goes with that."""
+    words = _BULLET.sub("", line.strip())
+    plain = _EMPHASIS.sub(r"\2", words[: 4 * most_chars]) + words[4 * most_chars :]
+    if plain != words:
+        return _shortened(plain.rstrip(":： "), most_chars)
+    return _BULLET.sub("", _shortened(line, most_chars))
+
+
 class _Cutter:
     """Walks the blocks in order, tracking the section, list item and table that each stands in."""
 
@@ -112,9 +137,14 @@ class _Cutter:
         self._header = ""
         self._position = 0
         self._line = 1
+        self._end_of_the_last = 0
 
     def take(self, block: Block, following: Block | None) -> None:
         self._leave_containers(block.start)
+        self._leave_what_ends_above(block)
+        if self._heads_a_list(block, following):
+            title = _as_a_heading(self._lines[block.start], len(self._lines[block.start]))
+            block = block._replace(kind="heading", level=BOLD_LINE_LEVEL, title=title)
         if block.container:
             self._take_inner_heading(block, block.container)
             return
@@ -132,8 +162,26 @@ class _Cutter:
         else:
             stamp = self._take_lines(block, outer)
             if block.kind == "text" and depth:
-                item = _shortened(self._lines[block.start], _PARENT_ITEM_CHARS).lstrip("-*+ ")
-                self._parents.append((item, stamp))
+                self._parents.append((_as_a_heading(self._lines[block.start], _PARENT_ITEM_CHARS), stamp))
+
+    def _heads_a_list(self, block: Block, following: Block | None) -> bool:
+        """Whether it is a bold line above a list, a table or code."""
+        if not _is_a_paragraph(block) or block.end > block.start + 1 or not is_a_bold_line(self._lines[block.start]):
+            return False
+        if following is None or following.kind == "heading" or _is_a_paragraph(following):
+            return False
+        return not any(line.strip() for line in self._lines[block.end : following.start])
+
+    def _leave_what_ends_above(self, block: Block) -> None:
+        """A bold line heads nothing after a rule or a paragraph, and no heading reaches into the next fact."""
+        between = self._lines[self._end_of_the_last : block.start]
+        self._end_of_the_last = block.end
+        if FACT_SEPARATOR in map(str.strip, between):
+            del self._sections[1:]
+        elif self._sections[-1].level == BOLD_LINE_LEVEL and (
+            _is_a_paragraph(block) or any(map(_RULE.fullmatch, between))
+        ):
+            self._leave_section()
 
     @property
     def _depth_of_the_section(self) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.support.atomic import touch_private
 
-FORMAT = 4
+FORMAT = 5
 _BUSY_SECONDS = 120
 _SPARED_COLUMNS = "(key INTEGER PRIMARY KEY)"
 _BOOKMARK_COLUMNS = """(
@@ -43,6 +43,7 @@ _UPGRADES = {
     ),
     2: (f"CREATE TABLE qmd_spared {_SPARED_COLUMNS}",),
     3: (f"CREATE TABLE qmd_bookmarks {_BOOKMARK_COLUMNS}",),
+    4: (),
 }
 """For each released format, what gives it the tables of the next."""
 _PEER_TABLES = ("documents_fts", "content", "content_vectors", "llm_cache", "store_collections", "store_config")

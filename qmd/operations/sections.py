@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from indexer.notes.blocks import Container, read_blocks
-from indexer.notes.entry import CUT, HEADING_SEPARATOR
+from indexer.notes.blocks import BOLD_LINE_LEVEL, Container, read_blocks
+from indexer.notes.entry import CUT, HEADING_SEPARATOR, is_a_bold_line
 from indexer.notes.frontmatter import read_front_matter
 from indexer.notes.stamps import without_leading_stamp
 
@@ -45,7 +45,9 @@ def read_sections(text: str) -> list[Section]:
             enclosing.pop()
         if block.kind == "text" and block.level and enclosing:
             enclosing[-1].items.append(lines[block.start])
-        if block.kind not in ("heading", "inner_heading"):
+        if block.kind == "text" and not block.level and is_a_bold_line(lines[block.start]):
+            block = block._replace(level=BOLD_LINE_LEVEL, title=lines[block.start].strip())
+        elif block.kind not in ("heading", "inner_heading"):
             continue
         while enclosing and enclosing[-1].container == block.container and enclosing[-1].level >= block.level:
             enclosing.pop().last_line = block.start
