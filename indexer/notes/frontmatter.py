@@ -13,6 +13,9 @@ _FIELD = re.compile(r"^[ \t]*[\"']?(\w[\w-]*)[\"']?[ \t]*[:：][ \t]*(.*)$", re.
 _PRIVATE = re.compile(
     r"""(?:^|[{,])[ \t]*["']?private["']?[ \t]*[:：=]\s*["']?(?:true|yes|on|1)\b""", re.MULTILINE | re.IGNORECASE
 )
+_PRIVATE_PROPERTY = r"""(?im)(?:^[ \t>*+-]*+|[\[(])private\**+::[ \t*"']*+(?:true|yes|on|1)\b"""
+"""As Logseq and Dataview write it."""
+_CODE = r"(?ms)^[ \t-]*+```.*?^[ \t]*+```|`[^`\n]++`"
 
 
 class FrontMatter(NamedTuple):
@@ -48,6 +51,8 @@ def yaml_at_the_top(pieces: Iterable[str]) -> str:
 
 def is_private(text: str) -> bool:
     """Matched as text, and in any block that could be front matter, so that no mistake there exposes the note."""
+    if "::" in text and re.search(_PRIVATE_PROPERTY, re.sub(_CODE, "", text)):
+        return True
     opening = re.match(r"\s*(---|\+\+\+)[^\n]*\n", text)
     if not opening:
         return False

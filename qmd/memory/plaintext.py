@@ -19,6 +19,8 @@ _STRUCTURE = re.compile(
     r"|\**(?:日期|date|created|tags?|标签)\**[:：])",
     re.IGNORECASE,
 )
+_PRIVATE_PROPERTY = re.compile(r"(?i)(private\**)::")
+"""It would hide the whole note."""
 _CLOSED_FENCE = re.compile(r"(^```\w*\n(?:(?![ \t]*```).*\n)*```$)", re.MULTILINE)
 
 
@@ -32,7 +34,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _escaped(line: str) -> str:
-    return _STRUCTURE.sub(r"\1\\", line, count=1)
+    return _PRIVATE_PROPERTY.sub(r"\1\\::", _STRUCTURE.sub(r"\1\\", line, count=1))
 
 
 def block(text: str) -> str:

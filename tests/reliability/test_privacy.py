@@ -62,3 +62,38 @@ def test_the_title_leaves_the_index_and_returns_with_its_note(tree):
     tree.index({tree.secret: tree.read(tree.secret).removeprefix(MARK)})
     assert "Zanzibar" in tree.ok("get", "10-INDEX.md").out
     assert catalog_rows(tree.catalog) == catalog_rows(fresh_build(tree))
+
+
+@pytest.mark.parametrize("is_updated", [False, True])
+@pytest.mark.parametrize(
+    "note",
+    [
+        "private:: true\n\n- forbidden",
+        "title:: Merger\r\nPrivate:: TRUE\r\ntags:: work\r\n\r\n- forbidden",
+        "- private:: yes\n- forbidden",
+        "- forbidden\n  private:: true",
+        "# Merger [private:: true]\n\nforbidden",
+    ],
+)
+def test_a_property_of_logseq_or_dataview_makes_a_note_private(box, note, is_updated):
+    box.index({"MEMORY.md": "- allowed", "memory/merger.md": "- forbidden"})
+    box.write("memory/merger.md", note)
+    if is_updated:
+        box.ok("update")
+    for argv in (["search", "merger"], ["multi-get", "**"], ["memory_get", "memory/merger.md"], ["memory", "export"]):
+        assert "forbidden" not in box.call(*argv).out
+
+
+@pytest.mark.parametrize(
+    "note", ["private:: false\n- kiln", "```\nprivate:: true\n```\nkiln", "kiln: `[private:: true]`"]
+)
+def test_a_property_that_is_off_or_quoted_hides_nothing(box, note):
+    box.index({"a.md": note})
+    assert box.files("kiln") == ["a.md"]
+
+
+def test_saved_text_cannot_make_its_note_private(box):
+    box.index({"MEMORY.md": "- The kiln is hired\n"})
+    for text in ("private:: true", "Logseq hides a page with\nprivate:: true", "Dataview takes [private:: true] too"):
+        box.ok("memory", "save", text, "--long-term")
+    assert "hired" in box.recalled("kiln")
