@@ -64,6 +64,10 @@ LOG_ARCHIVE = "memory/archive"
 LEARNINGS = ".learnings/"
 _DAILY_ARCHIVE = Archive(f"{LOGS}/", f"{LOG_ARCHIVE}/")
 _DAILY_HISTORY = f"{LOGS}/transcripts/corrections"
+_TRANSCRIPT_FOLDERS = (
+    r"/(?:transcripts?|sessions|(?:session|chat|conversation|agent|raw)s?[-_. ]?transcripts?"
+    rf"|chat[-_. ]?(?:logs|history)|{LOGS}/[^/]*transcripts?(?![a-z])[^/]*)/"
+)
 
 DAILY = Layout(
     name="daily",
@@ -71,7 +75,7 @@ DAILY = Layout(
     workspace_marks=(LONG_TERM,),
     starting_notes={LONG_TERM: "# Long-term memory"},
     starting_folders=(f"{LOGS}/",),
-    layer_patterns={layers.RAW: r"/(?:transcripts?|sessions)/", layers.SEMANTIC: r"/memory\.\w+$"},
+    layer_patterns={layers.RAW: _TRANSCRIPT_FOLDERS, layers.SEMANTIC: r"/memory\.\w+$"},
     memory_paths=(
         LONG_TERM,
         f"{LOGS}/",
