@@ -188,8 +188,9 @@ class Catalog:
     def documents_with_recipe(self, collection: str, recipe: str) -> list[Document]:
         return self._documents("collection = ? AND recipe = ? AND active", collection, recipe)
 
-    def newest_documents(self, count: int) -> list[Document]:
-        return self._documents("1 ORDER BY modified_at DESC LIMIT ?", count)
+    def signatures(self, collection: str) -> Iterator[tuple[str, str]]:
+        """Each file's path and signature."""
+        return self._db.execute("SELECT path, signature FROM documents WHERE collection = ?", (collection,))
 
     def docid(self, document: Document) -> str:
         """The shortest prefix of its hash that names this document alone."""

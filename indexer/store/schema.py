@@ -43,7 +43,7 @@ _UPGRADES = {
     ),
     2: (f"CREATE TABLE qmd_spared {_SPARED_COLUMNS}",),
     3: (f"CREATE TABLE qmd_bookmarks {_BOOKMARK_COLUMNS}",),
-    4: (),
+    4: ("DROP INDEX IF EXISTS qmd_documents_modified",),
 }
 """For each released format, what gives it the tables of the next."""
 _PEER_TABLES = ("documents_fts", "content", "content_vectors", "llm_cache", "store_collections", "store_config")
@@ -181,7 +181,6 @@ def _create_tables(connection: sqlite3.Connection) -> None:
         connection.execute(f"DROP TABLE IF EXISTS {name}")
         connection.execute(f"CREATE TABLE {name} {columns}")
     connection.execute("CREATE INDEX qmd_documents_hash ON documents (hash)")
-    connection.execute("CREATE INDEX qmd_documents_modified ON documents (modified_at)")
     connection.execute(_SHAPE_INDEX)
     connection.executemany(
         "INSERT INTO qmd_meta VALUES (?, ?)", [("format", FORMAT), ("generation", os.urandom(8).hex())]

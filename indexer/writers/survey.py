@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
@@ -92,16 +92,20 @@ def _within_size_limit(changed: dict[str, str], files: dict[str, str], refused: 
     return changed
 
 
-def has_changed(collection: Collection, document: Document) -> bool:
+def _differs(collection: Collection, path: str, known_signature: str) -> bool:
     try:
-        status = os.stat(os.path.join(collection.root, document.path), follow_symlinks=collection.follow_links)
+        status = os.stat(f"{collection.root}/{path}", follow_symlinks=collection.follow_links)
     except OSError:
         return True
-    return signature(status) != document.signature
+    return signature(status) != known_signature
 
 
-def may_be_behind(catalog: Catalog, collection: Collection, recent: Iterable[Document]) -> bool:
-    """A quick test: a new, moved or deleted file changes its folder's time, and edits go mostly to recent files."""
+def has_changed(collection: Collection, document: Document) -> bool:
+    return _differs(collection, document.path, document.signature)
+
+
+def may_be_behind(catalog: Catalog, collection: Collection) -> bool:
+    """Quicker than a survey, since it lists no folder: a new, moved or deleted file changes its folder's time."""
     fingerprint = catalog.meta(f"folders:{collection.name}")
     if not fingerprint:
         return True
@@ -114,4 +118,4 @@ def may_be_behind(catalog: Catalog, collection: Collection, recent: Iterable[Doc
                 return True
     except OSError:
         return True
-    return any(has_changed(collection, document) for document in recent if document.collection == collection.name)
+    return any(_differs(collection, *file) for file in catalog.signatures(collection.name))

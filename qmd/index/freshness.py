@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 _CATCH_UP_SECONDS = 0.2
 _EMBEDDING_SECONDS = 0.5
-_RECENT_FILES = 50
 _MOST_PROBLEMS = 3
 
 
@@ -29,11 +28,10 @@ def _behind(count: int) -> str:
 
 
 def _surveys(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool) -> list[Survey]:
-    """Also warns of a folder that cannot be read. Unless `thorough`, an edit to an old file may go unseen."""
-    recent = [] if thorough else catalog.newest_documents(_RECENT_FILES)
+    """Also warns of a folder that cannot be read. Unless `thorough`, only those that have changed are surveyed."""
     made = []
     for collection in filter(None, map(index.collections.get, names)):
-        if thorough or may_be_behind(catalog, collection, recent):
+        if thorough or may_be_behind(catalog, collection):
             found = survey(catalog, collection, index.recipe.names())
             made.append(found)
             if found.error:
@@ -55,7 +53,8 @@ def is_visible(index: Index, document: Document) -> bool:
     collection = index.collections.get(document.collection)
     if collection is None or (collection.ignore and collection.ignore_rule(document.path)):
         return False
-    if has_changed(collection, document) and _may_have_turned_private(collection, document.path):
+    is_unchecked = not document.recipe or has_changed(collection, document)  # an older format knew fewer marks
+    if is_unchecked and _may_have_turned_private(collection, document.path):
         return False
     return not _lists_a_withheld_note(index, collection, document)
 

@@ -42,7 +42,7 @@ def test_an_upgrade_keeps_the_notes_of_a_folder_that_is_away(format_1):
     assert format_1.files("濾網") == ["memory/2026-03-05.md"]
 
 
-@pytest.mark.parametrize("version", [2, 3, 4])
+@pytest.mark.parametrize("version", range(2, FORMAT + 1))
 def test_the_stored_indexes_of_later_formats_open(box, version):
     result = restore(box, version).ok("search", "glaze", "--json")
     (hit,) = result.json
@@ -61,8 +61,9 @@ def test_an_upgraded_index_takes_transcripts(box, version):
     assert box.files("amber flange") == ["talk.jsonl"]
 
 
-def test_the_stored_transcripts_of_format_4_are_cut_as_they_were(box):
-    stored = catalog_rows(restore(box, 4).catalog)
+@pytest.mark.parametrize("version", range(4, FORMAT + 1))
+def test_stored_transcripts_are_cut_as_they_were(box, version):
+    stored = catalog_rows(restore(box, version).catalog)
     box.ok("update", "--rebuild")
     assert "sessions/talk.jsonl" in {row[0] for row in stored}
     assert stored == catalog_rows(box.catalog), "entries are cut differently: raise FORMAT"
