@@ -90,7 +90,10 @@ class Engine:
             return self._ranking(search, stages, wants_rerank=wants_rerank)
         named = _named_notes(search)
         if not named:
-            return self._ranking(_respelled(search, stages.warnings), stages, wants_rerank=wants_rerank)
+            search = _respelled(search, stages.warnings)
+            guesses = len(search.misspelt) + len(search.keywords.completed)
+            guessed = guesses / max(len(search.request.question.stems), guesses, 1)
+            return self._ranking(search, stages, wants_rerank=wants_rerank)._replace(guessed=guessed)
         from retrieval.named_notes import put_first
 
         unaided = self._ranking(search, stages, wants_rerank=wants_rerank)

@@ -42,6 +42,8 @@ class KeywordSearch:
         """About the score of an entry that holds the whole question."""
         self.absent: list[str] = []
         """The stems of the question with which no word in an entry even begins."""
+        self.completed: list[str] = []
+        """The stems that no entry holds, and that were taken for the start of longer words."""
         self._conditions = reader.conditions(filters)
         self.excluded_documents: set[int] = set()
         for phrase in question.excluded:
@@ -87,6 +89,7 @@ class KeywordSearch:
                     frequency = max(frequencies)
                     most_matches = sum(frequencies)
                     weight *= _COMPLETION_WEIGHT
+                    self.completed.append(text)
                 else:
                     self.absent.append(text)
             if frequency or not text.startswith(WORD_MARK):  # most substrings are no words
@@ -130,9 +133,11 @@ class KeywordSearch:
         return self._sum.best(conditions, limit)
 
     def of_a_note(self, catalog: Catalog, document: int, limit: int) -> list[StoredEntry]:
-        """Those of its entries that match, best first, and then the others."""
+        """Those of its entries that match, best first, and then the others. An empty note has one without words."""
         query = any_of([self._sum.query, Query.const_score_query(Query.all_query(), _NEXT_TO_NOTHING)])
-        return self._entries(catalog, query, [*self._conditions, self._reader.among("document", [document])], limit)
+        conditions = [*self._conditions, self._reader.among("document", [document])]
+        with_words = self._entries(catalog, query, conditions, limit)
+        return with_words or list(catalog.entries(self._reader.search(query, conditions, 1).ids).values())
 
     def holding(self, catalog: Catalog, term: str, limit: int) -> list[StoredEntry]:
         """Entries that hold the term, if only in their note's name."""

@@ -15,6 +15,7 @@ Mode = Literal["keyword", "vector", "hybrid"]
 _SCORE_SPREAD = 5.0
 """A hit this far behind the best, in log-odds, scores 1/e of it."""
 _HOPELESS_BEST_SCORE = 0.35
+_COST_OF_A_GUESS = 0.5
 
 
 class Request(NamedTuple):
@@ -46,8 +47,10 @@ class Ranking(NamedTuple):
     unit_of: Callable[[Hit], Unit] = alone
     """It may read from the catalog, which must still be open."""
     unknown_terms: Sequence[str] = ()
+    guessed: float = 0.0
+    """The share of the question's words that no note holds, and for which another word was searched."""
 
     def score(self, behind_best: float) -> float:
         """In 0..1, and comparable between questions, for a hit whose relevance is this far from the best."""
         best_score = _HOPELESS_BEST_SCORE + (1 - _HOPELESS_BEST_SCORE) * self.confidence
-        return best_score * math.exp(-abs(behind_best) / _SCORE_SPREAD)
+        return best_score * (1 - _COST_OF_A_GUESS * self.guessed) * math.exp(-abs(behind_best) / _SCORE_SPREAD)

@@ -298,5 +298,7 @@ class _Cutter:
         if not self.entries:  # a note of nothing but comments is read for what they say
             self._page.reveal_comments()
         pieces = self._page.pieces(self._position, len(self._text.rstrip()), self._entry_tokens)
+        if not pieces and not self.entries:  # an empty note is found by its name, and a hit needs an entry
+            pieces = [Piece(0, 0, False, False)]
         self._add_pieces(pieces, section.stamp, section.tags)
         return self._text[self._position :]

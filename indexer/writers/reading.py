@@ -70,7 +70,7 @@ def read_whole(collection: Collection, document: Document, old: Document | None,
     except QmdError as error:
         return Change(document._replace(problem=f"Skipped {document.path}: {error}"), [])
     document = as_of(document, signature)
-    if not text.strip() or is_private(text):
+    if is_private(text):
         return Change(document, [])
     text = without_withheld(collection, document.path, text)
     document = _with_text(document, text)

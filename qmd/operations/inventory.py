@@ -89,7 +89,7 @@ def _unread(catalog: Catalog, found: Survey) -> Iterator[tuple[str | None, str]]
         if state.problem:
             yield path, state.problem.split(f"{path}: ", 1)[-1]
         else:
-            yield None, "no conversation in it" if found.collection.transcripts else "empty or private"
+            yield None, "no conversation in it" if found.collection.transcripts else "private"
     # The catalog keeps no record of a file that cannot be opened: it stays among the changed ones.
     for path in found.changed:
         try:

@@ -57,7 +57,7 @@ def test_each_skip_has_its_reason(box):
         "code or system folder": (1, ["node_modules/"]),
         "dot file, backup or vault": (1, ["MEMORY.bak.md"]),
         "dot folder": (1, [".git/"]),
-        "empty or private": (2, []),
+        "private": (1, []),
         "ignored by 'skills/**'": (4, ["skills/a/", "skills/b/", "skills/c/"]),
         "it is over the limit of 100 MB for a file; split it": (1, ["huge.md"]),
         "its name is not valid UTF-8": (1, ["?.md"]),
