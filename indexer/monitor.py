@@ -33,8 +33,8 @@ WarningCode = Literal[
     "cut",
     "not_found",
     "respelled",
+    "undated",
     "unknown_argument",
-    "respelled",
     "other",
 ]
 """These are public. Programs go by them, so that the words of a warning are free to change."""

@@ -10,6 +10,7 @@ from indexer.text.token_cost import CITATION_TOKENS, count_tokens
 from retrieval.confidence import Level
 
 NO_ANSWER = "Nothing in memory answers this."
+NO_DATED_ANSWER = "Nothing of those days answers this, and undated matches were left out."
 
 
 class Quote(NamedTuple):
@@ -101,7 +102,7 @@ def warning_lines(warnings: Sequence[str]) -> str:
     return "".join(f"\nWarning: {warning}" for warning in warnings)
 
 
-def as_text(quotes: Sequence[Quote], last_line: str = "", show: Show = printed) -> str:
+def as_text(quotes: Sequence[Quote], last_line: str = "", show: Show = printed, if_empty: str = NO_ANSWER) -> str:
     """In the order given, with a blank line between files."""
     lines = []
     previous = None
@@ -111,7 +112,7 @@ def as_text(quotes: Sequence[Quote], last_line: str = "", show: Show = printed) 
         lines.append(show(quote, previous))
         previous = quote
     if not quotes:
-        return f"{NO_ANSWER} {last_line}".rstrip()
+        return f"{if_empty} {last_line}".rstrip()
     if last_line:
         lines += ["", last_line]
     return "\n".join(lines)

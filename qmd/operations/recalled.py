@@ -77,6 +77,7 @@ class Recall:
     unknown_terms: list[str] = field(default_factory=list)
     """The question's telling words that no note holds."""
     _last_line: str = ""
+    _if_empty: str = text_form.NO_ANSWER
     _is_best_first: bool = False
 
     @property
@@ -105,7 +106,9 @@ def quote_of(passage: RecalledPassage) -> Quote:
 def text_of(recall: Recall, show: text_form.Show = text_form.printed) -> str:
     """A file's passages stand together, unless another order was asked for."""
     quotes = [quote_of(passage) for passage in recall.results]
-    return text_form.as_text(text_form.by_file(quotes) if recall._is_best_first else quotes, recall._last_line, show)
+    if recall._is_best_first:
+        quotes = text_form.by_file(quotes)
+    return text_form.as_text(quotes, recall._last_line, show, recall._if_empty)
 
 
 def text_with_warnings(recall: Recall) -> str:

@@ -95,7 +95,12 @@ def search(
 
     def work(catalog: Catalog) -> SearchResults:
         freshness.warn_if_behind(index, catalog, filters.collections, thorough=False)
-        ranking = engine.rank(catalog, request._replace(filters=within_notes(index, catalog, filters, options)))
+        scoped = request._replace(filters=within_notes(index, catalog, filters, options))
+        ranking = engine.rank(catalog, scoped)
+        if filters.day_range():
+            from qmd.operations.undated import warn_of_undated_matches  # it loads the packer
+
+            warn_of_undated_matches(index, catalog, engine, scoped)
         results = SearchResults()
         for hit in _presented(index, catalog, ranking, options, snippet_chars):
             if hit.score < options["min_score"]:

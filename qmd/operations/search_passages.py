@@ -14,6 +14,7 @@ from qmd.index.filters import check_count, make_filters, within_notes
 from qmd.index.opened import Index
 from qmd.operations.explain import signal_parts
 from qmd.operations.recalled import Recall, RecalledPassage
+from qmd.operations.undated import warn_of_undated_matches
 from qmd.search_options import PassageOptions, SortOrder, with_defaults
 from retrieval.confidence import DOUBTFUL
 from retrieval.packer import Passage, PathOf
@@ -21,6 +22,7 @@ from retrieval.question import read_question
 from retrieval.ranking import Hit
 from retrieval.reply import reply_to
 from retrieval.request import Mode, Ranking, Request
+from retrieval.text_form import NO_ANSWER, NO_DATED_ANSWER
 
 _SORT_ORDERS = get_args(SortOrder)
 
@@ -48,6 +50,17 @@ def prepare(index: Index) -> None:
         )
 
 
+def _request(index: Index, text: str, filters: Filters) -> Request:
+    return Request(
+        question=read_question(text, index.environment.now().date()),
+        filters=filters._replace(layers=filters.layers or USUAL_LAYERS),
+        stop_at=index.stop_at,
+        is_visible=partial(freshness.is_visible, index),
+        for_passages=True,
+        catch_up_vectors=partial(freshness.catch_up_vectors, index),
+    )
+
+
 def rank(
     index: Index,
     catalog: Catalog,
@@ -58,18 +71,7 @@ def rank(
     rerank: bool = True,
     respell: bool = True,
 ) -> Ranking:
-    question = read_question(text, index.environment.now().date())
-    request = Request(
-        question=question,
-        filters=filters._replace(layers=filters.layers or USUAL_LAYERS),
-        mode=mode,
-        rerank=rerank,
-        stop_at=index.stop_at,
-        is_visible=partial(freshness.is_visible, index),
-        for_passages=True,
-        respell=respell,
-        catch_up_vectors=partial(freshness.catch_up_vectors, index),
-    )
+    request = _request(index, text, filters)._replace(mode=mode, rerank=rerank, respell=respell)
     ranking = index.engine().rank(catalog, request)
     freshness.pass_on_warnings(index, ranking.warnings, filters.collections)
     return ranking
@@ -108,6 +110,7 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
         if ranking.confidence < DOUBTFUL:
             _point_to_transcripts(index, filters)
+        omits_undated = warn_of_undated_matches(index, catalog, index.engine(), _request(index, text, scope))
         reply = reply_to(ranking, settings, budget, path_finder(index), index.warnings)
         for warning in reply.warnings:
             index.warn(warning)
@@ -121,6 +124,7 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
             confidence=reply.verdict.level,
             unknown_terms=reply.verdict.unknown_terms,
             _last_line=reply.verdict.line,
+            _if_empty=NO_DATED_ANSWER if omits_undated else NO_ANSWER,
             _is_best_first=options["sort"] == "relevance",
         )
 
