@@ -35,6 +35,7 @@ class Case(NamedTuple):
     """Words of the headings without which the evidence would mislead."""
     stale: tuple[Label, ...] = ()
     """The lines that give a superseded value. The first of the evidence then gives the newest."""
+    folder: Path = Path()
 
 
 class Workspace(NamedTuple):
@@ -102,6 +103,7 @@ def _case(line: str, folder: Path, default_id: str, today: date) -> Case:
         layers=_layers(row.get("layers", [])),
         context=_context(row.get("context", [])),
         stale=_labels("stale", row.get("stale", []), folder),
+        folder=folder,
     )
     if (case.context or case.stale) and not case.evidence:
         raise ValueError("a question without 'evidence' can have no 'context' or 'stale'")

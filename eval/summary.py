@@ -1,6 +1,6 @@
 """A run's figures, as the JSON from which the table and the page are drawn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -9,10 +9,14 @@ import numpy as np
 from eval.metrics import FILE_MEASURES, paired_interval
 from eval.reply_measures import REPLY_SHARES, REPLY_SIZES
 from eval.runner import Answer
+from indexer.sources.decode import decode
 
 _COMPARED = ("evidence", *FILE_MEASURES, "complete")
 _MEASURES = ("evidence", *FILE_MEASURES, *REPLY_SHARES, *REPLY_SIZES)
 _WORST = 10
+
+Mask = Callable[[str, str], str]
+"""Takes a passage and its whole note, and gives the passage without secrets."""
 
 
 def _mean(values: Sequence[float]) -> float | None:
@@ -45,20 +49,24 @@ def _figures(answers: Sequence[Answer], baseline: Sequence[Answer] | None) -> di
     }
 
 
-def _miss(answer: Answer) -> dict[str, Any]:
+def _quoted(answer: Answer, path: str, line: int, text: str, mask: Mask) -> dict[str, Any]:
+    whole = decode((answer.case.folder / path).read_bytes()).text
+    return {"path": path, "line": line, "text": mask(text, whole)}
+
+
+def _miss(answer: Answer, mask: Mask) -> dict[str, Any]:
     return {
         "id": answer.case.id,
         "question": answer.case.question,
         "evidence": answer.measures["evidence"],
-        "wanted": [{"path": label.path, "line": label.line, "text": label.text} for label in answer.case.evidence[:4]],
+        "wanted": [_quoted(answer, each.path, each.line, each.text, mask) for each in answer.case.evidence[:4]],
         "returned": [
-            {"path": each.best.document.path, "line": each.start_line, "text": each.text}
-            for each in answer.passages[:3]
+            _quoted(answer, each.best.document.path, each.start_line, each.text, mask) for each in answer.passages[:3]
         ],
     }
 
 
-def summarise(suite: str, budget: int, runs: Mapping[str, list[Answer]]) -> dict[str, Any]:
+def summarise(suite: str, budget: int, runs: Mapping[str, list[Answer]], mask: Mask) -> dict[str, Any]:
     """Differences are against the first setting, paired by question."""
     first = next(iter(runs.values()))
     types = sorted({answer.case.type for answer in first})
@@ -81,7 +89,7 @@ def summarise(suite: str, budget: int, runs: Mapping[str, list[Answer]]) -> dict
                 "curve": [
                     {"budget": size, "evidence": fmean(answer.curve[size] for answer in answerable)} for size in budgets
                 ],
-                "worstMisses": [_miss(answer) for answer in worst[:_WORST]],
+                "worstMisses": [_miss(answer, mask) for answer in worst[:_WORST]],
             }
         )
     return {"suite": suite, "budget": budget, "settings": settings}

@@ -39,6 +39,7 @@ class Memory:
 
     Each call reads the config and the index afresh, so one object may be kept, and shared between threads.
     Models load into this process, once. Mistakes raise `QmdError`; notices go to the `qmd` logger.
+    Secrets are masked, except in a call with `reveal=True`.
     """
 
     def __init__(
@@ -53,9 +54,9 @@ class Memory:
         self._name = index
         self._env = dict(env or {})
 
-    def _open(self) -> Index:
+    def _open(self, *, reveal: bool = False) -> Index:
         environment = Environment(self._directory, {**os.environ, **self._env})
-        return Index(environment, self._name, Monitor(notify=_log.warning))
+        return Index(environment, self._name, Monitor(notify=_log.warning), reveal=reveal)
 
     def add_collection(
         self,
@@ -105,7 +106,7 @@ class Memory:
         return maintenance.status(self._open())
 
     def _search(self, mode: Mode, text: str, given: FileOptions) -> search_files.SearchResults:
-        index = self._open()
+        index = self._open(reveal=given.get("reveal", False))
         options = cast(QueryOptions, given)  # which has the same keys, and more that are optional
         return search_files.search(index, search_files.read(index, text, mode, options), mode, options)
 
@@ -125,18 +126,20 @@ class Memory:
         return self._search("hybrid", query, options)
 
     def get(
-        self, reference: str, *, from_line: int | None = None, lines: int | None = None
+        self, reference: str, *, from_line: int | None = None, lines: int | None = None, reveal: bool = False
     ) -> get_document.DocumentText:
         """The indexed copy of a document, by path, URI or docid."""
-        return get_document.get(self._open(), reference, from_line, lines)
+        return get_document.get(self._open(reveal=reveal), reference, from_line, lines)
 
     @_with_keywords(PassageOptions)
     def memory_search(self, question: str, **options: Unpack[PassageOptions]) -> recalled.Recall:
         """The passages that answer a question, within a token budget. Picks up changed files first."""
-        return search_passages.memory_search(self._open(), question, options)
+        return search_passages.memory_search(self._open(reveal=options.get("reveal", False)), question, options)
 
-    def memory_get(self, path: str, *, from_line: int | None = None, lines: int | None = None) -> get_note.Excerpt:
+    def memory_get(
+        self, path: str, *, from_line: int | None = None, lines: int | None = None, reveal: bool = False
+    ) -> get_note.Excerpt:
         """A note's lines, from the disk. `path` may be a citation, or `PATH#Heading` for a section."""
-        index = self._open()
+        index = self._open(reveal=reveal)
         search_passages.prepare(index)
         return get_note.memory_get(index, path, from_line, lines)

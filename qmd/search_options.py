@@ -53,6 +53,7 @@ class FilterOptions(TypedDict, total=False):
 
 _MinScore = Annotated[float, Option("--min-score", "Leave out lower scores. They lie in 0..1.", 0.0, "minScore")]
 _Explain = Annotated[bool, Option("--explain", "Show each signal's part in a score.", False)]
+_Reveal = Annotated[bool, Option("--reveal", "Show secrets rather than covering them.", False)]
 _RERANK = Option("--no-rerank", "Skip the reranker.", True)
 
 
@@ -64,6 +65,7 @@ class FileOptions(FilterOptions, total=False):
     passages: Annotated[bool, Option("--passages", "More than one hit from a file.", False)]
     full: Annotated[bool, Option("--full", "Whole documents in place of snippets.", False)]
     explain: _Explain
+    reveal: _Reveal
 
 
 class QueryOptions(FileOptions, total=False):
@@ -98,6 +100,7 @@ class PassageOptions(FilterOptions, total=False):
     sort: Annotated[str, Option("--sort", "relevance, time or heat.", "relevance", "sort", SortOrder)]
     rerank: Annotated[bool, _RERANK]
     explain: _Explain
+    reveal: _Reveal
 
 
 def fields_of(declared: type) -> Iterator[tuple[str, Any, Option]]:

@@ -28,6 +28,8 @@ class Request(NamedTuple):
     stop_at: float | None = None
     """On the monotonic clock. Stages that are not ready by then are left out, with a warning."""
     is_visible: Callable[[Document], bool] | None = None
+    is_secret: Callable[[Document, str], bool] = lambda _document, _word: False
+    """Whether a word, in small letters, is part of a secret in that note."""
     for_passages: bool = False
     """The hits are to be read as an answer. A list of files must not lose those that repeat another."""
     respell: bool = True

@@ -8,7 +8,7 @@ from functools import cache
 
 from indexer.monitor import Coded
 from indexer.notes.entry import searchable_text
-from indexer.store.catalog import Catalog, document_of
+from indexer.store.catalog import Catalog, Document, document_of
 from indexer.store.lexical import CONTEXT, LexicalReader
 from indexer.text.analysis import fold, is_plain_word, stem
 from retrieval import stopwords
@@ -24,6 +24,8 @@ _LONGEST_WORD = 30
 _MOST_WORDS = 4
 _MOST_GUESSES_CHECKED = 4
 _ENTRIES_READ = 100
+_NOTES_CHECKED = 10
+"""A word that more notes hold is no secret."""
 _WEIGHT = 0.5
 _ALPHABET_REACH = 64
 
@@ -59,21 +61,23 @@ class Speller:
         known = list(filter(self._frequency, spellings))
         known.sort(key=lambda term: (spellings[term][0] not in swaps, -self._frequency(term)))
         for term in known[:_MOST_GUESSES_CHECKED]:
-            text = self._text_with(term)
+            text, documents = self._text_with(term)
             # Many strings have a word's stem by chance, so a note must spell it. A swap inside a word is seldom chance.
             guesses = [each for each in spellings[term] if re.search(rf"{each}(?![^\W\d_])", text)]
             guesses += [each for each in spellings[term] if each in swaps[:-1]]
             if text and guesses:
-                return guesses[0]
+                is_secret = any(self._request.is_secret(each, guesses[0]) for each in documents[:_NOTES_CHECKED])
+                return None if is_secret else guesses[0]
         return None
 
-    def _text_with(self, term: str) -> str:
+    def _text_with(self, term: str) -> tuple[str, list[Document]]:
         """Only from notes that this search may show, since the guess is told."""
         entries = self._keywords.holding(self._catalog, term, _ENTRIES_READ)
         documents = self._catalog.documents_by_id({document_of(each.id) for each in entries})
-        paths = {each.id: each.path for each in filter(self._request.is_visible, documents.values())}
+        visible = list(filter(self._request.is_visible, documents.values()))
+        paths = {each.id: each.path for each in visible}
         texts = [searchable_text(each.entry) for each in entries if document_of(each.id) in paths]
-        return fold("\n".join([*paths.values(), *texts])).lower()
+        return fold("\n".join([*paths.values(), *texts])).lower(), visible
 
 
 def _bare(word: str) -> str:

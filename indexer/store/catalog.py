@@ -242,6 +242,14 @@ class Catalog:
         rows = self._db.execute("SELECT lead || text FROM qmd_entries WHERE id BETWEEN ? AND ?", _id_range(document.id))
         return "".join(text for (text,) in rows) + document.tail
 
+    def leads_and_texts(self, document: Document) -> list[str]:
+        """Those of each entry, in turn."""
+        rows = self._db.execute("SELECT lead, text FROM qmd_entries WHERE id BETWEEN ? AND ?", _id_range(document.id))
+        return [piece for row in rows for piece in row]
+
+    def long_notes(self, size: int) -> list[Document]:
+        return [each for each in self._documents("active AND size >= ?", size) if not each.is_a_transcript]
+
     def entry_keys(self, document_id: int | None = None) -> Iterator[tuple[int, int, int, int, int]]:
         """The id, vector key, day (0 if none), shape and length of tags of each entry that can have a vector, by id."""
         sql = "SELECT id, key, coalesce(day, 0), shape, length(tags) FROM qmd_entries WHERE key"

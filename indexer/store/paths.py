@@ -22,6 +22,10 @@ class IndexPaths(NamedTuple):
         return self.vectors / f"{space}.lance"
 
     @property
+    def secret_places(self) -> Path:
+        return self.beside("masks")
+
+    @property
     def update_lock(self) -> Path:
         return self.beside("update.lock")
 

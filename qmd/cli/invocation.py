@@ -10,6 +10,7 @@ from indexer.errors import CancelledError
 from indexer.monitor import Monitor
 from qmd.config.environment import Environment
 from qmd.index.opened import Index
+from qmd.secrets.masking import Masker
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _STYLES = {"bold": "1", "dim": "2", "green": "32", "cyan": "36", "match": "1;33"}
@@ -86,6 +87,11 @@ class Invocation:
         self.print_styled(_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
     def error(self, message: str) -> None:
+        """It may quote a note."""
+        self.say(Masker(enabled=all(index.masker.enabled for index in self._opened)).cover(message))
+
+    def say(self, message: str) -> None:
+        """On stderr, as it is."""
         self._clear_progress()
         self._write_err(f"{printable(message)}\n".encode(errors="replace"))
 

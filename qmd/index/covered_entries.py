@@ -27,12 +27,17 @@ def covered_question(text: str) -> str:
 def covered_entry(catalog: Catalog, entry_id: int, entry: Entry) -> Entry:
     """Its text, headings and table header, as they are covered in the whole note."""
     try:
-        note = CoveredNote(Masker(enabled=True), catalog, _document_with(catalog, entry_id))
+        document = _document_with(catalog, entry_id)
+        note = CoveredNote(Masker(enabled=True), catalog, document)
         text = _covered_text(note, entry_id, entry.text)
         headings = [note.above(heading, entry_id) for heading in entry.headings.split(HEADING_SEPARATOR)]
         header = note.above(entry.header, entry_id)
-    except (KeyError, ValueError):  # its note no longer holds it
-        raise OutdatedError from None
+        is_current = catalog.entries([entry_id])[entry_id].entry.text == entry.text
+        is_current &= _document_with(catalog, entry_id) == document
+    except (LookupError, ValueError):
+        is_current = False
+    if not is_current:  # an update came between, so its secrets may be unknown
+        raise OutdatedError
     return entry._replace(
         lead="", text=_shortened(text), headings=_shortened(HEADING_SEPARATOR.join(headings)), header=_shortened(header)
     )
@@ -48,7 +53,7 @@ def _covered_text(note: CoveredNote, entry_id: int, text: str) -> str:
     pieces = []
     position = 0
     for start, end, mark in [*in_text(text, CUT), (len(text), len(text), "")]:
-        pieces += [note.part(text[position:start], entry_id, entry_id, position), mark]
+        pieces += [note.part(text[position:start], entry_id, position), mark]
         position = end
     return "".join(pieces)
 

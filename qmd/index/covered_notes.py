@@ -1,48 +1,22 @@
 """Parts of an indexed note, with secrets covered as they are in the whole note."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 from indexer.notes.entry import CUT
 from indexer.store.catalog import Catalog, Document, first_entry_id
-from qmd.secrets.masking import Masker
-
-_ENTRIES_AROUND = 1024
-"""A note of more entries is read in stretches, each with at least this many on either side of what is shown."""
-_MOST_KEPT = 256
-_MOST_KEPT_CHARS = 8_000_000
+from qmd.secrets.masking import LONG_TEXT, Kept, Masker
 
 
-class _Stretch(NamedTuple):
+class _Whole(NamedTuple):
     text: str
-    starts: dict[int, int]
+    starts: list[int]
     """Where the text of each entry starts."""
 
 
-_KEPT: dict[tuple[Document, range], _Stretch] = {}
+_NO_SECRETS = _Whole("", [])
+_KEPT: Kept[Document, _Whole] = Kept()
 """For the next passage, and a resident process's next search. A `Document` names its digest and how it was cut."""
-
-
-def _keep(key: tuple[Document, range], stretch: _Stretch) -> _Stretch:
-    sizes = [len(each.text) for each in list(_KEPT.values())]
-    if len(sizes) >= _MOST_KEPT or sum(sizes) > _MOST_KEPT_CHARS:
-        _KEPT.clear()
-    _KEPT[key] = stretch
-    return stretch
-
-
-def _read(catalog: Catalog, ids: range) -> _Stretch:
-    entries = {entry_id: stored.entry for entry_id, stored in sorted(catalog.entries(ids).items())}
-    opening = entries[ids.start]
-    pieces = []
-    if opening.header and opening.header not in opening.lead:
-        pieces.append(f"{opening.header}\n|-|\n")  # the stretch opens inside a table
-    length = sum(map(len, pieces))
-    starts = {}
-    for entry_id, entry in entries.items():
-        starts[entry_id] = length + len(entry.lead)
-        length += len(entry.lead) + len(entry.text)
-        pieces += [entry.lead, entry.text]
-    return _Stretch("".join(pieces), starts)
 
 
 class CoveredNote(NamedTuple):
@@ -50,36 +24,55 @@ class CoveredNote(NamedTuple):
     catalog: Catalog
     document: Document
 
-    def _stretch(self, first_id: int, last_id: int) -> _Stretch:
-        note_start = first_entry_id(self.document.id)
-        start = first_id - first_id % _ENTRIES_AROUND - _ENTRIES_AROUND
-        stop = last_id - last_id % _ENTRIES_AROUND + 2 * _ENTRIES_AROUND
-        ids = range(max(start, note_start), min(stop, note_start + self.document.entry_count))
-        key = (self.document, ids)
-        return _KEPT.get(key) or _keep(key, _read(self.catalog, ids))
-
-    def part(self, text: str, first_id: int, last_id: int, offset: int = 0) -> str:
-        """`text` lies in these entries, and starts `offset` characters into the text of the first."""
+    def _whole(self) -> _Whole:
+        """Most notes hold no secret, and their text is not kept."""
         if not self.masker.enabled:
+            return _NO_SECRETS
+        whole = _KEPT.get(self.document)
+        if whole is None:
+            whole = self._read()
+            _KEPT.add(self.document, whole, len(whole.text))
+        return whole
+
+    def _read(self) -> _Whole:
+        if self.document.size >= LONG_TEXT and self.masker.recorded(self.document.digest) == []:
+            return _NO_SECRETS
+        pieces = self.catalog.leads_and_texts(self.document)
+        text = "".join(pieces) + self.document.tail
+        if not self.masker.finds_secrets(text):
+            return _NO_SECRETS
+        return _Whole(text, list(accumulate(map(len, pieces)))[::2])
+
+    def _start(self, whole: _Whole, entry_id: int) -> int:
+        return whole.starts[entry_id - first_entry_id(self.document.id)]
+
+    def part(self, text: str, entry_id: int, offset: int = 0) -> str:
+        """`text` starts `offset` characters into the text of that entry."""
+        whole = self._whole()
+        if whole is _NO_SECRETS:
             return text
-        stretch = self._stretch(first_id, last_id)
-        start = stretch.text.index(text, stretch.starts[first_id] + offset)
-        return self.masker.cover_part(stretch.text, start, start + len(text))
+        start = whole.text.index(text, self._start(whole, entry_id) + offset)
+        return self.masker.cover_part(whole.text, start, start + len(text))
 
     def above(self, quote: str, entry_id: int) -> str:
         """A heading, parent item or table header that the entry stands under. It may have been cut short."""
-        if not self.masker.enabled or not quote:
+        whole = self._whole()
+        if whole is _NO_SECRETS:
             return quote
-        stretch = self._stretch(entry_id, entry_id)
         words = quote.removesuffix(CUT)
-        return self.masker.cover_quote(words, stretch.text, stretch.starts[entry_id]) + quote[len(words) :]
+        return self.masker.cover_quote(words, whole.text, self._start(whole, entry_id)) + quote[len(words) :]
+
+    def hides(self, word: str) -> bool:
+        """Whether a word, in small letters, is part of a secret."""
+        text = self._whole().text
+        return text.lower().count(word) > Masker(enabled=True).cover(text).lower().count(word)
 
     def title(self) -> str:
-        is_the_files_name = self.document.path.rpartition("/")[2].rpartition(".")[0] == self.document.title
-        if not self.masker.enabled or is_the_files_name or not self.document.entry_count:
-            return self.masker.cover(self.document.title)
-        note_start = first_entry_id(self.document.id)
-        return self.masker.cover_quote(self.document.title, self._stretch(note_start, note_start).text)
+        title = self.document.title
+        if self.document.path.rpartition("/")[2].rpartition(".")[0] == title:
+            return self.masker.cover(title)
+        whole = self._whole()
+        return title if whole is _NO_SECRETS else self.masker.cover_quote(title, whole.text)
 
 
 def line_offset(lines: list[str], number: int) -> int:

@@ -11,9 +11,9 @@ class CrashError(RuntimeError):
 
 
 def cause_of(error: Exception) -> str:
+    masker = Masker(enabled=True)  # it may quote a note
     if isinstance(error, QmdError | OSError | CrashError):
-        return str(error)
+        return masker.cover(str(error))
     if isinstance(error, MemoryError):
         return "out of memory; the index is intact. Split the largest notes, or allow more memory"
-    # It may quote a note.
-    return f"internal error ({Masker(enabled=True).cover(repr(error))[:_MOST_CHARS]}); please report it"
+    return f"internal error ({masker.cover(repr(error))[:_MOST_CHARS]}); please report it"

@@ -16,12 +16,14 @@ from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, Document, open_catalog
 from indexer.store.cover import Cover, as_written
 from indexer.store.schema import OlderFormatError
+from indexer.support.locks import file_lock
 from qmd.config import trust
 from qmd.config.environment import Environment
 from qmd.config.layouts import CONVENTIONS, LOGS, has_workspace_mark
 from qmd.config.loading import Config, load_config
 from qmd.config.location import find_workspace, is_redirected, locate
-from qmd.secrets.masking import Masker
+from qmd.index.covered_notes import CoveredNote
+from qmd.secrets.masking import LONG_TEXT, Masker
 from retrieval.settings import Settings
 
 if TYPE_CHECKING:
@@ -74,6 +76,7 @@ class Index:
     def reload(self) -> None:
         self.location = locate(self.environment, self.name)
         self.paths = self.location.paths
+        self.masker.records = self.paths.secret_places
         self.declared: Config = load_config(self.location, self.environment)
         self.is_trusted = trust.is_trusted(self.location, self.declared, self.environment)
         self.config = self.declared if self.is_trusted else trust.restricted(self.location, self.declared)
@@ -88,8 +91,9 @@ class Index:
 
     def warn(self, message: str, code: WarningCode | None = None) -> None:
         """Without `code`, a warning keeps the one that it has."""
-        if message not in self.warnings:
-            self.warnings.append(Coded(message, code or code_of(message)))
+        warning = Coded(self.masker.cover(message), code or code_of(message))
+        if warning not in self.warnings:
+            self.warnings.append(warning)
 
     def warn_if_empty(self) -> None:
         if not self.collections:
@@ -108,11 +112,6 @@ class Index:
         if isinstance(names, str):
             names = [names]
         return tuple(self.collection(name).name for name in names)
-
-    @property
-    def document_masker(self) -> Masker:
-        """For the commands that people run, which show notes as they are unless asked otherwise."""
-        return self.masker if self.environment.flag("QMD_MASK_ALL") else Masker(enabled=False)
 
     def _named_model(self, role: str) -> str | Server:
         return self.config.models.get(role) or self.environment.get(f"QMD_{role.upper()}_MODEL")
@@ -192,6 +191,9 @@ class Index:
         collection = self.collections.get(document.collection)
         return collection is not None and layers.is_memory(collection, document.path, self.config.layer_rules)
 
+    def is_secret(self, document: Document, word: str) -> bool:
+        return self.read(lambda catalog: CoveredNote(self.masker, catalog, document).hides(word))
+
     def covers(self, folder: Path) -> bool:
         """Whether a collection of notes holds the folder, or a part of it."""
         roots = [Path(each.root).resolve() for each in self.declared.of_notes]
@@ -260,9 +262,20 @@ class Index:
         hurry = None
         if stop_at is not None:
             hurry = Hurry(stop_at, _MOST_BYTES_UNDER_A_DEADLINE if self.stop_at else _MOST_BYTES_IN_A_SEARCH)
-        return update(
+        tallies = update(
             self.paths, configured, self.recipe, self.monitor, only=only, rebuild=rebuild, hurry=hurry, wait=wait
         )
+        if tallies is not None and hurry is None:
+            self._record_secrets()
+        return tallies
+
+    def _record_secrets(self) -> None:
+        from qmd.secrets.records import Records
+
+        with file_lock(self.paths.update_lock, wait=False) as held, open_catalog(self.paths.catalog) as catalog:
+            if held:  # or the next update has begun, and will do it
+                notes = {each.digest: each for each in catalog.long_notes(LONG_TEXT)}
+                Records(self.paths.secret_places).update(notes, lambda digest: catalog.body(notes[digest]))
 
     def read(self, work: Callable[[Catalog], Result]) -> Result:
         """Run `work` on one state of the catalog. A read inside another sees the same state."""

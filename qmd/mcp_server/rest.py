@@ -46,7 +46,7 @@ def add_rest_routes(server: MCPServer, search: Searcher) -> None:
             field = ".".join(map(str, problem["loc"])) or "body"
             return _error(f"{field}: {problem['msg']}", 400)
         except QmdError as error:
-            return _error(str(error), 400)
+            return _error(cause_of(error), 400)
         except Exception as error:
             logging.getLogger("qmd").exception("the request failed")
             return _error(cause_of(error), 500)

@@ -81,9 +81,9 @@ def build_server(
         try:
             found = get_document.get(open_index(), f"qmd://{path}")
         except get_document.NotFoundError as error:
-            raise ResourceNotFoundError(str(error)) from error
+            raise ResourceNotFoundError(cause_of(error)) from error
         except (QmdError, OSError) as error:
-            raise ResourceError(str(error)) from error
+            raise ResourceError(cause_of(error)) from error
         return with_context(found, found.with_numbers())
 
     return server
@@ -97,7 +97,7 @@ def _handler(tool: Callable[..., Json]) -> Callable[..., CallToolResult]:
         try:
             return CallToolResult.model_validate(tool(**arguments))
         except (QmdError, OSError) as error:
-            raise ToolError(str(error)) from error
+            raise ToolError(cause_of(error)) from error
         except Exception as error:
             _log.exception("the tool %s failed", tool.__name__)
             raise ToolError(cause_of(error)) from error

@@ -49,7 +49,7 @@ def open_items(workspace: Workspace, *, everywhere: bool = False) -> list[OpenIt
         path, document = notes[hit.document.id]
         note = CoveredNote(index.masker, catalog, document)
         entry = hit.entry
-        task = read_task(note.part(entry.text, hit.id, hit.id))
+        task = read_task(note.part(entry.text, hit.id))
         headings = [note.above(heading, hit.id) for heading in entry.headings.split(HEADING_SEPARATOR) if heading]
         return OpenItem(
             path=path,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NamedTuple, Param
 from indexer.monitor import Coded, code_of, warning_fields
 from qmd.config.layouts import Layout
 from qmd.memory.workspace import Workspace
+from qmd.signatures import keyword
 
 if TYPE_CHECKING:
     from qmd.api import Memory
@@ -84,13 +85,14 @@ def verb(
         declared = VERBS[verb_name] = Verb(verb_name, function, writes, replaces, tool_name, layout)
 
         def call(memory: "Memory", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Reply:
-            return declared.run(Workspace(memory._open()), *args, **kwargs)
+            index = memory._open(reveal=bool(kwargs.pop("reveal", False)))
+            return declared.run(Workspace(index), *args, **kwargs)
 
         call.__name__ = function.__name__
         call.__doc__ = function.__doc__
         own = [parameter for parameter, _, _ in declared.parameters()]
         first = inspect.Parameter("memory", inspect.Parameter.POSITIONAL_ONLY)
-        call.__signature__ = inspect.Signature([first, *own], return_annotation=Reply)  # type: ignore[attr-defined]
+        call.__signature__ = inspect.Signature([first, *own, keyword("reveal", bool, False)], return_annotation=Reply)  # type: ignore[attr-defined]
         return call
 
     return declare

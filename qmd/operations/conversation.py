@@ -71,7 +71,7 @@ class Conversation:
         entries = [each.entry for _, each in sorted(stored.items())]
         opening = entries[0]
         source = "".join(entry.lead + entry.text for entry in entries)
-        covered = self._note.part(source, turn.first_id, turn.last_id, -len(opening.lead))
+        covered = self._note.part(source, turn.first_id, -len(opening.lead))
         _, _, said = covered.lstrip("\n").partition("\n")  # the first line names the speaker
         time_and_speaker = opening.headings.partition(HEADING_SEPARATOR)[0]
         day = f"{opening.day} " if opening.day else ""

@@ -155,7 +155,7 @@ def _lines_of_a_transcript(note: CoveredNote, first: int, count: int | None) -> 
 def _text_of(
     index: Index, catalog: Catalog, document: Document, first: int, count: int | None, skipped: str | None = None
 ) -> DocumentText:
-    masker = index.document_masker
+    masker = index.masker
     note = CoveredNote(masker, catalog, document)
     is_a_transcript = index.collections[document.collection].transcripts
     shown: list[str]

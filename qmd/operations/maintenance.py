@@ -28,7 +28,7 @@ def run_hooks(index: Index, report: Callable[[str], None], only: Sequence[str] |
             continue
         import subprocess
 
-        report(f"Running update command: {each.hook}")
+        report(index.masker.cover(f"Running update command: {each.hook}"))
         try:
             done = subprocess.run(
                 ["bash", "-c", each.hook], cwd=each.collection.root, env=index.environment.variables, check=False,
@@ -37,7 +37,7 @@ def run_hooks(index: Index, report: Callable[[str], None], only: Sequence[str] |
         except OSError as error:  # most likely a missing folder, which the scan reports
             index.warn(f"cannot run the update command of '{name}': {error}", "update_failed")
             continue
-        for line in done.stdout.decode(errors="replace").splitlines():
+        for line in index.masker.cover(done.stdout.decode(errors="replace")).splitlines():
             report(line)
         if done.returncode:
             raise HookError(name, done.returncode)

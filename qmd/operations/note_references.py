@@ -94,7 +94,7 @@ def _warn_of_rivals(index: Index, link: "Link", path: str, rivals: list[str]) ->
     listed = rivals[:_MOST_RIVALS_LISTED]
     if len(rivals) > len(listed):
         listed.append(f"and {len(rivals) - len(listed)} more")
-    index.warn(index.masker.cover(f"'{link.note}' is ambiguous; this is {path}, and others are: {'; '.join(listed)}"))
+    index.warn(f"'{link.note}' is ambiguous; this is {path}, and others are: {'; '.join(listed)}")
 
 
 def _lines_of_block(catalog: Catalog, document: Document, mark: str) -> str:

@@ -91,6 +91,7 @@ def search(
         files=0 if options["passages"] else options["limit"],
         stop_at=index.stop_at,
         is_visible=partial(freshness.is_visible, index),
+        is_secret=index.is_secret,
     )
 
     def work(catalog: Catalog) -> SearchResults:
@@ -129,7 +130,7 @@ def _presented(
     index: Index, catalog: Catalog, ranking: Ranking, options: QueryOptions, snippet_chars: int
 ) -> Iterator[SearchHit]:
     hits = matching(ranking) if options["passages"] else best_files(ranking)
-    masker = index.document_masker
+    masker = index.masker
     shown: set[tuple[int, int]] = set()
     for rank, hit in enumerate(hits, 1):
         document = hit.document

@@ -56,6 +56,7 @@ def _request(index: Index, text: str, filters: Filters) -> Request:
         filters=filters._replace(layers=filters.layers or USUAL_LAYERS),
         stop_at=index.stop_at,
         is_visible=partial(freshness.is_visible, index),
+        is_secret=index.is_secret,
         for_passages=True,
         catch_up_vectors=partial(freshness.catch_up_vectors, index),
     )
@@ -175,13 +176,13 @@ def present(
 
 
 def _covered_text(note: CoveredNote, passage: Passage) -> str:
-    """What the passage leaves out may be megabytes of data, so it is blanked without a search for secrets."""
+    """What the passage leaves out is blanked, so that a secret there does not mark the reply as masked."""
     length = len(passage.text)
     pieces = []
     position = 0
     for start, end, _ in [*passage.omissions, (length, length, "")]:
         shown = passage.text[position:start]
-        pieces.append(note.part(shown, passage.first_id, passage.last_id, passage.offset + position))
+        pieces.append(note.part(shown, passage.first_id, passage.offset + position))
         pieces.append(" " * (end - start))
         position = end
     return "".join(pieces)

@@ -40,7 +40,7 @@ def _best_match(lines: list[str], first_own_line: int, question: Question) -> tu
 
 def _shown(note: CoveredNote, entry_id: int, entry: Entry) -> str:
     """With its lead."""
-    covered = note.part(entry.lead + entry.text, entry_id, entry_id, -len(entry.lead))
+    covered = note.part(entry.lead + entry.text, entry_id, -len(entry.lead))
     return shown_in_place(entry, covered)
 
 
@@ -88,7 +88,7 @@ def snippet_for(hit: Hit, note: CoveredNote, question: Question, limit: int) -> 
 def snippet_of_a_turn(hit: Hit, note: CoveredNote, question: Question, limit: int) -> Snippet:
     """The speaker and the words around the match, on one line as the transcript has them."""
     speaker = speaker_of(hit.entry)
-    covered = note.part(hit.entry.text, hit.id, hit.id)
+    covered = note.part(hit.entry.text, hit.id)
     text = " ".join(shown_in_place(hit.entry._replace(lead=""), covered).split())
     match, is_literal = _best_match([text], 0, question)
     room = limit - len(f"{speaker}: {CUT}{CUT}")

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from qmd.secrets import values
 from qmd.secrets.values import Range
 
-KEY_OPENING = "-----BEGIN "
-
 _VENDOR_PREFIXES = (
     r"sk[-_]|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|gl(?:pat|rt|dt|sa|c)[-_]|xox[a-z][.-]|xapp-|AIza|ya29\."
     r"|GOCSPX-|1//0|LTAI|AKID|AKLT|(?:hf|npm|gsk|r8|ntn|secret|sbp|dop_v1|nfp|pcsk|jina|lin_api|figd|lsv2_[ps][tk])_"
@@ -26,7 +24,7 @@ _OWN_FORM = (
 _JWT = r"(?a)eyJ(?<![A-Za-z0-9]eyJ)(?<![_-]eyJ)[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]++|\.(?=\.))*+"
 _WITHIN_A_KEY = r"(?:(?!-----).)"
 _PRIVATE_KEY = (
-    rf"(?s){KEY_OPENING}[A-Z\d ]{{0,30}}PRIVATE KEY[A-Z ]{{0,10}}-----\s*+"
+    rf"(?s)-----BEGIN [A-Z\d ]{{0,30}}PRIVATE KEY[A-Z ]{{0,10}}-----\s*+"
     rf"((?:{_WITHIN_A_KEY}{{0,200}}?[A-Za-z0-9+/=]{{24,}}+)*+(?:{_WITHIN_A_KEY}{{1,200}}+(?=-----END))?)"
 )
 _LINE_OF_A_KEY = r"(?m)^[ \t>]{0,20}+((?=[^\n]{0,76}[G-Z])(?=[^\n]{0,76}[g-z])[A-Za-z0-9+/]{64,76}+={0,2}) *+$"

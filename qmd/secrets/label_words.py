@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-Kind = Literal["password", "pin", "key", "hint", "service", "login"]
+Kind = Literal["password", "pin", "key", "hint", "service", "login", "webhook"]
 """A `hint`, such as "API" or a bare "key", mostly stands beside other things.
 
 A `service` is one whose keys have no prefix. A `login` is a user's name and password.
+A `webhook` is an address whose path lets anyone post.
 """
 
 LIST_CHARS = 4000
@@ -36,6 +37,7 @@ _WORDS: dict[Kind, str] = {
         "|openweather|openweathermap|pushover|pushplus|qweather|serper|tushare|twilio|高德|高德地图|百度地图|和风天气"
     ),
     "login": "credential|creds|login|account|账密|账号|帐号|帳號|登录",
+    "webhook": "webhook|web hook|webhook url|webhook_url|webhookurl|webhook地址|webhook 地址|机器人地址|推送地址",
 }
 _KINDS: dict[str, Kind] = {word: kind for kind, words in _WORDS.items() for word in words.split("|")}
 _KINDS["pass"] = "password"

@@ -125,6 +125,8 @@ def _later_in_its_sentence(text: str, label: Label, stop: int) -> Iterator[Range
 
 
 def _candidate(text: str, start: int, label: Label, tie: Tie | None) -> Range | None:
+    if label.kind == "webhook":  # words such as "URL" and "at" do not turn it into something else
+        return secret_at(text, start, label.kind, Tie.NEAR)
     if tie is None:
         return None
     user = tie >= Tie.STATED and _USER.match(text, start)

@@ -1,37 +1,92 @@
 """The one place where secrets are covered on their way out."""
 
 import re
-from typing import Any
+from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 COVER = "•"
+LONG_TEXT = 200_000
+"""From this many bytes on, `update` records where a note's secrets stand."""
+_MOST_BYTES_IN_A_CHARACTER = 4
 _OPENING_MARKUP = r"(?:title:)?[\W\d]*+"
+_MOST_KEPT_CHARS = 4_000_000
+_CHARS_FOR_A_KEY = 200
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+class Kept(Generic[Key, Value]):
+    """A cache that is bounded by the length of its texts, and always holds the latest."""
+
+    def __init__(self) -> None:
+        self._values: dict[Key, Value] = {}
+        self._chars = 0
+
+    def get(self, key: Key) -> Value | None:
+        return self._values.get(key)
+
+    def add(self, key: Key, value: Value, chars: int) -> None:
+        if self._chars > _MOST_KEPT_CHARS and len(self._values) > 1:
+            self._values, self._chars = {}, 0
+        self._values[key] = value
+        self._chars += chars + _CHARS_FOR_A_KEY
+
+
+_COVERED: Kept[str, str] = Kept()
 
 
 class Masker:
-    """Covering keeps a text's length and line breaks, so line numbers and offsets hold."""
+    """Give it the whole note: a label, or an earlier mention, may be all that marks a secret.
+
+    Covering keeps a text's length and line breaks, so line numbers and offsets hold.
+    """
 
     def __init__(self, *, enabled: bool) -> None:
         self.enabled = enabled
         self.covered = 0
+        self.records: Path | None = None
+
+    def recorded(self, digest: str) -> list[tuple[int, int]] | None:
+        from qmd.secrets.records import Records
+
+        return Records(self.records).read(digest) if self.records else None
+
+    def _covered(self, text: str) -> str:
+        if not self.enabled or not text:
+            return text
+        covered = _COVERED.get(text)
+        if covered is None:
+            from indexer.support.digests import sha256_hex
+            from qmd.secrets.patterns import find_secrets
+
+            may_be_long = len(text) * _MOST_BYTES_IN_A_CHARACTER >= LONG_TEXT
+            secrets = self.recorded(sha256_hex(text)) if may_be_long else None
+            pieces = []
+            position = 0
+            for start, end in find_secrets(text) if secrets is None else secrets:
+                pieces += [text[position:start], "\n".join(COVER * len(line) for line in text[start:end].split("\n"))]
+                position = end
+            covered = "".join([*pieces, text[position:]]) if pieces else text
+            _COVERED.add(text, covered, len(text))
+        return covered
+
+    def finds_secrets(self, text: str) -> bool:
+        return self._covered(text) != text
 
     def cover(self, text: str) -> str:
         return self.cover_part(text, 0, len(text))
 
     def cover_part(self, whole: str, start: int, end: int) -> str:
         """That part of a text, as it is once the whole is covered."""
-        if not self.enabled or start == end:
-            return whole[start:end]
-        from qmd.secrets.patterns import secrets_between
+        part = self._covered(whole)[start:end]
+        self.covered += part != whole[start:end]
+        return part
 
-        pieces = []
-        position = start
-        for first, last in secrets_between(whole, start, end):
-            lines = whole[first:last].split("\n")
-            pieces += [whole[position:first], "\n".join(COVER * len(line) for line in lines)]
-            position = last
-        if pieces:
-            self.covered += 1
-        return "".join([*pieces, whole[position:end]])
+    def cover_passage(self, passage: str, whole: str) -> str:
+        """A passage that is not in `whole` is judged alone."""
+        start = whole.find(passage)
+        return self.cover_part(whole, start, start + len(passage)) if start >= 0 else self.cover(passage)
 
     def cover_quote(self, quote: str, whole: str, end: int | None = None) -> str:
         """Words such as a heading, as they are covered where they last stand in `whole` before `end`.

@@ -18,7 +18,6 @@ _BEFORE_THE_CELLS = re.compile(r"[ >]*+\|?")
 _AFTER_A_COLUMNS_LABEL = re.compile(r"(?i)[\W_]*+(?:$|value|值)|[\s*]*+[(（/]")
 _LONGEST_HEADER = 10_000
 _LONGEST_COLUMN_NAME = 60
-_FIRST_LOOK_CHARS = 256
 _MARKUP = " \t\u3000*_"
 
 
@@ -128,41 +127,3 @@ def _secrets_in_row(start: int, row: str, delimiter: str, columns: dict[int, Kin
         secret = secret_at(cell, len(cell) - len(cell.lstrip(_MARKUP)), columns[place], Tie.ASSIGNED)
         if secret:
             yield start + offset + secret[0], start + offset + secret[1]
-
-
-def table_head(text: str, start: int) -> str:
-    """What stands in for the text above the line that starts here: the head of its table, if that holds secrets."""
-    heads = (_head_above(text, start, delimiter) for delimiter in _DELIMITERS)
-    _, above = _line_before(text, start)
-    empty_row = "".join(delimiter for delimiter in _DELIMITERS if delimiter in above)  # so no row passes for a header
-    return next(filter(None, heads), f"{empty_row}\n")
-
-
-def _head_above(text: str, start: int, delimiter: str) -> str:
-    head = ""
-    while start:
-        start = _second_of_the_rows(text, start, delimiter)
-        line = _line_at(text, start)
-        start, above = _line_before(text, start)
-        if not _continues(above, line, delimiter):
-            break
-        if _columns_opened_by(text, start, above, delimiter):
-            head = f"{above}\n{line}\n"
-        if _has_a_rule(text, start, above):
-            break
-    return head
-
-
-def _second_of_the_rows(text: str, start: int, delimiter: str) -> int:
-    """Goes back from a line's start over plain rows, of which there may be millions. Only the first may be a header."""
-    no_row = re.compile(rf"\n(?:[^{delimiter}\n]*+|[ \t>|:+-]++)(?=\n)")
-    end = start
-    size = _FIRST_LOOK_CHARS
-    first_row = 0
-    while end > 1 and not first_row:
-        earlier = max(text.rfind("\n", 0, max(end - size, 0)), 0)
-        first_row = max((line.end() + 1 for line in no_row.finditer(text, earlier, end)), default=0)
-        end = earlier + 1
-        size *= 2
-    first_row = first_row or text.find("\n") + 1  # the pattern cannot see the text's first line
-    return text.find("\n", first_row, start) + 1 or start

@@ -7,9 +7,7 @@ import textwrap
 
 import pytest
 
-from qmd.secrets.masking import Masker
-
-MASK_ALL = {"QMD_MASK_ALL": "1"}
+from qmd.secrets import patterns
 
 
 def base64_of(size):
@@ -34,8 +32,8 @@ def replies(box, word):
     return [
         box.ok("memory_search", word).out,
         box.ok("memory_search", word, "--budget", 40).out,
-        box.ok("search", word, **MASK_ALL).out,
-        box.ok("search", word, "--json", "--full", **MASK_ALL).out,
+        box.ok("search", word).out,
+        box.ok("search", word, "--json", "--full").out,
     ]
 
 
@@ -75,7 +73,7 @@ def test_a_row_far_below_its_header_is_covered(box, table):
     shown = [
         *replies(box, "host2100"),
         box.ok("memory_get", "a.md#L2100-L2105").out,
-        box.ok("get", "a.md:2100:6", **MASK_ALL).out,
+        box.ok("get", "a.md:2100:6").out,
     ]
     for reply in shown:
         assert "host2100" in reply
@@ -83,8 +81,9 @@ def test_a_row_far_below_its_header_is_covered(box, table):
 
 
 def test_a_column_ends_with_its_table(box):
-    box.index({"a.md": f"| host | password |\n|-|-|\n{rows(900)}\n| host | room |\n|-|-|\n{rows(900)}"})
-    assert box.json("memory_get", "a.md#L1800")["text"] == "| host894 | opensesame894 |"
+    rooms = rows(900).replace("opensesame", "westwing")
+    box.index({"a.md": f"| host | password |\n|-|-|\n{rows(900)}\n| host | room |\n|-|-|\n{rooms}"})
+    assert box.json("memory_get", "a.md#L1800")["text"] == "| host894 | westwing894 |"
 
 
 @pytest.mark.parametrize(
@@ -102,7 +101,7 @@ def test_a_column_ends_with_its_table(box):
 )
 def test_what_stands_above_a_passage_is_covered(box, note, secret):
     box.index({"a.md": note})
-    shown = [*replies(box, "zebra"), box.ok("multi-get", "*.md", "--json", **MASK_ALL).out]
+    shown = [*replies(box, "zebra"), box.ok("multi-get", "*.md", "--json").out]
     assert "•" in shown[0]
     assert secret not in "".join(shown)
     assert box.json("memory_search", "zebra")["masked"]
@@ -111,7 +110,7 @@ def test_what_stands_above_a_passage_is_covered(box, note, secret):
 def test_a_name_that_a_secret_happens_to_hold_is_shown(box):
     box.index({"sky.md": "### Blue\n\n- password: Blue42sky\n\n#### Zoo\n\nzebra"})
     assert box.json("memory_search", "zebra")["results"][0]["headings"] == ["Blue", "Zoo"]
-    assert box.json("search", "zebra", **MASK_ALL)[0]["title"] == "sky"
+    assert box.json("search", "zebra")[0]["title"] == "sky"
 
 
 def test_a_label_that_is_added_later_counts(box):
@@ -180,17 +179,6 @@ def test_no_passage_shows_what_the_whole_note_covers(box, seed):
     assert masked
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_any_part_of_a_text_is_covered_as_in_the_whole(seed):
-    rng = random.Random(seed)
-    note = random_note(rng, 80)
-    masker = Masker(enabled=True)
-    whole = masker.cover(note)
-    for start in rng.sample(range(len(note)), 60):
-        end = start + rng.randint(1, 2000)
-        assert masker.cover_part(note, start, end) == whole[start:end]
-
-
 PASSWORDS = "Passwords:\n\n- zebra router in the north shed: Blue42sky\n- zebra router in the north shed: Blue42skz\n"
 CARD_IN_A_TITLE = f"# {'so ' * 35}4111 1111 1111 1111\n\nzebra room\n"
 
@@ -212,3 +200,27 @@ def test_a_verb_covers_what_it_quotes(box, layout, path, text, argv):
     assert "Blue42" not in shown
     assert "4111" not in shown
     assert path in shown
+
+
+@pytest.mark.parametrize("label_is_first", [True, False])
+def test_a_repeat_is_covered_however_far_its_label_is(box, label_is_first):
+    parts = [
+        "- NAS password: Kp4vT9xq2Lm7\n\n",
+        rows(12_000, "- Fired kiln {0} again\n"),
+        "- zebra used Kp4vT9xq2Lm7\n",
+    ]
+    box.index({"a.md": "".join(parts if label_is_first else parts[::-1])})
+    for reply in [*replies(box, "zebra"), box.ok("memory_get", "a.md", "--from", 12_003 if label_is_first else 1).out]:
+        assert "zebra used ••••••••••••" in reply
+
+
+def test_update_spares_searches_the_reading_of_a_long_note(box, monkeypatch):
+    filler = rows(12_000, "- Glazed bowl {0} again\n")
+    box.index({"a.md": f"{filler}- zebra password: hunter22\n", "b.md": f"{filler}- zebra stripes\n"})
+    lengths, find_secrets = [], patterns.find_secrets
+    monkeypatch.setattr(patterns, "find_secrets", lambda text: lengths.append(len(text)) or find_secrets(text))
+    assert "zebra password: ••••••••" in box.ok("search", "zebra").out
+    assert max(lengths, default=0) < 1000
+    (box.root / "a.md").unlink()
+    box.ok("update")
+    assert [file.read_text() for file in box.root.glob(".qmd/index.masks/*")] == ["[]"]

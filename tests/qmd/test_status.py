@@ -67,7 +67,7 @@ def test_each_skip_has_its_reason(box):
     }
     text = box.ok("status").out
     assert "ignored by 'skills/**': skills/a/, skills/b/, skills/c/ and 1 more\n" in text
-    assert "empty or private: 2\n" in text
+    assert "private: 1\n" in text
 
 
 def test_what_cannot_be_read_is_named_and_no_skipped_folder_is_entered(box, monkeypatch):

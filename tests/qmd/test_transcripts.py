@@ -187,7 +187,7 @@ def test_a_reply_without_an_answer_says_that_conversations_were_not_searched(add
 def test_a_secret_is_covered_by_the_label_on_the_line_above(added, folder):
     append(folder / "talk.jsonl", as_jsonl(claude("user", f"数据库密码：\nXk9mP2qL7vB4\n\n另外 {TOKEN}")))
     shown = added.recalled("数据库密码", "--layer", "raw") + added.ok("memory_get", "talk.jsonl#L10").out
-    shown += added.ok("search", "数据库密码", QMD_MASK_ALL="1").out
+    shown += added.ok("search", "数据库密码").out
     assert ("数据库密码" in shown, "Xk9mP2qL7vB4" in shown, TOKEN in shown) == (True, False, False)
     assert TOKEN in added.ok("memory_get", "talk.jsonl#L10", "--reveal").out
 

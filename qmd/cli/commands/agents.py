@@ -46,7 +46,7 @@ def mcp(
     from qmd.mcp_server import background
 
     out = invocation_of(context)
-    environment = out.environment.with_variables(QMD_MASK_ALL="1")
+    environment = out.environment
     host = host or out.environment.get("QMD_HOST") or "localhost"
     monitor = Monitor(out.notice)
 

@@ -88,7 +88,7 @@ def show(context: Context, name: Name) -> None:
     if shown.collection.transcripts:
         out.print("  Holds:    transcripts")
     if shown.hook:
-        out.print(f"  Update:   {shown.hook}")
+        out.print(f"  Update:   {index.masker.cover(shown.hook)}")
     if shown.contexts:
         out.print(f"  Contexts: {len(shown.contexts)}")
 
@@ -131,7 +131,9 @@ def update_command(
     """Set the command that `update` runs first in the folder, or clear it."""
     out = invocation_of(context)
     command = " ".join(words or [])
-    collections.set_hook(out.open(), name, command)
+    index = out.open()
+    collections.set_hook(index, name, command)
+    command = index.masker.cover(command)
     out.print(f"✓ Set update command for '{name}': {command}" if command else f"✓ Cleared update command for '{name}'")
 
 
@@ -142,16 +144,18 @@ def add_context(context: Context, words: Annotated[list[str], Argument(metavar='
     if len(words) == 1:
         words = [".", *words]
     text = " ".join(words[1:])
-    place = collections.add_context(out.open(), words[0], text)
+    index = out.open()
+    place = collections.add_context(index, words[0], text)
     done = "Set global context" if place == collections.EVERYWHERE else f"Added context for: {place}"
-    out.print(f"✓ {done}", f"Context: {text}")
+    out.print(f"✓ {done}", f"Context: {index.masker.cover(text)}")
 
 
 @contexts.command("list")
 def list_contexts(context: Context) -> None:
     """List the descriptions."""
     out = invocation_of(context)
-    config = out.open().config
+    index = out.open()
+    config = index.config
     groups = {"*": {"/": config.global_context} if config.global_context else {}}
     groups |= {name: each.contexts for name, each in config.collections.items()}
     if not any(groups.values()):
@@ -160,7 +164,10 @@ def list_contexts(context: Context) -> None:
     out.print("\nConfigured Contexts\n")
     for name, described in groups.items():
         if described:
-            out.print(name, *(f"  {prefix or '/ (root)'}\n    {text}" for prefix, text in described.items()))
+            out.print(
+                name,
+                *(f"  {prefix or '/ (root)'}\n    {index.masker.cover(text)}" for prefix, text in described.items()),
+            )
 
 
 @contexts.command("rm")

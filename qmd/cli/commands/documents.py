@@ -30,12 +30,13 @@ def get(
     lines: shared.MaxLines = None,
     line_numbers: shared.LineNumbers = True,
     full_path: shared.FullPath = False,
+    reveal: shared.Reveal = False,
 ) -> None:
     """Print the indexed copy of a document."""
     out = invocation_of(context)
     reference, named_index = get_document.split_index_suffix(reference)
     out.index_name = named_index or out.index_name
-    index = out.open()
+    index = out.open(reveal=reveal)
     document = get_document.get(index, reference, from_line, lines)
     out.print(
         (full_path and disk_path(index, document.collection, document.path)) or f"{document.uri}  {document.docid}"
@@ -53,6 +54,7 @@ def multi_get(
     max_bytes: Annotated[int, Option("--max-bytes", help="Skip larger files.")] = get_document.DEFAULT_MAX_BYTES,
     line_numbers: shared.LineNumbers = True,
     full_path: shared.FullPath = False,
+    reveal: shared.Reveal = False,
     format_name: shared.Format = None,
     json: shared.Json = False,
     csv: shared.Csv = False,
@@ -63,7 +65,7 @@ def multi_get(
     """Print several documents."""
     out = invocation_of(context)
     format_name = shared.chosen_format(format_name, csv=csv, md=md, xml=xml, files=files, json=json)
-    index = out.open()
+    index = out.open(reveal=reveal)
     shown = []
     for document in get_document.multi_get(index, pattern, lines, max_bytes):
         body = document.body(line_numbers=line_numbers)

@@ -74,7 +74,7 @@ def evaluate(
     tokens = budget or sum(settings.shares)
     indexing = Indexing(CONVENTIONS, environment.cache_folder / "eval", partial(_donors, index), covered_entry)
     answers = runner.run(workspaces, variants, tokens, indexing, index.monitor, with_files=not replies_only)
-    summary = summarise(folder.name, tokens, answers)
+    summary = summarise(folder.name, tokens, answers, index.masker.cover_passage)
     if html:
         environment.path(html).write_text(
             reports.as_html(index.masker.cover_all(summary)), encoding="utf-8", errors="replace"

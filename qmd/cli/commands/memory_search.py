@@ -22,7 +22,6 @@ def memory_search(
         list[str] | None, Argument(metavar="<question>", help="Any text. Optional with --tag, --where or a date.")
     ] = None,
     *,
-    reveal: shared.Reveal = False,
     json: shared.Json = False,
     with_text: Annotated[bool, Option("--with-text", help="With --json: add the text form, as `text`.")] = False,
     **options: Unpack[PassageOptions],
@@ -34,7 +33,7 @@ def memory_search(
     if not query and not any(map(options.get, ("tags", "since", "until", "where"))):
         raise QmdError("Usage: qmd memory_search [options] <question>")
     text = " ".join(query or [])
-    run_memory_search(invocation_of(context), text, options, json=json, with_text=with_text, reveal=reveal)
+    run_memory_search(invocation_of(context), text, options, json=json, with_text=with_text)
 
 
 @app.command("get")

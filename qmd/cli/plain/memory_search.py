@@ -11,10 +11,8 @@ from retrieval.question import Question, read_question
 from retrieval.text_form import Quote
 
 
-def run_memory_search(
-    out: Invocation, text: str, options: PassageOptions, *, json: bool, with_text: bool, reveal: bool = False
-) -> None:
-    index = out.open(reveal=reveal)
+def run_memory_search(out: Invocation, text: str, options: PassageOptions, *, json: bool, with_text: bool) -> None:
+    index = out.open(reveal=options.get("reveal", False))
     found = search_passages.memory_search(index, text, options)
     if json:
         as_text = {"text": text_with_warnings(found)} if with_text else {}

@@ -23,7 +23,7 @@ def run_search(
     line_numbers: bool = False,
     full_path: bool = False,
 ) -> None:
-    index = invocation.open()
+    index = invocation.open(reveal=options.get("reveal", False))
     question = search_files.read(index, " ".join(words), mode, options)
     if not options.get("limit"):
         options["limit"] = _HITS_FOR_SCRIPTS if format_name in ("json", "files") else _HITS_FOR_PEOPLE

@@ -90,7 +90,7 @@ def _likeliest(pairs: list[Pair]) -> list[Pair]:
 def _side(workspace: Workspace, catalog: Catalog, line: Line) -> Side:
     entry = line.entry
     note = CoveredNote(workspace.index.masker, catalog, line.document)
-    text = omit(note.part(entry.text, line.id, line.id), in_text(entry.text))
+    text = omit(note.part(entry.text, line.id), in_text(entry.text))
     heading = note.above(entry.headings.rpartition(HEADING_SEPARATOR)[2], line.id)
     citation = cite(line.path, entry.start_line, entry.end_line)
     return Side(line.path, entry.start_line, text, citation, entry.day, heading)

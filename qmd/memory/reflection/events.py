@@ -84,7 +84,7 @@ def latest_moment(day: date, clock: str | None, now: datetime) -> datetime:
 def covered_text(workspace: Workspace, catalog: Catalog, hit: Hit) -> str:
     # A masker of its own, so that a reply is not marked as masked for text that it does not show.
     note = CoveredNote(Masker(enabled=workspace.index.masker.enabled), catalog, hit.document)
-    return shown_text(note.part(hit.entry.text, hit.id, hit.id))
+    return shown_text(note.part(hit.entry.text, hit.id))
 
 
 def _number(field: re.Pattern[str], text: str) -> int | None:

@@ -1,0 +1,44 @@
+"""Where the secrets of each long note stand, kept on disk so that a search need not read the note. No text is kept."""
+
+import json
+from collections.abc import Callable, Collection
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.support.atomic import make_private_folder, write_atomically
+from indexer.support.digests import sha256_hex
+
+
+@cache
+def _version() -> str:
+    """A record must not outlive the rules that made it."""
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return sha256_hex("".join(file.read_text(encoding="utf-8") for file in sources))[:12]
+
+
+class Records(NamedTuple):
+    """By the digest of a note's text. Only `update` writes them, and a note without one is read instead."""
+
+    folder: Path
+
+    def _file(self, digest: str) -> Path:
+        return self.folder / f"{digest}.{_version()}"
+
+    def read(self, digest: str) -> list[tuple[int, int]] | None:
+        try:
+            return [(start, end) for start, end in json.loads(self._file(digest).read_bytes())]
+        except (OSError, ValueError):
+            return None
+
+    def update(self, digests: Collection[str], text_of: Callable[[str], str]) -> None:
+        """Keeps the records of these notes alone. The caller holds a lock."""
+        wanted = set(map(self._file, digests))
+        for file in set(self.folder.glob("*.*")) - wanted:
+            file.unlink()
+        for digest in digests:
+            if self.read(digest) is None:
+                from qmd.secrets.patterns import find_secrets
+
+                make_private_folder(self.folder)
+                write_atomically(self._file(digest), json.dumps(list(find_secrets(text_of(digest)))).encode(), 0o600)
