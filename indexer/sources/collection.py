@@ -95,10 +95,20 @@ class Collection(NamedTuple):
     follow_links: bool = False
     transcripts: bool = False
     """Whether its files are JSONL records of conversations, rather than notes."""
+    is_automatic: bool = False
+    """Whether qmd made it for a workspace. A repository below it that has its own memory is then left out."""
 
     def identity(self) -> list[object]:
         """What the user has set, as a JSON value."""
-        return [self.name, self.root, self.mask, list(self.ignore), self.follow_links, self.transcripts]
+        return [
+            self.name,
+            self.root,
+            self.mask,
+            list(self.ignore),
+            self.follow_links,
+            self.transcripts,
+            self.is_automatic,
+        ]
 
     def is_open_folder(self, path: str) -> bool:
         name = path.rpartition("/")[2]
@@ -108,6 +118,11 @@ class Collection(NamedTuple):
 
     def is_marked_by_a_tool(self, folder: str) -> bool:
         return any(os.path.lexists(os.path.join(self.root, folder, mark)) for mark in tool_folders.MARKS)
+
+    def is_another_memory(self, folder: str) -> bool:
+        if not self.is_automatic or not os.path.lexists(os.path.join(self.root, folder, ".git")):
+            return False
+        return not self.conventions.is_for_memory(folder) and self.conventions.holds_a_memory(Path(self.root, folder))
 
     def is_open_file(self, name: str) -> bool:
         lowered = name.casefold()
@@ -143,7 +158,7 @@ class Collection(NamedTuple):
         # The disk may open `HR/pay.md` as `hr/pay.md`. Listing its folders is slow, so only a doubt leads to that.
         if not self._folded()._admits_name(folded(path)) and not self._admits_name(as_on_disk(self.root, path)):
             return False
-        if any(map(self.is_marked_by_a_tool, _ancestry(path)[:-1])):
+        if any(self.is_marked_by_a_tool(each) or self.is_another_memory(each) for each in _ancestry(path)[:-1]):
             return False
         return not (self.follow_links and self.fault_of_links(path))
 
@@ -186,6 +201,8 @@ class Collection(NamedTuple):
         with os.scandir(location) as found:
             children = {child.name: child for child in found}
         if folder and not children.keys().isdisjoint(tool_folders.MARKS):
+            return []
+        if folder and ".git" in children and self.is_another_memory(folder):
             return []
         listing.folders[folder] = modified
         matches = matcher(self.mask)

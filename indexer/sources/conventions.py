@@ -1,5 +1,8 @@
 """What the names of files and folders mean. The caller knows that, and the indexer only applies it."""
 
+import re
+from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -15,3 +18,8 @@ class Conventions(NamedTuple):
     """A regular expression for the lower-case paths of the memory proper, as against guides, skills and copies."""
     precedence: tuple[str, ...]
     """Where these notes disagree with each other or with any other, the earlier one holds."""
+    holds_a_memory: Callable[[Path], bool]
+
+    def is_for_memory(self, folder: str) -> bool:
+        """Whether a workspace keeps its memory proper in this relative folder."""
+        return re.match(self.memory_pattern, f"{folder.lower().rstrip('/')}/") is not None

@@ -53,6 +53,8 @@ def left_out(collection: Collection, scanned: Iterable[str], followed_links: Con
 def _folder_reason(collection: Collection, path: str, child: os.DirEntry[str]) -> str | None:
     if not collection.is_open_folder(path) or collection.is_marked_by_a_tool(path):
         return "dot folder" if child.name.startswith(".") else "code or system folder"
+    if collection.is_another_memory(path):
+        return "repository with its own memory"
     if not folder_filter(collection.mask)(f"{path}/"):
         return OUTSIDE_THE_PATTERN
     return _ignored_or_linked(collection, path, child)

@@ -8,18 +8,15 @@ from typing import Any
 
 from indexer.errors import QmdError
 from indexer.sources.globs import DEFAULT_MASK, matcher
-from indexer.support.atomic import make_private_folder, write_atomically
+from indexer.support.atomic import write_atomically
 from indexer.support.locks import file_lock
 from qmd.config import trust
 from qmd.config.environment import Environment
-from qmd.config.loading import check_name, load_config, mask_for, read_source
+from qmd.config.git_ignore import ignore_the_index
+from qmd.config.loading import WORKSPACE_COLLECTION, check_name, load_config, mask_for, read_source
 from qmd.config.location import Location, is_workspace, project_location
 
-WORKSPACE_COLLECTION = "workspace"
 _UNWRAPPED_WIDTH = 4096
-_PROJECT_GITIGNORE = (
-    b"# The index is rebuilt from the notes; only the config is worth keeping.\n*\n!index.yml\n!index.yaml\n"
-)
 
 
 @contextmanager
@@ -28,6 +25,7 @@ def _editing(location: Location, environment: Environment) -> Iterator[Any]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    ignore_the_index(location)
     with file_lock(location.config.with_name(f".{location.config.name}.lock")):
         was_trusted = trust.is_trusted(location, load_config(location, environment), environment, by_variable=False)
         source = read_source(location.config)
@@ -161,15 +159,12 @@ def refuse_home(environment: Environment, folder: Path) -> None:
         )
 
 
-def init_project(environment: Environment, folder: Path) -> Location:
+def init_project(environment: Environment, folder: Path, *, share_config: bool = False) -> Location:
     refuse_home(environment, folder)
     location = project_location(folder)
-    make_private_folder(location.config.parent)
+    ignore_the_index(location, share_config=share_config)
     if is_workspace(folder) or environment.get("QMD_WORKSPACE"):
         add_workspace(location, environment, folder)
     elif not location.config.exists():
         write_atomically(location.config, b"collections: {}\n", 0o600)
-    ignore_file = location.config.with_name(".gitignore")
-    if not ignore_file.exists():
-        ignore_file.write_bytes(_PROJECT_GITIGNORE)
     return location

@@ -215,6 +215,16 @@ def _memory_pattern() -> str:
     return f"(?!{_OLD_COPY})(?:{'|'.join(path.replace('.', '[.]') for path in paths)})"
 
 
+def has_workspace_mark(folder: Path) -> bool:
+    marks = {mark for layout in LAYOUTS.values() for mark in layout.workspace_marks}
+    return any((folder / mark).is_dir() if mark.endswith("/") else (folder / mark).is_file() for mark in marks)
+
+
+def holds_a_memory(folder: Path) -> bool:
+    """Source code may be called `memory` too, so that folder must have a note."""
+    return has_workspace_mark(folder) or any(note.stem != "README" for note in (folder / LOGS).rglob("*.md"))
+
+
 def _conventions() -> Conventions:
     every = LAYOUTS.values()
     # Raw comes first, so that a transcript stays out of recall whatever its name.
@@ -230,16 +240,12 @@ def _conventions() -> Conventions:
         layer_patterns=tuple(patterns),
         memory_pattern=_memory_pattern(),
         precedence=tuple(path for layout in every for path in layout.precedence),
+        holds_a_memory=holds_a_memory,
     )
 
 
 CONVENTIONS = _conventions()
 """Those of all layouts, which hold in every collection: a vault is hidden wherever it lies."""
-
-
-def has_workspace_mark(folder: Path) -> bool:
-    marks = {mark for layout in LAYOUTS.values() for mark in layout.workspace_marks}
-    return any((folder / mark).is_dir() if mark.endswith("/") else (folder / mark).is_file() for mark in marks)
 
 
 def archive_of(root: Path) -> Archive:

@@ -14,9 +14,10 @@ from indexer.sources.globs import DEFAULT_MASK, TRANSCRIPT_MASK
 from indexer.support.atomic import write_atomically
 from qmd.config.environment import Environment
 from qmd.config.layouts import CONVENTIONS
-from qmd.config.location import Location
+from qmd.config.location import Location, is_workspace
 from retrieval.settings import Settings, with_overrides
 
+WORKSPACE_COLLECTION = "workspace"
 _KEYS = ("collections", "global_context", "models", "layers", "retrieval", "editor_uri", "editor_uri_template")
 _COLLECTION_KEYS = ("path", "pattern", "ignore", "update", "includeByDefault", "followLinks", "transcripts", "context")
 _NULLS = (None, "", "~", "null")
@@ -168,12 +169,24 @@ def _model(role: str, value: Any) -> str | Server:
     return check_server(_texts(value, label), label)
 
 
+def _has_only_its_workspace(location: Location, collections: dict[str, CollectionConfig]) -> bool:
+    """Whether the notes are those that qmd sets up by itself, and the user has added none."""
+    notes = [each.collection for each in collections.values() if not each.collection.transcripts]
+    if location.project is None or len(notes) != 1:
+        return False
+    automatic = (WORKSPACE_COLLECTION, str(location.project), DEFAULT_MASK)
+    return (notes[0].name, notes[0].root, notes[0].mask) == automatic and is_workspace(location.project)
+
+
 def check_config(data: Any, location: Location, environment: Environment) -> Config:
     """`data` has its scalars as text, so that a collection may be called `no` or `2026`."""
     data = _mapping(data, "the file")
     listed = _mapping(data.get("collections"), "collections")
     layers = _mapping(data.get("layers"), "layers")
     collections = {name: _collection(name, value, location.base, environment) for name, value in listed.items()}
+    if _has_only_its_workspace(location, collections):
+        own = collections[WORKSPACE_COLLECTION]
+        collections[WORKSPACE_COLLECTION] = own._replace(collection=own.collection._replace(is_automatic=True))
     rules = _texts(layers.get("rules"), "layers.rules")
     for layer in rules.values():
         if layer not in LAYERS:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from indexer.errors import QmdError
 from indexer.store.paths import IndexPaths
 from qmd.config.environment import Environment
-from qmd.config.layouts import LOGS, has_workspace_mark
+from qmd.config.layouts import CONVENTIONS, LOGS, has_workspace_mark, holds_a_memory
 
 DEFAULT_INDEX = "index"
 
@@ -75,6 +75,17 @@ def find_workspace(environment: Environment) -> Path | None:
             return None
         # A `memory/` beside one of the caller's distant ancestors is more likely source code than memory.
         is_near = folder == start or start.is_relative_to(folder / LOGS)
-        if has_workspace_mark(folder) or (is_near and (folder / LOGS).is_dir()):
+        is_a_repository = (folder / ".git").exists() and holds_a_memory(folder)
+        if has_workspace_mark(folder) or (is_near and (folder / LOGS).is_dir()) or is_a_repository:
             return folder
     return None
+
+
+def workspace_within(project: Path, environment: Environment) -> Path | None:
+    """The memory that the caller stands in, if it lies below a project and is no part of the project's own."""
+    if start_folder(environment) == project:
+        return None
+    folder = find_workspace(environment)
+    if folder is None or project not in folder.parents or not holds_a_memory(folder):
+        return None
+    return None if CONVENTIONS.is_for_memory(folder.relative_to(project).as_posix()) else folder

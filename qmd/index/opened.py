@@ -19,9 +19,10 @@ from indexer.store.schema import OlderFormatError
 from indexer.support.locks import file_lock
 from qmd.config import trust
 from qmd.config.environment import Environment
-from qmd.config.layouts import CONVENTIONS, LOGS, has_workspace_mark
+from qmd.config.git_ignore import ignore_the_index
+from qmd.config.layouts import CONVENTIONS, holds_a_memory
 from qmd.config.loading import Config, load_config
-from qmd.config.location import find_workspace, is_redirected, locate
+from qmd.config.location import find_workspace, is_redirected, locate, project_location, workspace_within
 from qmd.index.covered_notes import CoveredNote
 from qmd.secrets.masking import LONG_TEXT, Masker
 from retrieval.settings import Settings
@@ -75,9 +76,14 @@ class Index:
 
     def reload(self) -> None:
         self.location = locate(self.environment, self.name)
+        self.declared: Config = load_config(self.location, self.environment)
+        project = self.location.project
+        is_chosen = any(not each.is_automatic for each in self.declared.of_notes)
+        if project and not is_chosen and (nearer := workspace_within(project, self.environment)):
+            self.location = project_location(nearer)
+            self.declared = load_config(self.location, self.environment)
         self.paths = self.location.paths
         self.masker.records = self.paths.secret_places
-        self.declared: Config = load_config(self.location, self.environment)
         self.is_trusted = trust.is_trusted(self.location, self.declared, self.environment)
         self.config = self.declared if self.is_trusted else trust.restricted(self.location, self.declared)
         self.collections = {name: each.collection for name, each in self.config.collections.items()}
@@ -204,9 +210,7 @@ class Index:
         if self.note_collections or self.environment.get("QMD_WORKSPACE"):
             return True
         folder = find_workspace(self.environment)
-        if folder is None:
-            return False
-        return has_workspace_mark(folder) or any(note.stem != "README" for note in (folder / LOGS).rglob("*.md"))
+        return folder is not None and holds_a_memory(folder)
 
     def claude_codes_memory(self) -> Path | None:
         """Its own folder for this project, unless this index holds it, or was named and so would have to."""
@@ -259,6 +263,7 @@ class Index:
             self.reload()
             return list(self.collections.values())
 
+        ignore_the_index(self.location)
         hurry = None
         if stop_at is not None:
             hurry = Hurry(stop_at, _MOST_BYTES_UNDER_A_DEADLINE if self.stop_at else _MOST_BYTES_IN_A_SEARCH)

@@ -144,7 +144,7 @@ def init(
             index.update()
             out.print(f"ready to go; this folder is a collection of {index.location.config}, so it gets no .qmd/")
             return
-    editing.init_project(out.environment, folder)
+    editing.init_project(out.environment, folder, share_config=True)
     if is_redirected(out.environment, out.index_name):
         out.notice("QMD_CONFIG_DIR, INDEX_PATH or --index is set, and outranks this folder's .qmd/ while it is")
     out.environment = out.environment._replace(
