@@ -8,6 +8,7 @@ from typing import NamedTuple
 from indexer.notes.entry import CUT, HEADING_SEPARATOR
 from indexer.text.token_cost import CITATION_TOKENS, count_tokens
 from retrieval.confidence import Level
+from retrieval.quoting import quoted, without_frame_tags
 
 NO_ANSWER = "Nothing in memory answers this."
 NO_DATED_ANSWER = "Nothing of those days answers this, and undated matches were left out."
@@ -68,8 +69,8 @@ def footnotes(quote: Quote) -> list[str]:
 
 
 def printed(quote: Quote, previous: Quote | None = None) -> str:
-    first_line = f"{quote.citation} {label(quote, previous)}".rstrip()
-    return "\n".join(filter(None, [first_line, quote.header, quote.snippet, *footnotes(quote)]))
+    first_line = without_frame_tags(f"{quote.citation} {label(quote, previous)}".rstrip())
+    return "\n".join(filter(None, [first_line, quoted(quote.header), quoted(quote.snippet), *footnotes(quote)]))
 
 
 def cost(quote: Quote) -> int:
@@ -99,7 +100,7 @@ def verdict(level: Level, unknown_terms: Sequence[str]) -> str:
 
 
 def warning_lines(warnings: Sequence[str]) -> str:
-    return "".join(f"\nWarning: {warning}" for warning in warnings)
+    return "".join(f"\nWarning: {without_frame_tags(warning)}" for warning in warnings)
 
 
 def as_text(quotes: Sequence[Quote], last_line: str = "", show: Show = printed, if_empty: str = NO_ANSWER) -> str:

@@ -14,6 +14,7 @@ from qmd.mcp_server.replies import Json, json_reply, reply
 from qmd.mcp_server.searches import SearchCall, Searcher
 from qmd.operations import get_note, search_passages
 from qmd.search_options import PassageOptions
+from retrieval.quoting import quoted
 from retrieval.text_form import cite
 
 _CORPUS_LAYERS: dict[str | None, Sequence[str]] = {"all": LAYERS, "sessions": (RAW,)}
@@ -29,7 +30,8 @@ def _as_text(excerpt: get_note.Excerpt) -> str:
         return f"{excerpt.path} does not exist yet."
     if not excerpt.lines:
         return f"{excerpt.path} has no line {excerpt.from_line}."
-    lines = [cite(excerpt.path, excerpt.from_line, excerpt.from_line + excerpt.lines - 1), excerpt.text]
+    text = excerpt.text if excerpt.path.endswith(".jsonl") else quoted(excerpt.text)  # turns are quoted already
+    lines = [cite(excerpt.path, excerpt.from_line, excerpt.from_line + excerpt.lines - 1), text]
     if excerpt.next_from:
         lines.append(f"(nextFrom: {excerpt.next_from})")
     return "\n".join(lines)

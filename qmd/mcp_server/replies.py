@@ -6,6 +6,7 @@ from typing import Any
 
 from indexer.monitor import warning_fields
 from qmd.index.opened import Index
+from retrieval.quoting import without_frame_tags
 
 Json = dict[str, Any]
 
@@ -15,8 +16,8 @@ def text_item(text: str) -> Json:
 
 
 def reply(index: Index, content: str | Sequence[Json], data: Json | None = None) -> Json:
-    items = [text_item(content)] if isinstance(content, str) else list(content)
-    items += [text_item(index.masker.cover(f"Warning: {warning}")) for warning in index.warnings]
+    items = [text_item(without_frame_tags(content))] if isinstance(content, str) else list(content)
+    items += [text_item(without_frame_tags(f"Warning: {warning}")) for warning in index.warnings]
     if data is not None and index.masker.covered:
         data = {**data, "masked": True}
     # A client may show structured content in place of the items, so a reply that has none gets none for this alone.

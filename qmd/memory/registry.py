@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NamedTuple, ParamSpec
 
-from indexer.monitor import Coded, code_of, warning_fields
+from indexer.monitor import warning_fields
 from qmd.config.layouts import Layout
 from qmd.memory.workspace import Workspace
 from qmd.signatures import keyword
+from retrieval.quoting import without_frame_tags
 
 if TYPE_CHECKING:
     from qmd.api import Memory
@@ -60,10 +61,9 @@ class Verb(NamedTuple):
         with workspace.accounting():
             reply = self.function(workspace, *args, **kwargs)
         masker = index.masker
-        text = reply.text if reply.is_file_content else masker.cover(reply.text)
+        text = reply.text if reply.is_file_content else without_frame_tags(masker.cover(reply.text))
         data = masker.cover_all(reply.data)
-        warnings: list[str] = [Coded(masker.cover(each), code_of(each)) for each in index.warnings]
-        return replace(reply, text=text, data=data, warnings=warnings, masked=bool(masker.covered))
+        return replace(reply, text=text, data=data, warnings=list(index.warnings), masked=bool(masker.covered))
 
 
 VERBS: dict[str, Verb] = {}

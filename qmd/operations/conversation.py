@@ -6,6 +6,7 @@ from typing import NamedTuple
 from indexer.notes.entry import CUT, HEADING_SEPARATOR
 from indexer.store.transcripts import Turn, turns_of
 from qmd.index.covered_notes import CoveredNote
+from retrieval.quoting import quoted
 
 _TURNS_AROUND = 3
 
@@ -75,7 +76,7 @@ class Conversation:
         _, _, said = covered.lstrip("\n").partition("\n")  # the first line names the speaker
         time_and_speaker = opening.headings.partition(HEADING_SEPARATOR)[0]
         day = f"{opening.day} " if opening.day else ""
-        return f"[L{turn.line}] {day}{time_and_speaker}:\n{said}"
+        return f"[L{turn.line}] {day}{time_and_speaker}:\n{quoted(said)}"
 
 
 def _fitting(turns: Sequence[Turn], most_chars: int) -> list[Turn]:

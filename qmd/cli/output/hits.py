@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from indexer.text.analysis import WORD_MARK, lowered_in_place
@@ -11,6 +12,7 @@ from qmd.config.location import DEFAULT_INDEX
 from qmd.index.opened import Index
 from qmd.operations.search_files import SearchHit, SearchResults
 from qmd.operations.snippets import numbered
+from retrieval import quoting
 from retrieval.question import Question, literal
 
 _LEAST_HIGHLIGHTED_WEIGHT = 0.5
@@ -34,11 +36,12 @@ class Presentation(NamedTuple):
             return f"{hit.uri}?index={index_name}", hit.docid
         return hit.uri, hit.docid
 
-    def text(self, hit: SearchHit) -> str:
+    def text(self, hit: SearchHit, escape: Callable[[str], str] = str) -> str:
         if hit.body is not None:
-            names_its_lines = self.source.collections[hit.collection].transcripts
-            return numbered(hit.body) if self.line_numbers and not names_its_lines else hit.body
-        snippet = numbered(hit.snippet, hit.start_line) if self.line_numbers else hit.snippet
+            if self.source.collections[hit.collection].transcripts:  # it names its lines
+                return hit.body
+            return numbered(hit.body) if self.line_numbers else escape(hit.body)
+        snippet = numbered(hit.snippet, hit.start_line) if self.line_numbers else escape(hit.snippet)
         return f"{hit.header}\n{snippet}"
 
 
@@ -125,7 +128,8 @@ def _terminal(view: Presentation, hit: SearchHit) -> str:
     lines.append("Score: " + style(f"{hit.score * 100:3.0f}%", "green"))
     if hit.explain:
         lines.append(style(f"Explain: {explained(hit.explain['signals'])}", "dim"))
-    return "\n".join([*lines, "", highlighted(view.invocation, view.text(hit), view.question).rstrip("\n")])
+    text = highlighted(view.invocation, view.text(hit, quoting.quoted), view.question).rstrip("\n")
+    return quoting.without_frame_tags("\n".join([*lines, "", text]))
 
 
 def explained(signals: dict[str, float]) -> str:

@@ -8,6 +8,7 @@ from qmd.operations.recalled import Recall, quote_of, text_of, text_with_warning
 from qmd.search_options import PassageOptions
 from retrieval import text_form
 from retrieval.question import Question, read_question
+from retrieval.quoting import quoted
 from retrieval.text_form import Quote
 
 
@@ -37,5 +38,5 @@ def _styled(out: Invocation, question: Question, found: Recall, quote: Quote, pr
     lines = ["  ".join(filter(None, first_line))]
     if quote.header:
         lines.append(out.style(quote.header, "dim"))
-    lines.append(highlighted(out, quote.snippet, question))
+    lines.append(highlighted(out, quoted(quote.snippet), question))
     return "\n".join(lines + [out.style(note, "dim") for note in text_form.footnotes(quote)])

@@ -25,6 +25,7 @@ from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import dory
 from qmd.memory.verbs.daily import notes_of
 from qmd.memory.workspace import Workspace
+from retrieval.quoting import quoted
 from retrieval.timeexpr import Span
 
 _NO_BUDGET = 2**31
@@ -49,8 +50,8 @@ class _Section(NamedTuple):
         if not self.text:
             return f"=== {self.path} ===\n{'…' if self.is_cut else '(empty)'}"
         if self.is_cut:
-            return f"=== {self.path} ===\n{self.text}\n(cut to lines {self.start_line}-{self.end_line})"
-        return f"=== {self.path} ===\n{self.text}"
+            return f"=== {self.path} ===\n{quoted(self.text)}\n(cut to lines {self.start_line}-{self.end_line})"
+        return f"=== {self.path} ===\n{quoted(self.text)}"
 
     def to_json(self) -> dict[str, object]:
         return {"path": self.path, "startLine": self.start_line, "endLine": self.end_line}

@@ -17,6 +17,7 @@ from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 from qmd.operations import get_note, search_passages
+from retrieval.quoting import quoted
 from retrieval.timeexpr import Span
 
 _LONG_TERM_BYTES = 10 * 1024
@@ -166,7 +167,7 @@ def _read_days(workspace: Workspace, when: str | None) -> Reply:
             workspace.index.warn(f"{len(notes) - len(texts)} more notes were left out; ask for fewer days", "cut")
             break
         excerpt = get_note.memory_get(workspace.index, str(workspace.root / path), lines=_EVERY_LINE, most_chars=room)
-        text = excerpt.text
+        text = quoted(excerpt.text)
         if len(notes) > 1:
             text = f"[{path}]\n{text}"
         if excerpt.next_from:
