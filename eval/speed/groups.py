@@ -72,6 +72,7 @@ def search(bench: Bench) -> None:
     hybrid = bench.asking(bench.ours, YEAR, "query", "--no-rerank")
     hybrid()  # starts the resident process
     _keyword_searches(bench, "resident")
+    _masking(bench)
     peer_search = bench.asking(bench.peer, YEAR, "search")
     table.compare("query --no-rerank, a year, resident / the peer's search", hybrid, peer_search, bench.repeats, 0.6)
 
@@ -85,6 +86,17 @@ def search(bench: Bench) -> None:
         lambda: appending(bench.peer, "update"),
         bench.repeats,
         limit=1,
+    )
+
+
+def _masking(bench: Bench) -> None:
+    for_masked, for_revealed = tee(islice(bench.questions, bench.repeats))
+    table.compare(
+        "search, a year, resident / itself with --reveal",
+        lambda: bench.ours.on(YEAR, "search", next(for_masked), "-n", 5).seconds,
+        lambda: bench.ours.on(YEAR, "search", next(for_revealed), "-n", 5, "--reveal").seconds,
+        bench.repeats,
+        limit=1.2,
     )
 
 

@@ -19,7 +19,9 @@ _MODULES = {
     "memory": ("memory",),
 }
 _ALIASES = {"vector-search": "vsearch", "deep-search": "query", "memory_search": "search", "memory_get": "get"}
-_PLAIN_SEARCH_FLAGS = {"--json": False, "-n": True, "-c": True, "--collection": True, "--path": True, "--index": True}
+_PLAIN_SEARCH_FLAGS = {"--json": False, "--reveal": False} | dict.fromkeys(
+    ("-n", "-c", "--collection", "--path", "--index"), True
+)
 _PLAIN_RECALL_FLAGS = {"--json": False, "--with-text": False, "--index": True}
 
 
@@ -126,7 +128,12 @@ def _search_plainly(argv: list[str], invocation: Invocation) -> int | None:
     collections = [value for flag, value in split.flags if flag in ("-c", "--collection") and value is not None]
     paths = [value for flag, value in split.flags if flag == "--path" and value is not None]
     format_name = "json" if "--json" in flags else "cli"
-    options: QueryOptions = {"limit": int(limit), "collections": collections, "paths": paths}
+    options: QueryOptions = {
+        "limit": int(limit),
+        "collections": collections,
+        "paths": paths,
+        "reveal": "--reveal" in flags,
+    }
     run_search(invocation, "keyword", split.words, options, format_name)
     return 0
 
