@@ -14,6 +14,7 @@ from qmd.mcp_server.searches import SearchCall, Searcher, TypedSearches, encoded
 from qmd.operations import get_document, inventory, maintenance
 from qmd.operations.get_document import DocumentText
 from qmd.search_options import QueryOptions
+from retrieval.quoting import without_frame_tags
 
 
 class Search(BaseModel):
@@ -25,7 +26,10 @@ class Search(BaseModel):
 
 Searches = Annotated[list[Search] | None, Field(max_length=10, description="Typed searches, in place of `query`.")]
 MaxLines = Annotated[int | None, Field(ge=1)]
+TotalBytes = Annotated[int, Field(ge=1, description="The most text to return.")]
 QUERY_DEFAULTS = {"limit": 10}
+_REPLY_BYTES = 65_536
+"""About 20,000 tokens. Clients refuse a reply that is much longer."""
 
 
 def as_pairs(searches: list[Search] | None) -> TypedSearches:
@@ -33,7 +37,7 @@ def as_pairs(searches: list[Search] | None) -> TypedSearches:
 
 
 def with_context(document: DocumentText, text: str) -> str:
-    return f"<!-- Context: {document.context} -->\n\n{text}" if document.context else text
+    return without_frame_tags(f"<!-- Context: {document.context} -->\n\n{text}" if document.context else text)
 
 
 def _resource(document: DocumentText, text: str) -> Json:
@@ -69,6 +73,7 @@ class DocumentTools:
         fromLine: int | None = None,
         maxLines: MaxLines = None,
         lineNumbers: bool = True,
+        maxTotalBytes: TotalBytes = _REPLY_BYTES,
     ) -> Json:
         """Read an indexed document. Give fromLine and maxLines to fetch just the part around a hit."""
         index = self._open()
@@ -76,7 +81,14 @@ class DocumentTools:
             document = get_document.get(index, file, fromLine, maxLines)
         except get_document.NotFoundError:
             document = get_document.get(index, unquote(file), fromLine, maxLines)
-        return reply(index, [_resource(document, document.with_numbers() if lineNumbers else document.text)])
+        text = document.with_numbers() if lineNumbers else document.text
+        kept = text.encode()[:maxTotalBytes].decode(errors="ignore")
+        if kept != text:
+            kept = kept.rpartition("\n")[0] or kept
+            index.warn(
+                f"a reply holds at most {maxTotalBytes:,} bytes, so the rest was cut; go on with fromLine", "cut"
+            )
+        return reply(index, [_resource(document, kept)])
 
     def multi_get(
         self,
@@ -84,14 +96,15 @@ class DocumentTools:
         maxLines: MaxLines = None,
         maxBytes: Annotated[int, Field(description="Larger files are skipped.")] = get_document.DEFAULT_MAX_BYTES,
         lineNumbers: bool = True,
+        maxTotalBytes: TotalBytes = _REPLY_BYTES,
     ) -> Json:
-        """Read several indexed documents."""
+        """Read several indexed documents. Those that do not fit in maxTotalBytes are left out, and listed."""
         index = self._open()
         items = [
             text_item(f"[SKIPPED: {each.collection}/{each.path} - {each.skipped}]")
             if each.skipped
             else _resource(each, each.body(line_numbers=lineNumbers))
-            for each in get_document.multi_get(index, pattern, maxLines, maxBytes)
+            for each in get_document.multi_get(index, pattern, maxLines, maxBytes, maxTotalBytes)
         ]
         return reply(index, items)
 

@@ -15,7 +15,7 @@ from indexer.limits import MAX_REQUEST_BYTES
 from qmd.index.crashes import cause_of
 from qmd.mcp_server.arguments import options_in, parameters_for
 from qmd.mcp_server.document_tools import QUERY_DEFAULTS, Searches, as_pairs
-from qmd.mcp_server.leniency import understood
+from qmd.mcp_server.leniency import refusal, understood
 from qmd.mcp_server.replies import Json
 from qmd.mcp_server.searches import SearchCall, Searcher
 from qmd.search_options import QueryOptions
@@ -24,6 +24,7 @@ _OPTION_FIELDS: dict[str, Any] = {
     each.name: (each.annotation, each.default) for each in parameters_for(QueryOptions, **QUERY_DEFAULTS)
 }
 _QueryBody = create_model("QueryBody", query=(str | None, None), searches=(Searches, None), **_OPTION_FIELDS)
+_SCHEMA = _QueryBody.model_json_schema()
 _JSON_OBJECT = TypeAdapter(dict[str, Any])
 
 
@@ -41,10 +42,6 @@ def add_rest_routes(server: MCPServer, search: Searcher) -> None:
                 return _error(f"the request is over the limit of {MAX_REQUEST_BYTES // 1024**2} MB", 413)
         try:
             return JSONResponse(await run_in_threadpool(_answer, bytes(body), search))
-        except ValidationError as error:
-            problem = error.errors()[0]
-            field = ".".join(map(str, problem["loc"])) or "body"
-            return _error(f"{field}: {problem['msg']}", 400)
         except QmdError as error:
             return _error(cause_of(error), 400)
         except Exception as error:
@@ -61,8 +58,14 @@ def _error(message: str, status: int) -> Response:
 
 
 def _answer(body: bytes, search: Searcher) -> Json:
-    given, warnings = understood(_JSON_OBJECT.validate_json(body), _QueryBody.model_fields)
-    arguments = dict(_QueryBody.model_validate(given))
+    try:
+        given, warnings = understood(_JSON_OBJECT.validate_json(body), _SCHEMA)
+    except ValidationError as error:
+        raise QmdError("the body must be a JSON object") from error
+    try:
+        arguments = dict(_QueryBody.model_validate(given))
+    except ValidationError as error:
+        raise QmdError(refusal(error, given, _SCHEMA)) from error
     query = arguments.pop("query")
     searches = arguments.pop("searches")
     if not searches:

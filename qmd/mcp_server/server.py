@@ -36,9 +36,7 @@ _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world
 _REPLACES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
 
 
-def build_server(
-    open_index: Callable[[], Index], search: Searcher, *, may_write: bool, as_text: bool = False
-) -> MCPServer:
+def build_server(open_index: Callable[[], Index], search: Searcher, *, may_write: bool, as_text: bool) -> MCPServer:
     """`open_index` is called for each request, so the server sees every change to the config and the index."""
     index = open_index()
     index.adopt_workspace()

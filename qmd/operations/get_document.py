@@ -21,6 +21,7 @@ from qmd.operations.conversation import Conversation
 from qmd.operations.snippets import numbered
 
 DEFAULT_MAX_BYTES = 65_536
+_MOST_LISTED_AS_LEFT_OUT = 300
 _MOST_SUGGESTIONS = 5
 _LEAST_SIMILARITY = 0.8
 _LONGEST_COMPARED_NAME = 300
@@ -211,9 +212,13 @@ def is_glob(pattern: str) -> bool:
 
 
 def multi_get(
-    index: Index, pattern: str, lines: int | None = None, max_bytes: int = DEFAULT_MAX_BYTES
+    index: Index,
+    pattern: str,
+    lines: int | None = None,
+    max_bytes: int = DEFAULT_MAX_BYTES,
+    total_bytes: int | None = None,
 ) -> list[DocumentText]:
-    """`pattern` is a glob, or a comma list of paths and docids."""
+    """`pattern` is a glob, or a comma list of paths and docids. A warning lists those that exceed `total_bytes`."""
     check_count("the number of lines", lines)
     check_count("the size limit", max_bytes)
 
@@ -234,9 +239,28 @@ def multi_get(
                 if len(items) < 2:
                     raise NotFoundError(f"No files matched pattern: {pattern}") from None
                 index.warn(f"File not found: {item}", "not_found")
-        return [_text_of(index, catalog, each, 1, lines, _too_large(each, max_bytes)) for each in dict.fromkeys(found)]
+        found = list(dict.fromkeys(found))
+        texts: list[DocumentText] = []
+        size = 0
+        for document in found:
+            text = _text_of(index, catalog, document, 1, lines, _too_large(document, max_bytes))
+            size += len(f"{text.uri}{text.context}{text.skipped or text.with_numbers()}".encode())
+            if total_bytes and size > total_bytes and texts:
+                _warn_of_the_rest(index, found[len(texts) :], total_bytes)
+                break
+            texts.append(text)
+        return texts
 
     return index.read(work)
+
+
+def _warn_of_the_rest(index: Index, documents: list[Document], total_bytes: int) -> None:
+    names = [f"{each.collection}/{each.path}" for each in documents[:_MOST_LISTED_AS_LEFT_OUT]]
+    if len(documents) > len(names):
+        names.append(f"and {len(documents) - len(names):,} more")
+    index.warn(
+        f"a reply holds at most {total_bytes:,} bytes, so {len(documents):,} were left out: {', '.join(names)}", "cut"
+    )
 
 
 def _too_large(document: Document, max_bytes: int) -> str | None:

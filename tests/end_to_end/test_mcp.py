@@ -72,7 +72,7 @@ def test_an_agent_searches_then_fetches(example):
             result = await client.call_tool(name, arguments)
             assert (result.is_error, words in result.content[0].text) == (True, True), result
 
-    talk(example, conversation)
+    talk(example, conversation, "--format", "json")
 
 
 @pytest.mark.slow
@@ -86,7 +86,7 @@ def test_write_tools_and_a_named_index(box):
         found = await client.call_tool("memory_search", {"query": "kiln"})
         assert [hit["snippet"] for hit in found.structured_content["results"]] == ["Fired the kiln."]
 
-    talk(box, conversation, "--write", "--index", "agent")
+    talk(box, conversation, "--format", "json", "--write", "--index", "agent")
 
 
 @pytest.mark.models
@@ -153,7 +153,7 @@ def test_a_token_is_needed_beyond_loopback_and_is_checked(box):
 
 
 @pytest.mark.slow
-def test_the_text_format_sends_no_structured_copy(box):
+def test_replies_are_text_with_no_structured_copy_unless_json_is_asked_for(box):
     box.index({"MEMORY.md": "## Kiln\n\n- It fires at 900\n- It is hired\n\n## Wheel\n\n- It squeaks\n"})
 
     async def conversation(client):
@@ -165,6 +165,8 @@ def test_the_text_format_sends_no_structured_copy(box):
         recalled = await client.call_tool("memory_recall", {"query": "kiln"})
         assert "MEMORY.md#L3-L4 Kiln" in recalled.content[0].text
         assert [each.structured_content for each in (found, lines, recalled)] == [None] * 3
+        assert (await client.call_tool("status", {})).structured_content["totalDocuments"] == 1
 
-    talk(box, conversation, "--format", "text")
+    for flags in ([], ["--format", "text"], ["--format", "cli"]):
+        talk(box, conversation, *flags)
     assert "unknown format 'txt'" in box.fails("mcp", "--format", "txt")

@@ -24,7 +24,7 @@ class Server:
     """`qmd mcp` over stdio. Unlike the SDK's client, it shows the process, and can leave a call under way."""
 
     def __init__(self, box, *argv, **variables):
-        self.process = box.start("mcp", *argv, stdin=subprocess.PIPE, **variables)
+        self.process = box.start("mcp", "--format", "json", *argv, stdin=subprocess.PIPE, **variables)
         self._count = 0
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}}
         self._request("initialize", hello)

@@ -101,4 +101,4 @@ def test_an_agent_reaches_conversations_by_corpus(box):
         whole = await client.call_tool("get", {"file": "talk.jsonl"})
         assert whole.content[0].resource.text == COVERED
 
-    talk(box, conversation)
+    talk(box, conversation, "--format", "json")

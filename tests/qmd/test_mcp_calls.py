@@ -143,3 +143,88 @@ def test_annotations_say_what_the_tools_do_to_the_notes(box):
         assert (await client.call_tool("memory_todo", {"tick": "MEMORY.md", "was": "kiln"})).is_error
 
     talk(box, without_write)
+
+
+def call(box, tool, **arguments):
+    return talk(box, lambda client: client.call_tool(tool, arguments), may_write=True, as_text=True)
+
+
+def text_of(result):
+    return "\n".join(item.text if item.type == "text" else item.resource.text for item in result.content)
+
+
+NOTES = {
+    "MEMORY.md": "---\nstatus: live\n---\n- The kiln is hired #ops\n",
+    "memory/2026-12-01.md": "- The kiln cracked\n",
+}
+
+
+@pytest.mark.parametrize(
+    "empty",
+    [
+        {"corpus": "", "sort": "", "paths": [""], "where": {}},
+        {"since": " ", "until": "", "layer": [], "tags": "", "collections": [None]},
+        {"maxResults": "", "budget": "", "minScore": "", "paths": "[]", "depth": ""},
+    ],
+)
+def test_an_empty_argument_is_as_if_left_out(box, empty):
+    box.index(NOTES)
+    assert text_of(call(box, "memory_search", query="kiln", **empty)) == text_of(
+        call(box, "memory_search", query="kiln")
+    )
+    assert "hired" in text_of(call(box, "memory_get", path="MEMORY.md", lines="", corpus=""))
+
+
+@pytest.mark.parametrize(
+    "narrowing",
+    [
+        {"tags": "ops"},
+        {"paths": "MEMORY.md"},
+        {"tags": '["ops"]'},
+        {"where": {"status": "live"}},
+        {"layer": ["semantic"]},
+    ],
+)
+def test_an_argument_in_another_shape_is_understood(box, narrowing):
+    box.index(NOTES)
+    found = text_of(call(box, "memory_search", query="kiln", **narrowing))
+    assert ("hired" in found, "cracked" in found) == (True, False)
+
+
+def test_a_verb_takes_one_tag_as_a_list(box):
+    assert not call(box, "memory_save", text="Paid the rent", tags="ops", section="").is_error
+    assert "#ops" in box.read("memory/2026-12-23.md")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "message"),
+    [
+        ("memory_search", {"query": "a", "sort": "best"}, '`sort` must be one of relevance, time, heat, not "best"'),
+        ("memory_search", {"budget": 0}, "`query` must be a string, and is missing; `budget` must be a whole number"),
+        ("memory_get", {"path": "a.md", "from": "top"}, '`from` must be a whole number of at least 1, not "top"'),
+        ("query", {"searches": [{"type": "x"}]}, "`searches` must be a list of up to 10 {type: lex, vec or hyde,"),
+    ],
+)
+def test_a_wrong_argument_is_refused_in_plain_words(box, tool, arguments, message):
+    result = call(box, tool, **arguments)
+    assert result.is_error
+    assert text_of(result).startswith(message)
+
+
+@pytest.mark.parametrize(
+    ("count", "note"), [(300, "- Fired the kiln\n" * 500), (40, "- 窑炉烧好了\n" * 900), (900, "x" * 99)]
+)
+def test_multi_get_keeps_to_a_total_and_lists_the_rest(box, count, note):
+    box.index({f"memory/{number:03}.md": note for number in range(count)})
+    *shown, warning = call(box, "multi_get", pattern="memory/*.md").content
+    assert 40_000 < sum(len(item.resource.text.encode()) for item in shown) <= 65_536
+    assert f"65,536 bytes, so {count - len(shown)} were left out: workspace/memory/{len(shown):03}.md" in warning.text
+    assert len(call(box, "multi_get", pattern="memory/*.md", maxTotalBytes=10**7).content) == count
+
+
+def test_get_cuts_a_long_note_at_a_line(box):
+    box.index({"MEMORY.md": "- Fired the kiln\n" * 9000})
+    shown, warning = call(box, "get", file="MEMORY.md").content
+    assert len(shown.resource.text) <= 65_536
+    assert shown.resource.text.endswith(": - Fired the kiln")
+    assert "go on with fromLine" in warning.text

@@ -36,7 +36,9 @@ def test_the_client_is_told_the_cause_but_no_secret(box, monkeypatch, where):
     search = partial(delegated_searches.delegate, environment, None, Monitor())
 
     async def call():
-        async with Client(build_server(partial(Index, environment), search, may_write=False)) as connected:
+        async with Client(
+            build_server(partial(Index, environment), search, may_write=False, as_text=True)
+        ) as connected:
             return await connected.call_tool("memory_search", {"query": "kiln"})
 
     reply = asyncio.run(call())

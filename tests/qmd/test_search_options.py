@@ -62,7 +62,7 @@ def test_every_filter_works_over_mcp_and_http(notes):
             _, body = request("POST", "/query", {"searches": [{"type": "lex", "query": "kiln"}], **argument})
             assert names(json.loads(body)["results"], "file") == [expected], name
 
-    with serving(notes) as (port, request):
+    with serving(notes, "--format", "json") as (port, request):
         talk(notes, conversation, url=f"http://127.0.0.1:{port}/mcp")
 
 

@@ -42,7 +42,7 @@ def describe(box):
             assert not result.is_error, result
             lines.extend(describe_value(f"reply of {name}: ", result.model_dump(by_alias=True, exclude_none=True)))
 
-    with serving(box, "--write") as (port, request):
+    with serving(box, "--write", "--format", "json") as (port, request):
         talk(box, conversation, url=f"http://127.0.0.1:{port}/mcp")
         lines.extend(describe_value("GET /health: ", json.loads(request("GET", "/health")[1])))
         for route in ("/query", "/search"):
@@ -56,7 +56,7 @@ def describe_route(request, route):
         yield from describe_value(f"POST {route} {status}: ", json.loads(reply))
     for key in QUERY_BODY:
         # An unknown key is ignored, so only a known one can have the wrong type.
-        if request("POST", route, {**QUERY_BODY, key: {}})[0] == 400:
+        if request("POST", route, {**QUERY_BODY, key: [{"no": "such"}]})[0] == 400:
             yield f"POST {route} takes {key}"
 
 

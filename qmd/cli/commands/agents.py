@@ -19,7 +19,7 @@ from qmd.texts import text
 
 app = new_app()
 
-# Scripts for tobi/qmd may pass one of its formats to any command. Here those leave the replies in JSON.
+# Scripts for tobi/qmd may pass one of its formats to any command. Here those mean text.
 _REPLY_FORMATS = ("text", "json", "cli", "csv", "md", "xml", "files")
 skill = new_app("The skill that teaches an agent to use qmd.\n\nUsage: qmd skill <show|install> [options]")
 app.add_typer(skill, name="skill")
@@ -39,8 +39,8 @@ def mcp(
     ] = False,
     write: Annotated[bool, Option("--write", help="Also offer the tools that write memory.")] = False,
     reply_format: Annotated[
-        str, Option("--format", help="text: the memory tools reply in compact text, with no JSON beside it.")
-    ] = "json",
+        str, Option("--format", help="How the memory tools reply: text, for a model, or json, for a program.")
+    ] = "text",
 ) -> None:
     """Serve memory to agents over the Model Context Protocol."""
     from qmd.mcp_server import background
@@ -72,7 +72,7 @@ def mcp(
     from qmd.mcp_server.server import build_server
 
     search = partial(delegate, environment, out.index_name, monitor)
-    server = build_server(open_index, search, may_write=write, as_text=reply_format == "text")
+    server = build_server(open_index, search, may_write=write, as_text=reply_format != "json")
     if not http:
         transports.serve_stdio(server, out.results_descriptor)
         return
