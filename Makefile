@@ -28,7 +28,7 @@ test: $(READY)
 test-fast: $(READY)
 	$(BIN)/pytest -m "not models and not slow"
 
-# Adds new commands, flags, keys and arguments to the lists of what is promised.
+# Adds new commands, flags, keys and arguments to the lists of what is promised, and drops those that the changelog removes.
 surface: $(READY)
 	QMD_TEST_RECORD_SURFACE=1 $(BIN)/pytest tests/released
 
