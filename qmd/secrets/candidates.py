@@ -52,8 +52,8 @@ _DIGITS = re.compile(r"[*#]?\d[\d -]{2,24}\d[*#]?|\d{3}")
 _REFERENCE = re.compile(r"#\d+|[A-Z]{2,8}[-#]\d{1,5}(?:-\d+)?|20[12]\d|1[3-9]\d{9}")
 """A ticket, a year or a mobile number."""
 _NAME_OR_PATH = re.compile(r"[\w./:+-]+")
-_ADDRESS = re.compile(r"<?https?://[\w.:@-]++(?P<path>[\w/?&=%.:@~+,;*-]{1,2000}+)", re.ASCII)
-_PART_OF_A_PATH = re.compile(r"[\w-]++")
+_ADDRESS = re.compile(r"<?(?:https?://|(?=[\w-]++(?:\.[\w-]++)++/))(?P<rest>[\w/?&=%.:@~+,;*-]{1,2000}+)", re.ASCII)
+_PART_OF_AN_ADDRESS = re.compile(r"[\w-]++")
 _TOKEN = re.compile(r"(?=.*\d)(?:(?=.*[A-Z])[\w-]{8,}|(?=.*[a-z].*\d.*[a-z])[a-z\d]{8,})|\d{16,}")
 
 
@@ -69,13 +69,12 @@ def secret_at(text: str, start: int, kind: Kind, tie: Tie) -> Range | None:
 
 
 def _secret_part_of_an_address(text: str, start: int) -> Range | None:
-    """From the first part of its path that is no word."""
+    """From its first part that is no word."""
     address = _ADDRESS.match(text, start)
-    if not address:
+    if not address or "/commit/" in address[0]:
         return None
-    start, end = address.span("path")
-    end = start + len(address["path"].rstrip(".,;:*_"))
-    for part in _PART_OF_A_PATH.finditer(text, start, end):
+    end = address.start("rest") + len(address["rest"].rstrip(".,;:*_"))
+    for part in _PART_OF_AN_ADDRESS.finditer(text, address.start("rest"), end):
         if values.is_random(part[0]) or values.may_be_id(part[0]) or _TOKEN.fullmatch(part[0]):
             return part.start(), end
     return None

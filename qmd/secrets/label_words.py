@@ -37,7 +37,10 @@ _WORDS: dict[Kind, str] = {
         "|openweather|openweathermap|pushover|pushplus|qweather|serper|tushare|twilio|高德|高德地图|百度地图|和风天气"
     ),
     "login": "credential|creds|login|account|账密|账号|帐号|帳號|登录",
-    "webhook": "webhook|web hook|webhook url|webhook_url|webhookurl|webhook地址|webhook 地址|机器人地址|推送地址",
+    "webhook": (
+        "webhook|hook|webhook url|webhook_url|webhookurl|hook url|hook_url|callback url|callback_url"
+        "|webhook地址|webhook 地址|机器人地址|推送地址|回调地址"
+    ),
 }
 _KINDS: dict[str, Kind] = {word: kind for kind, words in _WORDS.items() for word in words.split("|")}
 _KINDS["pass"] = "password"

@@ -161,7 +161,7 @@ def _end_of_word(text: str, start: int) -> int:
 def _just_before(text: str, label: Label) -> Iterator[Range]:
     """As in "X is the new password"."""
     link = _LINK_BEFORE.search(text[max(label.start - 40, 0) : label.start])
-    if not link or label.kind not in ("password", "key"):
+    if not link or label.kind not in ("password", "key", "webhook"):
         return
     end = label.start - len(link[0])
     word = re.split(r"[^!#-&*-_a-~]", text[max(end - JUDGED_CHARS, 0) : end])[-1]

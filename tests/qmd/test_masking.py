@@ -89,6 +89,9 @@ def test_a_secret_is_covered_wherever_its_note_repeats_it(template, secret):
         ("The alerts webhook is at <https://chat.example.com/in/{}>.", "x7k2m9q4w1z8"),
         ("| room | Webhook |\n|-|-|\n| ops | https://chat.example.com/in/{} |", "8472910384756102/aZ9"),
         ("Webhooks:\n- ops: https://chat.example.com/in/{}", "Zq81LmWx04Pa"),
+        ("Chat hook: bot.example.com/send/{}", "T2sxMjM0/0a1b"),
+        ("https://{} is our webhook", "T2sxMjM0a1b2.relay.example.com"),
+        ("Fixed the webhook in https://example.com/a/commit/a94a8fe5ccb19ba61c4c0873d391e987982fbbd3{}", ""),
         ("webhook: https://example.com/api/v2/github-events{}", ""),
     ],
 )
