@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from indexer.errors import QmdError
 from indexer.models.server_session import Session
@@ -49,6 +50,7 @@ class Endpoint:
 
     def ask(self, fields: Mapping[str, Any]) -> Any:
         """The reply's JSON."""
+        self._refuse_plain_http()
         failures = self.session.failures
         if self.url in failures:
             raise QmdError(failures[self.url])
@@ -61,6 +63,15 @@ class Endpoint:
             return json.loads(reply.body)
         except (ValueError, RecursionError):
             raise QmdError(self.describe("did not answer in JSON; check its url")) from None
+
+    def _refuse_plain_http(self) -> None:
+        """Not as an error of the config, which would stop the commands that need no server."""
+        from indexer.models.server_http import is_this_machine
+
+        address = urlsplit(self.url)
+        if address.scheme == "http" and not self.server.allows_http and not is_this_machine(address.hostname or ""):
+            remedy = "use https, or give its entry in the config `allowHttp: true` if you trust the network"
+            raise QmdError(self.describe(f"is refused, as notes and the key would reach it unencrypted; {remedy}"))
 
     def _with_retries(self, body: Mapping[str, Any]) -> "Reply":
         until = self.session.give_up_at()

@@ -73,14 +73,14 @@ def proxy_for(url: httpx2.URL, environ: Mapping[str, str]) -> str | None:
         return environ.get(f"{name}_proxy") or environ.get(f"{name.upper()}_PROXY", "")
 
     proxy = setting(url.scheme) or setting("all")
-    if not proxy or _is_this_machine(url.host) or proxy_bypass_environment(url.netloc.decode(), {"no": setting("no")}):
+    if not proxy or is_this_machine(url.host) or proxy_bypass_environment(url.netloc.decode(), {"no": setting("no")}):
         return None
     if "://" not in proxy:
         return f"http://{proxy}"
     return proxy.replace("socks://", "socks5://")
 
 
-def _is_this_machine(host: str) -> bool:
+def is_this_machine(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)
     except ValueError:

@@ -46,6 +46,8 @@ class Server(NamedTuple):
     key_variable: str = ""
     query_prefix: str = ""
     document_prefix: str = ""
+    allows_http: bool = False
+    """Even beyond this machine."""
 
 
 class ModelSpec(NamedTuple):

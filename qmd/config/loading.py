@@ -166,7 +166,8 @@ def _model(role: str, value: Any) -> str | Server:
         return _text(value, label)
     from qmd.config.servers import check_server
 
-    return check_server(_texts(value, label), label)
+    allows_http = _flag(value.get("allowHttp"), f"{label}.allowHttp", default=False)
+    return check_server(_texts(value, label), label, allows_http=allows_http)
 
 
 def _has_only_its_workspace(location: Location, collections: dict[str, CollectionConfig]) -> bool:

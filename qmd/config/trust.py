@@ -34,6 +34,8 @@ def requests(location: Location, config: Config) -> list[str]:
         if isinstance(source, Server):
             key = f"the key in {source.key_variable}" if source.key_variable else "no key"
             asked.append(f"{role} server: sending notes and questions to {source.url}, with {key}, for {source.model}")
+            if source.allows_http:
+                asked.append(f"{role} server: sending them unencrypted (allowHttp)")
         elif source not in ("", DEFAULT_EMBEDDER, DEFAULT_RERANKER) and not is_foreign_model(source):
             asked.append(f"{role} model: {source}")
     return asked

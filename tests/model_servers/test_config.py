@@ -1,7 +1,10 @@
 """Naming a server."""
 
+import json
+
 import pytest
 
+from indexer.models import server_http
 from tests.helpers import bytes_under
 from tests.model_servers.mock import configure
 
@@ -13,6 +16,7 @@ from tests.model_servers.mock import configure
         ("url: URL", "models.embed needs a model"),
         ("url: URL, model: [m]", "models.embed.model must be text"),
         ("url: URL, model: m, prefix: x", "unknown key 'prefix'; choose from url, model, apiKeyEnv"),
+        ("url: URL, model: m, allowHttp: maybe", "models.embed.allowHttp must be true or false"),
         ("url: URL, model: m, apiKey: hush", "name that in apiKeyEnv"),
         ("url: URL, model: m, apiKeyEnv: sk_hush1A", "a variable's name"),
         ("url: 'http://me:hush@HOST', model: m", "no user name, password or query"),
@@ -62,3 +66,43 @@ def test_a_project_needs_trust_to_name_a_server(box, server, second_server):
     assert_untrusted()
     name(server.url, "apiKeyEnv: KEY")
     assert_untrusted()
+    name(server.url, "allowHttp: true")
+    assert_untrusted()
+    assert "embed server: sending them unencrypted (allowHttp)" in box.ok("trust").out
+
+
+def test_an_approval_from_before_allow_http_holds(box, server):
+    config = box.write(".qmd/index.yml", f"models:\n  embed: {{url: {server.url}, model: words}}\n")
+    approved = [f"embed server: sending notes and questions to {server.url}, with no key, for words"]
+    box.configure("").with_name("trusted.json").write_text(json.dumps({str(config): {"approved": approved}}))
+    assert "is not trusted" not in box.ok("status").err
+
+
+@pytest.fixture
+def every_address_is_the_mock(server, monkeypatch):
+    post = server_http.post
+    monkeypatch.setattr(server_http, "post", lambda url, *rest: post(f"{server.url}/{url.split('/')[-1]}", *rest))
+
+
+@pytest.mark.parametrize("host", ["192.0.2.7:11434", "gpu-box", "localhost.invalid", "[2001:db8::1]:80"])
+def test_plain_http_beyond_this_machine_needs_its_entrys_consent(embedded, server, every_address_is_the_mock, host):
+    url = f"'http://{host}/v1'"
+    configure(embedded, url, "allowHttp: false")
+    assert "`allowHttp: true`" in embedded.fails("embed", "--force")
+    assert "unencrypted" in embedded.fails("pull")
+    assert embedded.call("doctor").out.count("unencrypted") == 2
+    reply = embedded.json("memory_search", "kiln")
+    assert ("950 degrees" in reply["results"][0]["snippet"], "unencrypted" in reply["warnings"][0]) == (True, True)
+    assert server.asked == []
+
+    configure(embedded, url, "allowHttp: true")
+    assert "not reranked" in embedded.json("memory_search", "oven")["warnings"][0]
+    assert {each.path for each in server.asked} == {"/v1/embeddings"}
+    configure(embedded, url, "allowHttp: true", "allowHttp: true")
+    assert embedded.json("memory_search", "oven")["warnings"] == []
+
+
+@pytest.mark.parametrize("url", ["http://LocalHost:1/v1", "http://[::1]:1/v1", "https://models.invalid/v1"])
+def test_loopback_and_https_need_no_consent(embedded, every_address_is_the_mock, url):
+    configure(embedded, f"'{url}'")
+    assert embedded.json("memory_search", "oven")["warnings"] == []

@@ -112,11 +112,11 @@ def test_status_and_doctor_name_the_server_and_check_it(embedded, server):
     assert "cannot be reached" in embedded.fails("pull")
 
 
-def test_the_callers_proxy_is_used_but_not_for_this_machine(embedded, server, second_server, monkeypatch):
+def test_the_callers_proxy_is_used_but_not_for_this_machine(embedded, server, second_server):
     proxy = {"http_proxy": second_server.url.removesuffix("/v1"), "no_proxy": "", "NO_PROXY": ""}
     assert embedded.ok("vsearch", "oven", **proxy).err == ""
     assert (len(server.asked), len(second_server.asked)) == (1, 0)
-    monkeypatch.setattr(server_http, "_is_this_machine", lambda host: False)
+    configure(embedded, "http://models.invalid/v1", "allowHttp: true")
     assert embedded.ok("vsearch", "oven", **proxy).err == ""
     assert (len(server.asked), len(second_server.asked)) == (1, 1)
 

@@ -8,4 +8,5 @@ models:
     apiKeyEnv: SOME_KEY
     queryPrefix: "query: "
     documentPrefix: "passage: "
+    allowHttp: true
   rerank: *server
