@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from indexer.models.server_runners import ServerEmbedder, ServerReranker
 
 _HTTP_MODULE = "indexer.models.server_http"
+_RERANK_PATHS = ("/rerank", "/reranks")
+"""The second is DashScope's."""
 
 
 class ServerModel(Model[Any]):
@@ -77,6 +79,6 @@ class ServerModel(Model[Any]):
         from indexer.models.server_sample import Sample
 
         if self.spec.role == "rerank":
-            return ServerReranker(Endpoint(self._server, "/rerank", self._environ, self._session))
-        endpoint = Endpoint(self._server, "/embeddings", self._environ, self._session)
+            return ServerReranker(Endpoint(self._server, _RERANK_PATHS, self._environ, self._session))
+        endpoint = Endpoint(self._server, ("/embeddings",), self._environ, self._session)
         return ServerEmbedder(endpoint, Sample(self._session.table_of(self.spec.id), endpoint.url))

@@ -39,10 +39,12 @@ class _PassingError(QmdError):
 
 
 class Endpoint:
-    def __init__(self, server: Server, path: str, environ: Mapping[str, str], session: Session) -> None:
+    def __init__(self, server: Server, paths: tuple[str, ...], environ: Mapping[str, str], session: Session) -> None:
+        """The first of `paths` is added to an address that ends with none of them."""
         self.server = server
         self.session = session
-        self.url = f"{server.url.removesuffix(path)}{path}"
+        is_whole = urlsplit(server.url).path.endswith(paths)
+        self.url = server.url if is_whole else f"{server.url}{paths[0]}"
         self._environ = environ
 
     def describe(self, problem: str) -> str:

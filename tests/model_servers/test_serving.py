@@ -154,3 +154,27 @@ def test_the_resident_process_takes_each_callers_key(embedded, server):
     finally:
         embedded.run("daemon", "stop")
     assert [each.headers["Authorization"] for each in server.asked] == ["Bearer first", "Bearer second"]
+
+
+@pytest.mark.parametrize(
+    ("given", "asked"),
+    [
+        ("/compatible-api/v1/reranks", "/compatible-api/v1/reranks"),
+        ("/v1/reranks/", "/v1/reranks"),
+        ("/v2/rerank", "/v2/rerank"),
+        ("/reranks/v1", "/reranks/v1/rerank"),
+    ],
+)
+def test_a_rerankers_whole_address_can_be_named(embedded, server, second_server, given, asked):
+    def as_dashscope(request):
+        if request.path != asked or set(request.body) != {"model", "query", "documents"}:
+            return Answer(404)
+        rows = [{"index": index, "relevance_score": 0.9} for index, _ in enumerate(request.body["documents"])]
+        return Answer(200, {"object": "list", "results": rows, "model": "m", "id": "1", "usage": {"total_tokens": 9}})
+
+    second_server.rule = as_dashscope
+    config = configure(embedded, server.url)
+    url = second_server.url.replace("/v1", given)
+    config.write_text(config.read_text().replace(f"rerank: {{url: {server.url}", f"rerank: {{url: {url}"))
+    assert embedded.json("memory_search", "oven")["warnings"] == []
+    assert {each.path for each in second_server.asked} == {asked}
