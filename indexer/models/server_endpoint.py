@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from indexer.models.server_http import Reply
 
 _FIRST_PAUSE = 0.25
+_LONGEST_PAUSE = 15.0
 _CANCEL_CHECK_SECONDS = 0.1
 _QUOTED_CHARS = 200
 _REFUSING_STATUSES = (400, 413, 422)
@@ -33,9 +34,10 @@ class RefusedError(QmdError):
 
 
 class _PassingError(QmdError):
-    def __init__(self, message: str, pause: float = 0.0) -> None:
+    def __init__(self, message: str, pause: float = 0.0, *, is_over_quota: bool = False) -> None:
         super().__init__(message)
         self.pause = pause
+        self.is_over_quota = is_over_quota
 
 
 class Endpoint:
@@ -82,9 +84,11 @@ class Endpoint:
             try:
                 return self._judged(self._send(body, until))
             except _PassingError as error:
+                backoff = min(_FIRST_PAUSE * 2 ** (attempt - 1), _LONGEST_PAUSE)
                 # By chance, so that callers who failed together do not come back together.
-                pause = max(error.pause, _FIRST_PAUSE * 2 ** (attempt - 1) * random.uniform(0.75, 1))
-                if attempt == self.session.attempts or time.monotonic() + pause >= until:
+                pause = max(error.pause, backoff * random.uniform(0.75, 1))
+                is_last = attempt >= self.session.attempts(is_over_quota=error.is_over_quota)
+                if is_last or time.monotonic() + pause >= until:
                     raise
                 if self.session.is_patient:
                     self.session.monitor.notify(f"{error}; trying again")
@@ -140,7 +144,7 @@ class Endpoint:
         if status in _REFUSING_STATUSES or (status == 500 and re.search(_TOO_LONG, reason)):
             raise RefusedError(message)
         if status in _PASSING_STATUSES or status >= 500:
-            raise _PassingError(message, _seconds_in(reply.retry_after))
+            raise _PassingError(message, _seconds_in(reply.retry_after), is_over_quota=status == 429)
         raise QmdError(f"{message}; check its url and model")
 
     def _key(self) -> str:

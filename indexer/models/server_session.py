@@ -11,6 +11,8 @@ _SEARCH_ATTEMPTS = 4
 _SECONDS_TO_ANSWER_WITHOUT = 0.1
 _PATIENT_SECONDS = 180.0
 _PATIENT_ATTEMPTS = 8
+_ATTEMPTS_OVER_QUOTA = 14
+"""Their pauses add up to 90 seconds at least, which outlasts a quota that is counted by the minute."""
 
 
 class Session:
@@ -29,9 +31,10 @@ class Session:
         """What a deadline is to a search."""
         self._stop_at = stop_at
 
-    @property
-    def attempts(self) -> int:
-        return _PATIENT_ATTEMPTS if self.is_patient else _SEARCH_ATTEMPTS
+    def attempts(self, *, is_over_quota: bool) -> int:
+        if not self.is_patient:
+            return _SEARCH_ATTEMPTS
+        return _ATTEMPTS_OVER_QUOTA if is_over_quota else _PATIENT_ATTEMPTS
 
     def give_up_at(self) -> float:
         """For a request that starts now, with all its attempts."""

@@ -2,6 +2,7 @@
 
 import time
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,6 +16,7 @@ from qmd.operations import maintenance
 from tests.model_servers.mock import DROP, HANG, TRICKLE, Answer, configure
 
 FOR_EVER = 1e5
+FIRST_PAUSE = server_endpoint._FIRST_PAUSE
 
 
 def assert_a_keyword_answer(box, cause, *flags):
@@ -53,6 +55,55 @@ def test_pauses_grow_and_follow_retry_after(indexed, server, monkeypatch):
     indexed.ok("embed")
     assert pauses[0] < 4 < pauses[1] < 8
     assert pauses[2:] == pytest.approx([60, 120], abs=25)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The product's own, at their shortest. They pass on a clock that jumps."""
+    taken = []
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(taken), time=time.time)
+    wait = server_endpoint.Endpoint._wait
+
+    def jump(endpoint, future, until):
+        if until - clock.monotonic() > 30:  # a request
+            return wait(endpoint, future, until)
+        return taken.append(until - clock.monotonic())
+
+    for module in (server_endpoint, server_session):
+        monkeypatch.setattr(module, "time", clock)
+    monkeypatch.setattr(server_endpoint, "_FIRST_PAUSE", FIRST_PAUSE)
+    monkeypatch.setattr(server_endpoint, "random", SimpleNamespace(uniform=min))
+    monkeypatch.setattr(server_endpoint.Endpoint, "_wait", jump)
+    return taken
+
+
+@pytest.mark.parametrize(
+    ("requests_a_minute", "refusal"),
+    [
+        (2, Answer(429, {"error": {"message": "Requests rate limit exceeded"}})),
+        (1, Answer(429, "", {"Retry-After": "1"})),
+        (3, Answer(429, "", {"Retry-After": "in a while"})),
+    ],
+)
+def test_embed_outlasts_a_quota_by_the_minute(box, server, pauses, requests_a_minute, refusal):
+    served = []
+
+    def by_quota(_):
+        if sum(sum(pauses) - at < 60 for at in served) >= requests_a_minute:
+            return refusal
+        return served.append(sum(pauses))
+
+    server.rule = by_quota
+    configure(box, server.url)
+    box.index({"memory/pots.md": "".join(f"- Pot number {number}\n" for number in range(100))})
+    assert "Embedded 100 entries" in box.ok("embed").out
+    assert sum(pauses) >= 60
+
+
+def test_embed_gives_up_on_a_quota_that_does_not_come_back(indexed, server, pauses):
+    server.rule = lambda _: Answer(429, {"error": {"message": "insufficient_quota"}})
+    assert "429 (insufficient_quota)" in indexed.fails("embed").splitlines()[-1]
+    assert 90 <= sum(pauses) < 180
 
 
 def test_a_search_does_not_wait_out_a_long_retry_after(embedded, server):
