@@ -7,8 +7,8 @@ import numpy as np
 from indexer.models.interface import Embedder, Floats, Reranker
 from indexer.models.spec import Role
 
-_QUESTIONS = ["What time does the bakery open?", "登录问题是怎么解决的？", "Where is the spare key kept?"]
-_ANSWERS = [
+QUESTIONS = ["What time does the bakery open?", "登录问题是怎么解决的？", "Where is the spare key kept?"]
+ANSWERS = [
     "The bakery opens at 7:30, except on Sundays.",
     "改正 cookie 的域名后，登录问题解决了。",
     "The spare key is kept under the blue flowerpot.",
@@ -27,14 +27,14 @@ _scores: WeakKeyDictionary[Embedder | Reranker, Floats] = WeakKeyDictionary()
 def scores(runner: Embedder | Reranker) -> Floats:
     """Each question's cosine, or logit, with each answer. A loaded model is asked only once."""
     if runner not in _scores:
-        _scores[runner] = np.stack([_ask(runner, question) for question in _QUESTIONS])
+        _scores[runner] = np.stack([_ask(runner, question) for question in QUESTIONS])
     return _scores[runner]
 
 
 def _ask(runner: Embedder | Reranker, question: str) -> Floats:
     if isinstance(runner, Reranker):
-        return runner.score(question, _ANSWERS)
-    return runner.embed_documents(_ANSWERS) @ runner.embed_query(question)
+        return runner.score(question, ANSWERS)
+    return runner.embed_documents(ANSWERS) @ runner.embed_query(question)
 
 
 def answers_as_the_default(role: Role, runner: Embedder | Reranker) -> bool:

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexer.errors import QmdError
+from indexer.models import probe
 from indexer.models.interface import Embedder, Floats, Reranker, unit_length
 from indexer.models.server_endpoint import Endpoint, RefusedError
 from indexer.models.server_sample import SAMPLE_TEXT, Sample
+from indexer.models.spec import Server
 
 _BATCH = 32
 """The most that TEI takes unless it is told otherwise."""
@@ -18,6 +20,13 @@ _SHORTER_LENGTHS = (512, 128)
 _LEAST_CHANCE = 1e-12
 
 Numbers = NDArray[np.float64]
+
+_gives_probabilities: dict[Server, bool] = {}
+"""What each reranker's answer to the probe has shown."""
+
+
+def _could_be_probabilities(scores: Numbers) -> bool:
+    return bool(((scores >= 0) & (scores <= 1)).all())
 
 
 def _batches(texts: Sequence[str]) -> list[Sequence[str]]:
@@ -127,11 +136,19 @@ class ServerReranker(Reranker):
     def score(self, question: str, passages: Sequence[str]) -> Floats:
         question = self._endpoint.session.cover(question)
         scores = np.concatenate([np.empty(0), *(self._scores(question, batch) for batch in _batches(passages))])
-        # llama.cpp gives logits and most others give chances, and no reply says which.
-        if ((scores >= 0) & (scores <= 1)).all():
+        if len(scores) and self._are_probabilities(scores):
             chances = scores.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
             scores = np.log(chances / (1 - chances))
         return scores.astype(np.float32)
+
+    def _are_probabilities(self, scores: Numbers) -> bool:
+        """llama.cpp gives logits and most others probabilities, and no reply says which. A few logits may well lie
+        between 0 and 1, but not those of a plain answer and of unrelated texts, so a probe of these decides.
+        """
+        if _could_be_probabilities(scores) != _gives_probabilities.get(self._server, False):
+            probed = self._scores(probe.QUESTIONS[0], probe.ANSWERS)
+            _gives_probabilities[self._server] = _could_be_probabilities(probed)
+        return _gives_probabilities.get(self._server, False)
 
     def _scores(self, question: str, passages: Sequence[str]) -> Numbers:
         """What is refused goes again, cut short."""

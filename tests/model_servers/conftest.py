@@ -1,6 +1,6 @@
 import pytest
 
-from indexer.models import server_endpoint, server_session
+from indexer.models import server_endpoint, server_runners, server_session
 from tests.model_servers.mock import MockServer, configure
 
 NOTES = {
@@ -17,7 +17,8 @@ def short_pauses_and_no_hurry(monkeypatch):
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    monkeypatch.setattr(server_runners, "_gives_probabilities", {})  # an earlier mock may have had this port
     mock = MockServer()
     yield mock
     mock.stop()

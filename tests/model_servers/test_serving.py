@@ -17,6 +17,24 @@ def models_of(box):
     return Index(Environment(box.root, box.env)).models
 
 
+def in_probabilities(server):
+    def rule(asked):
+        rows = server.usual_answer(asked).body["results"]
+        return scored(*(1 / (1 + math.exp(-row["relevance_score"])) for row in rows[::-1]))
+
+    return rule
+
+
+def scored(*scores):
+    return Answer(200, {"results": [{"index": index, "relevance_score": each} for index, each in enumerate(scores)]})
+
+
+def logits_for(box, server, scores):
+    """As a new command would get them."""
+    server.script = [scored(*scores)]
+    return models_of(box).reranker.load().result().score("q", ["a"] * len(scores)).tolist()
+
+
 def test_a_search_makes_one_request_of_each_model_and_nothing_is_downloaded(embedded, server):
     reply = embedded.json("memory_search", "oven")
     assert "kiln" in reply["results"][0]["snippet"]
@@ -78,14 +96,33 @@ def test_the_vectors_go_by_the_model_and_the_document_prefix(embedded, server, s
 )
 def test_a_reranker_gives_logits(indexed, server, reply, logits):
     server.script = [Answer(200, reply)]
+    server.rule = in_probabilities(server)
     assert models_of(indexed).reranker.load().result().score("q", ["a", "b"]) == pytest.approx(logits, abs=0.01)
+
+
+@pytest.mark.parametrize("scores", [[0.9, 0.2], [0.5], [0, 1, 0.999]])
+def test_logits_that_happen_to_lie_between_0_and_1_stay_logits(indexed, server, scores):
+    for each in (scores, [4, -2], scores):
+        assert logits_for(indexed, server, each) == pytest.approx(each)
+
+
+def test_probabilities_cost_one_probe_and_stay_so_until_the_server_changes(indexed, server):
+    server.rule = in_probabilities(server)
+    for _ in range(3):
+        assert logits_for(indexed, server, [0.9]) == pytest.approx([math.log(9)])
+    assert len(server.asked) == 4
+    assert logits_for(indexed, server, [1.0000001, 0.5]) == pytest.approx([27.63, 0], abs=0.01)
+    server.rule = lambda _: None
+    for each in ([3, 0.5], [0.5]):
+        assert logits_for(indexed, server, each) == each
 
 
 def test_a_reranker_of_teis_shape(indexed, server):
     def as_tei(asked):
         if "texts" not in asked.body:
             return Answer(422, "Failed to deserialize the JSON body into the target type: missing field `texts`")
-        return Answer(200, [{"index": index, "score": int(text) / 100} for index, text in enumerate(asked.texts[1:])])
+        scores = [int(text) / 100 if text.isdecimal() else 0.5 for text in asked.texts[1:]]
+        return Answer(200, [{"index": index, "score": score} for index, score in enumerate(scores)])
 
     server.rule = as_tei
     scores = models_of(indexed).reranker.load().result().score("q", [str(number) for number in range(1, 41)])
