@@ -58,7 +58,7 @@ class ServerModel(Model[Any]):
 
         import_module(_HTTP_MODULE)
         runner = self._runner
-        if self._session.is_patient and isinstance(runner, ServerEmbedder):
+        if self._session.is_patient and isinstance(runner, ServerEmbedder) and not runner.dimensions:
             runner.sample_vector()
         return runner
 

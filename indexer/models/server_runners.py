@@ -1,6 +1,6 @@
 """The embedder behind an OpenAI-compatible `/embeddings`, and the reranker behind a `/rerank`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,8 +29,8 @@ def _could_be_probabilities(scores: Numbers) -> bool:
     return bool(((scores >= 0) & (scores <= 1)).all())
 
 
-def _batches(texts: Sequence[str]) -> list[Sequence[str]]:
-    return [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
+def _batches(texts: Sequence[str], size: int = _BATCH) -> list[Sequence[str]]:
+    return [texts[start : start + size] for start in range(0, len(texts), size)]
 
 
 def _numbers_in(rows: Any, field: str, count: int, endpoint: Endpoint) -> Numbers:
@@ -38,7 +38,7 @@ def _numbers_in(rows: Any, field: str, count: int, endpoint: Endpoint) -> Number
     if not isinstance(rows, list) or not all(isinstance(row, dict) and field in row for row in rows):
         raise QmdError(endpoint.describe(f"gave no list of results with '{field}'; check its url and model"))
     if len(rows) != count:
-        raise QmdError(endpoint.describe(f"gave {len(rows)} results for {count} texts"))
+        raise RefusedError(endpoint.describe(f"gave {len(rows)} results for {count} texts"))
     places = [row.get("index", place) for place, row in enumerate(rows)]
     if any(place not in places for place in range(count)):
         raise QmdError(endpoint.describe("did not give each text's index once"))
@@ -57,56 +57,63 @@ class ServerEmbedder(Embedder):
     def __init__(self, endpoint: Endpoint, sample: Sample) -> None:
         self._endpoint = endpoint
         self._sample = sample
-        self._sample_vector: Floats | None = None
-        self._dimensions = 0
+        self._sample_text = endpoint.server.document_prefix + SAMPLE_TEXT
+        self.dimensions = 0
+        """Known once the server has answered."""
 
     def sample_vector(self) -> Floats:
         """To have it shows that the server works."""
-        if self._sample_vector is None:
-            self._sample_vector = self._request([SAMPLE_TEXT]).reshape(-1)
-        return self._sample_vector
+        vector: Floats = self._request([self._sample_text])[0]
+        return vector
 
     def check(self) -> None:
         """Raises unless the server answers, and with the model that made the stored vectors."""
         self._sample.check(self.sample_vector())
 
     def embed_query(self, text: str) -> Floats:
-        vector: Floats = self._embed([self._endpoint.session.cover(text)], is_query=True)[0]
-        self._sample.check_dimensions(len(vector))
+        endpoint = self._endpoint
+        vectors = self._with_sample([endpoint.session.cover(text)], endpoint.server.query_prefix, self._sample.check)
+        vector: Floats = vectors[0]
         return vector
 
     def _embed_pieces(self, texts: Sequence[str], *, background: bool) -> Floats:
-        self._sample.check_or_keep(self.sample_vector())
-        return np.concatenate([self._embed(batch) for batch in _batches(texts)])
+        prefix = self._endpoint.server.document_prefix
+        batches = _batches(texts, _BATCH - 1)
+        return np.concatenate([self._with_sample(batch, prefix, self._sample.check_or_keep) for batch in batches])
 
     def _fits(self, text: str) -> bool:
         return True  # only the server knows
 
-    def _embed(self, texts: Sequence[str], *, is_query: bool = False) -> Floats:
+    def _with_sample(self, texts: Sequence[str], prefix: str, check: Callable[[Floats], None]) -> Floats:
+        """The sample goes in the same request, so it shows which model answered and costs no round trip."""
+        try:
+            vectors = self._request([*(prefix + text for text in texts), self._sample_text])
+        except RefusedError:
+            vectors = np.vstack([self._embed(texts, prefix), self.sample_vector()])
+        check(vectors[-1])
+        return vectors[:-1]
+
+    def _embed(self, texts: Sequence[str], prefix: str) -> Floats:
         """What is refused goes again in halves: first the batch, and then the text."""
         try:
-            return self._request(texts, is_query=is_query)
+            return self._request([prefix + text for text in texts])
         except RefusedError as error:
             refusal = error
         if len(texts) > 1:
             middle = len(texts) // 2
-            halves = (texts[:middle], texts[middle:])
-            return np.concatenate([self._embed(half, is_query=is_query) for half in halves])
+            return np.concatenate([self._embed(half, prefix) for half in (texts[:middle], texts[middle:])])
         (text,) = texts
         if len(text) >= _SHORTEST_SPLIT_TEXT:
             middle = len(text) // 2
-            vectors = self._embed([text[:middle], text[middle:]], is_query=is_query)
+            vectors = self._embed([text[:middle], text[middle:]], prefix)
             return unit_length(vectors.sum(axis=0, keepdims=True))
-        if is_query:
-            raise refusal
-        stand_in = self._request([SAMPLE_TEXT])  # which raises if the server has come to refuse everything
+        stand_in = self.sample_vector()  # which raises if the server has come to refuse everything
         self._endpoint.session.monitor.notify(f"{refusal} for a few words of a note, so only keywords find those")
-        return stand_in
+        return stand_in[None]
 
-    def _request(self, texts: Sequence[str], *, is_query: bool = False) -> Floats:
+    def _request(self, texts: list[str]) -> Floats:
         endpoint = self._endpoint
-        prefix = endpoint.server.query_prefix if is_query else endpoint.server.document_prefix
-        reply = endpoint.ask({"input": [prefix + text for text in texts]})
+        reply = endpoint.ask({"input": texts})
         rows = reply.get("data") if isinstance(reply, dict) else None
         vectors = _numbers_in(rows, "embedding", len(texts), endpoint)
         if vectors.ndim != 2:
@@ -115,9 +122,9 @@ class ServerEmbedder(Embedder):
         if not lengths.all() or not np.isfinite(lengths).all():
             raise QmdError(endpoint.describe("gave a vector that is empty, all zeros or too large"))
         dimensions = vectors.shape[1]
-        if self._dimensions not in (0, dimensions):
-            raise QmdError(endpoint.describe(f"gave vectors of {self._dimensions} dimensions, and then {dimensions}"))
-        self._dimensions = dimensions
+        if self.dimensions not in (0, dimensions):
+            raise QmdError(endpoint.describe(f"gave vectors of {self.dimensions} dimensions, and then {dimensions}"))
+        self.dimensions = dimensions
         return np.asarray(vectors / lengths, np.float32)
 
 

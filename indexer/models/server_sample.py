@@ -19,11 +19,12 @@ class Sample:
         self._table = table
         self._file = table.with_suffix(".sample")
         self._url = url
+        self._kept: Floats | None = None
 
     def _stored(self) -> Floats | None:
-        """None also once its table is gone."""
+        """The file of a table that is gone does not count."""
         if not self._table.exists():
-            return None
+            return self._kept
         try:
             return np.array(json.loads(self._file.read_bytes()), np.float32).reshape(-1)
         except (FileNotFoundError, ValueError, TypeError):
@@ -35,15 +36,13 @@ class Sample:
             "bring their model back, or run `qmd embed -f` to replace them"
         )
 
-    def check_dimensions(self, dimensions: int) -> None:
-        stored = self._stored()
-        if stored is not None and len(stored) != dimensions:
-            raise self._changed(f"vectors of {dimensions} dimensions instead of {len(stored)}")
-
     def check(self, vector: Floats) -> None:
-        self.check_dimensions(len(vector))
         stored = self._stored()
-        if stored is not None and stored @ vector < _LEAST_COSINE:
+        if stored is None:
+            return
+        if len(stored) != len(vector):
+            raise self._changed(f"vectors of {len(vector)} dimensions instead of {len(stored)}")
+        if stored @ vector < _LEAST_COSINE:
             raise self._changed("another vector for the same text")
 
     def check_or_keep(self, vector: Floats) -> None:
@@ -52,3 +51,4 @@ class Sample:
         if self._stored() is None:
             make_private_folder(self._file.parent)
             write_atomically(self._file, json.dumps(vector.tolist()).encode(), 0o600)
+            self._kept = vector

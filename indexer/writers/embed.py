@@ -27,7 +27,8 @@ from indexer.support.locks import file_lock
 
 IsMemory = Callable[[Document], bool]
 
-_STEP_ENTRIES = 32
+_STEP_ENTRIES = 31
+"""With its sample, that is one request to a model server."""
 _HURRIED_STEP_ENTRIES = 4
 _FIRST_SAVE_SECONDS = 1.0
 _SAVE_SECONDS = 4.0

@@ -57,7 +57,7 @@ def over_mcp(box):
 
 @pytest.fixture
 def held(embedded, server):
-    """A job that has had one batch of 32, and waits for its second, until the event is set."""
+    """A job that has had one batch of 31, and waits for its second, until the event is set."""
     arrived, released = threading.Event(), threading.Event()
 
     def hold(asked):
@@ -94,14 +94,14 @@ def test_embed_takes_over_from_a_job(embedded, held):
         finish()
         assert "`qmd embed` is making the vectors" in warning(embedded)
         held.set()
-    assert command.result().out == "✓ Done! Embedded 168 entries.\n"  # the job saved its one batch
+    assert command.result().out == "✓ Done! Embedded 169 entries.\n"  # the job saved its one batch
     assert (pending(embedded), warning(embedded)) == (0, "")
 
 
 def test_a_job_that_is_stopped_saves_its_work_and_has_not_failed(embedded, held):
     jobs.stop()
     finish()
-    assert pending(embedded) == 168
+    assert pending(embedded) == 169
     assert warning(embedded).endswith(f"{UNDER_WAY}\n")
 
 

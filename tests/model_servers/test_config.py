@@ -41,7 +41,7 @@ def test_editing_the_config_keeps_the_server(embedded, server):
     configure(embedded, server.url, "queryPrefix: 'query: '")
     embedded.ok("context", "add", "/", "Pottery")
     assert embedded.ok("vsearch", "oven").err == ""
-    assert server.texts == ["query: oven"]
+    assert server.texts == ["query: oven", "A note."]
 
 
 def test_a_project_needs_trust_to_name_a_server(box, server, second_server):

@@ -200,13 +200,36 @@ def test_another_model_behind_the_same_name_is_refused_until_all_is_embedded_aga
     assert cause in embedded.fails("embed")
     assert cause in embedded.fails("embed", "--force", "-c", "w")
     assert cause in embedded.call("doctor").out
-    if change == "dimensions":
-        assert_a_keyword_answer(embedded, cause)
+    assert_a_keyword_answer(embedded, cause)
     setattr(server, change, before)
     assert_nothing_is_lost(embedded)
     setattr(server, change, 32)
     assert "Embedded 4 entries" in embedded.ok("embed", "--force").out
     assert embedded.json("memory_search", "oven")["warnings"] == []
+
+
+@pytest.mark.parametrize("command", ["memory_search", "query", "vsearch"])
+@pytest.mark.parametrize("most_inputs", [1, 32])
+def test_a_search_alone_notices_another_model_and_compares_no_vectors(embedded, server, command, most_inputs):
+    server.rule = lambda asked: len(asked.body.get("input", "")) > most_inputs and Answer(400, "batch size")
+    assert "950 degrees" in embedded.ok(command, "oven").out
+    server.seed = 7
+    for question in ("oven", "stove", "furnace glaze"):  # words of no note, which only vectors could answer
+        reply = embedded.ok(command, question)
+        assert ("has changed its model" in reply.err, ".md" in reply.out) == (True, False)
+
+
+@pytest.mark.parametrize("has_vectors", [False, True])
+def test_a_model_that_changes_during_embed_leaves_none_of_its_vectors(indexed, server, has_vectors):
+    def change_after_one_batch(_):
+        server.seed = int(sum("Pot" in str(asked.texts) for asked in server.asked) > 1)
+
+    if has_vectors:
+        indexed.ok("embed")
+    indexed.index({"memory/pots.md": "".join(f"- Pot number {number}\n" for number in range(100))})
+    server.rule = change_after_one_batch
+    assert "has changed its model" in indexed.fails("embed")
+    assert indexed.json("status")["vectors"] == 31 + 3 * has_vectors
 
 
 @pytest.mark.parametrize("refusal", [Answer(400), Answer(413), Answer(500, {"error": "input is too large to process"})])
@@ -238,4 +261,4 @@ def test_what_a_server_gave_before_it_failed_is_kept(box, server):
     batches = iter([None, None])
     server.rule = lambda asked: next(batches, Answer(401)) if len(asked.texts) > 1 else None
     assert "401" in box.fails("embed")
-    assert box.json("status")["vectors"] == 64
+    assert box.json("status")["vectors"] == 62
