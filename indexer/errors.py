@@ -9,5 +9,9 @@ class DamagedIndexError(QmdError):
     """A part of the index is missing or unreadable, and can be rebuilt."""
 
 
+class BadTextError(QmdError):
+    """A model that works on other texts fails on one of these."""
+
+
 class CancelledError(QmdError):
     """The caller went away or pressed Ctrl-C."""

@@ -34,8 +34,8 @@ class _Scope(NamedTuple):
 
     holds: Mask
     places: Keys
-    missing: int
-    """How many more would pass if they had one."""
+    missing: Keys
+    """The keys of those that would pass if they had one."""
 
 
 _scopes: WeakKeyDictionary[Snapshot, dict[object, _Scope]] = WeakKeyDictionary()
@@ -57,7 +57,7 @@ def _scope(vectors: Snapshot, located: Located, catalog: Catalog, filters: Filte
         allowed &= _within(entries.days, [days])
     holds = allowed & (located.rows >= 0)
     places = np.flatnonzero(holds)
-    scope = _Scope(holds, places, int(np.count_nonzero(allowed)) - len(places))
+    scope = _Scope(holds, places, entries.keys[allowed & ~holds])
     _scopes[vectors] = dict([*known.items(), (name, scope)][-_MOST_SCOPES:])
     return scope
 
@@ -91,8 +91,12 @@ class VectorSearch:
         filters: Filters,
         barred: Collection[int],
         on_failure: Callable[[QmdError], None] = _raise,
+        skipped: Collection[int] = (),
     ) -> None:
-        """A large table is read as the search goes on. If that fails, `on_failure` is told, and nothing is found."""
+        """A large table is read as the search goes on. If that fails, `on_failure` is told, and nothing is found.
+
+        The keys in `skipped` will get no vector, so they do not count as missing.
+        """
         vectors.check_dimensions(len(vector))
         located = vectors.locate(catalog)
         self._entries = located.entries
@@ -102,7 +106,7 @@ class VectorSearch:
         self._row_count = vectors.count
         self._nearest: dict[int, _Nearest] = {}
         self._on_failure = on_failure
-        self.missing = self._scope.missing
+        self.missing = int(np.count_nonzero(~np.isin(self._scope.missing, list(skipped))))
         contenders = self._contenders(partial(self._admitted, (), (), ()), 1)
         self.closest = float(self._likeness.plain_cosines(self._rows[contenders]).max(initial=0))
         """The best plain cosine."""

@@ -10,6 +10,7 @@ from indexer.models.backends import Model
 from indexer.monitor import EXPIRED, Coded, WarningCode
 from indexer.store.catalog import Catalog, Filters
 from indexer.store.paths import IndexPaths
+from indexer.store.skipped_texts import skipped_keys
 from retrieval.question import Question
 from retrieval.request import Request
 
@@ -84,7 +85,7 @@ class ModelStages:
             raise DamagedIndexError("there are no vectors yet")
         vector = self._wait(embedding)
         on_failure = partial(self._warn, "this answer is partly from keywords alone")
-        return dense.VectorSearch(vectors, catalog, vector, filters, barred, on_failure)
+        return dense.VectorSearch(vectors, catalog, vector, filters, barred, on_failure, skipped_keys(catalog, space))
 
     def _beside_catching_up(self, work: Callable[[], Result]) -> "Future[Result]":
         """A server gets one request at a time, so that one which is down is not asked again."""

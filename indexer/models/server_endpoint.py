@@ -24,6 +24,8 @@ _LONGEST_PAUSE = 15.0
 _CANCEL_CHECK_SECONDS = 0.1
 _QUOTED_CHARS = 200
 _REFUSING_STATUSES = (400, 413, 422)
+_FAULT_STATUSES = (500, 502)
+"""Ollama gives 500 for a text whose vector is NaN, which a gateway may pass on as 502."""
 _PASSING_STATUSES = (408, 429)
 _TOO_LONG = r"too (large|long)|context (size|length)"
 """llama.cpp and Ollama report this as their own failure, with status 500."""
@@ -31,6 +33,10 @@ _TOO_LONG = r"too (large|long)|context (size|length)"
 
 class RefusedError(QmdError):
     """The server will not take these texts, and may take others."""
+
+
+class FaultError(RefusedError):
+    """The server went wrong, perhaps over one of these texts. Nothing says that a shorter one would do."""
 
 
 class _PassingError(QmdError):
@@ -52,14 +58,14 @@ class Endpoint:
     def describe(self, problem: str) -> str:
         return f"the model server {self.url} {problem}"
 
-    def ask(self, fields: Mapping[str, Any]) -> Any:
-        """The reply's JSON."""
+    def ask(self, fields: Mapping[str, Any], *, suspects_texts: bool = False) -> Any:
+        """The reply's JSON. With `suspects_texts` a fault is not tried again, as the caller will narrow it down."""
         self._refuse_plain_http()
         failures = self.session.failures
         if self.url in failures:
             raise QmdError(failures[self.url])
         try:
-            reply = self._with_retries({"model": self.server.model, **fields})
+            reply = self._with_retries({"model": self.server.model, **fields}, suspects_texts)
         except _PassingError as error:
             failures[self.url] = str(error)
             raise
@@ -77,12 +83,12 @@ class Endpoint:
             remedy = "use https, or give its entry in the config `allowHttp: true` if you trust the network"
             raise QmdError(self.describe(f"is refused, as notes and the key would reach it unencrypted; {remedy}"))
 
-    def _with_retries(self, body: Mapping[str, Any]) -> "Reply":
+    def _with_retries(self, body: Mapping[str, Any], suspects_texts: bool) -> "Reply":
         until = self.session.give_up_at()
         attempt = 1
         while True:
             try:
-                return self._judged(self._send(body, until))
+                return self._judged(self._send(body, until), suspects_texts)
             except _PassingError as error:
                 backoff = min(_FIRST_PAUSE * 2 ** (attempt - 1), _LONGEST_PAUSE)
                 # By chance, so that callers who failed together do not come back together.
@@ -129,7 +135,7 @@ class Endpoint:
             self.session.monitor.check()
             wait([future], min(until - time.monotonic(), _CANCEL_CHECK_SECONDS))
 
-    def _judged(self, reply: "Reply") -> "Reply":
+    def _judged(self, reply: "Reply", suspects_texts: bool) -> "Reply":
         status = reply.status
         if status < 300:
             return reply
@@ -143,6 +149,8 @@ class Endpoint:
         message = self.describe(f"answered {status} ({reason or 'no reason given'})")
         if status in _REFUSING_STATUSES or (status == 500 and re.search(_TOO_LONG, reason)):
             raise RefusedError(message)
+        if suspects_texts and status in _FAULT_STATUSES and not reply.retry_after:
+            raise FaultError(message)
         if status in _PASSING_STATUSES or status >= 500:
             raise _PassingError(message, _seconds_in(reply.retry_after), is_over_quota=status == 429)
         raise QmdError(f"{message}; check its url and model")

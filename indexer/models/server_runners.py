@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.errors import QmdError
+from indexer.errors import BadTextError, QmdError
 from indexer.models import probe
 from indexer.models.interface import Embedder, Floats, Reranker, unit_length
-from indexer.models.server_endpoint import Endpoint, RefusedError
+from indexer.models.server_endpoint import Endpoint, FaultError, RefusedError
 from indexer.models.server_sample import SAMPLE_TEXT, Sample
 from indexer.models.spec import Server
 
@@ -38,16 +38,16 @@ def _numbers_in(rows: Any, field: str, count: int, endpoint: Endpoint) -> Number
     if not isinstance(rows, list) or not all(isinstance(row, dict) and field in row for row in rows):
         raise QmdError(endpoint.describe(f"gave no list of results with '{field}'; check its url and model"))
     if len(rows) != count:
-        raise RefusedError(endpoint.describe(f"gave {len(rows)} results for {count} texts"))
+        raise FaultError(endpoint.describe(f"gave {len(rows)} results for {count} texts"))
     places = [row.get("index", place) for place, row in enumerate(rows)]
     if any(place not in places for place in range(count)):
         raise QmdError(endpoint.describe("did not give each text's index once"))
     try:
         numbers = np.array([rows[places.index(place)][field] for place in range(count)], np.float64)
     except (ValueError, TypeError, OverflowError):
-        raise QmdError(endpoint.describe(f"gave results whose '{field}' is uneven, or no number")) from None
+        raise FaultError(endpoint.describe(f"gave results whose '{field}' is uneven, or no number")) from None
     if not np.isfinite(numbers).all():
-        raise QmdError(endpoint.describe(f"gave a result whose '{field}' is NaN, null or infinite"))
+        raise FaultError(endpoint.describe(f"gave a result whose '{field}' is NaN, null or infinite"))
     return numbers
 
 
@@ -103,24 +103,27 @@ class ServerEmbedder(Embedder):
             middle = len(texts) // 2
             return np.concatenate([self._embed(half, prefix) for half in (texts[:middle], texts[middle:])])
         (text,) = texts
-        if len(text) >= _SHORTEST_SPLIT_TEXT:
+        if len(text) >= _SHORTEST_SPLIT_TEXT and not isinstance(refusal, FaultError):
             middle = len(text) // 2
             vectors = self._embed([text[:middle], text[middle:]], prefix)
             return unit_length(vectors.sum(axis=0, keepdims=True))
-        stand_in = self.sample_vector()  # which raises if the server has come to refuse everything
-        self._endpoint.session.monitor.notify(f"{refusal} for a few words of a note, so only keywords find those")
-        return stand_in[None]
+        self.sample_vector()  # which waits for a server that fails on everything, and raises if it goes on
+        try:
+            return self._request([prefix + text])
+        except RefusedError as error:
+            self.sample_vector()
+            raise BadTextError(str(error)) from None
 
     def _request(self, texts: list[str]) -> Floats:
         endpoint = self._endpoint
-        reply = endpoint.ask({"input": texts})
+        reply = endpoint.ask({"input": texts}, suspects_texts=texts != [self._sample_text])
         rows = reply.get("data") if isinstance(reply, dict) else None
         vectors = _numbers_in(rows, "embedding", len(texts), endpoint)
         if vectors.ndim != 2:
             raise QmdError(endpoint.describe("did not give one vector for each text"))
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         if not lengths.all() or not np.isfinite(lengths).all():
-            raise QmdError(endpoint.describe("gave a vector that is empty, all zeros or too large"))
+            raise FaultError(endpoint.describe("gave a vector that is empty, all zeros or too large"))
         dimensions = vectors.shape[1]
         if self.dimensions not in (0, dimensions):
             raise QmdError(endpoint.describe(f"gave vectors of {self.dimensions} dimensions, and then {dimensions}"))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.errors import DamagedIndexError, QmdError
+from indexer.errors import BadTextError, DamagedIndexError, QmdError
 from indexer.models.backends import Model
 from indexer.models.interface import Embedder
 from indexer.models.spec import ModelSpec
@@ -15,12 +15,13 @@ from indexer.monitor import Monitor
 from indexer.notes.entry import embedded_text
 from indexer.notes.layers import RAW
 from indexer.store.block_file import NOTHING, Block, merged
-from indexer.store.catalog import ORDINAL_BITS, Catalog, Document, Filters, open_catalog
+from indexer.store.catalog import ORDINAL_BITS, Catalog, Document, Filters, StoredEntry, document_of, open_catalog
 from indexer.store.cover import Cover, as_written
 from indexer.store.entry_columns import EntryColumns, entry_columns
 from indexer.store.keys import Keys, Mask, is_among, joined
 from indexer.store.lance import have_unit_length
 from indexer.store.paths import IndexPaths
+from indexer.store.skipped_texts import record_skipped_keys, skipped_keys
 from indexer.store.snapshots import snapshot
 from indexer.store.vectors import VectorTable
 from indexer.support.locks import file_lock
@@ -38,6 +39,7 @@ _SAVE_ROWS = 2048
 class EmbedCounts(NamedTuple):
     embedded: int
     pending: int
+    skipped: int
 
 
 class _Pace(NamedTuple):
@@ -63,7 +65,10 @@ def embed(
     cover: Cover = as_written,
     is_memory: IsMemory = bool,
 ) -> EmbedCounts:
-    """Embed what lacks a vector, the memory first and the newest first, saving as it goes."""
+    """Embed what lacks a vector, the memory first and the newest first, saving as it goes.
+
+    Only a run without `stop_at` tries the skipped texts again, so that they cannot use up the time of every run.
+    """
     with (
         file_lock(paths.embed_lock, while_waiting=monitor.check),
         open_catalog(paths.catalog, snapshot=False) as catalog,
@@ -81,7 +86,12 @@ def embed(
         stored = stored_keys(catalog, table, monitor)
         if force:
             stored = delete_vectors(catalog, table, stored, is_among(stored, scope.keys))
-        pending = _in_order(catalog, scope.taken(~is_among(scope.keys, stored)), is_memory)
+        if force or stop_at is None:
+            skipped = np.fromiter(skipped_keys(catalog, space), np.int64)
+            of_others = is_among(skipped, every_entry.keys) & ~is_among(skipped, scope.keys)
+            record_skipped_keys(catalog, space, skipped[of_others].tolist())
+        missing = scope.taken(~is_among(scope.keys, stored))
+        pending = _in_order(catalog, _unskipped(catalog, space, missing), is_memory)
         pace = _Pace(_STEP_ENTRIES, stop_at, yields_to_searches=len(pending.ids) > _STEP_ENTRIES)
         done = 0
         for keys, vectors in _embedded_batches(catalog, embedder, pending, monitor, pace, cover):
@@ -97,9 +107,10 @@ def embed(
             catalog.forget_spared_keys_in_use()
         table.tend()
         catalog.set_meta("sound vectors", table.version().hex())
-        if done == len(pending.ids) and not collections:
+        wanted_count = len(_unskipped(catalog, space, pending).ids)
+        if done == wanted_count and not collections:
             catalog.set_meta("embedded", f"{space} {generation}")
-        return EmbedCounts(done, len(pending.ids) - done)
+        return EmbedCounts(done, wanted_count - done, len(pending.ids) - wanted_count)
 
 
 def top_up(
@@ -119,7 +130,7 @@ def top_up(
         if not stored.has_a_table:
             return
         generation, entries, rows = stored.locate(catalog)
-        pending = _in_order(catalog, entries.taken(np.flatnonzero(rows < 0)), is_memory)
+        pending = _in_order(catalog, _unskipped(catalog, space, entries.taken(np.flatnonzero(rows < 0))), is_memory)
         if len(pending.ids):
             embedder.load().result()
         pace = _Pace(_HURRIED_STEP_ENTRIES, time.monotonic() + seconds, yields_to_searches=False)
@@ -129,7 +140,7 @@ def top_up(
             VectorTable(paths.vectors, space).add_fresh(keys, vectors)
             catalog.record_vectors(space, keys.tolist())
             done += len(keys)
-        if done == len(pending.ids):
+        if done == len(_unskipped(catalog, space, pending).ids):
             catalog.set_meta("embedded", f"{space} {generation}")
 
 
@@ -148,6 +159,10 @@ def _in_collections(catalog: Catalog, entries: EntryColumns, collections: tuple[
     if not collections:
         return entries
     return entries.taken(np.isin(entries.ids >> ORDINAL_BITS, catalog.document_ids(Filters(collections))))
+
+
+def _unskipped(catalog: Catalog, space: str, entries: EntryColumns) -> EntryColumns:
+    return entries.taken(~np.isin(entries.keys, list(skipped_keys(catalog, space))))
 
 
 def _in_order(catalog: Catalog, missing: EntryColumns, is_memory: IsMemory) -> EntryColumns:
@@ -227,7 +242,7 @@ def _embedded_batches(
         try:
             monitor.check()
             monitor.progress(start, total)
-            unsaved.append(_embedded(catalog, embedder, pending.taken(slice(start, end)), pace, cover))
+            unsaved.append(_embedded(catalog, embedder, pending.taken(slice(start, end)), monitor, pace, cover))
         except QmdError:
             yield from _as_one_batch(unsaved)
             raise
@@ -248,14 +263,31 @@ def _as_one_batch(blocks: list[Block]) -> Iterator[Block]:
         yield batch
 
 
-def _embedded(catalog: Catalog, embedder: Model[Embedder], entries: EntryColumns, pace: _Pace, cover: Cover) -> Block:
+def _embedded(
+    catalog: Catalog, embedder: Model[Embedder], entries: EntryColumns, monitor: Monitor, pace: _Pace, cover: Cover
+) -> Block:
     expected = dict(zip(entries.ids.tolist(), entries.keys.tolist(), strict=True))
     # An entry that an update has changed meanwhile is left to the next run.
     unchanged = [stored for stored in catalog.entries(expected).values() if stored.key == expected[stored.id]]
     if not unchanged:
         return NOTHING
     texts = [embedded_text(cover(catalog, stored.id, stored.entry)) for stored in unchanged]
-    vectors = embedder.load().result().embed_documents(texts, background=pace.yields_to_searches)
+    try:
+        vectors = embedder.load().result().embed_documents(texts, background=pace.yields_to_searches)
+    except BadTextError as error:
+        if len(unchanged) == 1:
+            _skip(catalog, embedder.spec.id, unchanged[0], monitor, error)
+            return NOTHING
+        middle = len(entries.ids) // 2
+        halves = entries.taken(slice(middle)), entries.taken(slice(middle, None))
+        return merged(_embedded(catalog, embedder, half, monitor, pace, cover) for half in halves)
     if not have_unit_length(vectors):  # stored, it would spoil every score
         raise QmdError(f"{embedder.spec.source} gave a vector that is zero or not a number; see `qmd doctor`")
     return Block(np.array([stored.key for stored in unchanged], np.int64), vectors)
+
+
+def _skip(catalog: Catalog, space: str, stored: StoredEntry, monitor: Monitor, error: BadTextError) -> None:
+    record_skipped_keys(catalog, space, skipped_keys(catalog, space) | {stored.key})
+    for document in catalog.documents_by_id([document_of(stored.id)]).values():
+        place = f"{document.path}#L{stored.entry.start_line} in '{document.collection}'"
+        monitor.notify(f"skipped {place}, so only keywords find it: {error}")

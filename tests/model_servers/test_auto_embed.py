@@ -152,6 +152,14 @@ def test_a_command_that_succeeds_ends_the_pause(embedded, server, command):
     assert warning(embedded).endswith(f"; {UNDER_WAY}\n")
 
 
+def test_a_job_gets_past_a_text_that_the_server_fails_on_and_is_not_started_for_it_again(embedded, server):
+    server.rule = lambda asked: "- Backlog item 199" in asked.texts and Answer(500, "NaN")
+    embedded.index(BACKLOG)
+    assert UNDER_WAY in warning(embedded)
+    finish()
+    assert (pending(embedded), warning(embedded), jobs.are_running()) == (1, "", False)
+
+
 def test_a_server_gets_nothing_before_the_first_embed_and_then_only_what_is_searched(box, server):
     config = configure(box, server.url)
     two_collections = f"/w'}}\n  other: {{path: '{box.root}/other'}}\nmodels"

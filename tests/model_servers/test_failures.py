@@ -243,15 +243,71 @@ def test_a_text_that_is_too_long_goes_in_pieces(indexed, server, refusal):
     assert (reply["results"][0]["path"], reply["warnings"]) == ("memory/long.md", [])
 
 
-def test_a_text_that_is_always_refused_blocks_no_other(indexed, server):
-    server.rule = lambda asked: "river" in str(asked.texts) and Answer(400, "filtered")
-    assert "(filtered) for a few words" in indexed.ok("embed").err
-    assert_nothing_is_lost(indexed)
+NAN = Answer(500, {"error": {"message": "failed to encode response: json: unsupported value: NaN"}})
 
 
-def test_a_server_that_comes_to_refuse_everything_leaves_no_false_vectors(indexed, server):
-    server.rule = lambda _: len(server.asked) > 1 and Answer(400, "out of credit")
-    assert "out of credit" in indexed.fails("embed")
+def with_vector(vector):
+    def answer(server, asked):
+        rows = [{"embedding": vector if "river" in text else server.vector(text)} for text in asked.texts]
+        return Answer(200, {"data": rows})
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (NAN, "500 (failed to encode response: json: unsupported value: NaN)"),
+        (Answer(502, "EOF"), "502 (EOF)"),
+        (Answer(400, "filtered"), "400 (filtered)"),
+        (with_vector([None] * 512), "NaN, null or infinite"),
+        (with_vector([0] * 512), "all zeros"),
+    ],
+)
+def test_a_text_that_the_server_fails_on_is_named_and_skipped(indexed, server, fault, cause):
+    def fail(asked):
+        if "river" in str(asked.body.get("input")):
+            return fault(server, asked) if callable(fault) else fault
+        return None
+
+    server.rule, server.dimensions = fail, 512
+    pots = "".join(f"- Pot number {number}\n" for number in range(40))
+    indexed.index({"memory/pots.md": f"{pots}- The last river pot is a tall and rather blue one\n"})
+    report = indexed.ok("embed")
+    notes = sorted(report.err.splitlines())
+    assert [note.split()[2] for note in notes] == ["memory/clay.md#L1", "memory/pots.md#L41"]
+    assert (cause in notes[0], "Embedded 42 entries" in report.out) == (True, True)
+    assert indexed.files("oven fires", command="vsearch")[0] == "MEMORY.md"
+    assert "memory/clay.md" not in indexed.files("A note.", "--all", command="vsearch")
+
+    indexed.write("memory/new.md", "- Swept the floor\n")
+    server.asked.clear()
+    reply = indexed.json("memory_search", "clay")
+    assert (reply["results"][0]["path"], reply["warnings"]) == ("memory/clay.md", [])
+    assert not any("river" in str(asked.body.get("input")) for asked in server.asked)
+
+    again = indexed.ok("embed")
+    assert (again.err.count("skipped"), "Embedded 0 entries" in again.out) == (2, True)
+    server.rule = lambda _: None
+    assert indexed.ok("embed") == (0, "✓ Done! Embedded 2 entries.\n", "")
+
+
+def test_a_question_that_the_server_fails_on_is_answered_from_keywords(embedded, server):
+    server.rule = lambda asked: "kiln" in asked.texts and NAN
+    assert_a_keyword_answer(embedded, "unsupported value: NaN")
+
+
+@pytest.mark.parametrize("failures", [1, 3, 4, 9])
+def test_a_run_of_faults_skips_nothing(indexed, server, failures):
+    server.rule = lambda _: 1 < len(server.asked) <= 1 + failures and NAN
+    report = indexed.ok("embed")
+    assert ("skipped" in report.err, "Embedded 3 entries" in report.out) == (False, True)
+
+
+@pytest.mark.parametrize("answer", [NAN, Answer(400, "out of credit"), Answer(200, rows([0] * 64))])
+def test_a_server_that_comes_to_fail_on_everything_stops_embed(indexed, server, answer):
+    server.rule = lambda _: len(server.asked) > 1 and answer
+    assert "skipped" not in indexed.fails("embed")
     assert indexed.json("status")["vectors"] == 0
 
 

@@ -60,7 +60,7 @@ def embed(
     counts = maintenance.embed(index, collections or (), force=force, seconds=timeout * 60)
     if counts.pending:
         index.warn(f"{counts.pending} entries still lack a vector; run `qmd embed` again", "vectors_missing")
-    if counts.embedded or counts.pending:
+    if any(counts):
         out.print(f"✓ Done! Embedded {counts.embedded} entr{'y' if counts.embedded == 1 else 'ies'}.")
     else:
         out.print("✓ All content hashes already have embeddings.")
