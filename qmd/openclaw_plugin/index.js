@@ -6,6 +6,8 @@ import { join, resolve } from "node:path";
 
 const ID = "qmd-memory";
 const UNATTENDED = ["heartbeat", "cron", "memory"];
+// A subagent's reply goes to the chat that started it, which its key does not name.
+const SHARED_SESSIONS = ["group", "channel", "subagent", "acp"];
 const RETRY_MS = 10 * 60_000;
 const GRACE_SECONDS = 15;
 const MENDED_BY_CATCHING_UP = ["index_behind", "vectors_missing", "model_unavailable"];
@@ -92,6 +94,22 @@ function warnOfMissingAccess(api) {
   }
 }
 
+/**
+ * Whether others than one person may read the reply. A hook is not told the type of its chat, so this goes by the
+ * session's key, `agent:ID:main` or `agent:ID:CHANNEL:TYPE:PEER`. An unknown key on a chat channel counts as shared.
+ */
+function isShared({ agentId, sessionKey = "", channel, messageProvider }, { session = {}, bindings = [] } = {}) {
+  const words = sessionKey.toLowerCase().replace(/^agent:[^:]+:/, "").split(":");
+  if (words.some((word) => SHARED_SESSIONS.includes(word))) return true;
+  if (["main", "global", session.mainKey?.toLowerCase()].includes(words[0])) {
+    const own = bindings.filter((binding) => !agentId || binding.agentId?.toLowerCase() === agentId);
+    const scopes = [session, ...own.map((binding) => binding.session)];
+    return session.scope === "global" || scopes.some((each) => each?.groupScope === "main");
+  }
+  const isLocal = (channel ?? messageProvider ?? "webchat") === "webchat";
+  return !isLocal && !words.includes("direct") && !words.includes("dm");
+}
+
 /** Each workspace gets a config and an index of its own, whatever the gateway's environment says. */
 function processOptions(workspace, deadline, env) {
   const state = process.env.OPENCLAW_STATE_DIR || join(homedir(), ".openclaw");
@@ -114,7 +132,7 @@ export default {
   name: "qmd memory",
   kind: "memory",
   register(api) {
-    const { command = "qmd", deadlineSeconds = 10, env = {}, autoRecall = false } = api.pluginConfig ?? {};
+    const { command = "qmd", deadlineSeconds = 10, env = {}, autoRecall, autoRecallInGroups } = api.pluginConfig ?? {};
     const embedding = new Map();
     const caughtUp = new Set();
     warnOfStrandedDreaming(api);
@@ -154,6 +172,7 @@ export default {
     async function recall(event, context) {
       if (!context.workspaceDir || !context.toolAuthority?.allows("memory_search")) return;
       if (UNATTENDED.includes(context.trigger)) return;
+      if (!autoRecallInGroups && isShared(context, api.runtime?.config?.current() ?? api.config)) return;
       const workspace = resolve(context.workspaceDir);
       const options = processOptions(workspace, deadlineSeconds, env);
       // No session is named: OpenClaw keeps this context for one turn, so a later turn may need the same lines.

@@ -185,6 +185,55 @@ def test_background_embedding_goes_by_a_warnings_code_and_not_its_words(box, rec
     assert box.read("calls.txt").splitlines()[1:] == ["qmd update", "qmd embed"] * is_caught_up
 
 
+def turn(key, channel=None):
+    return {"prompt": "Where is the key?", "agentId": "main", "sessionKey": key, "channel": channel}
+
+
+def recalls(box, config, turns, host_config=None):
+    box.write("reply.json", "recalled")
+    replies = host(box, {**config, "autoRecall": True}, [("turn", str(box.root), each) for each in turns], host_config)
+    return [bool(each) for each in replies if not each or "logged" not in each]
+
+
+@needs_node
+def test_auto_recall_is_silent_in_a_shared_chat_unless_the_user_opts_in(box, recorder):
+    shared = [
+        turn("agent:main:telegram:group:-1001", "telegram"),
+        turn("agent:main:slack:channel:C01:thread:17.2", "slack"),
+        turn("agent:main:matrix:channel:!room:dm:example.org", "matrix"),
+        turn("agent:main:discord:group:7", "webchat"),
+        turn("agent:main:discord:guild-1:channel-2", "discord"),
+        turn("agent:main:subagent:0f"),
+        {"prompt": "Where is the key?", "messageProvider": "irc"},
+    ]
+    private = [
+        turn("agent:main:main", "telegram"),
+        turn("agent:main:main:thread:17.2", "slack"),
+        turn("agent:main:signal:work:direct:+1555", "signal"),
+        turn("agent:group:main"),
+        turn("agent:main:dashboard:0f", "webchat"),
+    ]
+    assert recalls(box, recorder, shared) == [False] * len(shared)
+    assert not (box.root / "calls.txt").exists()
+    assert recalls(box, recorder, private) == [True] * len(private)
+    assert recalls(box, {**recorder, "autoRecallInGroups": True}, shared) == [True] * len(shared)
+
+
+@needs_node
+@pytest.mark.parametrize(
+    ("key", "host_config", "is_private"),
+    [
+        ("agent:main:main", {"session": {"groupScope": "main"}}, False),
+        ("global", {"session": {"scope": "global"}}, False),
+        ("agent:main:main", {"bindings": [{"agentId": "Main", "session": {"groupScope": "main"}}]}, False),
+        ("agent:main:main", {"bindings": [{"agentId": "team", "session": {"groupScope": "main"}}]}, True),
+        ("agent:main:home", {"session": {"mainKey": "Home"}, "bindings": [{"agentId": "main"}]}, True),
+    ],
+)
+def test_a_main_session_that_groups_are_routed_into_is_shared(box, recorder, key, host_config, is_private):
+    assert recalls(box, recorder, [turn(key, "slack")], host_config) == [is_private]
+
+
 @needs_node
 def test_the_plugin_takes_other_names_for_max_results_and_warns_of_unknown_ones(box, recorder):
     box.write("reply.json", json.dumps({"results": [], "text": "None.", "warnings": [], "warningCodes": []}))
