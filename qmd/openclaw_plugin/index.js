@@ -3,6 +3,7 @@ import { execFile, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { flushPlan, followDreamingOptOut } from "./dreaming.js";
 
 const ID = "qmd-memory";
 const UNATTENDED = ["heartbeat", "cron", "memory"];
@@ -80,14 +81,6 @@ function understood(given, properties) {
   return { args, ignored };
 }
 
-/** OpenClaw reads `dreaming` from the plugin that holds the slot, so a setting left with memory-core has no effect. */
-function warnOfStrandedDreaming(api) {
-  const stranded = api.config?.plugins?.entries?.["memory-core"]?.config?.dreaming;
-  if (stranded && !api.pluginConfig?.dreaming) {
-    api.logger?.warn("memory-core's `dreaming` is ignored; copy it to plugins.entries.qmd-memory.config.dreaming");
-  }
-}
-
 function warnOfMissingAccess(api) {
   if (!api.config?.plugins?.entries?.[ID]?.hooks?.allowConversationAccess) {
     api.logger?.warn(`autoRecall needs plugins.entries.${ID}.hooks.allowConversationAccess: true`);
@@ -135,7 +128,7 @@ export default {
     const { command = "qmd", deadlineSeconds = 10, env = {}, autoRecall, autoRecallInGroups } = api.pluginConfig ?? {};
     const embedding = new Map();
     const caughtUp = new Set();
-    warnOfStrandedDreaming(api);
+    followDreamingOptOut(api, ID);
 
     /** One run at a time for a workspace, and a pause after one that failed. */
     function catchUpInBackground(workspace, options) {
@@ -215,6 +208,8 @@ export default {
     }
 
     api.registerMemoryCapability({
+      // memory-core has a plan of its own, but OpenClaw loads it only for dreaming.
+      ...(api.pluginConfig?.dreaming?.enabled === false && { flushPlanResolver: flushPlan }),
       promptBuilder: () => [
         "## Memory",
         "Before answering about past work, decisions, dates, people or preferences, call memory_search with the " +

@@ -17,6 +17,7 @@ from qmd.config.environment import Environment
 from qmd.config.layouts import LAYOUTS
 from qmd.config.location import find_workspace
 from qmd.index.opened import Index
+from qmd.operations import openclaw_config
 from qmd.texts import text
 
 PLUGIN_ID = "qmd-memory"
@@ -30,7 +31,6 @@ _HOOK_PLACES = {
     "claude": "~/.claude/settings.json, or .claude/settings.local.json for one project",
     "codex": "~/.codex/hooks.json. Codex runs the hooks once you have trusted them",
 }
-_OPENCLAW_STEPS = "Run `qmd pull` once, merge this into ~/.openclaw/openclaw.json, and restart the gateway."
 _JOBS = {name: layout.jobs for name, layout in LAYOUTS.items() if layout.jobs}
 
 
@@ -162,6 +162,11 @@ def _served_workspace(index: Index) -> Path | None:
     return None
 
 
+def _openclaw_steps(index: Index) -> str:
+    file = openclaw_config.config_file(index.environment)
+    return f"Run `qmd pull` once, merge this into {file}, and restart the gateway."
+
+
 def _legacy_openclaw(index: Index) -> tuple[str, Any]:
     """These variables reach all of OpenClaw, which also sets the XDG ones itself, so only the models are named."""
     environment = index.environment
@@ -169,7 +174,8 @@ def _legacy_openclaw(index: Index) -> tuple[str, Any]:
     if environment.get("QMD_MODEL_DIR") or environment.get("XDG_CACHE_HOME"):
         variables["QMD_MODEL_DIR"] = str(environment.model_folder)
     backend = {"backend": "qmd", "qmd": {"command": command_path(), "searchMode": "query"}}
-    return f"{_OPENCLAW_STEPS} The deadline fits its limit of 4 s.", {"memory": backend, "env": {"vars": variables}}
+    steps = f"{_openclaw_steps(index)} The deadline fits its limit of 4 s."
+    return steps, {"memory": backend, "env": {"vars": variables}}
 
 
 def _openclaw(index: Index, *, auto_recall: bool) -> tuple[str, Any]:
@@ -178,6 +184,10 @@ def _openclaw(index: Index, *, auto_recall: bool) -> tuple[str, Any]:
     variables = {name: value for name, value in _carried_variables(index).items() if name not in _INDEX_PLACES}
     if variables:
         config["env"] = variables
+    file = openclaw_config.config_file(index.environment)
+    dreaming = openclaw_config.dreaming(file) if file.exists() else None
+    if dreaming is not None:
+        config["dreaming"] = dreaming
     entry: dict[str, Any] = {"enabled": True, "config": config}
     if auto_recall:
         config["autoRecall"] = True
@@ -188,8 +198,7 @@ def _openclaw(index: Index, *, auto_recall: bool) -> tuple[str, Any]:
         "entries": {PLUGIN_ID: entry},
     }
     steps = [
-        _OPENCLAW_STEPS,
-        f"If the config of memory-core has `dreaming`, copy it into that of {PLUGIN_ID}, where OpenClaw will read it.",
+        _openclaw_steps(index),
         "This is for OpenClaw 2026.8.1 and later; for earlier releases, use `qmd setup openclaw --legacy`.",
     ]
     return "\n".join(steps), {"plugins": plugins}

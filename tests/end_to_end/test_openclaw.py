@@ -1,12 +1,14 @@
 """Our side of OpenClaw's contracts, old and new."""
 
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
 import time
 import tomllib
 from contextlib import closing
+from operator import itemgetter
 from pathlib import Path
 
 import jsonschema
@@ -22,16 +24,29 @@ const [folder, config, calls, hostConfig = "{}"] = process.argv.slice(1);
 const tools = {};
 const hooks = {};
 const replies = [];
+const services = [];
+let capability;
+const mutateConfigFile = async ({ mutate }) => {
+  const written = JSON.parse(hostConfig);
+  if (written.$include) throw new Error("the config is read-only");
+  mutate(written);
+  replies.push({ written });
+};
 (await import(`${folder}/index.js`)).default.register({
   pluginConfig: JSON.parse(config),
   config: JSON.parse(hostConfig),
-  logger: { warn: (logged) => replies.push({ logged }) },
+  logger: { warn: (logged) => replies.push({ logged }), info: () => {} },
+  runtime: { config: { current: () => JSON.parse(hostConfig), mutateConfigFile } },
+  registerService: (service) => services.push(service),
   registerTool: (make, { names }) => (tools[names[0]] = make),
-  registerMemoryCapability: () => {},
+  registerMemoryCapability: (given) => (capability = given),
   on: (name, handler) => (hooks[name] = handler),
 });
+for (const service of services) service.start();
+await sleep(0);
 for (const [name, workspaceDir, args] of JSON.parse(calls)) {
   if (name === "wait") await sleep(args);
+  else if (name === "flush") replies.push(capability.flushPlanResolver?.(args) ?? null);
   else if (name === "until") while (!readFileSync(workspaceDir, "utf8").includes(args)) await sleep(10);
   else if (name === "turn") {
     const toolAuthority = { allows: (tool) => tool !== args.denied };
@@ -245,15 +260,92 @@ def test_the_plugin_takes_other_names_for_max_results_and_warns_of_unknown_ones(
     assert warned["forModel"].startswith("None.\nWarning: ignored: limit, depth. The arguments are: query, maxResults")
 
 
+OFF = {"enabled": False}
+
+
+def with_dreaming(slot=None, **by_plugin):
+    entries = {name.replace("_", "-"): {"config": {"dreaming": each}} for name, each in by_plugin.items()}
+    return {"plugins": {"entries": entries, **({"slots": {"memory": slot}} if slot else {})}}
+
+
+def printed_dreaming(box, files, **variables):
+    for name, content in files.items():
+        box.write(f"../home/{name}", content if isinstance(content, str) else json.dumps(content))
+    config = box.json("setup", "openclaw", **variables)["plugins"]["entries"]["qmd-memory"]["config"]
+    jsonschema.validate(config, json.loads((PLUGIN / "openclaw.plugin.json").read_bytes())["configSchema"])
+    return config.get("dreaming")
+
+
+@pytest.mark.parametrize(
+    ("chosen", "printed"),
+    [
+        (with_dreaming(memory_core=OFF), OFF),
+        (with_dreaming(memory_core={"frequency": "0 4 * * 0"}), {"frequency": "0 4 * * 0"}),
+        (with_dreaming("memory-lancedb", memory_lancedb=OFF, memory_core={"enabled": True}), OFF),
+        (with_dreaming("qmd-memory", memory_core=OFF), OFF),
+        (with_dreaming("qmd-memory", memory_core=OFF, qmd_memory={"enabled": True}), {"enabled": True}),
+        (with_dreaming("none"), OFF),
+        ("{plugins: {entries: {'memory-core': {config: {dreaming: {enabled: false,}}}}}} // no edits", OFF),
+        (with_dreaming(), None),
+        ({"plugins": None}, None),
+    ],
+)
+def test_setup_keeps_the_users_choice_of_dreaming(box, chosen, printed):
+    assert printed_dreaming(box, {}) is None
+    assert printed_dreaming(box, {".openclaw/openclaw.json": chosen}) == printed
+
+
+@pytest.mark.parametrize(
+    ("file", "variables"),
+    [
+        ("a/b.json5", {"OPENCLAW_CONFIG_PATH": "~/a/b.json5", "OPENCLAW_STATE_DIR": "~/c"}),
+        ("c/openclaw.json", {"OPENCLAW_STATE_DIR": "~/c"}),
+        ("d/.openclaw-work/openclaw.json", {"OPENCLAW_HOME": "~/d", "OPENCLAW_PROFILE": "work"}),
+    ],
+)
+def test_setup_finds_openclaws_config_where_openclaw_does(box, file, variables):
+    assert printed_dreaming(box, {file: with_dreaming(memory_core=OFF)}, **variables) == OFF
+
+
+def test_setup_follows_includes_and_refuses_a_config_that_it_cannot_read(box):
+    files = {
+        ".openclaw/openclaw.json": {"plugins": {"$include": ["parts/on.json5", "parts/off.json5"], "allow": []}},
+        ".openclaw/parts/on.json5": with_dreaming(memory_core={"enabled": True, "model": "m"})["plugins"],
+        ".openclaw/parts/off.json5": with_dreaming(memory_core={"$include": "switch.json5"})["plugins"],
+        ".openclaw/parts/switch.json5": OFF,
+    }
+    assert printed_dreaming(box, files) == {"enabled": False, "model": "m"}
+    for broken in ("{enabled: ", '{"$include": "switch.json5"}', '{"$include": "gone/switch.json5"}'):
+        box.write("../home/.openclaw/parts/switch.json5", broken)
+        assert re.match(r"cannot read \S+switch.json5 ", box.fails("setup", "openclaw"))
+
+
 @needs_node
-def test_the_plugin_accepts_dreaming_and_points_out_a_setting_that_was_left_behind(box):
-    schema = json.loads((PLUGIN / "openclaw.plugin.json").read_bytes())["configSchema"]
-    opt_out = {"dreaming": {"enabled": False, "phases": {"deep": {"limit": 3}}}}
-    printed = box.json("setup", "openclaw")["plugins"]["entries"]["qmd-memory"]["config"]
-    jsonschema.validate({**printed, **opt_out}, schema)
-    earlier = {"plugins": {"entries": {"memory-core": {"config": opt_out}}}}
-    assert "plugins.entries.qmd-memory.config.dreaming" in host(box, {}, [], earlier)[0]["logged"]
-    assert host(box, opt_out, [], earlier) == host(box, {}, []) == []
+def test_the_plugin_follows_a_later_opt_out_of_dreaming(box):
+    def outcome(host_config):
+        return host(box, {}, [], host_config)
+
+    (reply,) = outcome(with_dreaming(memory_core=OFF, qmd_memory={"model": "m"}))
+    assert reply["written"] == with_dreaming(memory_core=OFF, qmd_memory={"model": "m", **OFF})
+    assert outcome(reply["written"]) == outcome(with_dreaming(memory_core={"enabled": True})) == outcome({}) == []
+    assert "outranks" in outcome(with_dreaming(memory_core=OFF, qmd_memory={"enabled": True}))[0]["logged"]
+    assert "read-only" in outcome({**with_dreaming(memory_core=OFF), "$include": "a"})[0]["logged"]
+
+
+@needs_node
+def test_memory_is_flushed_before_a_compaction_with_dreaming_off_too(box):
+    def flush(window=None, **settings):
+        defaults = {"userTimezone": "Asia/Shanghai", "compaction": {"memoryFlush": settings}}
+        late_on_3_january = 1767470400000
+        asked = {"cfg": {"agents": {"defaults": defaults}}, "nowMs": late_on_3_january, "contextWindowTokens": window}
+        return "flush", "", asked
+
+    calls = [flush(), flush(8000, forceFlushTranscriptBytes="1.5KB"), flush(forceFlushTranscriptBytes=0), flush(**OFF)]
+    usual, small, unforced, off = host(box, {"dreaming": OFF}, calls)
+    assert usual["relativePath"] == "memory/2026-01-04.md"
+    limits = itemgetter("softThresholdTokens", "reserveTokensFloor", "forceFlushTranscriptBytes")
+    assert [*map(limits, (usual, small, unforced))] == [(4000, 20000, 2**21), (3000, 2000, 1536), (4000, 20000, 0)]
+    assert [off] == host(box, {}, calls[:1]) == [None]
 
 
 def test_setup_prints_what_each_client_reads(box):
