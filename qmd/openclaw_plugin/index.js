@@ -15,7 +15,7 @@ const MENDED_BY_CATCHING_UP = ["index_behind", "vectors_missing", "model_unavail
 
 const text = (description) => ({ type: "string", description });
 const count = (description) => ({ type: "integer", minimum: 1, description });
-const flag = (name, value) => (value === undefined || value === null ? [] : [`--${name}=${value}`]);
+const flag = (name, value) => (value === undefined ? [] : [`--${name}=${value}`]);
 const CORPUS_LAYERS = { all: "working,semantic,episodic,raw", sessions: "raw" };
 
 const TOOLS = {
@@ -43,9 +43,9 @@ const TOOLS = {
       ...flag("min-score", args.minScore),
       ...flag("layer", args.layer ?? CORPUS_LAYERS[args.corpus]),
       ...["budget", "since", "until"].flatMap((name) => flag(name, args[name])),
-      ...[args.tags ?? []].flat().flatMap((tag) => flag("tag", tag)),
-      ...[args.paths ?? []].flat().flatMap((path) => flag("path", path)),
-      ...[args.where ?? []].flat().flatMap((condition) => flag("where", condition)),
+      ...(args.tags ?? []).flatMap((tag) => flag("tag", tag)),
+      ...(args.paths ?? []).flatMap((path) => flag("path", path)),
+      ...(args.where ?? []).flatMap((condition) => flag("where", condition)),
       "--",
       String(args.query ?? ""),
     ],
@@ -67,10 +67,21 @@ const TOOLS = {
   },
 };
 
+const isBlank = (value) => (typeof value === "object" ? !Object.keys(value ?? {}).length : !String(value ?? "").trim());
+
+/** Models fill in the arguments that they do not need with blanks, and give one string where a list is wanted. */
+function tidied(given, properties) {
+  const entries = Object.entries(given ?? {}).map(([name, value]) => {
+    const isList = Array.isArray(value) || properties[name]?.type === "array";
+    return [name, isList ? [value].flat().filter((each) => !isBlank(each)) : value];
+  });
+  return Object.fromEntries(entries.filter(([, value]) => !isBlank(value)));
+}
+
 /** As in the MCP server: `limit` and `max_results` mean `maxResults`, and other unknown names are listed. */
 function understood(given, properties) {
   const isKnown = (name) => Object.hasOwn(properties, name);
-  const entries = Object.entries(given ?? {}).filter(([, value]) => value !== null && value !== undefined);
+  const entries = Object.entries(tidied(given, properties));
   const args = Object.fromEntries(entries.filter(([name]) => isKnown(name)));
   const ignored = [];
   for (const [name, value] of entries.filter(([name]) => !isKnown(name))) {
@@ -190,6 +201,8 @@ export default {
         label: name,
         description,
         parameters: { type: "object", required, properties },
+        // An agent's call is checked against the schema after this. One through the gateway's HTTP API skips both.
+        prepareArguments: (given) => tidied(given, properties),
         async execute(_callId, given, signal) {
           const { args, ignored } = understood(given, properties);
           const failed = (error) => ({ ...empty(args), status: "error", error: error.message });

@@ -47,7 +47,10 @@ await sleep(0);
 for (const [name, workspaceDir, args] of JSON.parse(calls)) {
   if (name === "wait") await sleep(args);
   else if (name === "flush") replies.push(capability.flushPlanResolver?.(args) ?? null);
-  else if (name === "until") while (!readFileSync(workspaceDir, "utf8").includes(args)) await sleep(10);
+  else if (name === "prepare") {
+    const { prepareArguments, parameters } = tools.memory_search({});
+    replies.push([prepareArguments(args), parameters]);
+  } else if (name === "until") while (!readFileSync(workspaceDir, "utf8").includes(args)) await sleep(10);
   else if (name === "turn") {
     const toolAuthority = { allows: (tool) => tool !== args.denied };
     replies.push((await hooks.before_prompt_build?.(args, { ...args, workspaceDir, toolAuthority })) ?? null);
@@ -258,6 +261,25 @@ def test_the_plugin_takes_other_names_for_max_results_and_warns_of_unknown_ones(
     assert [each["warnings"] for each in plain] == [[], []]
     assert warned["warningCodes"] == ["unknown_argument"]
     assert warned["forModel"].startswith("None.\nWarning: ignored: limit, depth. The arguments are: query, maxResults")
+
+
+@needs_node
+@pytest.mark.parametrize(
+    ("given", "flags"),
+    [
+        ({"corpus": "", "sort": "", "paths": [""], "where": {}}, ""),
+        ({"since": " ", "layer": "", "tags": [], "budget": "", "limit": None, "where": [{}, None]}, ""),
+        ({"layer": "", "corpus": "sessions", "minScore": 0}, "--min-score=0 --layer=raw "),
+        ({"tags": "ops"}, "--tag=ops "),
+        ({"paths": ["", "memory"], "where": "status=open"}, "--path=memory --where=status=open "),
+    ],
+)
+def test_the_plugin_leaves_out_blank_arguments_and_takes_a_string_for_a_list(box, recorder, given, flags):
+    box.write("reply.json", json.dumps({"results": [], "text": "None.", "warnings": []}))
+    calls = [(name, str(box.root), {"query": "x", **given}) for name in ("prepare", "memory_search")]
+    (prepared, schema), reply = host(box, recorder, calls)
+    jsonschema.validate(prepared, schema)
+    assert (box.read("calls.txt"), reply["warnings"]) == (f"qmd memory_search --json --with-text {flags}-- x\n", [])
 
 
 OFF = {"enabled": False}
