@@ -1,11 +1,27 @@
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib.metadata import metadata
 
 import pytest
+from packaging.specifiers import SpecifierSet
 
 from tests.helpers import REPOSITORY
+
+
+def test_pip_and_the_docs_allow_only_the_pythons_that_the_runtime_is_built_for():
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    allowed = SpecifierSet(project["requires-python"])
+    versions = [f"3.{minor}" for minor in range(9, 20) if f"3.{minor}.1" in allowed]
+    # Not torch's classifiers, which name a Python that it has no wheel for.
+    built_for = metadata("onnxruntime").get_all("Classifier")
+    assert {f"Programming Language :: Python :: {version}" for version in versions} <= set(built_for)
+    for page in ("README.md", "docs/reliability.md"):
+        text = (REPOSITORY / page).read_text(encoding="utf-8")
+        assert f"Python {versions[0]} to {versions[-1]}" in text
+        assert "Intel Mac" in text
 
 
 @pytest.mark.slow
