@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -27,6 +28,7 @@ _PLACES = (*_INDEX_PLACES, "QMD_MODEL_DIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME",
 _SETTINGS = ("QMD_AUTO_EMBED", "QMD_DAEMON", "QMD_FORCE_CPU", "QMD_TRACK_ACCESS", "QMD_TRUST_LOCAL_CONFIG", "TZ")
 _MCP_DEADLINE = "20"  # these clients allow a tool a minute or more
 _HOOK_TIMEOUT = 10
+_IS_WINDOWS = os.name == "nt"
 _HOOK_PLACES = {
     "claude": "~/.claude/settings.json, or .claude/settings.local.json for one project",
     "codex": "~/.codex/hooks.json. Codex runs the hooks once you have trusted them",
@@ -112,9 +114,19 @@ def _index_arguments(index: Index) -> list[str]:
 
 
 def _shell_command(index: Index, **own: str) -> str:
+    """On Windows, for PowerShell: Codex and OpenClaw run commands in it, and Claude Code does if a hook asks."""
     variables = _carried_variables(index) | own
+    words = [command_path(), *_index_arguments(index)]
+    if _IS_WINDOWS:
+        assignments = [f"$env:{name}={_powershell_quote(value)};" for name, value in variables.items()]
+        return " ".join([*assignments, "&", *map(_powershell_quote, words)])
     assignments = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
-    return " ".join([*assignments, shlex.join([command_path(), *_index_arguments(index)])])
+    return " ".join([*assignments, shlex.join(words)])
+
+
+def _powershell_quote(word: str) -> str:
+    """A curly quote ends a string there too."""
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
 
 
 def _hooks(index: Index, client: str) -> tuple[str, Any]:
@@ -122,6 +134,8 @@ def _hooks(index: Index, client: str) -> tuple[str, Any]:
     events = {}
     for event, action in (("SessionStart", "start"), ("UserPromptSubmit", "prompt")):
         hook = {"type": "command", "command": f"{_shell_command(index)} hook {action}", "timeout": _HOOK_TIMEOUT}
+        if _IS_WINDOWS and client == "claude":
+            hook["shell"] = "powershell"
         events[event] = [{"hooks": [hook]}]
     steps = [f"Run `qmd pull` once, and merge this into {_HOOK_PLACES[client]}.", *_what_hooks_find(index, client)]
     return "\n".join(steps), {"hooks": events}
