@@ -38,6 +38,11 @@ class IndexPaths(NamedTuple):
         """Held by a command that has `embed_lock` or waits for it. Embedding in the background then gives way."""
         return self.beside("embed-command.lock")
 
+    @property
+    def job_lock(self) -> Path:
+        """Held by a process that was started only to embed in the background."""
+        return self.beside("job.lock")
+
     def size(self) -> int:
         files = [self.catalog, *self.lexical.rglob("*"), *self.vectors.rglob("*")]
         total = 0

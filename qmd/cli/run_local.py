@@ -5,7 +5,7 @@ import os
 import sys
 
 from qmd.resident.client import Outcome
-from qmd.resident.wire import write_all
+from qmd.resident.wire import is_supported, write_all
 
 
 def run_here(argv: list[str], started: float, outcome: Outcome) -> int:
@@ -26,6 +26,10 @@ def run_here(argv: list[str], started: float, outcome: Outcome) -> int:
     except QmdError as error:
         write_all(2, f"{error}\n".encode())
         return 1
+    if not is_supported and environment.flag("QMD_DAEMON", default=True):
+        from qmd.index import jobs
+
+        jobs.may_detach.set()
     writers = (lambda data: write_all(results, data)), (lambda data: write_all(2, data))
     invocation = Invocation(environment, *writers, terminals, EXPIRED if outcome.too_late else started)
     invocation.results_descriptor = results

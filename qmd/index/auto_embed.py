@@ -1,8 +1,11 @@
 """A search that meets missing vectors has them made in the background. An MCP server's has the models fetched too."""
 
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,6 +13,7 @@ from indexer.errors import CancelledError
 from indexer.models.backends import Model
 from indexer.monitor import EXPIRED, Coded, Monitor, code_of
 from indexer.support.locks import file_lock
+from qmd.config.environment import Environment, current_directory
 from qmd.index import failures, freshness, jobs
 from qmd.index.crashes import cause_of
 from qmd.index.failures import Task
@@ -17,6 +21,7 @@ from qmd.index.opened import Index
 
 _STEP_SECONDS = 20.0
 """Then the job reads the config and the catalog again, so a new note does not wait behind a backlog."""
+_DETACHED = "import sys; from qmd.index.auto_embed import run_detached; run_detached(*sys.argv[1:])"
 _REMEDY = "; run `"
 _WORDS = {
     "vectors": ("the vectors are being made in the background", "making the vectors", "qmd embed"),
@@ -36,9 +41,13 @@ def mended(index: Index, warning: str, collections: tuple[str, ...]) -> str:
     return Coded(f"{problem}; {_start(index, task, collections)}", code_of(warning))
 
 
+def _stays(index: Index) -> bool:
+    return jobs.in_resident_process.is_set() or index.serves_a_client
+
+
 def _task_for(index: Index, warning: str) -> Task | None:
-    stays = jobs.in_resident_process.is_set() or index.serves_a_client
-    if not stays or index.stop_at == EXPIRED or not index.environment.flag("QMD_AUTO_EMBED", default=True):
+    may_start = _stays(index) or jobs.may_detach.is_set()
+    if not may_start or index.stop_at == EXPIRED or not index.environment.flag("QMD_AUTO_EMBED", default=True):
         return None
     if code_of(warning) == "vectors_missing":
         if _may_embed(index):
@@ -71,10 +80,33 @@ def _start(index: Index, task: Task, collections: tuple[str, ...]) -> str:
     if failure and failure.is_recent:
         retry = f"A search tries again {failures.PAUSE_MINUTES} minutes later, and `{command}` at once"
         return f"{work} in the background failed: {failure.cause}. {retry}"
-    jobs.ask_for(index.paths.catalog, partial(_step, index, collections))
+    if _stays(index):
+        jobs.ask_for(index.paths.catalog, partial(_step, index, collections))
+    else:
+        _detach(index, collections)
     if failure:
         return f"{under_way}. The last try failed: {failure.cause}"
     return under_way
+
+
+def _detach(index: Index, collections: tuple[str, ...]) -> None:
+    """It shares no pipe or console with the caller, whose client would wait for the one, and Ctrl-C end the other."""
+    import subprocess
+
+    subprocess.Popen(
+        [sys.executable, "-P", "-c", _DETACHED, index.name or "", *collections],
+        cwd=index.environment.directory, env=index.environment.variables,
+        stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )  # fmt: skip
+
+
+def run_detached(name: str, *collections: str) -> None:
+    """The whole job, unless another such process has it."""
+    index = Index(Environment(current_directory(), dict(os.environ)), name or None)
+    with file_lock(index.paths.job_lock, wait=False) as held, suppress(CancelledError):
+        while held and _step(index, collections):
+            pass
 
 
 def _is_a_command_at_it(index: Index) -> bool:

@@ -17,6 +17,8 @@ _STOP_SECONDS = 1.0
 
 in_resident_process = threading.Event()
 """A command's own process ends with its search, so it takes no jobs."""
+may_detach = threading.Event()
+"""Set by a command where there can be no resident process, as on Windows. Its job gets a process of its own."""
 _stopping = threading.Event()
 _lock = threading.Lock()
 _threads: dict[Path, threading.Thread] = {}

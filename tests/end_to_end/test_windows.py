@@ -4,14 +4,28 @@ import json
 import re
 import shutil
 import subprocess
+import sys
+import threading
+import time
 
 import pytest
 
+from indexer.store.paths import IndexPaths
+from indexer.support.locks import file_lock
 from qmd.operations import client_setup
+from tests.end_to_end.processes import wait_until
 from tests.helpers import QMD
+from tests.model_servers.mock import Answer, MockServer, configure
 
 FACT = "- The spare key (备用钥匙) is under the café's jar."
 POWERSHELL = shutil.which("pwsh")
+WITHOUT_UNIX_SOCKETS = "from qmd.launcher import main, wire; wire.is_supported = False; main()"
+
+
+def run_with(box, code, *argv, input="", **variables):
+    command = [sys.executable, "-P", "-c", code, *argv]
+    options = {"cwd": box.root, "env": box.env | variables, "capture_output": True, "timeout": 60}
+    return subprocess.run(command, input=input, encoding="utf-8", **options)
 
 
 @pytest.fixture
@@ -59,3 +73,53 @@ def test_powershell_runs_the_printed_hook_and_job(box, installed_in, folder):
     assert FACT in run(f"{prompt_hook(box, 'codex')['command']} --deadline 30", payload)
     job = re.search("`(\\$env:.*?) memory day`", box.json("setup", "sync")[0]["payload"]["message"])[1]
     assert json.loads(run(f"{job} setup claude --json"))["mcpServers"]["qmd"]["env"]["XDG_CACHE_HOME"] == str(cache)
+
+
+def for_a_job(answer):
+    """A rule for its full batches. The small ones with which a search catches up are slow."""
+    return lambda asked: answer() if len(asked.body.get("input", "")) > 30 else time.sleep(0.1)
+
+
+@pytest.fixture
+def server(box):
+    """It has embedded one note. The others are too many for a search to catch up on."""
+    mock = MockServer()
+    configure(box, mock.url)
+    box.index({"MEMORY.md": "The kiln"}, embed=True)
+    box.index({"memory/pots.md": "".join(f"- Pot number {number}\n" for number in range(300))})
+    box.env["QMD_AUTO_EMBED"] = "1"
+    yield mock
+    mock.stop()
+
+
+def has_a_job(box):
+    with file_lock(IndexPaths(box.catalog).job_lock, wait=False) as is_free:
+        return not is_free
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["vsearch", "query", "memory_search"])
+def test_a_search_returns_while_a_detached_job_makes_the_vectors(box, server, command):
+    released = threading.Event()
+    server.rule = for_a_job(lambda: not released.wait(90))
+    try:
+        for _ in range(2):
+            assert "being made in the background" in run_with(box, WITHOUT_UNIX_SOCKETS, command, "oven").stderr
+        assert box.json("status")["needsEmbedding"]
+    finally:
+        released.set()
+    wait_until(lambda: not box.json("status")["needsEmbedding"] and not has_a_job(box))
+    assert run_with(box, WITHOUT_UNIX_SOCKETS, command, "oven").stderr == ""
+
+
+@pytest.mark.slow
+def test_a_detached_job_reports_its_failure_and_can_be_turned_off(box, server):
+    def warning(**variables):
+        return run_with(box, WITHOUT_UNIX_SOCKETS, "vsearch", "oven", **variables).stderr
+
+    server.rule = for_a_job(lambda: Answer(401))
+    for switch in ("QMD_DAEMON", "QMD_AUTO_EMBED"):
+        assert "run `qmd embed`" in warning(**{switch: "0"})
+    assert "being made in the background" in warning()
+    wait_until(lambda: re.search("in the background failed: .*401", warning()))
+    wait_until(lambda: not has_a_job(box))
