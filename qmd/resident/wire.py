@@ -73,11 +73,13 @@ def receive(connection: Socket, limit: float = float("inf")) -> tuple[str, objec
 
 
 def write_all(descriptor: int, data: bytes) -> None:
+    """Not by `os.write`, whose bytes a Windows console would read in its code page. Its stream takes UTF-8."""
     view = memoryview(data)
     while view:
-        try:
-            view = view[os.write(descriptor, view) :]
-        except BlockingIOError:  # a parent has made its pipe non-blocking
+        with open(descriptor, "wb", buffering=0, closefd=False) as stream:
+            written: int | None = stream.write(view)
+        if written is None:  # a parent has made its pipe non-blocking
             import select
 
             select.select([], [descriptor], [])
+        view = view[written:]

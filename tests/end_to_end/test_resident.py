@@ -5,12 +5,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from indexer.support.locks import file_lock
-from qmd.resident import client
+from qmd.resident import client, wire
 from tests.end_to_end.processes import has_callers, pid, wait_until
 
 HEAVY = {"torch", "sentence_transformers", "lancedb", "pyarrow", "numpy", "onnxruntime", "tokenizers", "mcp"}
@@ -211,3 +212,16 @@ def test_a_library_that_prints_cannot_spoil_json(example):
         text=True,
     )
     assert (done.stdout == example.ok("query", "Redis", "--json").out, "native noise" in done.stderr) == (True, True)
+
+
+def test_output_is_whole_in_a_pipe_that_does_not_block():
+    data = os.urandom(1024**2)
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    with open(reading, "rb") as pipe, ThreadPoolExecutor() as pool:
+        received = pool.submit(pipe.read)
+        try:
+            wire.write_all(writing, data)
+        finally:
+            os.close(writing)
+        assert received.result() == data

@@ -123,3 +123,38 @@ def test_a_detached_job_reports_its_failure_and_can_be_turned_off(box, server):
     assert "being made in the background" in warning()
     wait_until(lambda: re.search("in the background failed: .*401", warning()))
     wait_until(lambda: not has_a_job(box))
+
+
+WITH_A_CONSOLE = """
+import os, sys
+from qmd.launcher import main, wire
+
+code_page = sys.argv.pop(1)
+write = os.write
+
+
+def write_in_the_code_page(descriptor, data):
+    write(descriptor, bytes(data).decode(code_page, "replace").encode())
+    return len(data)
+
+
+# A Windows console reads bytes in its code page. Only the stream that `open` makes for it takes UTF-8.
+os.write = write_in_the_code_page
+for stream in (sys.stdin, sys.stdout, sys.stderr):
+    stream.reconfigure(encoding=code_page)
+wire.is_supported = False
+main()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("code_page", ["cp437", "cp936", "cp1252"])
+def test_text_is_whole_in_a_console_that_is_not_utf8(box, code_page):
+    def shown(*argv, **options):
+        return run_with(box, WITH_A_CONSOLE, code_page, *argv, **options)
+
+    box.index({"MEMORY.md": f"{FACT}\n"})
+    assert FACT in shown("search", "备用钥匙").stdout
+    assert "没有.md" in shown("get", "没有.md").stderr
+    payload = json.dumps({"prompt": "备用钥匙 spare key?"}, ensure_ascii=False)
+    assert FACT in shown("hook", "prompt", "--deadline", "30", input=payload).stdout
