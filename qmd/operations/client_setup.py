@@ -184,7 +184,7 @@ def _openclaw_steps(index: Index) -> str:
 def _legacy_openclaw(index: Index) -> tuple[str, Any]:
     """These variables reach all of OpenClaw, which also sets the XDG ones itself, so only the models are named."""
     environment = index.environment
-    variables = {"QMD_DEADLINE": "3", "QMD_MASK_ALL": "1", **_model_variables(index)}
+    variables = {"QMD_DEADLINE": "3", **_model_variables(index)}
     if environment.get("QMD_MODEL_DIR") or environment.get("XDG_CACHE_HOME"):
         variables["QMD_MODEL_DIR"] = str(environment.model_folder)
     backend = {"backend": "qmd", "qmd": {"command": command_path(), "searchMode": "query"}}
