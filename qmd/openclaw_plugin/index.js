@@ -72,6 +72,7 @@ const isBlank = (value) => (typeof value === "object" ? !Object.keys(value ?? {}
 /** Models fill in the arguments that they do not need with blanks, and give one string where a list is wanted. */
 function tidied(given, properties) {
   const entries = Object.entries(given ?? {}).map(([name, value]) => {
+    if (name === "where" && value?.constructor === Object) return [name, Object.entries(value).map((pair) => pair.join("="))];
     const isList = Array.isArray(value) || properties[name]?.type === "array";
     return [name, isList ? [value].flat().filter((each) => !isBlank(each)) : value];
   });

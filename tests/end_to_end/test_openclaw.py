@@ -272,6 +272,7 @@ def test_the_plugin_takes_other_names_for_max_results_and_warns_of_unknown_ones(
         ({"layer": "", "corpus": "sessions", "minScore": 0}, "--min-score=0 --layer=raw "),
         ({"tags": "ops"}, "--tag=ops "),
         ({"paths": ["", "memory"], "where": "status=open"}, "--path=memory --where=status=open "),
+        ({"where": {"draft": False}}, "--where=draft=false "),
     ],
 )
 def test_the_plugin_leaves_out_blank_arguments_and_takes_a_string_for_a_list(box, recorder, given, flags):
