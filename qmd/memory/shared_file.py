@@ -90,13 +90,14 @@ def _write_at_end(stream: BinaryIO, data: bytes, newline: bytes) -> int:
         os.fsync(stream.fileno())
     except OSError as error:
         if written:
-            _take_back(stream.name, start, written, newline)
+            take_back(stream.name, start, written, newline)
         error.filename = str(stream.name)
         raise
     return start
 
 
-def _take_back(file: str, start: int, count: int, newline: bytes) -> None:
+def take_back(file: str | Path, start: int, count: int, newline: bytes) -> None:
+    """Undo an append."""
     with open(file, "r+b", buffering=0) as stream:
         if stream.seek(0, os.SEEK_END) == start + count:
             stream.truncate(start)

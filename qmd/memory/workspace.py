@@ -1,9 +1,10 @@
 """The folder that the verbs work in. Every write goes through here: locked, whole or not at all, and inside it."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cached_property
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from functools import cached_property, partial
 from pathlib import Path
 
 from indexer.errors import QmdError
@@ -59,6 +60,8 @@ class Workspace:
         self._is_locked = False
         self._done: list[str] = []
         self._indexed_steps = 0
+        self._widest_mode = 0o777
+        self._undoing: list[Callable[[], None]] = []
 
     @cached_property
     def root(self) -> Path:
@@ -170,17 +173,69 @@ class Workspace:
 
     @contextmanager
     def editing(
-        self, path: str, title: str | None = None, *, backup: bool = False, blind: bool = False
+        self,
+        path: str,
+        title: str | None = None,
+        *,
+        backup: bool = False,
+        blind: bool = False,
+        moves_text: bool = False,
     ) -> Iterator[NoteFile]:
-        """Yields the note, started under `title` if it is new, and saves it afterwards."""
+        """Yields the note, started under `title` if it is new, and saves it afterwards.
+
+        With `moves_text`, what is added to other notes meanwhile comes out of this one: see `all_or_nothing`.
+        """
         with self.locked():
             note = self.load(path, blind=blind)
             opening = b""
             if title and not note.lines:
                 note.append(title)
                 opening = note.to_bytes()
-            yield note
-            self._save(note, opening, backup=backup)
+            with self.all_or_nothing(note) if moves_text else nullcontext():
+                yield note
+                self._save(note, opening, backup=backup)
+
+    @contextmanager
+    def all_or_nothing(self, source: NoteFile) -> Iterator[None]:
+        """Around copying text out of a note and saving it. The copies are as private, and go if the note stays."""
+        self._widest_mode = 0o700 | self._mode_of(source.path)
+        self._undoing = []
+        steps = len(self._done)
+        try:
+            yield
+        except (QmdError, OSError, MemoryError):
+            with suppress(QmdError, OSError):  # a copy that cannot be taken back is named as done
+                if self._is_unsaved(source):
+                    for undo in reversed(self._undoing):
+                        undo()
+                    self._done[steps:] = [step for step in self._done[steps:] if not step.startswith("added to ")]
+            raise
+        finally:
+            self._widest_mode = 0o777
+
+    def _is_unsaved(self, note: NoteFile) -> bool:
+        present, old = self.bytes_of(note.path), note.original
+        if present is None:  # it was moved, or is yet to be made
+            return not old
+        with suppress(QmdError):
+            new = note.to_bytes()
+            return not present.startswith(new) or (len(new) <= len(old) and present.startswith(old))
+        return True
+
+    def _mode_of(self, path: str) -> int:
+        """Less the rights of those who cannot enter a folder of the workspace that it is in."""
+        if not self.exists(path):
+            return 0o777
+        mode = self.file_at(path).stat().st_mode & 0o777
+        for folder in Path(path).parents[:-1]:
+            rights = (self.root / folder).stat().st_mode
+            mode &= 0o700 | 0o070 * bool(rights & stat.S_IXGRP) | 0o007 * bool(rights & stat.S_IXOTH)
+        return mode
+
+    def refuse_read_only(self, path: str) -> None:
+        """Its folder would let it be replaced all the same."""
+        if self.exists(path) and not self.file_at(path).stat().st_mode & stat.S_IWUSR:
+            raise QmdError(f"{path} is read-only, so nothing was changed; `chmod u+w` makes it writable")
 
     def save(self, note: NoteFile) -> None:
         """One that was loaded under the lock that is still held."""
@@ -196,13 +251,22 @@ class Workspace:
         if len(new) > limit and len(new) > len(old):
             raise QmdError(f"{path} would pass the limit of {limit:,.0f} bytes for a file; save to another note")
         file = self.file_at(path)
+        self.refuse_read_only(path)
+        is_new = not self.exists(path)
+        _narrow(file, self._widest_mode)
         if backup and old:
+            _narrow(self.file_at(f"{path}.bak"), file.stat().st_mode | 0o700)
             write_atomically(self.file_at(f"{path}.bak"), old, file.stat().st_mode & 0o777)
         # A row or an item that ends the note must stay with its table or section if outside lines have come since.
         is_only_longer = new.startswith(old) and not note.has_replaced_lines
         if is_only_longer and (note.is_appended_to or not old or file.stat().st_size == len(old)):
             title = b"" if old else opening
-            note.landed(shared_file.append(file, new[len(old or title) :], note.newline, title=title))
+            added = new[len(old or title) :]
+            landed = shared_file.append(file, added, note.newline, title=title, mode=0o666 & self._widest_mode)
+            note.landed(landed)
+            self._undoing.append(
+                partial(_take_back, file, landed, added, note.newline, is_new=is_new and landed == new)
+            )
             self._record(f"added to {path}", path)
         else:
             self.rewrite(path, old, new)
@@ -223,14 +287,15 @@ class Workspace:
 
     def rewrite(self, path: str, old: bytes, new: bytes) -> None:
         with self.locked():
+            self.refuse_read_only(path)
             if not shared_file.rewrite(self.file_at(path), old, new):
                 self.index.warn(f"another program still has the old {path} open; it must open the note again")
         self._record(f"changed {path}", path)
 
-    def create(self, path: str, data: bytes) -> None:
+    def create(self, path: str, data: bytes, mode: int = 0o666) -> None:
         """Raises `FileExistsError` if there is such a note."""
         with self.locked():
-            create_atomically(self.file_at(path), data)
+            create_atomically(self.file_at(path), data, mode)
         self._record(f"wrote {path}", path)
 
     def move(self, source: str, target: str) -> None:
@@ -280,6 +345,20 @@ class Workspace:
             self.index.warn(f"saved, but not yet indexed ({_reason(error)}); run `qmd update`", "update_failed")
             return False
         return True
+
+
+def _narrow(file: Path, widest_mode: int) -> None:
+    with suppress(FileNotFoundError):
+        mode = stat.S_IMODE(file.stat().st_mode)
+        if mode & 0o777 & ~widest_mode:
+            file.chmod(mode & widest_mode)
+
+
+def _take_back(file: Path, landed: bytes, added: bytes, newline: bytes, *, is_new: bool) -> None:
+    if is_new and file.stat().st_size == len(landed):
+        file.unlink()
+    else:
+        shared_file.take_back(file, len(landed) - len(added), len(added), newline)
 
 
 def _reason(error: Exception) -> str:

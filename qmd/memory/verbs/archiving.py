@@ -69,8 +69,10 @@ def _copy_lines(workspace: Workspace, note: NoteFile, parts: list[_DatedLines], 
 
 def _archive_lines(workspace: Workspace, log: AgingLog, *, apply: bool) -> list[str]:
     steps = []
-    with workspace.editing(log.path) as note:
+    with workspace.editing(log.path, moves_text=True) as note:
         aged = _lines_before(workspace, note, workspace.today - timedelta(log.kept_days))
+        if aged:
+            workspace.refuse_read_only(log.path)
         for month, of_month in groupby(sorted(aged), key=lambda part: f"{part.day:%Y-%m}"):
             parts = list(of_month)
             target = f"{log.archive_stem}-{month}.md"

@@ -96,7 +96,7 @@ def active(
     if steps:
         lines.append("**Status:**")
         lines += [f"- [ ] {plaintext.inline(step)}" for step in steps]
-    with workspace.editing(ACTIVE, TITLES[ACTIVE]) as note:
+    with workspace.editing(ACTIVE, TITLES[ACTIVE], moves_text=True) as note:
         _retire_instruction(workspace, note, "Replaced", session)
         line = note.replace_section(_INSTRUCTION, "\n".join(lines).rstrip())
     return saved(note, line)
@@ -105,7 +105,7 @@ def active(
 @verb(writes=True, replaces=True, tool=True, layout=DORY)
 def done(workspace: Workspace, *, session: Session = "main") -> Reply:
     """Finish the current task: it moves to memory/recent-work.md."""
-    with workspace.editing(ACTIVE) as note:
+    with workspace.editing(ACTIVE, moves_text=True) as note:
         retired = _retire_instruction(workspace, note, "Done", session)
         if not retired:
             raise QmdError("there is no current task; `qmd memory active` records one")
@@ -145,7 +145,8 @@ def release(
 ) -> Reply:
     """Lift a hold, or close a draft: it moves to memory/recent-work.md."""
     path = STAGING if draft else HOLD
-    with workspace.editing(path) as note:
+    with workspace.editing(path, moves_text=True) as note:
+        workspace.refuse_read_only(path)
         found = [
             number for number, line in enumerate(note.lines) if _is_item(line) and words.casefold() in line.casefold()
         ]

@@ -199,8 +199,8 @@ def merge(
     target = existing_note(workspace, target)
     if source == target:
         raise QmdError("a note cannot be merged with itself")
-    with workspace.locked():
-        workspace.load(source)  # which refuses a note whose text is only a guess
+    with workspace.locked(), workspace.all_or_nothing(workspace.load(source)):
+        workspace.refuse_read_only(target)
         text = workspace.read(source) or ""
         archived = archive_path(workspace, source)
         body = "\n".join(text.split("\n")[read_front_matter(text).line_count :]).strip()
