@@ -7,9 +7,9 @@ from indexer.store.catalog import Catalog, Filters
 from indexer.text.token_cost import count_tokens
 from qmd.hooks.finding import folder_of_paths
 from qmd.hooks.frame import framed
-from qmd.hooks.given import Given, mark_of
 from qmd.index import freshness
 from qmd.index.filters import make_filters
+from qmd.index.given import Given, mark_of
 from qmd.index.opened import Index
 from qmd.operations import search_passages
 from qmd.operations.recalled import quote_of

@@ -5,8 +5,8 @@ from typing import Any
 
 from indexer.store.catalog import Catalog
 from qmd.hooks.frame import framed
-from qmd.hooks.given import Given, mark_of
 from qmd.index import freshness, jobs
+from qmd.index.given import Given, mark_of
 from qmd.index.opened import Index
 from qmd.index.places import places_on_disk
 from qmd.memory import VERBS, Workspace

@@ -1,4 +1,4 @@
-"""Which entries a conversation was given already. The record holds short hashes, and no text."""
+"""Which entries a conversation, or a plan, has shown already. The record holds short hashes, and no text."""
 
 import time
 from collections.abc import Iterable, Iterator
