@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sqlite3
 import subprocess
 import sys
@@ -159,6 +160,11 @@ def fresh_build(box, *, embed=False):
     for command in ["update", *["embed"] * embed]:
         box.ok(command, **elsewhere)
     return folder / "index.sqlite"
+
+
+def commands_in(refusal):
+    """The arguments of each command that it prints."""
+    return [shlex.split(line)[1:] for line in refusal.split("\n") if line.startswith("  qmd ")]
 
 
 def bytes_under(folder):

@@ -22,7 +22,7 @@ def tells_of_other_notes(text: str) -> bool:
 
 
 def linked_path(path: str, link: str) -> str:
-    return posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(link)))
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(link.partition("#")[0])))
 
 
 def without_withheld(collection: Collection, path: str, text: str) -> str:

@@ -7,7 +7,7 @@ from indexer.errors import QmdError
 from qmd.memory import copies, history, wording
 from qmd.memory.citations import CitedNote, cite_lines
 from qmd.memory.copies import Copy
-from qmd.memory.history import Record
+from qmd.memory.history import Origin, Record
 from qmd.memory.notefile import NoteFile
 from qmd.memory.wording import Span
 from qmd.memory.workspace import Workspace
@@ -25,13 +25,17 @@ class Doomed(NamedTuple):
     note: CitedNote
     words: Span
     taken: Span
-    source: str
-    """The note that it was first written in."""
+    origin: Origin
+    """The entry that it is, or was, a part of."""
+    is_all: bool
+    """Whether the whole entry goes, and so its earlier values too."""
+    record: Record | None = None
+    """If the text is in the history."""
 
 
 def _traces_of(doomed: Doomed) -> list[str]:
     """What a copy would hold: the words, or a secret or a sentence that goes with them."""
-    note, words, taken, _ = doomed
+    note, words, taken, *_ = doomed
     secrets = [secret.of(note.text) for secret in note.secrets if secret.overlaps(taken)]
     sentences = [each.of(note.text) for each in wording.sentences(note.text, taken)]
     telling = [each for each in sentences if not each.startswith("#") and len(content_terms(each)) >= _TELLING_TERMS]
@@ -47,19 +51,18 @@ class Erasure:
         self._workspace = workspace
         self._note = note
         self._traces = _traces_of(doomed)
-        self._source = doomed.source
+        self._source = doomed.origin.source
         self._terms = set(content_terms(wording.without_marker_and_stamp(doomed.taken.of(doomed.note.text).strip())))
-        self.records = list(filter(self._goes, history.records(workspace)))
+        records = history.records(workspace)
+        if doomed.record:
+            records = records[: records.index(doomed.record) + 1]
+        own = history.of_the_entry(records, doomed.origin)
+        self.records = [each for each in own if doomed.is_all or each == doomed.record or self._has_a_trace(each)]
         """Those of the history that go."""
         self._histories = history.without(workspace, self.records)
 
-    def _goes(self, record: Record) -> bool:
-        """A word or two in the old text of another note may be another fact, so that is only named."""
-        for trace in self._traces:
-            is_telling = record.source == self._source or len(content_terms(trace)) >= _TELLING_TERMS
-            if is_telling and wording.holds(record.text, trace):
-                return True
-        return False
+    def _has_a_trace(self, record: Record) -> bool:
+        return any(wording.holds(record.text, trace) for trace in self._traces)
 
     def clear_history(self) -> None:
         """Before the note, since the same command can be run again only while the note has the words."""
@@ -76,20 +79,22 @@ class Erasure:
         planned = {note.path: note.text for note in (self._note, *self._histories)}
         erased = copies.Erased(self._source, self._traces, self._note.encoding, planned)
         remaining = copies.remaining_copies(self._workspace, erased)
-        remaining += self._earlier_versions()
+        remaining = [each for each in remaining if not history.is_history(each.place.partition("#")[0])]
+        remaining += self._look_alikes(is_done=is_done)
         if is_done:
             remaining += self._in_the_log_of_the_catalog()
         return remaining
 
-    def _earlier_versions(self) -> list[Copy]:
-        """A corrected fact's old value has other words, and may be as unwanted."""
+    def _look_alikes(self, *, is_done: bool) -> list[Copy]:
+        """Records of the history that may be of another fact, and so are only named."""
         found = []
         for record in history.records(self._workspace):
-            if record.source != self._source or self._goes(record):
+            if not is_done and record in self.records:
                 continue
             shared = self._terms.intersection(content_terms(record.text))
-            if shared and len(shared) >= _SHARED_WITH_AN_EARLIER_VERSION * len(self._terms):
-                remark = "perhaps an earlier version, in the history; erase it there as well"
+            is_alike = shared and len(shared) >= _SHARED_WITH_AN_EARLIER_VERSION * len(self._terms)
+            if self._has_a_trace(record) or (is_alike and record.origin.source == self._source):
+                remark = "like it, in the history; if it is the same fact, erase it there as well"
                 found.append(Copy(cite_lines(record.path, record.lines), "history", remark))
         return found
 

@@ -24,39 +24,37 @@ _PRIVATE_PROPERTY = re.compile(r"(?i)(private\**)::")
 _CLOSED_FENCE = re.compile(r"(^```\w*\n(?:(?![ \t]*```).*\n)*```$)", re.MULTILINE)
 
 
-def _lines(text: str) -> list[str]:
+def lines(text: str) -> list[str]:
     if len(text) > MAX_REQUEST_BYTES:
         raise QmdError(f"the text is over the limit of {MAX_REQUEST_BYTES // 1024**2} MB; save it in parts")
-    lines = [_CONTROLS.sub("\ufffd", line) for line in text.encode(errors="replace").decode().strip().splitlines()]
-    if not lines:
+    found = [_CONTROLS.sub("\ufffd", line) for line in text.encode(errors="replace").decode().strip().splitlines()]
+    if not found:
         raise QmdError("the text is empty, so nothing was saved")
-    return lines
+    return found
 
 
-def _escaped(line: str) -> str:
+def escaped(line: str) -> str:
     return _PRIVATE_PROPERTY.sub(r"\1\\::", _STRUCTURE.sub(r"\1\\", line, count=1))
 
 
 def block(text: str) -> str:
     """Several lines. Lists and closed code fences stay as they are."""
-    parts = _CLOSED_FENCE.split("\n".join(_lines(text)))
-    return "".join(
-        part if place % 2 else "\n".join(map(_escaped, part.split("\n"))) for place, part in enumerate(parts)
-    )
+    parts = _CLOSED_FENCE.split("\n".join(lines(text)))
+    return "".join(part if place % 2 else "\n".join(map(escaped, part.split("\n"))) for place, part in enumerate(parts))
 
 
 def quotation(text: str) -> str:
     """Word for word, with later lines set off so that they cannot pass for fields."""
-    first, *rest = _lines(text)
-    return "\n".join([first, *(f"> {_escaped(line)}" for line in rest)])
+    first, *rest = lines(text)
+    return "\n".join([first, *(f"> {escaped(line)}" for line in rest)])
 
 
 def inline(text: str) -> str:
-    return _escaped(" ".join(line.strip() for line in _lines(text) if line.strip()))
+    return escaped(" ".join(line.strip() for line in lines(text) if line.strip()))
 
 
 def cell(text: str) -> str:
-    return " ".join(" ".join(_lines(text)).split()).replace("\\", "\\\\").replace("|", "\\|") if text.strip() else ""
+    return " ".join(" ".join(lines(text)).split()).replace("\\", "\\\\").replace("|", "\\|") if text.strip() else ""
 
 
 def label(text: str) -> str:

@@ -1,27 +1,33 @@
 """The lines that a correction or a removal changes in a note, by the kind of block that the words stand in."""
 
 import re
+from collections import Counter
 from datetime import date
 from typing import NamedTuple
 
 from indexer.errors import QmdError
-from indexer.notes.comments import may_hold_comments
 from indexer.notes.corrected import with_the_mark
-from indexer.notes.entry import has_content
 from indexer.notes.stamps import field_value, line_stamp
-from qmd.memory import plaintext, statements, tables, wording
+from indexer.notes.tasks import BOX
+from qmd.memory import plaintext, removing, replacing, tables, wording
 from qmd.memory.audit.claims import UNVERIFIED
 from qmd.memory.citations import CitedNote, cite_lines
-from qmd.memory.notefile import NoteFile
+from qmd.memory.doubts import DoubtError, Offer
+from qmd.memory.outline import Outline
+from qmd.memory.replacing import Correction, Replacement
 from qmd.memory.wording import MARKER, STAMP, Span
 
-_UNVERIFIED = rf" *(?:⚠\ufe0f?)? *{UNVERIFIED.pattern}"
-_ENDING = re.compile(rf"(?:{_UNVERIFIED}| +#[^\W\d][\w/-]*| +\^[\w-]+| *<!--.*?-->|[ \t])*+\Z")
-"""What follows an entry's words: tags, a block id, a comment, a mark of doubt."""
+_UNVERIFIED = rf"(?:⚠\ufe0f? ?)?{UNVERIFIED.pattern}"
+_COMMENT = r"<!--(?:(?!<!--).)*?-->|%%.*?%%"
+_AFTERWORD = re.compile(rf"{_UNVERIFIED}|(?<= )#[^\W\d][\w/-]*|(?<= )\^[\w-]+|{_COMMENT}")
+"""What may follow an entry's words: a mark of doubt, a tag, a block id, a comment."""
+_COMMENT_MARK = re.compile(r"<!--|-->|%%")
+_GIVEN_MARKER = re.compile(rf"(?P<bullet>(?:[-*+]|\d{{1,9}}[.)]) +)?(?:(?P<box>{BOX}) +)?(?P<rank>#{{1,6}} +)?")
 _CELL = re.compile(r"(?:\\.|[^|\\])+")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _TABLE = ("header", "row")
 _HEADINGS = ("heading", "inner_heading")
+REST_STAYS = "The rest of the entry stays; --whole takes all of it."
 
 
 class Revision(NamedTuple):
@@ -33,248 +39,251 @@ class Revision(NamedTuple):
     remarks: tuple[str, ...] = ()
 
 
-def _indentation(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip(" \t>"))].expandtabs(4))
-
-
-def _is_blank(line: str) -> bool:
-    return not line.strip(" \t>")
-
-
 class Entry:
     """The list item, paragraph, heading, table row or line of code in which the words stand."""
 
-    def __init__(self, note: NoteFile, cited: CitedNote, words: Span) -> None:
-        self._note = note
-        self._cited = cited
+    def __init__(self, outline: Outline, cited: CitedNote, words: Span) -> None:
+        self._outline = outline
+        self._path = cited.path
         self._text = cited.text
-        self._words = words
-        self._blocks = note.blocks()
         lines = cited.lines_of(words)
-        touched = [block for block in self._blocks if block.start < lines.stop and lines.start < block.end]
+        touched = [block for block in outline.blocks if block.start < lines.stop and lines.start < block.end]
         kinds = {block.kind for block in touched}
-        if len(kinds) > 1 or (len(touched) > 1 and kinds != {"text"}):
-            raise QmdError(f"the words run over several entries of {cite_lines(note.path, lines)}; take one at a time")
-        self._kind = touched[0].kind if touched else "code"  # front matter goes line by line too
+        self._is_several = len(touched) > 1
+        if len(kinds) > 1 or (self._is_several and kinds != {"text"}):
+            raise QmdError(f"the words run over several entries of {cite_lines(self._path, lines)}; take one at a time")
+        self._block = touched[0] if touched else None
+        self._kind = touched[0].kind if touched else "code"  # front matter and comments go line by line too
         self.lines = lines
         if self._kind == "text":
             self.lines = self._between_stamps(range(touched[0].start, touched[-1].end), lines)
-        self._block = touched[0] if touched else None
         self._span = cited.span_of(self.lines)
-        if self._kind == "code" and any(_FENCE.match(note.lines[number]) for number in lines):
+        self._old_lines = outline.lines[self.lines.start : self.lines.stop]
+        if self._kind == "code" and any(map(_FENCE.match, self._old_lines)):
             raise QmdError(f"{self._citation} holds the fence of a code block; give words from inside the block")
+        first = self._old_lines[0]
+        rest = first.lstrip() if self._kind == "code" else MARKER.sub("", first, count=1)
+        self._marker = first[: len(first) - len(rest)]
+        self._start = self._span.start + len(self._marker)
+        self._words = Span(max(words.start, self._start), words.end)
+        if words.end <= self._start:
+            raise QmdError(f"the words are only the marker of {self._citation}; give words of its text")
 
     @property
     def _citation(self) -> str:
-        return cite_lines(self._note.path, self.lines)
+        return cite_lines(self._path, self.lines)
 
     def _between_stamps(self, block: range, lines: range) -> range:
         """Stamped lines in a row are one paragraph to Markdown, but each is an entry."""
-        starts = [number for number in block if line_stamp(self._note.lines[number], None)]
+        starts = [number for number in block if line_stamp(self._outline.lines[number], None)]
         first = max((number for number in starts if number <= lines.start), default=block.start)
         stop = min((number for number in starts if number >= lines.stop), default=block.stop)
         return range(first, stop)
 
-    def _after_marker(self) -> int:
-        line = self._note.lines[self.lines.start]
+    def _body(self, new: str = "") -> Span:
+        """What it says, between its marker or stamps and its tags. Those that the caller gives too are a part of it."""
+        text = self._text
         if self._kind == "code":
-            return self._span.start + len(line) - len(line.lstrip())
-        return self._span.start + len(line) - len(MARKER.sub("", line, count=1))
-
-    def _body(self, *, keeps_the_stamp: bool = True) -> Span:
-        """What it says, between its marker or stamp and its tags."""
-        start = self._after_marker()
-        stamp = STAMP.match(self._text, start)
-        if stamp and keeps_the_stamp and stamp.end() <= self._words.start:
+            marks = [Span(*each.span()) for each in _COMMENT_MARK.finditer(text, *self._span) if not self._block]
+            start = max((each.end for each in marks if each.end <= self._words.start), default=self._start)
+            end = min((each.start for each in marks if each.start >= self._words.end), default=self._span.end)
+            return wording.trimmed(text, Span(start, end))
+        start = self._start
+        while (stamp := STAMP.match(text, start)) and stamp.end() <= self._words.start and not new.startswith(stamp[0]):
             start = stamp.end()
-        ending = _ENDING.search(self._text, start, self._span.end)
-        end = ending.start() if ending else self._span.end
-        return Span(start, end).joined(self._words)
+        end = self._span.end
+        for afterword in reversed(list(_AFTERWORD.finditer(text, start, end))):
+            if text[afterword.end() : end].strip(" \t") or afterword.start() < self._words.end:
+                break
+            end = afterword.start()
+        return wording.trimmed(text, Span(start, end))
 
     def _cells(self) -> list[Span]:
-        cells = _CELL.finditer(self._text, *wording.trimmed(self._text, self._span))
+        cells = _CELL.finditer(self._text, *wording.trimmed(self._text, Span(self._start, self._span.end)))
         return [wording.trimmed(self._text, Span(*cell.span())) for cell in cells]
 
-    def _cell(self) -> Span | None:
-        """None if the words lie in several."""
-        return next((cell for cell in self._cells() if cell.holds(self._words)), None)
-
     def _nested(self) -> range:
-        """The lines that belong to a list item or a heading, after its own."""
-        lines = self._note.lines
-        stop = self.lines.stop
-        if self._kind == "heading" and self._block:
-            level = self._block.level
-            later = (each.start for each in self._blocks if each.kind == "heading" and each.level <= level)
-            stop = next((start for start in later if start >= stop), len(lines))
-        elif self._text[self._span.start : self._after_marker()].strip(" \t>"):
-            depth = _indentation(lines[self.lines.start])
-            while stop < len(lines) and (_is_blank(lines[stop]) or _indentation(lines[stop]) > depth):
-                stop += 1
-        while stop > self.lines.stop and _is_blank(lines[stop - 1]):
-            stop -= 1
-        return range(self.lines.stop, stop)
+        own = range(self.lines.start, self._block.end) if self._block and self._kind == "heading" else self.lines
+        is_a_key = self._kind == "code" and self._old_lines[-1].rstrip().endswith(":")
+        return self._outline.nested(own, is_a_parent=is_a_key or bool(self._marker.strip(" \t>#")))
 
     def _with(self, span: Span, new: str) -> list[str]:
         return (self._text[self._span.start : span.start] + new + self._text[span.end : self._span.end]).split("\n")
 
+    def _as_text(self, lines: list[str]) -> list[str]:
+        """A line that would now open a heading, a row or a fence is escaped."""
+        if self._kind not in ("text", "code") or (self._kind == "code" and not any(map(_FENCE.match, lines))):
+            return lines
+        had_structure = plaintext.escaped(self._old_lines[0]) != self._old_lines[0]
+        kept = {*self._old_lines, *(lines[:1] if had_structure and not _FENCE.match(lines[0]) else ())}
+        return [line if line in kept else plaintext.escaped(line) for line in lines]
+
+    def _remarks(self, body: Span, span: Span) -> tuple[str, ...]:
+        return (REST_STAYS,) * wording.has_words(self._text[body.start : span.start] + self._text[span.end : body.end])
+
     def corrected(self, text: str, *, whole: bool, day: date | None) -> Revision:
         """With `day`, a list item or paragraph is stamped with it, and so is a row that has a column for that."""
-        if not whole:
-            self._words = statements.old_value(self._text, self._words, text.strip())
         if self._kind in _TABLE:
             return self._verified(self._corrected_row(text, whole=whole), day)
-        if self._kind == "code":
-            return self._corrected_code(text, whole=whole)
-        new = plaintext.inline(self._without_own_marker(text))
-        stamp = STAMP.match(new)
-        body = self._body(keeps_the_stamp=not stamp)
-        span = body if whole else statements.replaced_by(self._text, body, self._words, new)
-        if stamp and STAMP.match(self._text, body.start) and span.start > body.start:
-            body = self._body()
-            new = new[stamp.end() :]
-            span = statements.replaced_by(self._text, body, self._words, new)
+        marker, body, (span, new) = self._replacement(text, whole=whole)
         following = self._text[span.end : self._span.end]
-        # What was marked as doubtful has just been settled.
-        following = re.sub(rf"^([.。]?){_UNVERIFIED}", r"\1", following)
-        new_lines = self._with(Span(span.start, self._span.end), statements.fitted(new, self._text, span) + following)
-        is_changed = new_lines != self._note.lines[self.lines.start : self.lines.stop]
-        if day and is_changed and self._kind == "text" and not re.search(_UNVERIFIED, new):
-            new_lines[0] = _stamped(new_lines[0], day)
-        remarks = self._remarks(body, span, new, whole=whole)
+        if not UNVERIFIED.search(new):  # what was marked as doubtful has just been settled
+            following = re.sub(rf"^([.。]?) *+{_UNVERIFIED}", r"\1", following)
+        new_lines = self._with(Span(span.start, self._span.end), new + following)
+        words = new_lines[0][len(self._marker) :]
+        is_changed = new_lines != self._old_lines or marker != self._marker
+        is_a_fact = self._kind == "text" and not field_value(words) and not words.startswith("[!")  # nor a callout
+        is_a_heading = self._nested() and not self._marker.strip()
+        if day and is_changed and is_a_fact and not is_a_heading and not UNVERIFIED.search(new):
+            words = with_the_mark(words, day)  # which makes the line newer than the logs that hold the old value
+        new_lines[0] = marker + words
+        remarks = self._remarks(body, span)
         if self._kind == "text" and self._nested():
-            remarks.append(f"What is nested under it stays: {cite_lines(self._note.path, self._nested())}.")
-        return Revision(self.lines, new_lines, span, tuple(remarks))
+            remarks += (f"What is nested under it stays: {cite_lines(self._path, self._nested())}.",)
+        return Revision(self.lines, self._as_text(new_lines), span, remarks)
 
-    def _without_own_marker(self, text: str) -> str:
-        """The entry keeps its own. A number that opens a sentence is no marker."""
-        has_a_marker = self._after_marker() > self._span.start
-        if has_a_marker or text.lstrip()[:1] in "-*+":
-            return wording.without_marker(text.strip()) if not text.lstrip().startswith(">") else text
-        return text
+    def _replacement(self, text: str, *, whole: bool) -> tuple[str, Span, Replacement]:
+        """With the entry's marker as it will be, and its body. A text may open with a marker as the entry does."""
+        new = self._laid_out(text, is_a_list=False)
+        given = _GIVEN_MARKER.match(new)
+        if given and given[0] and self._kind != "code" and self._marker.strip(" \t>") and given.end() < len(new):
+            has_a_box = re.search(BOX, self._marker) is not None
+            has_no_rank = bool(given["rank"]) and self._kind not in _HEADINGS
+            end = given.start("rank") if has_no_rank else given.end()
+            bare = self._laid_out(text, is_a_list=bool(given["bullet"]))[end:]
+            body, replacement = self._replaced(bare, whole=whole)
+            is_a_number = given[0][0].isdigit() and not re.search(r"\d", self._marker)
+            if replacement.span.start <= body.start and not is_a_number:
+                marker = self._marker
+                if given["box"]:
+                    marker = re.sub(BOX, given["box"], marker) if has_a_box else f"{marker}{given['box']} "
+                return marker, body, replacement
+        return self._marker, *self._replaced(new, whole=whole)
 
-    def _remarks(self, body: Span, span: Span, new: str | None, *, whole: bool) -> list[str]:
-        """`new` is None for a removal."""
+    def _laid_out(self, text: str, *, is_a_list: bool) -> str:
+        """Later lines are indented to stay in the entry, or in its list."""
+        lines = plaintext.lines(text)
+        if self._kind == "code" and self._block:
+            return f"\n{self._marker}".join(lines)
+        indentation = self._marker[: len(self._marker) - len(self._marker.lstrip(" \t>"))]
+        if not is_a_list:
+            indentation += " " * len(re.sub(rf"{BOX}\s+", "", self._marker[len(indentation) :]))
+        between = f"\n{indentation}" if self._kind == "text" else " "
+        return between.join(line.rstrip() for line in lines if line.strip())
+
+    def _replaced(self, new: str, *, whole: bool) -> tuple[Span, Replacement]:
+        body = self._body(new)
+        reach = Span(body.start, self._span.end)
         if whole:
-            return []
-        remarks = []
-        if new is None and statements.other_clauses(self._text, span, self._words):
-            remarks.append("The whole sentence goes. To take only one of its clauses, give all the words of that one.")
-        if new and statements.unnamed_loss(self._text, span, self._words, new):
-            remarks.append("More goes than the words that you gave; check that the new text has all that should stay.")
-        if re.search(r"\w", self._text[body.start : span.start] + self._text[span.end : body.end]):
-            remarks.append("The rest of the entry stays; --whole takes all of it.")
-        return remarks
+            return body, Replacement(replacing.with_repeated_edges(self._text, reach, body, new)[0], new)
+        return body, Correction(self._text, body, reach, self._words, new).replacement()
 
     def _corrected_row(self, text: str, *, whole: bool) -> Revision:
-        cell = self._cell()
-        row = wording.trimmed(self._text, self._span)
+        row = wording.trimmed(self._text, Span(self._start, self._span.end))
+        line = " ".join(each.strip() for each in plaintext.lines(text) if each.strip())
         wanted = len(tables.split_row(row.of(self._text)))
-        cells = tables.split_row(" ".join(text.split()))
-        is_a_row = text.lstrip().startswith("|") or len(cells) == wanted > 1
-        if cell and not whole and not is_a_row:
-            new = plaintext.cell(text)
-            span = statements.replaced_by(self._text, cell, self._words, new)
-            new_lines = self._with(span, statements.fitted(new, self._text, span))
-            return Revision(self.lines, new_lines, span, tuple(self._remarks(row, span, new, whole=False)))
-        if len(cells) != wanted:
-            raise QmdError(
-                f"{self._citation} is a table row of {wanted} cells; give as many, as in `| a | b |`, or words that"
-                " lie in one cell and the text for that cell"
+        cells = tables.split_row(f"{line} " if line.endswith("\\") else line)
+        touched = [each for each in self._cells() if each.overlaps(self._words)]
+        in_a_cell = re.sub(r"(?<!\\)\|", r"\\|", line)
+        if len(cells) == wanted and (line.startswith("|") or wanted > 1 or whole):
+            unnamed = f"{self._text[row.start : self._words.start]} {self._text[self._words.end : row.end]}"
+            if not whole and Counter(replacing.words_of(unnamed)) - Counter(replacing.words_of(line)):
+                offers = [Offer("To put the text in one cell", text=in_a_cell)] * (not line.startswith("|"))
+                raise DoubtError(
+                    "the new row lacks words of the old one", Offer("To replace the row", whole=True), *offers
+                )
+            return Revision(self.lines, self._with(row, tables.join_row(cells)), row)
+        if whole or line.startswith("|") or not touched or (len(touched) > 1 and len(cells) != len(touched)):
+            raise DoubtError(
+                f"it is a table row of {wanted} cells; give as many, as in `| a | b |`, or words that lie in one cell"
+                " and the text for that cell",
+                *[Offer("To replace only this cell", each, whole=False) for each in touched[:1] if len(cells) == 1],
             )
-        new_row = tables.join_row([plaintext.cell(each.replace("\\|", "|")) for each in cells])
-        return Revision(self.lines, self._with(row, new_row), row)
+        scope = touched[0].joined(touched[-1])
+        words = Span(max(scope.start, self._words.start), min(scope.end, self._words.end))
+        new = in_a_cell if len(touched) == 1 else line
+        span, new = Correction(self._text, scope, scope, words, new).replacement()
+        if new.endswith("\\") and self._text.startswith("|", span.end):
+            new += " "
+        return Revision(self.lines, self._with(span, new), span, self._remarks(row, span))
 
     def _columns(self) -> list[str]:
-        header = max(each.start for each in self._blocks if each.kind == "header" and each.start <= self.lines.start)
-        return tables.split_row(self._note.lines[header])
+        headers = (each.start for each in self._outline.blocks if each.kind == "header")
+        return tables.split_row(self._outline.lines[max(start for start in headers if start <= self.lines.start)])
 
     def _verified(self, revision: Revision, day: date | None) -> Revision:
         """The brain's confidence decays from these dates. One that the correction itself sets is left alone."""
-        old = tables.split_row(self._note.lines[self.lines.start])
+        old = tables.split_row(self._old_lines[0])
         new = tables.split_row(revision.new_lines[0])
-        if day is None or new == old:
+        columns = self._columns()
+        if day is None or new == old or "Confidence" not in columns:
             return revision
         dated = list(new)
-        for place, (column, before, after) in enumerate(zip(self._columns(), old, new, strict=False)):
+        for place, (column, before, after) in enumerate(zip(columns, old, new, strict=False)):
             if column in tables.DATED_COLUMNS and before == after:
                 dated[place] = re.sub(r"\d{4}-\d\d-\d\d", str(day), after)
         if dated == new:
             return revision
         return revision._replace(new_lines=[tables.join_row(dated)])
 
-    def _corrected_code(self, text: str, *, whole: bool) -> Revision:
-        new = " ".join(text.strip().splitlines())
-        if _FENCE.match(new) or not new.isprintable():
-            new = plaintext.inline(new)
-        line = Span(self._after_marker(), self._span.end).joined(self._words)
-        opening = re.search(r"\w+", self._text[line.start : self._words.start])
-        restates_the_line = opening is not None and re.match(rf"\W*{opening[0]}\b", new) is not None
-        span = line if whole or restates_the_line else self._words
-        return Revision(self.lines, self._with(span, new), span)
-
     def forgotten(self, *, whole: bool) -> Revision:
         if self._kind == "header":
             raise QmdError(f"{self._citation} is the header of a table; forget its rows, or correct it")
         if self._kind == "row":
             return self._forgotten_in_a_row(whole=whole)
-        if self._kind == "code":
-            if may_hold_comments(self._span.of(self._text)) or "-->" in self._span.of(self._text):
-                return Revision(self.lines, self._with(self._words, ""), self._words)
-            return Revision(self.lines, [], self._span)
         body = self._body()
-        span = body
-        if not whole and self._kind not in _HEADINGS:
-            span = statements.forgotten(self._text, body, self._words)
-        remarks = self._remarks(body, span, None, whole=whole)
-        if span != body:
-            return Revision(self.lines, self._with(span, ""), span, tuple(remarks))
+        is_in_a_comment = self._kind == "code" and body != wording.trimmed(self._text, self._span)
+        if not whole and (afterword := self._without_an_afterword()):
+            return afterword
+        rest = "" if whole else removing.without(self._text, body, self._words)
+        if self._kind == "code" and not rest and not whole and not is_in_a_comment:
+            marks = self._text[body.start : self._words.start] + self._text[self._words.end : body.end]
+            if any(wording.left_open(marks)) or set(marks) & set("{}"):
+                raise DoubtError("the line has brackets that other lines need", Offer("To forget the line", body))
+        if rest and self._is_several:
+            raise DoubtError("the words run over several entries", Offer("To forget all of them", body))
+        if rest or is_in_a_comment:
+            return Revision(self.lines, self._as_text(self._with(body, rest)), self._words, (REST_STAYS,))
         nested = self._nested()
         if nested and not whole:
-            raise QmdError(
-                f"{cite_lines(self._note.path, nested)} stands under {self._citation}, and would lose its subject;"
-                " add --whole to forget it too, or use `correct`"
+            raise DoubtError(
+                f"{cite_lines(self._path, nested)} stands under it, and would lose its subject",
+                Offer("To forget that too", whole=True),
             )
-        return Revision(self._with_what_it_leaves_empty(range(self.lines.start, nested.stop)), [], body, tuple(remarks))
+        gone = range(self.lines.start, nested.stop)
+        comments = [] if whole else re.findall(_COMMENT, self._text[body.end : self._span.end])
+        if comments:
+            indentation = self._marker[: len(self._marker) - len(self._marker.lstrip(" \t>"))]
+            return Revision(gone, [indentation + " ".join(comments)], body)
+        return Revision(self._outline.with_what_it_leaves_empty(gone, whole=whole), [], body)
+
+    def _without_an_afterword(self) -> Revision | None:
+        """A tag or a comment goes alone, if the words are all of it."""
+        named = replacing.words_of(self._words.of(self._text))
+        for afterword in _AFTERWORD.finditer(self._text, self._start + 1, self._span.end):
+            span = Span(*afterword.span())
+            if span.holds(self._words) and replacing.words_of(afterword[0]) == named and self._kind != "code":
+                start = span.start - self._text.endswith(" ", 0, span.start)
+                return Revision(self.lines, self._with(Span(start, span.end), ""), span, (REST_STAYS,))
+        return None
 
     def _forgotten_in_a_row(self, *, whole: bool) -> Revision:
-        cell = self._cell()
-        subject, *details = self._cells()
-        if cell and not whole:
-            span = statements.forgotten(self._text, cell, self._words)
-            has_other_details = any(has_content(each.of(self._text)) for each in details if each != cell)
-            is_needed = cell == subject or self._is_a_relations(cell)
-            if span != cell or (has_other_details and not is_needed):
-                remark = "The rest of the row stays; --whole takes all of it."
-                return Revision(self.lines, self._with(span, ""), span, (remark,))
-        return Revision(self.lines, [], cell or self._span, ("The whole row goes.",))
-
-    def _is_a_relations(self, cell: Span) -> bool:
-        """A relation says nothing without its verb or its object."""
+        text = self._text
+        if whole or not wording.has_words(
+            text[self._start : self._words.start] + text[self._words.end : self._span.end]
+        ):
+            return Revision(self.lines, [], self._span)
+        cells = self._cells()
+        cell = next((each for each in cells if each.holds(self._words)), None)
+        the_row = Offer("To forget the row", whole=True)
+        if cell is None:
+            raise DoubtError("the words lie in several cells of a row", the_row)
+        try:
+            rest = removing.without(text, cell, self._words)
+        except DoubtError as doubt:
+            raise DoubtError(str(doubt), *doubt.offers, the_row) from None
         columns = self._columns()
-        return "Relation" in columns and cell in self._cells()[: columns.index("Relation") + 2]
-
-    def _with_what_it_leaves_empty(self, gone: range) -> range:
-        """A heading with nothing under it would be found as an entry, and two blank lines are one too many."""
-        lines = self._note.lines
-        start = gone.start
-        stop = gone.stop
-        above = next((block for block in reversed(self._blocks) if block.end <= start), None)
-        below = next((block for block in self._blocks if block.start >= stop), None)
-        if above and above.kind == "heading" and above.level > 1 and self._kind != "heading":
-            between = lines[above.end : start] + lines[stop : below.start if below else len(lines)]
-            is_last = below is None or (below.kind == "heading" and below.level <= above.level)
-            if is_last and all(map(_is_blank, between)):
-                start = above.start
-        if start and not lines[start - 1].strip() and (stop == len(lines) or not lines[stop].strip()):
-            start -= 1
-        return range(start, stop)
-
-
-def _stamped(line: str, day: date) -> str:
-    """The date makes the line newer than the logs that hold the old value."""
-    words = wording.without_marker(line)
-    if field_value(words) or words.startswith("[!"):  # a note's own date, or a callout
-        return line
-    marker = line[: len(line) - len(words)]
-    return marker + with_the_mark(words, day)
+        needed = columns.index("Relation") + 2 if "Relation" in columns else 1  # a subject, its verb and its object
+        if not rest and cell in cells[:needed]:
+            raise DoubtError("the rest of the row would say nothing without that cell", the_row)
+        return Revision(self.lines, self._with(cell, rest), self._words, (REST_STAYS,))

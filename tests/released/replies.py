@@ -100,8 +100,8 @@ memory archive
 memory todo
 memory todo --tick TODO.md#L1 --was glaze
 memory correct TODO.md#L3 "Clay costs 12" --was "costs 10" --apply
-memory forget TODO.md#L4 --was spare --erase
-memory forget TODO.md#L4 --was spare --apply
+memory forget TODO.md#L4 --was spare --whole --erase
+memory forget TODO.md#L4 --was spare --whole --apply
 memory export --output ../export.json
 memory export
 memory import ../export.json

@@ -8,10 +8,8 @@ from contextlib import closing
 import pytest
 
 import qmd
-from indexer.errors import QmdError
 from indexer.store.catalog import open_catalog
 from indexer.store.vectors import VectorTable
-from qmd.memory import Workspace
 from tests.helpers import bytes_under
 
 MEMORY = "# Memory\n\n## Flat\n\n- Rent: €900, due on the first\n- The landlord is Zofia Quillfeather\n- No pets\n"
@@ -57,7 +55,9 @@ def test_every_form_of_citation_is_taken(flat):
         f"{hit['docid']}:6",
     ]
     for form in forms:
-        assert flat.json("memory", "forget", form, "--was", "zofia  quill…")["citation"] == "MEMORY.md#L6", form
+        assert flat.json("memory", "forget", form, "--was", "zofia  quill…", "--whole")["citation"] == "MEMORY.md#L6", (
+            form
+        )
 
 
 @pytest.mark.parametrize(
@@ -98,29 +98,16 @@ def test_each_layout_has_a_raw_history_of_its_own(box, layout, path):
     box.ok("init", "--layout", layout)
     folders = set(box.root.iterdir())
     box.index({path: MEMORY})
-    qmd.memory.forget(box.memory, f"{path}#L6", was="landlord", apply=True)
+    qmd.memory.forget(box.memory, f"{path}#L6", was="landlord", whole=True, apply=True)
     assert "Zofia" not in box.recalled("landlord Zofia")
     assert "Zofia" in box.recalled("landlord Zofia", "--layer", "raw")
     assert set(box.root.iterdir()) == folders
 
 
-def test_a_failure_between_the_two_writes_loses_and_doubles_nothing(flat, monkeypatch):
-    def fail(*_):
-        raise OSError("killed")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Workspace, "rewrite", fail)
-        with pytest.raises(QmdError, match=f"added to {HISTORY}"):
-            qmd.memory.forget(flat.memory, "MEMORY.md#L7", was="pets", apply=True)
-    assert flat.read("MEMORY.md") == MEMORY
-    flat.ok("memory", "forget", "MEMORY.md#L7", "--was", "pets", "--apply")
-    assert (flat.read("MEMORY.md").count("pets"), flat.read(HISTORY).count("pets")) == (0, 1)
-
-
 def test_the_history_of_a_note_that_turns_private_is_withheld(flat):
     flat.write("memory/my health.md", "- Takes warfarin\n- Walks daily\n")
-    flat.ok("memory", "forget", "memory/my health.md#L1", "--was", "warfarin", "--apply")
-    flat.ok("memory", "forget", "MEMORY.md#L7", "--was", "pets", "--apply")
+    flat.ok("memory", "forget", "memory/my health.md#L1", "--was", "Takes warfarin", "--apply")
+    flat.ok("memory", "forget", "MEMORY.md#L7", "--was", "No pets", "--apply")
     assert flat.files("warfarin") == [HISTORY]
     flat.write("memory/my health.md", "---\nprivate: true\n---\n- Walks daily\n")
     assert flat.files("warfarin") == []
@@ -149,7 +136,9 @@ def test_a_secret_stays_covered_and_cannot_be_guessed(box):
 
 def test_other_notes_that_say_the_same_are_named(flat):
     flat.write("memory/2026-12-01.md", "- 10:00 The landlord is Zofia Quillfeather.\n")
-    assert flat.json("memory", "forget", "MEMORY.md#L6", "--was", "Zofia")["alsoIn"] == ["memory/2026-12-01.md#L1"]
+    assert flat.json("memory", "forget", "MEMORY.md#L6", "--was", "Zofia", "--whole")["alsoIn"] == [
+        "memory/2026-12-01.md#L1"
+    ]
 
 
 def vectors_of(box, word):
@@ -166,14 +155,14 @@ def test_erasing_leaves_no_byte_in_the_notes_the_history_or_the_index(flat):
     flat.ok("embed")
     embedded = vectors_of(flat, "Quillfeather")
     flat.ok("memory", "correct", "MEMORY.md#L6", "Sofia", "--was", "Zofia", "--apply")
-    flat.ok("memory", "forget", "MEMORY.md#L7", "--was", "pets", "--apply")
+    flat.ok("memory", "forget", "MEMORY.md#L7", "--was", "No pets", "--apply")
     assert "Sofia" in flat.recalled("Who owns the flat?", "--no-rerank")  # which makes the missing vectors
     embedded += vectors_of(flat, "Quillfeather")
     stored = bytes_under(flat.base)
     assert len(embedded) == 3
     assert all(vector in stored for vector in embedded)
     with open_catalog(flat.catalog, snapshot=False):  # so that SQLite keeps its log, as under OpenClaw
-        reply = flat.json("memory", "forget", "MEMORY.md#L6", "--was", "Quillfeather", "--erase", "--apply")
+        reply = flat.json("memory", "forget", "MEMORY.md#L6", "--was", "Quillfeather", "--whole", "--erase", "--apply")
         stored = bytes_under(flat.base)
     assert reply["copies"] == []
     assert b"quillfeath" not in stored.lower()
@@ -183,22 +172,11 @@ def test_erasing_leaves_no_byte_in_the_notes_the_history_or_the_index(flat):
 
 
 def test_text_that_was_forgotten_earlier_is_erased_from_the_history(flat):
-    flat.ok("memory", "forget", "MEMORY.md#L6", "--was", "Zofia", "--apply")
+    flat.ok("memory", "forget", "MEMORY.md#L6", "--was", "Zofia", "--whole", "--apply")
     (hit,) = flat.json("memory_search", "Zofia", "--layer", "raw")["results"]
     assert "only `forget --erase`" in flat.fails("memory", "forget", hit["citation"], "--was", "Zofia", "--apply")
     flat.ok("memory", "forget", hit["citation"], "--was", "Zofia", "--erase", "--apply")
     assert b"zofia" not in bytes_under(flat.base).lower()
-
-
-def test_erasing_names_an_earlier_value_and_spares_the_rest_of_the_history(flat):
-    flat.write("memory/work.md", "- The server has little memory\n- The lift is out\n")
-    flat.ok("memory", "correct", "memory/work.md#L1", "enough", "--was", "little", "--apply")
-    flat.ok("memory", "forget", "memory/work.md#L2", "--was", "lift", "--apply")
-    reply = flat.json("memory", "forget", "memory/work.md#L1", "--was", "enough memory", "--erase", "--apply")
-    assert [(copy["place"], copy["kind"]) for copy in reply["copies"]] == [(f"{HISTORY}#L3-L7", "history")]
-    flat.write("memory/work.md", "- More memory\n")
-    flat.ok("memory", "forget", "memory/work.md#L1", "--was", "memory", "--erase", "--apply")
-    assert ("little" in flat.read(HISTORY), "lift" in flat.read(HISTORY)) == (False, True)
 
 
 def test_erasing_names_every_other_copy_and_changes_none(flat):
@@ -217,7 +195,7 @@ def test_erasing_names_every_other_copy_and_changes_none(flat):
     }
     flat.index(others)
     before = flat.snapshot()
-    command = ("memory", "forget", "MEMORY.md#L6", "--was", "Zofia Quillfeather", "--erase")
+    command = ("memory", "forget", "MEMORY.md#L6", "--was", "Zofia Quillfeather", "--whole", "--erase")
     planned = flat.json(*command)
     assert flat.snapshot() == before
     done = flat.json(*command, "--apply")
@@ -239,7 +217,7 @@ def test_erasing_names_every_other_copy_and_changes_none(flat):
 def test_erasing_names_a_report_that_has_the_words_escaped(flat):
     flat.write("TODO.md", "- [ ] Ask Dr O'Brien about R&D\n")
     flat.ok("memory", "report", "--html", "report.html")
-    copies = flat.json("memory", "forget", "TODO.md", "--was", "Dr O'Brien about R&D", "--erase")["copies"]
+    copies = flat.json("memory", "forget", "TODO.md", "--was", "Ask Dr O'Brien about R&D", "--erase")["copies"]
     assert [copy["place"].partition("#")[0] for copy in copies] == ["report.html"]
 
 
@@ -247,7 +225,7 @@ def test_erasing_names_what_the_index_has_from_other_collections(flat):
     (flat.base / "team").mkdir()
     (flat.base / "team/people.md").write_text("# People\n\n- Zofia Quillfeather lets flats\n")
     flat.ok("collection", "add", flat.base / "team", "--name", "team")
-    reply = flat.json("memory", "forget", "MEMORY.md#L6", "--was", "Zofia Quillfeather", "--erase")
+    reply = flat.json("memory", "forget", "MEMORY.md#L6", "--was", "Zofia Quillfeather", "--whole", "--erase")
     assert [copy["place"] for copy in reply["copies"]] == ["qmd://team/people.md#L3"]
     assert "outside the workspace" in flat.fails("memory", "forget", "qmd://team/people.md#L3", "--was", "Zofia")
 

@@ -115,7 +115,7 @@ def test_what_was_forgotten_is_neither_a_trigger_nor_context(box):
     box.ok("init", "--layout", "brain")
     for system in ("Linux", "macOS", "Windows"):
         box.write("MEMORY.md", f"- The Atlas build fails on {system}\n")
-        box.ok("memory", "forget", "MEMORY.md", "--was", system, "--apply")
+        box.ok("memory", "forget", "MEMORY.md", "--was", system, "--whole", "--apply")
     assert "Atlas" not in box.ok("memory", "reflect", "deep").out
 
 
