@@ -198,7 +198,7 @@ class Workspace:
     @contextmanager
     def all_or_nothing(self, source: NoteFile) -> Iterator[None]:
         """Around copying text out of a note and saving it. The copies are as private, and go if the note stays."""
-        self._widest_mode = 0o700 | self._mode_of(source.path)
+        self._widest_mode = 0o700 | self.mode_of(source.path)
         self._undoing = []
         steps = len(self._done)
         try:
@@ -222,7 +222,7 @@ class Workspace:
             return not present.startswith(new) or (len(new) <= len(old) and present.startswith(old))
         return True
 
-    def _mode_of(self, path: str) -> int:
+    def mode_of(self, path: str) -> int:
         """Less the rights of those who cannot enter a folder of the workspace that it is in."""
         if not self.exists(path):
             return 0o777
@@ -231,6 +231,14 @@ class Workspace:
             rights = (self.root / folder).stat().st_mode
             mode &= 0o700 | 0o070 * bool(rights & stat.S_IXGRP) | 0o007 * bool(rights & stat.S_IXOTH)
         return mode
+
+    def narrow(self, path: str, widest_mode: int) -> None:
+        """Take from other users the rights that this mode does not give them."""
+        if self.exists(path):
+            file = self.file_at(path)
+            mode = stat.S_IMODE(file.stat().st_mode)
+            if mode & 0o077 & ~widest_mode:
+                file.chmod(mode & (0o700 | widest_mode))
 
     def refuse_read_only(self, path: str) -> None:
         """Its folder would let it be replaced all the same."""
@@ -253,9 +261,9 @@ class Workspace:
         file = self.file_at(path)
         self.refuse_read_only(path)
         is_new = not self.exists(path)
-        _narrow(file, self._widest_mode)
+        self.narrow(path, self._widest_mode)
         if backup and old:
-            _narrow(self.file_at(f"{path}.bak"), file.stat().st_mode | 0o700)
+            self.narrow(f"{path}.bak", file.stat().st_mode)
             write_atomically(self.file_at(f"{path}.bak"), old, file.stat().st_mode & 0o777)
         # A row or an item that ends the note must stay with its table or section if outside lines have come since.
         is_only_longer = new.startswith(old) and not note.has_replaced_lines
@@ -345,13 +353,6 @@ class Workspace:
             self.index.warn(f"saved, but not yet indexed ({_reason(error)}); run `qmd update`", "update_failed")
             return False
         return True
-
-
-def _narrow(file: Path, widest_mode: int) -> None:
-    with suppress(FileNotFoundError):
-        mode = stat.S_IMODE(file.stat().st_mode)
-        if mode & 0o777 & ~widest_mode:
-            file.chmod(mode & widest_mode)
 
 
 def _take_back(file: Path, landed: bytes, added: bytes, newline: bytes, *, is_new: bool) -> None:

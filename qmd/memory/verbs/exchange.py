@@ -3,9 +3,10 @@
 import codecs
 import glob
 import json
+import os
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
@@ -19,8 +20,10 @@ from qmd.memory.on_disk import notes_on_disk
 from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
+from qmd.secrets.masking import COVER
 
 FORMAT = 1
+_OTHERS = 0o077
 _MARKDOWN_HEAD = re.compile(r"<!-- qmd-export (\d+) ([0-9a-f]+) -->\n")
 
 
@@ -32,14 +35,12 @@ def _covered(workspace: Workspace, text: str) -> str:
     return "".join(old if old == "\r" else new for old, new in zip(text, covered, strict=True))
 
 
-def _exported(workspace: Workspace, path: str, data: bytes) -> dict[str, Any]:
+def _exported(workspace: Workspace, path: str, data: bytes, *, is_printed: bool) -> dict[str, Any]:
     text, encoding, bom, _ = decode_verbatim(data)
     served = as_served(workspace.index, Place(workspace.notes, path), text)
-    covered = _covered(workspace, served)
+    covered = _covered(workspace, served) if is_printed else served
     if covered != served:
-        workspace.index.warn(
-            f"the secrets in {path} are covered in this export; on the command line, --reveal keeps them"
-        )
+        workspace.index.warn(f"the secrets in {path} are covered in this export; --output FILE keeps them")
         return {"path": path, "encoding": "utf-8", "masked": True, "text": covered}
     if served != text:
         return {"path": path, "encoding": "utf-8", "text": served}
@@ -71,7 +72,9 @@ def export(
     workspace: Workspace,
     format: Annotated[str, "json or markdown."] = "json",
     *,
-    output: Annotated[str | None, "A new file to write. If left out, the export is printed."] = None,
+    output: Annotated[
+        str | None, "A new file, which keeps the secrets. If left out, it is printed without them."
+    ] = None,
     branch: Annotated[str | None, "Only this branch or folder."] = None,
 ) -> Reply:
     """Export the notes as one file, without the vault and private notes."""
@@ -79,7 +82,10 @@ def export(
         raise QmdError(f"cannot export as '{format}'; choose json or markdown")
     prefixes = tree.folder_prefixes(branch)
     found = notes_on_disk(workspace, lambda path: path.startswith(prefixes))
-    notes = [_exported(workspace, path, data) for path, data in found]
+    notes = [_exported(workspace, path, data, is_printed=not output) for path, data in found]
+    for note in notes:
+        if not workspace.mode_of(note["path"]) & _OTHERS and os.name == "posix":
+            note["ownerOnly"] = True
     if branch and not notes:
         raise QmdError(f"there are no notes in '{branch}'; `qmd memory list` shows the folders")
     content = _as_json(notes) if format == "json" else _as_markdown(notes)
@@ -89,7 +95,7 @@ def export(
     if file.is_relative_to(workspace.root) and workspace.is_served(file.relative_to(workspace.root).as_posix()):
         raise QmdError(f"{output} would be indexed as a note; write the export outside the workspace")
     try:
-        create_atomically(file, content.encode())
+        create_atomically(file, content.encode(), 0o600)
     except FileExistsError:
         raise QmdError(f"{output} exists already; name a new file") from None
     return Reply(f"✓ Exported {len(notes)} notes to {output}", {"notes": len(notes), "path": str(file)})
@@ -119,7 +125,17 @@ def _bytes_of(note: Any) -> bytes:
     return bytes.fromhex(note.get("bom", "")) + text.encode(encoding)
 
 
-def _contents(workspace: Workspace, file: str, branch: str | None) -> dict[str, bytes]:
+class _Content(NamedTuple):
+    data: bytes
+    mode: int
+    is_masked: bool = False
+
+
+def _content_of(note: Any) -> _Content:
+    return _Content(_bytes_of(note), 0o600 if note.get("ownerOnly") else 0o666, bool(note.get("masked")))
+
+
+def _contents(workspace: Workspace, file: str, branch: str | None) -> dict[str, _Content]:
     source = workspace.index.environment.path(file)
     if source.stat().st_size > MAX_COLLECTION_BYTES:
         raise QmdError(f"{file} is over the limit of 1 GB for a workspace")
@@ -130,10 +146,11 @@ def _contents(workspace: Workspace, file: str, branch: str | None) -> dict[str, 
         text = decode_verbatim(data).text
         if source.suffix.lower() != ".json" and not text.startswith(("<!-- qmd-export", '{\n "qmdExport"')):
             decode(data)
+            content = _Content(data, source.stat().st_mode & 0o666 | 0o600)
             if branch:
-                return {tree.branch_path(workspace, branch, source.name): data}
-            return {workspace.checked(f"{PENDING}/{source.name}"): data}
-        return {workspace.checked(note["path"]): _bytes_of(note) for note in _read_export(text)}
+                return {tree.branch_path(workspace, branch, source.name): content}
+            return {workspace.checked(f"{PENDING}/{source.name}"): content}
+        return {workspace.checked(note["path"]): _content_of(note) for note in _read_export(text)}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise QmdError(f"{file} is not a whole qmd export ({error}); nothing was imported") from error
 
@@ -144,15 +161,16 @@ def _without_list(data: bytes) -> bytes:
     return (before + rest.partition(END.encode())[2]).rstrip()
 
 
-def _import_note(workspace: Workspace, path: str, data: bytes) -> str | None:
+def _import_note(workspace: Workspace, path: str, data: bytes, mode: int) -> str | None:
     """Returns where it went, or None if it is here already."""
     present = workspace.bytes_of(path)
     if present is None:
-        workspace.create(path, data)
+        workspace.create(path, data, mode)
         return path
     if present == data:
         return None
     if present == f"{TITLES.get(path)}\n".encode():  # `init` has only just started it, so it holds nothing to lose
+        workspace.narrow(path, mode)
         workspace.rewrite(path, present, data)
         return path
     if path == TREE_INDEX and _without_list(present) == _without_list(data):
@@ -162,7 +180,7 @@ def _import_note(workspace: Workspace, path: str, data: bytes) -> str | None:
     if any(workspace.bytes_of(Path(copy).as_posix()) == data for copy in copies):
         return None
     target = workspace.free_path(f"{stem}.imported.{suffix}")
-    workspace.create(target, data)
+    workspace.create(target, data, mode)
     workspace.index.warn(f"{path} differs from the one here, so it was saved as {target}")
     return target
 
@@ -176,15 +194,20 @@ def import_notes(
 ) -> Reply:
     """Import notes. Nothing is overwritten: a note that differs from one here is saved beside it."""
     contents = _contents(workspace, file, branch)
-    for path, data in contents.items():
-        if len(data) > MAX_FILE_BYTES:
+    for path, content in contents.items():
+        if len(content.data) > MAX_FILE_BYTES:
             raise QmdError(f"{path} is over the limit of 100 MB for a file; nothing was imported")
     written = []
     with workspace.locked():
-        for path, data in contents.items():
-            target = _import_note(workspace, path, data)
+        for path, content in contents.items():
+            target = _import_note(workspace, path, content.data, content.mode)
             if target:
                 written.append(target)
+            if target and content.is_masked:
+                workspace.index.warn(
+                    f"{target} has {COVER} for its secrets, as the export was a printed one; `export --output FILE`"
+                    " keeps them"
+                )
         if TREE_INDEX not in written:
             tree.refresh_index(workspace)
     unchanged = len(contents) - len(written)
