@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Annotated
 
 from indexer.errors import QmdError
+from indexer.notes.entry import FACT_SEPARATOR
 from indexer.notes.layers import SEMANTIC
 from indexer.notes.stamps import path_stamp
 from qmd.config.layouts import CORE, DAILY, EVOLUTION_PREFIX, LOGS, LONG_TERM, TITLES, TREE
@@ -13,6 +14,7 @@ from qmd.memory import plaintext, repeats
 from qmd.memory.citations import Citation
 from qmd.memory.notefile import NoteFile
 from qmd.memory.on_disk import notes_on_disk
+from qmd.memory.outline import is_a_separator
 from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
@@ -57,6 +59,11 @@ def _append(
         if section:
             stamp = f"{workspace.now:%H:%M}" if is_log else f"[{workspace.today}]"
             line = note.add_to_section(plaintext.inline(section), f"- {stamp} {body}{hashtags}")
+        elif not is_log and any(map(is_a_separator, note.lines)):
+            last = next(each for each in reversed(note.lines) if each.strip())
+            if not is_a_separator(last):
+                note.append(FACT_SEPARATOR, as_block=False)
+            line = note.append(f"[{workspace.today}] {body}{hashtags}", as_block=False)
         else:
             stamp = f"{workspace.now:%H:%M:%S}" if is_log else f"{workspace.now:%Y-%m-%d %H:%M}"
             line = note.append(f"## {stamp}{hashtags}\n\n{body}") + 2
