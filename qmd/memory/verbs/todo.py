@@ -5,16 +5,22 @@ from typing import Annotated, Any
 from indexer.errors import QmdError
 from indexer.notes import tasks
 from indexer.notes.entry import CUT
+from indexer.support.digests import short_hash
 from indexer.text.token_cost import count_tokens, fitting_length
 from qmd.index.filters import check_count
-from qmd.memory.citations import Citation, CitedNote, cite_lines, read_citation
-from qmd.memory.notefile import NoteFile
+from qmd.index.given import Given
+from qmd.memory import plans
+from qmd.memory.changes import Reviser
+from qmd.memory.citations import Citation, cite_lines, read_citation
+from qmd.memory.doubts import command
 from qmd.memory.open_items import OpenItem, open_items
 from qmd.memory.registry import Reply, verb
+from qmd.memory.wording import Span
 from qmd.memory.workspace import Workspace
 
 _ITEM_TOKENS = 60
 _HEADING_TOKENS = 15
+_MOST_COMMANDS = 5
 
 
 def _shortened(text: str, tokens: int) -> str:
@@ -44,6 +50,23 @@ def _as_data(item: OpenItem) -> dict[str, Any]:
     }
 
 
+def _listing(workspace: Workspace) -> Given:
+    """Which item the last list showed at each line."""
+    return Given(workspace.index, f"todo {workspace.root}")
+
+
+def _mark(item: OpenItem, line: int) -> str:
+    return str(short_hash(ascii((item.path, line, item.headings, item.text))))
+
+
+def _remember(workspace: Workspace, shown: list[OpenItem]) -> None:
+    marks = {_mark(item, item.line) for item in shown}
+    listing = _listing(workspace)
+    if marks != listing.marks():
+        listing.forget()
+        listing.add(marks)
+
+
 def _listed(workspace: Workspace, budget: int, *, everywhere: bool) -> Reply:
     every = open_items(workspace, everywhere=True)
     items = [item for item in every if everywhere or item.is_memory]
@@ -58,6 +81,7 @@ def _listed(workspace: Workspace, budget: int, *, everywhere: bool) -> Reply:
         tokens += count_tokens(f"{line}\n")
         lines.append(line)
         data.append(_as_data(item))
+    _remember(workspace, items[: len(lines)])
     if not items:
         lines.append("No open items.")
     outside = sum(not item.is_memory for item in every)
@@ -66,19 +90,53 @@ def _listed(workspace: Workspace, budget: int, *, everywhere: bool) -> Reply:
     return Reply("\n".join(lines), {"items": data, "total": len(items), "tokens": tokens})
 
 
-def _line_of_the_item(note: NoteFile, citation: Citation, was: str) -> int:
+def _lines_that_hold(reviser: Reviser, places: list[Span]) -> list[int]:
+    """The first lines of the items that have these words."""
+    outline = reviser.outline
+    boxed = [block for block in outline.blocks if block.kind == "text" and tasks.read_task(outline.lines[block.start])]
+    matches = {reviser.cited.lines_of(words).start for words in places}
+    return [block.start for block in boxed if not matches.isdisjoint(range(block.start, block.end))]
+
+
+def _refusal(workspace: Workspace, reviser: Reviser, reason: str, lines: list[int], was: str) -> QmdError:
+    """With the command for each of the lines that is open."""
+    message = [reason]
+    cited = reviser.cited
+    for line in [each for each in lines if tasks.is_open(reviser.outline.lines[each])][:_MOST_COMMANDS]:
+        words = next(each for each in cited.find(was) if cited.lines_of(each).start >= line)
+        options: dict[str, str | bool] = {
+            "tick": cite_lines(cited.path, range(line, line + 1)),
+            "was": " ".join(words.of(cited.covered).split()),
+        }
+        message += [f"{reviser.place_of(line)}:", command(workspace.index.name, "todo", [], options)]
+    return QmdError("\n".join(message))
+
+
+def _line_of_the_item(workspace: Workspace, reviser: Reviser, citation: Citation, was: str) -> int:
     """The cited one if it holds the words, or else the only other one that does."""
-    cited = CitedNote(note)
-    boxed = [block for block in note.blocks() if block.kind == "text" and tasks.read_task(note.lines[block.start])]
-    matches = [cited.lines_of(words).start for words in cited.find(was)]
-    holding = [block.start for block in boxed if any(block.start <= line < block.end for line in matches)]
+    holding = _lines_that_hold(reviser, reviser.cited.find(was))
     found = [line for line in holding if citation.lines and line in citation.lines] or holding
     if not found:
-        raise QmdError(f"no item of {note.path} holds those words, so nothing was ticked; `qmd memory todo` lists them")
+        raise QmdError(
+            f"no item of {citation.path} holds those words, so nothing was ticked; `qmd memory todo` lists them"
+        )
+    moved = plans.moved_since_indexed(workspace, reviser, citation, was) if len(holding) > 1 else None
+    items = {each.line - 1: each for each in _with_copies(workspace) if each.path == citation.path}
+    listed = _listing(workspace).marks()
     if len(found) > 1:
-        places = cited.places([cited.span_of(range(line, line + 1)) for line in found])
-        raise QmdError(f"several items hold those words, so nothing was ticked; cite one of {places}")
-    return found[0]
+        places = reviser.cited.places([reviser.cited.span_of(range(line, line + 1)) for line in found])
+        reason = f"several items hold those words, so nothing was ticked; cite one of {places}"
+    elif moved is not None:
+        reason = f"{citation} is no longer the item that was listed, so nothing was ticked"
+        found = _lines_that_hold(reviser, moved) or holding
+    else:
+        (line,) = found
+        found = [each for each in holding if each in items and _mark(items[each], line + 1) in listed]
+        if not found or line in found or not (citation.lines and line in citation.lines):
+            return line
+        reason = f"{citation} is no longer the item that was listed, so nothing was ticked"
+    _listing(workspace).add(_mark(items[line], line + 1) for line in found if line in items)
+    raise _refusal(workspace, reviser, reason, found, was)
 
 
 def _with_copies(workspace: Workspace) -> list[OpenItem]:
@@ -87,9 +145,9 @@ def _with_copies(workspace: Workspace) -> list[OpenItem]:
 
 def _tick(workspace: Workspace, citation: Citation, was: str) -> Reply:
     with workspace.locked():
-        before = _with_copies(workspace)
         with workspace.editing(citation.path) as note:
-            line = _line_of_the_item(note, citation, was)
+            line = _line_of_the_item(workspace, Reviser(note), citation, was)
+            before = _with_copies(workspace)
             place = cite_lines(note.path, range(line, line + 1))
             old = note.lines[line]
             if not tasks.is_open(old):
