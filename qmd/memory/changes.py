@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from indexer.errors import QmdError
 from indexer.notes.entry import HEADING_SEPARATOR
-from qmd.config.location import DEFAULT_INDEX
 from qmd.memory import history, wording
 from qmd.memory.citations import Citation, CitedNote, cite_lines
 from qmd.memory.doubts import DoubtError, Offer, command
 from qmd.memory.notefile import NoteFile
 from qmd.memory.outline import Outline
+from qmd.memory.replacing import with_repeated_edges
 from qmd.memory.revision import Entry, Revision
 from qmd.memory.wording import Span
 from qmd.memory.workspace import Workspace
@@ -21,6 +21,7 @@ from qmd.secrets.masking import COVER, Masker
 
 _MOST_MATCHES_TRIED = 10
 _MOST_COMMANDS = 5
+_MOST_DOUBTS_IN_A_ROW = 2
 _LONGEST_QUOTATION = 2000
 
 
@@ -62,6 +63,12 @@ Way = tuple[str, Request]
 """A request that works, and what it is for."""
 
 
+class RefusalError(QmdError):
+    """Its message has a command for each of its requests."""
+
+    requests: tuple[Request, ...] = ()
+
+
 class _AmbiguousError(QmdError):
     pass
 
@@ -81,6 +88,10 @@ class Reviser:
         above = (block.start for block in self.outline.headings_above(line) if block.level > 1)
         lines = (self.cited.span_of(range(number, number + 1)).of(self.cited.covered) for number in above)
         return [wording.without_marker(each).strip() for each in lines]
+
+    def place_of(self, line: int) -> str:
+        above = HEADING_SEPARATOR.join(self.headings_above(line))
+        return f"For line {line + 1}" + f", under {above}" * bool(above)
 
     def _revision(self, request: Request, words: Span) -> Revision:
         entry = Entry(self.outline, self.cited, words)
@@ -102,7 +113,8 @@ class Reviser:
             raise _AmbiguousError
         note = deepcopy(self._note)
         note.reword(revision.lines.start, revision.lines.stop, revision.new_lines)
-        change = Change(note, self.cited, matches[0], revision, self.headings_above(revision.lines.start))
+        headings = self.headings_above(self.cited.lines_of(matches[0]).start)
+        change = Change(note, self.cited, matches[0], revision, headings)
         if note.to_bytes() == note.original:  # which refuses what the encoding lacks, before anything is written
             raise QmdError(f"{change.citation} says that already, so nothing was changed")
         if request.text and COVER * 3 in request.text and change.old_secrets():
@@ -142,17 +154,24 @@ class Reviser:
         secrets = (each.of(note.text) for note in (self.cited, after) for each in note.secrets)
         return Masker(enabled=True).cover(text) != text or any(secret in text for secret in secrets)
 
-    def ways(self, request: Request, words: Span) -> list[Way]:
-        """For the request to work on the words at this place."""
+    def _offers(self, request: Request, words: Span, depth: int) -> Iterator[Offer]:
+        """Settling one doubt may raise the next."""
         try:
             self._revision(request, words)
-            offers = list(self._unmistakable(request, words))
         except DoubtError as doubt:
-            offers = list(doubt.offers)
+            yield from doubt.offers
+            for offer in doubt.offers[:1] if depth else ():
+                for later in self._offers(self._put_as(request, offer, words), offer.words or words, depth - 1):
+                    yield Offer(offer.purpose, later.words or offer.words, later.text or offer.text, later.whole)
         except QmdError:
-            return []
+            return
+        else:
+            yield from self._unmistakable(request, words)
+
+    def ways(self, request: Request, words: Span) -> list[Way]:
+        """For the request to work on the words at this place."""
         found: dict[str, Request] = {}
-        for offer in offers:
+        for offer in self._offers(request, words, _MOST_DOUBTS_IN_A_ROW):
             way = self._put_as(request, offer, words)
             is_new = offer.purpose not in found and way not in found.values()
             # Only the caller's own text can be left out of the command.
@@ -171,17 +190,17 @@ class Reviser:
         yield Offer("")
         text = self.cited.text
         line = self.cited.span_of(self.cited.lines_of(words))
-        for parts in (wording.clauses(text, line), wording.sentences(text, line), [line]) if request.text else ():
-            wider = wording.around(parts, words)
-            yield Offer("", wider, f"{text[wider.start : words.start]}{request.text}{text[words.end : wider.end]}")
+        if request.text:
+            span, _ = with_repeated_edges(text, line, words, request.text)
+            span = wording.with_marks(text, span, request.text)
+            for wider in (wording.clause_of(text, line, span), line):
+                yield Offer("", wider, f"{text[wider.start : span.start]}{request.text}{text[span.end : wider.end]}")
 
     def ways_at(self, request: Request, places: Iterable[Span]) -> list[Way]:
         """One for each place, which is named by what stands above it."""
         found = []
         for words in islice(places, _MOST_COMMANDS):
-            line = self.cited.lines_of(words).start
-            place = HEADING_SEPARATOR.join(self.headings_above(line))
-            label = f"For line {line + 1}" + f", under {place}" * bool(place)
+            label = self.place_of(self.cited.lines_of(words).start)
             found += [(f"{label}. {purpose}".rstrip(". "), way) for purpose, way in self.ways(request, words)[:1]]
         return found
 
@@ -193,12 +212,13 @@ def refusal(workspace: Workspace, reason: str, ways: list[Way]) -> QmdError:
         if way.text and Reviser(workspace.load(way.citation.path)).has_a_secret(way):
             arguments[1] = "-"
             purpose += ", with the text, which holds a secret, on stdin"
-        name = None if workspace.index.name == DEFAULT_INDEX else workspace.index.name
         was = Masker(enabled=True).cover(way.was)
         switches = {"whole": way.whole, "erase": way.erase, "apply": way.apply}
-        line = command("forget" if way.text is None else "correct", arguments, {"was": was, **switches, "index": name})
-        lines += [f"{purpose}:", f"  {line}"]
-    return QmdError("\n".join(lines))
+        verb = "forget" if way.text is None else "correct"
+        lines += [f"{purpose}:", command(workspace.index.name, verb, arguments, {"was": was, **switches})]
+    error = RefusalError("\n".join(lines))
+    error.requests = tuple(way for _, way in ways[:_MOST_COMMANDS])
+    return error
 
 
 def not_there(workspace: Workspace, request: Request, note: CitedNote, reviser: Reviser | None = None) -> QmdError:
@@ -227,5 +247,6 @@ def change_for(workspace: Workspace, request: Request, reviser: Reviser) -> Chan
         reason = f"those words stand {len(matches)} times in {places}, so nothing was changed; say which"
         raise refusal(workspace, reason, reviser.ways_at(request, matches)) from None
     except DoubtError as doubt:
-        reason = f"nothing was changed in {places}: {doubt}"
+        above = HEADING_SEPARATOR.join(reviser.headings_above(reviser.cited.lines_of(matches[0]).start))
+        reason = f"nothing was changed in {places}{f' ({above})' * bool(above)}: {doubt}"
         raise refusal(workspace, reason, reviser.ways(request, matches[0])) from None

@@ -5,6 +5,7 @@ import shlex
 from typing import NamedTuple
 
 from indexer.errors import QmdError
+from qmd.config.location import DEFAULT_INDEX
 from qmd.memory.wording import Span
 
 
@@ -30,9 +31,9 @@ def _quoted(argument: str) -> str:
     return shlex.quote(argument)
 
 
-def command(verb: str, arguments: list[str], options: dict[str, str | bool | None]) -> str:
-    """For a shell. What starts with a dash must not pass for an option."""
-    flags = []
+def command(index: str | None, verb: str, arguments: list[str], options: dict[str, str | bool]) -> str:
+    """A line for a shell. What starts with a dash must not pass for an option."""
+    flags = [] if index is None or index == DEFAULT_INDEX else ["--index", _quoted(index)]
     for name, value in options.items():
         if isinstance(value, str):
             flags.append(f"--{name}{'=' if value.startswith('-') else ' '}{_quoted(value)}")
@@ -40,4 +41,4 @@ def command(verb: str, arguments: list[str], options: dict[str, str | bool | Non
             flags.append(f"--{name}")
     quoted = list(map(_quoted, arguments))
     has_a_dash = any(each.startswith("-") and each != "-" for each in arguments)
-    return " ".join(["qmd memory", verb, *([*flags, "--", *quoted] if has_a_dash else [*quoted, *flags])])
+    return " ".join(["  qmd memory", verb, *([*flags, "--", *quoted] if has_a_dash else [*quoted, *flags])])

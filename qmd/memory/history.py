@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from indexer.notes.corrected import without_the_mark
-from indexer.notes.entry import HEADING_SEPARATOR
+from indexer.notes.entry import HEADING_SEPARATOR, is_a_bold_line
 from indexer.notes.layers import RAW, layer_of
 from indexer.notes.listing import RECORD, SOURCE, linked_path
 from indexer.support.digests import sha256_hex
@@ -60,10 +60,14 @@ def _digests(lines: list[str]) -> set[str]:
     return {_digest(line) for line in lines if wording.has_words(line)}
 
 
+def _is_a_heading(line: str) -> bool:
+    return line.lstrip().startswith("#") or is_a_bold_line(line)
+
+
 def of_the_entry(records: list[Record], entry: Origin) -> list[Record]:
-    """Those that hold earlier states of the lines, as far as the chain of changes is unbroken. Oldest first."""
+    """Those that hold earlier states of the lines, or that stood under a heading among them. Oldest first."""
     own = _digests(entry.lines)
-    titles = {wording.without_marker(line).strip() for line in entry.lines}
+    titles = {wording.without_marker(line).strip() for line in entry.lines if _is_a_heading(line)}
     above = entry.place.split(HEADING_SEPARATOR)[1:]
     known = set(own)
     found = []
@@ -73,7 +77,7 @@ def of_the_entry(records: list[Record], entry: Origin) -> list[Record]:
         if (record.origin.source, outer) != (entry.source, above) or not titles.issuperset(inner):
             continue
         old = _digests(record.origin.lines)
-        if record.became in known or old <= own:
+        if record.became in known or old <= own or inner:
             known |= old
             found.append(record)
     return found[::-1]

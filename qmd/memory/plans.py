@@ -5,7 +5,7 @@ from indexer.support.digests import sha256_hex
 from qmd.index.given import Given
 from qmd.index.places import places_on_disk
 from qmd.memory import wording
-from qmd.memory.changes import Change, Request, Reviser, refusal
+from qmd.memory.changes import Change, RefusalError, Request, Reviser, change_for, refusal
 from qmd.memory.citations import Citation
 from qmd.memory.notefile import NoteFile
 from qmd.memory.wording import Span
@@ -55,27 +55,55 @@ def moved_since_indexed(workspace: Workspace, now: Reviser, citation: Citation, 
     return moved if moved or above[0] != above[1] else None
 
 
-def bind(workspace: Workspace, request: Request, reviser: Reviser, change: Change) -> None:
-    """Remember what a plan shows, and refuse to apply it to anything else."""
-    plan = Given(workspace.index, ascii((str(workspace.root), str(request.citation), wording.sought(request.was))))
-    # The same words may be planned as a correction and then forgotten, which takes other lines.
-    action = f"{request.text is None:d}{request.whole:d}:"
-    entry, lines = _mark(reviser, change.words), action + _mark(reviser, change.words, change.revision.lines)
-    if not request.apply:
-        plan.forget()
-        plan.add([entry, lines])
-        return
-    shown = plan.marks()
+def _plan(workspace: Workspace, request: Request) -> Given:
+    return Given(workspace.index, ascii((str(workspace.root), str(request.citation), wording.sought(request.was))))
+
+
+def _marks(request: Request, reviser: Reviser, change: Change) -> tuple[str, str]:
+    """Of the words' own lines, and of all that changes. A correction and a removal may change different lines."""
+    action = f"{request.text is None:d}{request.whole:d}"
+    return _mark(reviser, change.words), f"{action}:{_mark(reviser, change.words, change.revision.lines)}"
+
+
+def _remember(workspace: Workspace, request: Request, reviser: Reviser, change: Change) -> None:
+    plan = _plan(workspace, request)
+    plan.forget()
+    plan.add(_marks(request, reviser, change))
+
+
+def _refuse_another_entry(workspace: Workspace, request: Request, reviser: Reviser, change: Change) -> None:
+    shown = _plan(workspace, request).marks()
+    entry, lines = _marks(request, reviser, change)
     if not shown:
         moved = moved_since_indexed(workspace, reviser, request.citation, request.was)
-    elif entry in shown and (lines in shown or not any(mark.startswith(action) for mark in shown)):
+    elif entry in shown and (lines in shown or not any(mark[:3] == lines[:3] for mark in shown)):
         moved = None
     else:
         places = reviser.cited.find(request.was)[:_MOST_PLACES_TRIED]
         moved = [each for each in places if each != change.words and _mark(reviser, each) in shown]
     if moved is not None:
         seen = "the plan showed" if shown else "a search showed"
-        as_a_plan = request._replace(apply=False, was=" ".join(change.words.of(reviser.cited.covered).split()))
+        was = change.words.of(reviser.cited.covered) if change.old_secrets() else request.was
+        as_a_plan = request._replace(apply=False, was=was)
         ways = [*reviser.ways_at(request, moved), ("To see the plan for what is there now", as_a_plan)]
         raise refusal(workspace, f"{request.citation} is no longer what {seen}, so nothing was changed", ways)
-    plan.forget()
+
+
+def planned(workspace: Workspace, request: Request) -> Change:
+    """What a plan or a refusal has shown is remembered, and `apply` changes nothing else."""
+    reviser = Reviser(workspace.load(request.citation.path))
+    workspace.refuse_read_only(request.citation.path)
+    try:
+        change = change_for(workspace, request, reviser)
+        if request.apply:
+            _refuse_another_entry(workspace, request, reviser, change)
+    except RefusalError as error:
+        for way in error.requests:
+            if way.apply:
+                _remember(workspace, way, reviser, reviser.change(way, reviser.matches(way)))
+        raise
+    if request.apply:
+        _plan(workspace, request).forget()
+    else:
+        _remember(workspace, request, reviser, change)
+    return change

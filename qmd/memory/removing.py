@@ -104,7 +104,7 @@ def _joined(left: str, before: str, after: str, right: str) -> str:
 
 def _doubt(reason: str, text: str, body: Span, words: Span) -> DoubtError:
     clauses = wording.clauses(text, body)
-    clause = wording.around(clauses, words)
+    clause = wording.clause_of(text, body, words)
     labels = [each for each in clauses if each.end <= clause.start and wording.is_a_label(text, each)]
     wider = [clause]
     if wording.is_a_label(text, clause):

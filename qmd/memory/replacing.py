@@ -1,7 +1,8 @@
 """What a new text replaces: the words that were named, and those beside them that it says again. Nothing else."""
 
 import re
-from itertools import pairwise
+from collections import Counter
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from indexer.text.analysis import is_cjk, stem, units
@@ -100,7 +101,8 @@ class Correction:
         if span == self._edged and (kept := self._keeping_the_layout()):
             return kept
         span = wording.with_marks(text, span, new)
-        if any(wording.left_open(span.of(text))) and wording.left_open(span.of(text)) != wording.left_open(new):
+        is_marked = any(wording.left_open(span.of(text))) or ("**" in span.of(text) and wording.left_open(new)[0])
+        if is_marked and wording.left_open(span.of(text)) != wording.left_open(new):
             raise self._doubt("the words cut through brackets or emphasis", span)
         result = self._spliced(span, self._body.joined(span))
         start = span.start - min(span.start, self._body.start)
@@ -136,14 +138,17 @@ class Correction:
             if not (is_longer and all(word in said for word in words_of(rest)) and _telling(rest) & _telling(new)):
                 return span
             span = whole
-        said_clauses = {wording.folded(each.of(new)) for each in wording.clauses(new, Span(0, len(new)))}
+        own = wording.clauses(new, Span(0, len(new)))
+        spare = Counter(wording.folded(each.of(new)) for each in own if len(own) > 1)
+        spare -= Counter(wording.folded(each.of(text)) for each in self._clauses if span.holds(each))
         earlier = [each for each in reversed(self._clauses) if each.end <= span.start]
         later = [each for each in self._clauses if each.start >= span.end]
-        for side in (earlier, later) if len(words_of(new)) > 1 else ():
+        for side in (earlier, takewhile(lambda each: not wording.is_a_label(text, each), later)):
             for clause in side:
-                is_said = len(said_clauses) > 1 and wording.folded(clause.of(text)) in said_clauses
-                if not is_said and not (side is earlier and self._opens_with_the_label(clause)):
+                is_said = spare[wording.folded(clause.of(text))] and spare.total() > 1  # one is for the words' own
+                if not is_said and not self._opens_with_the_label(clause):
                     break
+                spare -= Counter([wording.folded(clause.of(text))])
                 span = span.joined(clause)
         if span.end > self._edged.end and new[-1] in _CLOSING_MARKS and text.startswith(new[-1], span.end):
             return Span(span.start, span.end + 1)
@@ -153,9 +158,10 @@ class Correction:
         """As `The rent is 950` does with that of `Rent: 900`."""
         label = words_of(clause.of(self._text))
         new = words_of(self._new)
-        openings = (new, new[1:] if new[0] == "the" else new)
+        openings = (new, new[1:] if new[:1] == ["the"] else new)
         is_repeated = any(each[: len(label)] == label and len(each) > len(label) + 1 for each in openings)
-        return wording.is_a_label(self._text, clause) and is_repeated
+        is_its_own = not wording.has_words(self._text[clause.end : wording.around(self._clauses, self._edged).start])
+        return is_repeated and is_its_own and clause.end <= self._edged.start and wording.is_a_label(self._text, clause)
 
     def _refuse_a_part_of_a_value(self, span: Span) -> None:
         """A currency or a percent sign may stay beside a new number. A sign, a point or a `k` would change it."""
@@ -170,7 +176,7 @@ class Correction:
             if is_cut or clashes_before or clashes_after:
                 named = span.joined(whole)
                 offers = [Offer("To replace all of the value", named)]
-                if is_cut:
+                if is_cut and _VALUE.fullmatch(new):
                     offers.append(Offer("To keep the rest of it", named, self._spliced(span, named)))
                 raise DoubtError("the words are only a part of a value", *offers)
         is_a_bare_number = span.of(self._text).replace(".", "").replace(",", "").isdigit()
@@ -243,7 +249,7 @@ class Correction:
         return self._text[within.start : span.start] + self._new + self._text[span.end : within.end]
 
     def _doubt(self, reason: str, span: Span, *, may_insert: bool = False) -> DoubtError:
-        clauses = wording.around(self._clauses, span)
+        clauses = wording.clause_of(self._text, self._body, span)
         sentence = wording.around(wording.sentences(self._text, self._body), span)
         purpose = "To replace all of these words"
         bare = self._new.rstrip(_CLOSING_MARKS) if clauses.end < sentence.end else None

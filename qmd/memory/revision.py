@@ -35,7 +35,7 @@ class Revision(NamedTuple):
     """Counted from 0."""
     new_lines: list[str]
     taken: Span
-    """The text that goes."""
+    """The text that goes, without what it only leaves empty."""
     remarks: tuple[str, ...] = ()
 
 
@@ -44,6 +44,7 @@ class Entry:
 
     def __init__(self, outline: Outline, cited: CitedNote, words: Span) -> None:
         self._outline = outline
+        self._cited = cited
         self._path = cited.path
         self._text = cited.text
         lines = cited.lines_of(words)
@@ -255,7 +256,7 @@ class Entry:
         if comments:
             indentation = self._marker[: len(self._marker) - len(self._marker.lstrip(" \t>"))]
             return Revision(gone, [indentation + " ".join(comments)], body)
-        return Revision(self._outline.with_what_it_leaves_empty(gone, whole=whole), [], body)
+        return Revision(self._outline.with_what_it_leaves_empty(gone, whole=whole), [], self._cited.span_of(gone))
 
     def _without_an_afterword(self) -> Revision | None:
         """A tag or a comment goes alone, if the words are all of it."""

@@ -193,6 +193,18 @@ def around(parts: list[Span], words: Span) -> Span:
     return reduce(Span.joined, filter(words.overlaps, parts), words)
 
 
+def clause_of(text: str, body: Span, words: Span) -> Span:
+    """With its emphasis, and no further than the brackets that the words stand in."""
+    start, end = around(clauses(text, body), words)
+    opening = max(text.rfind(each, start, words.start) for each in "(（")
+    closing = re.compile(r"[(（)）]").search(text, words.end, end)
+    if opening >= 0 and left_open(text[opening : words.start])[3] > 0:
+        start = opening + 1
+    if closing and closing[0] in ")）" and left_open(text[start : closing.start()])[3] == 0:
+        end = closing.start()
+    return with_marks(text, Span(start, end), "")
+
+
 def trimmed(text: str, span: Span) -> Span:
     part = span.of(text)
     start = span.end - len(part.lstrip())

@@ -9,7 +9,7 @@ from indexer.notes.parse import parse_note
 from qmd.config.layouts import BRANCHES
 from qmd.index.places import places_on_disk
 from qmd.memory import history, plaintext, plans, wording
-from qmd.memory.changes import Change, Request, Reviser, change_for, not_there, refusal
+from qmd.memory.changes import Change, Request, not_there, refusal
 from qmd.memory.citations import Citation, CitedNote, cite_lines, read_citation
 from qmd.memory.erasing import Doomed, Erasure
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
@@ -121,14 +121,6 @@ def _refuse_the_history(citation: Citation) -> None:
         raise QmdError(f"{citation.path} is the history of old text; only `forget --erase` changes it")
 
 
-def _planned(workspace: Workspace, request: Request) -> Change:
-    reviser = Reviser(workspace.load(request.citation.path))
-    workspace.refuse_read_only(request.citation.path)
-    change = change_for(workspace, request, reviser)
-    plans.bind(workspace, request, reviser, change)
-    return change
-
-
 @verb(writes=True, replaces=True, tool=True)
 def correct(
     workspace: Workspace,
@@ -145,7 +137,7 @@ def correct(
     _refuse_the_history(cited)
     with workspace.locked():
         request = Request(cited, was, text, whole, apply=apply, day=_day_to_stamp(workspace, cited.path))
-        return _carry_out(workspace, _planned(workspace, request), "correct", apply=apply)
+        return _carry_out(workspace, plans.planned(workspace, request), "correct", apply=apply)
 
 
 @verb(writes=True, replaces=True, tool=True)
@@ -165,7 +157,7 @@ def forget(
         if erase and history.is_history(cited.path):
             return _erase_from_the_history(workspace, request)
         _refuse_the_history(cited)
-        change = _planned(workspace, request)
+        change = plans.planned(workspace, request)
         if erase:
             return _erase(workspace, change, apply=apply)
         return _carry_out(workspace, change, "forget", apply=apply)
@@ -174,11 +166,10 @@ def forget(
 def _erase(workspace: Workspace, change: Change, *, apply: bool) -> Reply:
     steps, data = _described(workspace, change, "erase")
     before, revision = change.before, change.revision
-    old = change.old_lines(covered=True)
     is_all = REST_STAYS not in revision.remarks
-    taken = before.span_of(revision.lines) if is_all else revision.taken
-    origin = history.Origin(before.path, change.headings, old)
-    erasure = Erasure(workspace, change.note, Doomed(before, change.words, taken, origin, is_all))
+    entry = before.span_of(revision.lines) if revision.new_lines else revision.taken
+    origin = history.Origin(before.path, change.headings, entry.of(before.covered).split("\n"))
+    erasure = Erasure(workspace, change.note, Doomed(before, change.words, revision.taken, origin, is_all))
     if apply:
         erasure.clear_history()
         _save(workspace, change)

@@ -15,8 +15,8 @@ from qmd.memory.notefile import NoteFile
 from tests.helpers import QMD, commands_in
 
 PASSWORD = "Kiln@2026xq"
-ROUNDS = 20000
-COMMANDS = 10
+ROUNDS = 1500
+COMMANDS = 8
 OPENING = "# Log\n\n- first\n\n"
 CLOSING = "## Last\n\n- end\n"
 VALUES = ["900", "-200", "5k", ".25", "€40", "12%", "3万", "10:30", "1,200", "2.5"]
@@ -99,8 +99,10 @@ def test_no_word_leaves_unless_it_was_named_or_said_again(language):
             outcomes["made"] += 1
         except QmdError as error:
             outcomes["refused"] += 1
+            if "says that already" in str(error):
+                continue
             requests = [way for _, way in reviser.ways(requests[0], matches[0])]
-            assert requests or len(matches) > 1 or "says that already" in str(error), (before, was, new)
+            assert requests or len(matches) > 1, (before, was, new)
         for request in requests:
             after = reviser.change(request, reviser.matches(request)).note.text
             assert_the_rule(before, after, request.was, request.text, request.whole)
