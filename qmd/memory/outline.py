@@ -68,8 +68,14 @@ class Outline:
         """The lines that stand under a heading or, if it `is_a_parent`, are indented below the entry."""
         lines = self.lines
         stop = next((stop for block, stop in self._sections if block.start == entry.start), entry.stop)
+        first = lines[entry.start]
+        quotes = first[: len(first) - len(first.lstrip(" \t>"))].count(">")
         depth = min(_indentation(lines[number]) for number in entry)
-        while is_a_parent and stop < len(lines) and (_is_blank(lines[stop]) or _indentation(lines[stop]) > depth):
+        while is_a_parent and stop < len(lines):
+            # Only the entry's own quote marks indent a line. One more opens a quote beside it.
+            opening = re.match(rf"(?:[ \t]*+>){{{quotes}}}[ \t]*+", lines[stop])
+            if not opening or (opening.end() < len(lines[stop]) and _indentation(opening[0]) <= depth):
+                break
             stop += 1
         while stop > entry.stop and _is_blank(lines[stop - 1]):
             stop -= 1

@@ -1,6 +1,7 @@
 """Taking words out of an entry: only whole clauses, and with them one separator and the marks around them."""
 
 import re
+import unicodedata
 
 from qmd.memory import wording
 from qmd.memory.doubts import DoubtError, Offer
@@ -40,6 +41,11 @@ def _unwrapped(left: str, right: str) -> tuple[str, str, bool]:
     return left, right, is_an_aside
 
 
+def _has_a_symbol(text: str) -> bool:
+    """Such as ❌, which may speak of this clause alone or of its neighbours too."""
+    return any(unicodedata.category(char) == "So" for char in text)
+
+
 def without(text: str, body: Span, words: Span) -> str:
     """What is left of the body. It may be marks alone."""
     words = _without_punctuation(text, words)
@@ -65,7 +71,7 @@ def without(text: str, body: Span, words: Span) -> str:
     head, tail = bare[clause.start : span.start], bare[span.end : clause.end]
     opens = not wording.has_words(head) or (head[-1] in "(（" and not tail)
     closes = not wording.has_words(tail) or (not head and re.match(r"[)）]" + _A_NEW_SENTENCE * was_wrapped, tail))
-    is_a_part = right.startswith("](") or re.search(r"[-+−.$£€¥#@/]$", head)
+    is_a_part = right.startswith("](") or re.search(r"[-+−.$£€¥#@/]$", head) or _has_a_symbol(head + tail)
     if not is_whole_lines and (is_a_part or not opens or not closes):
         raise _doubt("the words are only a part of a clause", text, body, words)
     if wording.is_a_label(bare, span) and wording.has_words(right):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import reduce
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -214,8 +215,9 @@ class Correction:
         rest = [Span(sentence.start, span.start), Span(span.end, sentence.end)]
         if any(fresh & _telling(part.of(text)) for part in rest):
             sharing = [each for each in self._clauses if each.overlaps(sentence) and fresh & _telling(each.of(text))]
-            for clause in sharing:
-                span = span.joined(clause)
+            wider = reduce(Span.joined, sharing, span)
+            before, after = (fresh & _telling(part.of(text)) for part in rest)
+            span = Span(wider.start if before else span.start, wider.end if after else span.end)
             raise self._doubt("the new text repeats a part of the sentence, but not all of it", span, may_insert=True)
         subject = words_of(text[wording.around(self._clauses, span).start : span.start])
         may_open_a_sentence = count >= _FEWEST_WORDS_IN_A_SENTENCE and (new[0].isupper() or is_cjk(new))
@@ -253,7 +255,9 @@ class Correction:
         sentence = wording.around(wording.sentences(self._text, self._body), span)
         purpose = "To replace all of these words"
         bare = self._new.rstrip(_CLOSING_MARKS) if clauses.end < sentence.end else None
+        least = Span(clauses.start, span.end)  # the fewer words are named, the fewer can be lost by mistake
         offers = [
+            *[Offer(purpose, least, self._new.rstrip(_CLOSING_MARKS))] * (may_insert and span.end < clauses.end),
             Offer(purpose, clauses if bare else self._with_its_mark(clauses), bare),
             Offer(purpose, self._with_its_mark(sentence)),
             Offer(purpose, self._body),

@@ -129,6 +129,9 @@ def test_a_correction_replaces_the_named_words_and_those_said_again(text, was, n
         ("The rent is 900, due soon.", "900", "The rent is 950.", ["The rent is 950, due soon.", "The rent is 950."]),
         ("The rent is 900!", "900", "The rent is 950.", ["The rent is 950!", "The rent is 950."]),
         ("- The old pool is closed; no dogs", "is closed", "The pool is open", ["- The pool is open; no dogs"]),
+        ("The test database is on Redis 6 and has no backup.", "Redis 6", "The database moved to Valkey.",
+         ["The database moved to Valkey and has no backup."]),
+        ("- 大门需要1,200", "需要", "10:30", ["- 10:30"]),
         ("- Bank: Alto", "Alto", "Coda Bank", ["- Coda Bank", "- Bank: Coda Bank"]),
         ("The cost is 900.", "900", "The rent is 950.", ["The rent is 950."]),
         ("- 上班 9:00 起，下班 18:00", "18:00", "上班 10:00 起，下班 19:00", ["- 上班 10:00 起，下班 19:00"]),
@@ -201,6 +204,7 @@ def test_forgetting_takes_the_named_clause_and_no_other_word(text, was, expected
         ("- Sam is **not** allergic, he says", "not", "- he says"),
         ("- Phone: 555-1234, email: a@b.c", "555-1234", "- email: a@b.c"),
         ("- Phone: 555-1234, email: a@b.c", "Phone", "- email: a@b.c"),
+        ("- ❌ nuts, shellfish", "nuts", "- shellfish"),
         ("- Owes, -200, soon", "200", "- Owes, soon"),
         ("- Read, [the guide](a.html)", "the guide", "- Read"),
         ("- Sam\n  - tall\n- Ann", "Sam", "- Ann"),
@@ -220,6 +224,8 @@ def test_whole_takes_the_entry():
     item = "- Sam: tall; sings\n  - tenor\n\n    since 2019\n- Ann"
     assert revised(item, "tall", "Samuel", whole=True) == item.replace("Sam: tall; sings", "Samuel")
     assert revised(item, "tall", whole=True) == "- Ann"
+    assert revised("- Sam\n  > tall\n> A quote", "Sam", whole=True) == "> A quote"
+    assert revised("> - Sam\n>   - tall\n>\n> - Ann", "Sam", whole=True) == ">\n> - Ann"
     sections = "# T\n\n## Sam\n- tall\n### Voice\n- tenor\n\n## Ann\n- b"
     assert revised(sections, "Sam", whole=True) == "# T\n\n## Ann\n- b"
     assert revised(sections, "tenor", whole=True) == "# T\n\n## Sam\n- tall\n\n## Ann\n- b"
