@@ -102,15 +102,16 @@ class Reviser:
     def change(self, request: Request, matches: list[Span]) -> Change:
         """Several matches will do if they come to the same."""
         try:
-            revision, *others = (
-                self._revision(request, each) for each in {*matches[:_MOST_MATCHES_TRIED], matches[-1]}
+            revision = self._revision(request, matches[0])
+            others = (
+                self._revision(request, each) for each in (*matches[1:][-1:], *matches[1:-1][:_MOST_MATCHES_TRIED])
             )
+            if any((each.lines, each.new_lines) != (revision.lines, revision.new_lines) for each in others):
+                raise _AmbiguousError
         except DoubtError:
             if len(matches) == 1:
                 raise
             raise _AmbiguousError from None
-        if any((each.lines, each.new_lines) != (revision.lines, revision.new_lines) for each in others):
-            raise _AmbiguousError
         note = deepcopy(self._note)
         note.reword(revision.lines.start, revision.lines.stop, revision.new_lines)
         headings = self.headings_above(self.cited.lines_of(matches[0]).start)

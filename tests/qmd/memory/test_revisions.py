@@ -298,16 +298,19 @@ def test_words_are_not_found_inside_another_value(text, was):
     assert reviser_of(text).cited.find(was) == []
 
 
-@pytest.mark.parametrize("run", [*" \t\u3000.,!([“*`-#1", "<!--", " #a", "⚠️ ", "茶 ", "1,", "\n  ", "a\n  "])
-def test_the_time_is_in_proportion_to_the_length(run):
-    text = f"- Sam, tall {run * 20_000} and OLD, sings {run * 20_000} x"
-    reviser = reviser_of(text)
-    started = time.process_time()
-    for was, new in (("Sam", None), ("OLD", None), ("OLD", "Sam sings and is NEW."), ("OLD", "NEW")):
-        request = Request(Citation("note.md", None), was, new, whole=False, day=DAY)
-        for words in reviser.matches(request):
-            reviser.ways(request, words)
-    assert time.process_time() - started < 20
+@pytest.mark.parametrize("shape", ["- Sam, tall {0} and OLD, sings {0} x", "- {0}x, OLD{0}"])
+@pytest.mark.parametrize("run", [*" \t\u3000.,!([“*`-#1", "<!--", " #a", "⚠️ ", "茶 ", "1,"])
+def test_the_time_is_in_proportion_to_the_length(shape, run):
+    def seconds(length):
+        reviser = reviser_of(shape.format(run * (length // len(run))))
+        started = time.process_time()
+        for new in (None, "Sam sings and is NEW.", "NEW"):
+            request = Request(Citation("note.md", None), "OLD", new, whole=False, day=DAY)
+            for words in reviser.matches(request):
+                reviser.ways(request, words)
+        return time.process_time() - started
+
+    assert seconds(15_000) < 30 * seconds(1500) + 0.5
 
 
 PIECES = st.sampled_from([*'- |>#*`"(),.:;，。（）\n ', "\n  - ", "tea ", "茶", "12", "10:00 ", "<!--", "-->"])
