@@ -129,6 +129,13 @@ def describe(box):
         # These two need the installed command: one prints its path, and the other starts a process.
         run = box.run if argv[0] in ("setup", "daemon") else box.call
         yield from describe_value(f"{name}: ", run(*argv, "--json").json)
+    # Only an export that is printed is masked, and only at a terminal does it come as a reply.
+    yield from describe_value("memory export: ", box.json("memory", "export", terminal=True))
+    (box.root / "long.md").chmod(0o600)
+    printed = box.json("memory", "export")
+    (box.base / "printed.json").write_text(json.dumps(printed), encoding="utf-8")
+    yield from describe_value("memory export: ", printed)
+    yield from describe_value("memory import: ", box.json("memory", "import", "../printed.json"))
 
 
 def describe_value(path, value):
