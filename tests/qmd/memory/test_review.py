@@ -188,7 +188,7 @@ def test_mcp_and_python_offer_it_without_logs(box):
     async def conversation(client):
         assert "Said twice?" in (await client.call_tool("memory_review", {})).content[0].text
 
-    talk(box, conversation, "--format", "json")
+    talk(box, conversation)
 
 
 @pytest.mark.models
