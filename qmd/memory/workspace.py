@@ -133,6 +133,8 @@ class Workspace:
         self.catch_up()
         roots = {name: Path(collection.root).resolve() for name, collection in self.index.note_collections.items()}
         notes = (each for each in self.index.read(Catalog.documents) if each.collection in roots)
+        # An empty note is indexed only so that its name can be found.
+        notes = (each for each in notes if each.size > len(each.tail.encode()))
         visible = (each for each in notes if freshness.is_visible(self.index, each))
         files = ((roots[document.collection] / document.path, document) for document in visible)
         return {file.relative_to(root).as_posix(): document for file, document in files if file.is_relative_to(root)}
