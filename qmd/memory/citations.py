@@ -112,6 +112,21 @@ class CitedNote:
             span = span.joined(secret)
         return span
 
+    def carried(self, lines: range, leaving: list[range]) -> str:
+        """The lines, for another note. A secret that would lie bare there is covered, if this note keeps it."""
+        span = self.span_of(lines)
+        text = span.of(self.text)
+        secrets = {each.of(self.text) for each in self.secrets if each.overlaps(span)}
+        if not secrets:
+            return text
+        gone = {number for part in leaving for number in part}
+        kept = "\n".join(line for number, line in enumerate(self.text.split("\n")) if number not in gone)
+        alone = Masker(enabled=True).cover(text)
+        for secret in sorted(secrets, key=len, reverse=True):
+            if secret in alone and secret in kept:
+                text = text.replace(secret, COVER * len(secret))
+        return text
+
     def within(self, spans: list[Span], lines: range | None) -> list[Span]:
         """Those that start in the lines, since an entry may be cited by its first line alone."""
         return [span for span in spans if lines is None or self.lines_of(span).start in lines]

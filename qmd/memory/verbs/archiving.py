@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 from indexer.notes.parse import parse_note
 from indexer.notes.stamps import heading_stamp, path_stamp
 from qmd.config.layouts import LAYOUTS, LOG_ARCHIVE, LOGS, AgingLog
+from qmd.memory.citations import CitedNote
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.verbs import tree
@@ -56,11 +57,13 @@ def _lines_before(workspace: Workspace, note: NoteFile, cutoff: date) -> list[_D
     return found
 
 
-def _copy_lines(workspace: Workspace, note: NoteFile, parts: list[_DatedLines], target: str) -> None:
+def _copy_lines(
+    workspace: Workspace, note: CitedNote, parts: list[_DatedLines], aged: list[range], target: str
+) -> None:
     with workspace.editing(target) as archived:
         present = archived.text
         for day, start, end in parts:
-            text = "\n".join(note.lines[start:end]).strip("\n")
+            text = note.carried(range(start, end), aged).strip("\n")
             if not text.startswith("#"):
                 text = f"## {day}\n\n{text}"
             if f"{text}\n" not in present:
@@ -78,7 +81,7 @@ def _archive_lines(workspace: Workspace, log: AgingLog, *, apply: bool) -> list[
             target = f"{log.archive_stem}-{month}.md"
             steps.append(f"move {len(parts)} dated parts of {log.path}, older than {log.kept_days} days → {target}")
             if apply:  # the archive first: a crash may then leave a copy, which the next run skips, but loses nothing
-                _copy_lines(workspace, note, parts, target)
+                _copy_lines(workspace, CitedNote(note), parts, [range(*part[1:]) for part in aged], target)
         if apply:
             for part in reversed(aged):
                 note.splice(part.start, part.end, None)

@@ -8,6 +8,7 @@ from indexer.notes.stamps import line_stamp
 from indexer.notes.tasks import read_task
 from qmd.config.layouts import ACTIVE, DORY, HOLD, RECENT_WORK, STAGING, TITLES
 from qmd.memory import plaintext
+from qmd.memory.citations import CitedNote
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.verbs.daily import saved
@@ -71,7 +72,7 @@ def _task_in(active_text: str) -> str:
 def _retire_instruction(workspace: Workspace, note: NoteFile, outcome: str, session: str) -> tuple[int, int] | None:
     """Copy it to recent work before it is taken out, so that a crash cannot lose it. Returns its lines."""
     start, end = note.section(_INSTRUCTION) or (0, 0)
-    previous = "\n".join(note.lines[start:end]).strip()
+    previous = CitedNote(note).carried(range(start, end), [range(start, end)]).strip() if end > start else ""
     if not previous:
         return None
     add_stamped(workspace, RECENT_WORK, f"{outcome}: {previous}", session)
@@ -157,7 +158,7 @@ def release(
             (at for at in range(start + 1, len(note.lines)) if not note.lines[at].startswith((">", " "))),
             len(note.lines),
         )
-        item = "\n".join(note.lines[start:end])
+        item = CitedNote(note).carried(range(start, end), [range(start, end)])
         shown = "\n".join(workspace.index.masker.cover("\n".join(note.lines)).split("\n")[start:end])
         if apply:
             add_stamped(workspace, RECENT_WORK, f"Released: {item}", session)

@@ -46,6 +46,22 @@ def test_a_copy_is_as_private_as_its_note(box, verb, is_there):
     assert (mode_of(box.root / path), mode_of(box.root / copy)) == (0o600, 0o600)
 
 
+@pytest.mark.parametrize("verb", MOVES)
+def test_a_copy_does_not_bare_a_secret_whose_label_stays_behind(box, verb):
+    path, text, arguments, copy = MOVES[verb]
+    text = text.removesuffix("- b\n").rstrip()
+    box.index({path: f"NAS password: Kp4vT9xq2Lm7\n\n{text}, with Kp4vT9xq2Lm7\n"})
+    box.ok("memory", *arguments)
+    assert ("with •••" in box.read(copy), "Kp4vT9xq2Lm7" in box.read(copy)) == (True, False)
+    assert "password: Kp4vT9xq2Lm7" in box.read(path)
+
+
+def test_a_secret_that_moves_with_its_label_is_kept(box):
+    box.index({"state/HOLD.md": "- Do not share the password: Kp4vT9xq2Lm7\n"})
+    box.ok("memory", "release", "share", "--apply")
+    assert "Kp4vT9xq2Lm7" in box.read("memory/recent-work.md")
+
+
 def test_a_history_is_shared_only_with_those_who_can_read_each_of_its_notes(box):
     box.index({"MEMORY.md": "- a1\n- b2\n", "memory/team.md": "- c3\n", "memory/own/diary.md": "- d4\n"})
     (box.root / "memory/team.md").chmod(0o640)
