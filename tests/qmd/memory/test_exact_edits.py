@@ -12,6 +12,7 @@ from indexer.errors import QmdError
 from qmd.memory.changes import Request, Reviser
 from qmd.memory.citations import Citation
 from qmd.memory.notefile import NoteFile
+from tests.clients import talk
 from tests.helpers import QMD, commands_in
 
 PASSWORD = "Kiln@2026xq"
@@ -156,6 +157,20 @@ def test_a_shell_can_run_the_printed_command(box, line, arguments, expected):
     assert ("--erase" in command) == ("--erase" in arguments)
     subprocess.run(command.replace("qmd", QMD, 1), shell=True, cwd=box.root, env=box.env, check=True)
     assert box.read(path) == f"{expected}\n"
+
+
+def test_an_mcp_caller_can_follow_a_refusal(box):
+    box.index({"memory/2026-12-01.md": "- Budget 5k\n"})
+
+    async def conversation(client):
+        arguments = {"citation": "memory/2026-12-01.md", "text": "8000", "was": "5", "apply": True}
+        refusal = await client.call_tool("memory_correct", arguments)
+        assert refusal.is_error
+        _, _, citation, text, _, was, _ = commands_in(refusal.content[0].text)[0]
+        await client.call_tool("memory_correct", {"citation": citation, "text": text, "was": was, "apply": True})
+
+    talk(box, conversation, "--write")
+    assert box.read("memory/2026-12-01.md") == "- Budget 8000\n"
 
 
 def test_a_refusal_does_not_print_a_new_secret(box):
