@@ -132,6 +132,7 @@ class Reviser:
             citation=Citation(self._note.path, range(lines.start, lines.start + 1)),
             was=" ".join(span.of(self.cited.covered).split()),
             text=offer.text or request.text,
+            erase=request.erase and not offer.text,
             whole=request.whole if offer.whole is None else offer.whole,
         )
 
@@ -174,7 +175,7 @@ class Reviser:
         found: dict[str, Request] = {}
         for offer in self._offers(request, words, _MOST_DOUBTS_IN_A_ROW):
             way = self._put_as(request, offer, words)
-            is_new = offer.purpose not in found and way not in found.values()
+            is_new = offer.purpose not in found and way not in found.values() and way.erase == request.erase
             # Only the caller's own text can be left out of the command.
             if is_new and self._works(way, offer.words or words) and not (offer.text and self.has_a_secret(way)):
                 found[offer.purpose] = way

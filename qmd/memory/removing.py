@@ -14,6 +14,7 @@ _STOPS = ".!?。！？"
 _PUNCTUATION = f"{_STOPS},;:，；：、"
 _SPACE = " \t\n>\u3000"
 _MOST_MARKS = 8
+_CONJUNCTION = " (?:and|but|or|while) |但是|而且|并且|[但和]"
 _A_NEW_SENTENCE = rf"| [A-Z*]| {wording.WIDE}"
 _BY_STRENGTH = ("、", ",，", "-–—/|·", ";；", ":：", _STOPS)
 
@@ -73,7 +74,8 @@ def without(text: str, body: Span, words: Span) -> str:
     closes = not wording.has_words(tail) or (not head and re.match(r"[)）]" + _A_NEW_SENTENCE * was_wrapped, tail))
     is_a_part = right.startswith("](") or re.search(r"[-+−.$£€¥#@/]$", head) or _has_a_symbol(head + tail)
     if not is_whole_lines and (is_a_part or not opens or not closes):
-        raise _doubt("the words are only a part of a clause", text, body, words)
+        doubt = _doubt("the words are only a part of a clause", text, body, words)
+        raise DoubtError(str(doubt), *_offer_to_keep_the_rest(text, body, words), *doubt.offers)
     if wording.is_a_label(bare, span) and wording.has_words(right):
         raise _doubt("the words are the label of what follows", text, body, words)
     earlier = next((each for each in reversed(clauses) if each.end <= span.start), None)
@@ -87,6 +89,14 @@ def without(text: str, body: Span, words: Span) -> str:
         if is_the_last_value or ("\n" in after and "\n" not in before):
             raise _doubt("their label would be left with nothing", text, body, words)
     return _joined(left[: len(left) - len(before)], before, after, right[len(after) :])
+
+
+def _offer_to_keep_the_rest(text: str, body: Span, words: Span) -> list[Offer]:
+    """For words that a conjunction joins to the rest of their clause."""
+    clause = wording.clause_of(text, body, words)
+    head, tail = text[clause.start : words.start], text[words.end : clause.end]
+    rest = re.sub(rf"(?:{_CONJUNCTION})$", "", head) + tail if head else re.sub(rf"^(?:{_CONJUNCTION})", "", tail)
+    return [Offer("To keep the other words", clause, rest)] if rest and rest != head + tail else []
 
 
 def _joined(left: str, before: str, after: str, right: str) -> str:

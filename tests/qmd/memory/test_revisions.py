@@ -217,7 +217,7 @@ def test_forgetting_takes_the_named_clause_and_no_other_word(text, was, expected
     ],
 )
 def test_forgetting_a_part_of_a_fact_is_refused_with_the_command_for_all_of_it(text, was, expected):
-    assert offered(text, was) == [expected]
+    assert offered(text, was)[-1] == expected
 
 
 def test_whole_takes_the_entry():
