@@ -54,7 +54,7 @@ def _described(workspace: Workspace, change: Change, action: str) -> tuple[list[
     new = _new_lines(change, workspace.index.masker)
     if change.old_secrets():
         workspace.index.masker.covered += workspace.index.masker.enabled
-    _warn_of_bared_secrets(workspace, change)
+    _refuse_to_bare_a_secret(workspace, change)
     place = " ".join([change.citation, " > ".join(change.headings)]).rstrip()
     steps = [f"{action} {place}", *_shown("was", old), *_shown("now", new)]
     steps += [f"  {remark}" for remark in change.revision.remarks]
@@ -68,15 +68,25 @@ def _described(workspace: Workspace, change: Change, action: str) -> tuple[list[
     return steps, data
 
 
-def _warn_of_bared_secrets(workspace: Workspace, change: Change) -> None:
-    if not change.before.secrets:
+def _refuse_to_bare_a_secret(workspace: Workspace, change: Change) -> None:
+    """Or taking a label away would be a way to read what it marks."""
+    if not change.before.secrets or not workspace.index.masker.enabled:
         return
     after = CitedNote(change.note).covered
     secrets = {each.of(change.before.text) for each in change.before.secrets}
-    if any(after.count(secret) > change.before.covered.count(secret) for secret in secrets):
-        workspace.index.warn(
-            f"this leaves a secret in {change.note.path} without the label by which it is covered; forget it too"
-        )
+    bared = {secret for secret in secrets if after.count(secret) > change.before.covered.count(secret)}
+    if not bared:
+        return
+    before = change.before
+    places = [each for each in before.secrets if each.of(before.text) in bared]
+    places = [each for each in places if not each.overlaps(change.revision.taken)] or places
+    lines = before.lines_of(places[0])
+    first = Request(Citation(before.path, lines), places[0].of(before.covered), "(removed)", whole=False, apply=True)
+    reason = (
+        f"nothing was changed: the secret in {before.places(places)} would lose the label by which it is masked."
+        " If it is no secret, pass --reveal"
+    )
+    raise refusal(workspace, reason, [("To take the secret out there first", first)])
 
 
 def _carry_out(workspace: Workspace, change: Change, action: str, *, apply: bool) -> Reply:

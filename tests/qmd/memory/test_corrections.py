@@ -1,5 +1,6 @@
 """`correct` and `forget` as commands: citations, the history, secrets, and erasing."""
 
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -120,11 +121,11 @@ def test_a_secret_stays_covered_and_cannot_be_guessed(box):
     box.index({"MEMORY.md": f"| Site | Password |\n|---|---|\n| bank | {PASSWORD} |\n"})
     masked = box.recalled("bank")
     replies = [
-        box.ok("memory", "correct", "MEMORY.md#L1", "Notes", "--was", "Password"),
+        box.call("memory", "correct", "MEMORY.md#L1", "Notes", "--was", "Password", "--apply"),
         box.ok("memory", "correct", "MEMORY.md#L3", "post office", "--was", "bank", "--json"),
         box.ok("memory", "forget", "MEMORY.md#L3", "--was", PASSWORD, "--erase", "--json"),
     ]
-    assert "without the label" in replies[0].err
+    assert "would lose the label" in replies[0].err
     assert replies[1].json["masked"]
     assert "would be lost" in box.fails("memory", "correct", "MEMORY.md#L3", masked.upper(), "--was", masked)
     assert "does not hold" in box.fails("memory", "forget", "MEMORY.md#L3", "--was", "bank | Kiln")
@@ -268,3 +269,32 @@ def test_a_correction_leads_the_logs_that_repeat_the_old_value(box):
     assert leader("What was the flat rent before?") in logs
     assert leader("Who talked about the flat rent over lunch?") in logs
     assert leader("What was the flat rent on November 17?") == "memory/2026-11-17.md"
+
+
+@pytest.mark.parametrize(
+    ("note", "argv"),
+    [
+        ("- NAS password: {0}\n- Mounted it with {0}\n", ["forget", "MEMORY.md#L1", "--was", "NAS", "--whole"]),
+        ("- 密码：{0}\n- 用 {0} 登上了\n", ["forget", "MEMORY.md#L1", "--was", "密码", "--whole", "--erase"]),
+        ("Passwords:\n- router: {0}\n", ["correct", "MEMORY.md#L1", "Devices", "--was", "Passwords"]),
+    ],
+)
+def test_an_edit_that_would_unmask_a_secret_is_refused(box, note, argv):
+    box.index({"MEMORY.md": note.format(PASSWORD)})
+    refused = box.fails("memory", *argv, "--apply")
+    assert (box.read("MEMORY.md"), PASSWORD in refused) == (note.format(PASSWORD), False)
+    assert "only the plan" in box.ok("memory", *argv, "--reveal").out
+    box.ok(*shlex.split(refused.splitlines()[-1])[1:])
+    box.ok("memory", *argv, "--apply")
+    assert PASSWORD not in box.read("MEMORY.md")
+
+
+@pytest.mark.parametrize(
+    ("item", "was", "rest"),
+    [("Bo drives and Cy cycles", "Bo drives", "Cy cycles"), ("喜欢咖啡但是不吃香菜", "不吃香菜", "喜欢咖啡")],
+)
+def test_a_refused_forget_first_offers_to_keep_the_other_words(box, item, was, rest):
+    box.index({"memory/2026-12-01.md": f"- {item}\n"})
+    refused = box.fails("memory", "forget", "memory/2026-12-01.md#L1", "--was", was, "--apply")
+    box.ok(*shlex.split(refused.splitlines()[2])[1:])
+    assert box.read("memory/2026-12-01.md") == f"- {rest}\n"
