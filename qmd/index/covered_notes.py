@@ -62,6 +62,10 @@ class CoveredNote(NamedTuple):
         words = quote.removesuffix(CUT)
         return self.masker.cover_quote(words, whole.text, self._start(whole, entry_id)) + quote[len(words) :]
 
+    def passage(self, text: str) -> str:
+        whole = self._whole()
+        return text if whole is _NO_SECRETS else self.masker.cover_passage(text, whole.text)
+
     def hides(self, word: str) -> bool:
         """Whether a word, in small letters, is part of a secret."""
         text = self._whole().text

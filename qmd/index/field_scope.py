@@ -9,6 +9,7 @@ from indexer.notes.fields import comparable, may_hold, values_of
 from indexer.notes.frontmatter import yaml_at_the_top
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, first_entry_id
 from qmd.index import freshness
+from qmd.index.covered_notes import CoveredNote
 from qmd.index.opened import Index
 from qmd.secrets.masking import Masker
 
@@ -60,7 +61,7 @@ def narrowed(index: Index, catalog: Catalog, filters: Filters, where: Sequence[s
     """A withheld note and a covered secret count for nothing, so that no reply tells a right guess from a wrong one."""
     conditions = _conditions(where)
     notes = _front_matter(catalog, filters)
-    meeting = [_meeting(index, notes, condition) for condition in conditions]
+    meeting = [_meeting(index, catalog, notes, condition) for condition in conditions]
     return filters._replace(documents=tuple(sorted(set.intersection(*meeting))) or _NO_NOTE)
 
 
@@ -112,7 +113,7 @@ def _pieces(catalog: Catalog, document: Document, opening: StoredEntry) -> Itera
             yield stored.entry.lead + stored.entry.text
 
 
-def _meeting(index: Index, notes: _Notes, condition: _Condition) -> set[int]:
+def _meeting(index: Index, catalog: Catalog, notes: _Notes, condition: _Condition) -> set[int]:
     ids = set()
     for document, front in notes:
         if not condition.is_met_by(front.yaml) or not freshness.is_visible(index, document):
@@ -121,11 +122,11 @@ def _meeting(index: Index, notes: _Notes, condition: _Condition) -> set[int]:
         if shown == front.yaml or condition.is_met_by(shown):
             ids.add(document.id)
     if not ids:
-        index.warn(_why_none(index, notes, condition.key), "not_found")
+        index.warn(_why_none(index, catalog, notes, condition.key), "not_found")
     return ids
 
 
-def _why_none(index: Index, notes: _Notes, key: str) -> str:
+def _why_none(index: Index, catalog: Catalog, notes: _Notes, key: str) -> str:
     seen: set[tuple[str, ...]] = set()
     shown: dict[str, str] = {}
     for document, front in notes:
@@ -133,7 +134,8 @@ def _why_none(index: Index, notes: _Notes, key: str) -> str:
         if values is None or tuple(values) in seen or not freshness.is_visible(index, document):
             continue
         seen.add(tuple(values))
-        for value in values_of(front.as_shown(index), key) or ():
+        note = CoveredNote(Masker(enabled=index.masker.enabled), catalog, document)
+        for value in values_of(note.passage(front.yaml), key) or ():
             shown.setdefault(comparable(value), " ".join(value.split())[:_MOST_CHARS_QUOTED])
         if len(shown) > _MOST_VALUES_SHOWN:
             break
