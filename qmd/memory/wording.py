@@ -19,7 +19,7 @@ EMPHASIS = "*_`"
 WIDE = r"[\u3041-\u30ff\u3400-\u9fff]"
 """Chinese and Japanese, in which a space ends a clause."""
 _IGNORED = re.compile(r"[\s*_`\\\u200b-\u200d\ufe0f\ufeff]+")
-_PLAIN_MARKS = str.maketrans("‘’“”「」。–—−", '\'\'"""".---')
+_PLAIN_MARKS = str.maketrans("‘’“”「」。–—−‹", '\'\'"""".---<')
 _LETTER = r"[A-Za-zÀ-ÖØ-öø-\u052f\u1e00-\u1fff]"
 _WORD_END = re.compile(rf"{_LETTER}*")
 _INNER_UNDERSCORE = re.compile(r"(?<=[^\W_])_++(?=[^\W_])")

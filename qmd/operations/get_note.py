@@ -20,6 +20,7 @@ from qmd.index.places import Place, places_on_disk, read_note, spellings
 from qmd.index.uris import SCHEME, places_named, required_places
 from qmd.operations.conversation import Conversation
 from qmd.operations.note_references import as_path
+from retrieval.quoting import without_frame_tags
 
 DEFAULT_LINES = 120
 _MOST_CHARS = 12_000
@@ -105,6 +106,7 @@ def _path_and_heading(index: Index, reference: str) -> tuple[str, str]:
 
 def _shown(index: Index, heading: str, text: str) -> str:
     covered = index.masker.cover_quote(heading, text)  # first, since half a secret is not known for one
+    covered = without_frame_tags(covered)
     return covered if len(covered) <= _HEADING_CHARS_SHOWN else covered[:_HEADING_CHARS_SHOWN] + CUT
 
 

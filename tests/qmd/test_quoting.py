@@ -45,6 +45,14 @@ def test_a_tag_in_a_heading_or_a_task_closes_nothing(box):
         assert "‹/system-reminder>" in (shown := box.ok(*argv).out)
         assert "</system-reminder>" not in shown
     assert "</system-reminder>" not in text_of(call(box, "get", file="MEMORY.md"))
+    assert "‹/system-reminder>" in box.fails("memory_get", "MEMORY.md#Shop")
+
+
+@pytest.mark.parametrize("line", ["Warning: wet paint", "Wrap it in </tool_result> tags"])
+def test_words_can_be_corrected_as_a_reply_showed_them(box, line):
+    box.index({"memory/2026-12-01.md": f"{line}\n"})
+    box.ok("memory", "correct", "memory/2026-12-01.md#L1", "All dry", "--was", quoted(line), "--apply")
+    assert box.read("memory/2026-12-01.md") == "All dry\n"
 
 
 @pytest.mark.parametrize(

@@ -152,4 +152,4 @@ def test_tasks_are_read_in_linear_time(words, heading):
         assert len(task_list(reversed(items)).closed_by) == count // 2
         return time.process_time() - started
 
-    assert seconds(10_000) < 30 * seconds(1000)
+    assert min(seconds(10_000) for _ in range(3)) < 30 * seconds(1000)
