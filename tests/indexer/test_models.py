@@ -91,9 +91,9 @@ def test_only_new_text_is_embedded(box):
 @pytest.mark.models
 def test_a_stopped_run_resumes(box, models):
     box.index({"a.md": "".join(f"- item {number}\n" for number in range(60))})
-    assert embed(IndexPaths(box.catalog), models.embedder, Monitor(), stop_at=0.0) == (32, 28)
-    assert "Pending:  28" in box.ok("status").out
-    assert "Embedded 28" in box.ok("embed").out
+    assert embed(IndexPaths(box.catalog), models.embedder, Monitor(), stop_at=0.0) == (31, 29, 0)
+    assert "Pending:  29" in box.ok("status").out
+    assert "Embedded 29" in box.ok("embed").out
 
 
 @pytest.mark.models
@@ -106,7 +106,7 @@ def test_a_cancelled_run_frees_its_lock(box, models):
         embed(IndexPaths(box.catalog), models.embedder, Monitor(check=cancel))
     with file_lock(IndexPaths(box.catalog).embed_lock, wait=False) as is_free:
         assert is_free
-    assert embed(IndexPaths(box.catalog), models.embedder, Monitor()) == (1, 0)
+    assert embed(IndexPaths(box.catalog), models.embedder, Monitor()) == (1, 0, 0)
 
 
 @pytest.mark.models

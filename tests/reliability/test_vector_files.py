@@ -45,12 +45,12 @@ def test_only_what_changed_is_read_again(index, monkeypatch):
     entry_keys = Catalog.entry_keys
     monkeypatch.setattr(Catalog, "entry_keys", lambda catalog, document: entry_keys(catalog, document))
     forbid(monkeypatch, lance, "blocks_of")
-    assert index.embed({"c.md": "- red clay\n"}) == (1, 0)
+    assert index.embed({"c.md": "- red clay\n"}) == (1, 0, 0)
     index.top_up({"c.md": "- red clay\n- white slip\n"})
     assert index.best("red clay") + index.best("white slip") == ["red clay", "white slip"]
     assert index.snapshot().held[0] is before
-    assert index.embed({"c.md": "- grey clay\n"}) == (1, 0)
-    assert index.embed() == (0, 0)
+    assert index.embed({"c.md": "- grey clay\n"}) == (1, 0, 0)
+    assert index.embed() == (0, 0, 0)
 
 
 @pytest.mark.parametrize("commits", [1, 4], ids=["logged", "too many to log"])
@@ -92,7 +92,7 @@ def test_spoilt_fresh_vectors_are_missed_and_embedded_again(index, spoil):
     spoil(index.file("fresh"))
     index.forget()
     assert index.search("red clay").missing == 1
-    assert index.embed() == (1, 0)
+    assert index.embed() == (1, 0, 0)
     assert index.best("red clay") == ["red clay"]
 
 
@@ -103,7 +103,7 @@ def test_a_stop_between_the_table_and_its_copy_hides_nothing(index, monkeypatch)
         patch.setattr(vectors, "write_failure", lambda _, error: error)
         index.embed({"c.md": "- red clay\n"})
     assert index.best("red clay") == ["red clay"]
-    assert index.embed() == (0, 0)
+    assert index.embed() == (0, 0, 0)
 
 
 def test_a_search_does_not_wait_for_a_writer_of_the_table(index, monkeypatch):
@@ -116,11 +116,11 @@ def test_a_search_does_not_wait_for_a_writer_of_the_table(index, monkeypatch):
 def test_fresh_vectors_enter_the_table_once(index):
     index.top_up({"c.md": "- red clay\n"})
     fresh = index.file("fresh").read_bytes()
-    assert index.embed() == (0, 0)
+    assert index.embed() == (0, 0, 0)
     assert not index.file("fresh").exists()
     index.file("fresh").write_bytes(fresh)  # as after a kill
     assert index.snapshot().count == len(index.table.keys()) == 43
-    assert index.embed() == (0, 0)
+    assert index.embed() == (0, 0, 0)
     assert len(index.table.keys()) == 43
 
 
@@ -137,7 +137,7 @@ def test_damage_that_leaves_no_trace_is_mended_once_a_check_has_met_it(index):
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     with pytest.raises(DamagedIndexError):
         index.table.keys()  # as `doctor` does
-    assert index.embed() == (42, 0)
+    assert index.embed() == (42, 0, 0)
     assert "damaged" in index.notices[0]
 
 
@@ -145,7 +145,7 @@ def test_a_table_that_is_deleted_takes_its_files_with_it(index):
     index.top_up({"c.md": "- red clay\n"})
     shutil.rmtree(index.file("lance"))
     assert index.snapshot().count == 0
-    assert index.embed() == (43, 0)
+    assert index.embed() == (43, 0, 0)
     assert index.snapshot().count == 43
 
 
@@ -157,7 +157,7 @@ def test_a_search_stores_no_unusable_vector(index, monkeypatch, vector, cause):
         patch.setattr(index.model, "embed_query", lambda _: vector.astype(np.float32))
         index.top_up({"c.md": "- red clay\n"})
     assert index.best("amber kiln") == ["amber kiln"]
-    assert index.embed() == (1, 0)
+    assert index.embed() == (1, 0, 0)
 
 
 def test_a_table_can_be_emptied_and_filled_again(index):

@@ -38,7 +38,7 @@ def test_the_engine_ranks_with_the_models_that_it_is_given(box):
     box.index({"a.md": "silent", "b.md": "zebra", "c.md": "quick fox"})
     paths = IndexPaths(box.catalog)
     engine = Engine(paths, InMemory("embed", CountsLetters()), InMemory("rerank", LikesZebras()), Settings(), ())
-    assert embed(paths, engine.embedder, Monitor()) == (3, 0)
+    assert embed(paths, engine.embedder, Monitor()) == (3, 0, 0)
     request = Request(read_question("listen", date(2026, 1, 1)))
     with open_catalog(paths.catalog) as catalog:
         by_vectors = engine.rank(catalog, request._replace(rerank=False))

@@ -51,7 +51,7 @@ def index(original, box, monkeypatch):
     shutil.copytree(original.box.root, box.root, dirs_exist_ok=True)
     make_large(monkeypatch)
     made = Vectors(box)
-    assert made.embed() == (0, 0)
+    assert made.embed() == (0, 0, 0)
     assert isinstance(made.snapshot().stored, LargeTable)
     return made
 
@@ -162,7 +162,7 @@ def test_a_damaged_index_costs_no_vector(index):
         file.write_bytes(b"garbage")
     with pytest.raises(DamagedIndexError):
         index.table.keys()
-    assert index.embed() == (0, 0)
+    assert index.embed() == (0, 0, 0)
     assert index.notices == ["the index of the vectors is damaged; building it again"]
     assert is_indexed(index)
     assert len(index.best(QUESTIONS[0], 20)) == 20
