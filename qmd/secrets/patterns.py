@@ -1,5 +1,6 @@
 """Finding the secrets in a text."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from qmd.secrets.formats import self_evident_secrets
@@ -7,9 +8,14 @@ from qmd.secrets.id_numbers import private_numbers
 from qmd.secrets.label_words import find_labels
 from qmd.secrets.values import Range
 
+_PASTED_MEDIA = r"(data:(?:image|audio|video|font)/[\w.+-]{1,40};base64,)([A-Za-z\d+/=]{200,}+)"
+"""Any long run of base64 spells a label or a vendor's prefix by chance."""
+
 
 def find_secrets(text: str) -> Iterator[Range]:
     """The start and end of each, in order and without overlaps."""
+    if ";base64," in text:
+        text = re.sub(_PASTED_MEDIA, lambda match: match[1] + "•" * len(match[2]), text)
     found = [*self_evident_secrets(text), *private_numbers(text)]
     labels = list(find_labels(text))
     if labels:
