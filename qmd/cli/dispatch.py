@@ -1,6 +1,7 @@
 """From arguments to a command, and from its errors to one line and an exit status."""
 
 import errno
+from contextlib import suppress
 
 from indexer.errors import QmdError
 from qmd import __version__
@@ -54,8 +55,15 @@ def dispatch(argv: list[str], invocation: Invocation) -> int:
     return status
 
 
+def _as_text(argument: str) -> str:
+    """In an ASCII locale, as cron's may be, Python hands over each byte of a UTF-8 argument as a surrogate."""
+    with suppress(UnicodeError):
+        return argument.encode(errors="surrogateescape").decode()
+    return argument.encode(errors="replace").decode()
+
+
 def _run(argv: list[str], invocation: Invocation) -> int:
-    argv = [word.encode(errors="replace").decode() for word in argv]
+    argv = list(map(_as_text, argv))
     known = _flags_to_expect(argv)
     places = word_places(argv, known)
     rest = list(argv)

@@ -298,3 +298,10 @@ def test_a_refused_forget_first_offers_to_keep_the_other_words(box, item, was, r
     refused = box.fails("memory", "forget", "memory/2026-12-01.md#L1", "--was", was, "--apply")
     box.ok(*shlex.split(refused.splitlines()[2])[1:])
     assert box.read("memory/2026-12-01.md") == f"- {rest}\n"
+
+
+def test_text_is_written_as_given_in_an_ascii_locale(box):
+    box.index({"memory/2026-12-01.md": "- 房租九百\n"})
+    argv = ["memory", "correct", "memory/2026-12-01.md", "一千", "--was", "九百", "--apply"]
+    assert box.run(*argv, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0").status == 0
+    assert box.read("memory/2026-12-01.md") == "- 房租一千\n"
