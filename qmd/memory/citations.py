@@ -112,6 +112,17 @@ class CitedNote:
             span = span.joined(secret)
         return span
 
+    def without(self, leaving: list[range]) -> str:
+        gone = {number for part in leaving for number in part}
+        return "\n".join(line for number, line in enumerate(self.text.split("\n")) if number not in gone)
+
+    def bared_in(self, changed: str) -> list[Span]:
+        """Its secrets that would be served in clear, were this its text."""
+        values = {each.of(self.text) for each in self.secrets}
+        covered = Masker(enabled=True).cover(changed) if values else ""
+        bared = {value for value in values if covered.count(value) > self.covered.count(value)}
+        return [each for each in self.secrets if each.of(self.text) in bared]
+
     def carried(self, lines: range, leaving: list[range]) -> str:
         """The lines, for another note. A secret that would lie bare there is covered, if this note keeps it."""
         span = self.span_of(lines)
@@ -119,8 +130,7 @@ class CitedNote:
         secrets = {each.of(self.text) for each in self.secrets if each.overlaps(span)}
         if not secrets:
             return text
-        gone = {number for part in leaving for number in part}
-        kept = "\n".join(line for number, line in enumerate(self.text.split("\n")) if number not in gone)
+        kept = self.without(leaving)
         alone = Masker(enabled=True).cover(text)
         for secret in sorted(secrets, key=len, reverse=True):
             if secret in alone and secret in kept:

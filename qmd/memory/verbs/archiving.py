@@ -74,6 +74,12 @@ def _archive_lines(workspace: Workspace, log: AgingLog, *, apply: bool) -> list[
     steps = []
     with workspace.editing(log.path, moves_text=True) as note:
         aged = _lines_before(workspace, note, workspace.today - timedelta(log.kept_days))
+        cited = CitedNote(note)
+        # A secret's label waits for the last line that repeats the secret.
+        bared = {
+            cited.lines_of(each).start for each in cited.bared_in(cited.without([range(*part[1:]) for part in aged]))
+        }
+        aged = [part for part in aged if bared.isdisjoint(range(*part[1:]))]
         if aged:
             workspace.refuse_read_only(log.path)
         for month, of_month in groupby(sorted(aged), key=lambda part: f"{part.day:%Y-%m}"):
@@ -81,7 +87,7 @@ def _archive_lines(workspace: Workspace, log: AgingLog, *, apply: bool) -> list[
             target = f"{log.archive_stem}-{month}.md"
             steps.append(f"move {len(parts)} dated parts of {log.path}, older than {log.kept_days} days → {target}")
             if apply:  # the archive first: a crash may then leave a copy, which the next run skips, but loses nothing
-                _copy_lines(workspace, CitedNote(note), parts, [range(*part[1:]) for part in aged], target)
+                _copy_lines(workspace, cited, parts, [range(*part[1:]) for part in aged], target)
         if apply:
             for part in reversed(aged):
                 note.splice(part.start, part.end, None)

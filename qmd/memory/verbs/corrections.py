@@ -70,15 +70,10 @@ def _described(workspace: Workspace, change: Change, action: str) -> tuple[list[
 
 def _refuse_to_bare_a_secret(workspace: Workspace, change: Change) -> None:
     """Or taking a label away would be a way to read what it marks."""
-    if not change.before.secrets or not workspace.index.masker.enabled:
-        return
-    after = CitedNote(change.note).covered
-    secrets = {each.of(change.before.text) for each in change.before.secrets}
-    bared = {secret for secret in secrets if after.count(secret) > change.before.covered.count(secret)}
-    if not bared:
-        return
     before = change.before
-    places = [each for each in before.secrets if each.of(before.text) in bared]
+    places = before.bared_in(change.note.text)
+    if not places or not workspace.index.masker.enabled:
+        return
     places = [each for each in places if not each.overlaps(change.revision.taken)] or places
     lines = before.lines_of(places[0])
     first = Request(Citation(before.path, lines), places[0].of(before.covered), "(removed)", whole=False, apply=True)

@@ -56,6 +56,15 @@ def test_a_copy_does_not_bare_a_secret_whose_label_stays_behind(box, verb):
     assert "password: Kp4vT9xq2Lm7" in box.read(path)
 
 
+def test_a_label_is_not_archived_before_the_lines_that_repeat_its_secret(box):
+    days = ["## 2026-12-01\n\n- NAS password: Kp4vT9xq2Lm7\n", "## 2026-12-23\n\n- Mounted it with Kp4vT9xq2Lm7\n"]
+    box.index({"memory/recent-work.md": "\n".join(["## 2026-11-30\n\n- Swept\n", *days])})
+    box.ok("memory", "archive", "--apply")
+    assert box.read("memory/recent-work.md") == "\n".join(days)
+    box.ok("memory", "archive", "--apply", QMD_NOW="2026-12-30")
+    assert box.read("memory/archive/recent-work-2026-12.md") == "\n".join(days)
+
+
 def test_a_secret_that_moves_with_its_label_is_kept(box):
     box.index({"state/HOLD.md": "- Do not share the password: Kp4vT9xq2Lm7\n"})
     box.ok("memory", "release", "share", "--apply")
