@@ -63,7 +63,8 @@ const TOOLS = {
     },
     argv: (args) => [...flag("from", args.from), ...flag("lines", args.lines), "--", String(args.path ?? "")],
     empty: (args) => ({ path: args.path, text: "" }),
-    forModel: (details) => [JSON.stringify(details), details],
+    // The escape keeps a note's tag from closing a frame of the prompt, and loses nothing.
+    forModel: (details) => [JSON.stringify(details).replaceAll("<", "\\u003c"), details],
   },
 };
 
