@@ -2,6 +2,8 @@
 
 import re
 
+from indexer.text.recall_frame import OPENING
+
 _LINE_START = r"(?:^|(?<=[\n\r\v\f\x85\u2028\u2029]))(?P<indent>(?:[^\S\n]|[\u200b-\u200f\u2060\ufeff]){0,40}+)"
 _OWN_LINES = (
     r"[^\s*+>|#`\\-][^\n]{0,300}?\.\w{1,9}#L\d|(?:Confidence|Warning|Spark) ?[:：]|Nothing (?:in memory|of those days)"
@@ -14,8 +16,9 @@ _OF_A_FRAME = (
     r"|(?:tool|function)_(?:results?|use|calls?|response|output)|command-(?:name|message|args)|user[-_](?:query|prompt)"
 )
 _FRAME_TAG = (
-    rf"(?i)<(?=\||\s{{0,9}}(?:/\s{{0,9}}(?:[a-z]+[-_:][\w:-]*|user|assistant|human|result|output|{_OF_A_FRAME})\s*>"
-    rf"|(?:[a-z]{{1,20}}[-_:]){{0,3}}(?:{_OF_A_FRAME})(?:[-_:][a-z]{{1,20}}){{0,3}}[\s>]))"
+    rf"(?i)<(?=\||\s*+/?\s*+{OPENING.strip('<>')}"
+    rf"|\s{{0,9}}(?:/\s{{0,9}}(?:[a-z]+[-_:][\w:-]*|user|assistant|human|result|output|{_OF_A_FRAME})\s*>"
+    rf"|/?(?:[a-z]{{1,20}}[-_:]){{0,3}}(?:{_OF_A_FRAME})(?:[-_:][a-z]{{1,20}}){{0,3}}[\s>]))"
 )
 
 
