@@ -75,8 +75,9 @@ def find_workspace(environment: Environment) -> Path | None:
             return None
         # A `memory/` beside one of the caller's distant ancestors is more likely source code than memory.
         is_near = folder == start or start.is_relative_to(folder / LOGS)
-        is_a_repository = (folder / ".git").exists() and holds_a_memory(folder)
-        if has_workspace_mark(folder) or (is_near and (folder / LOGS).is_dir()) or is_a_repository:
+        if has_workspace_mark(folder) or (is_near and (folder / LOGS).is_dir()):
+            return folder
+        if (folder / ".git").exists() and holds_a_memory(folder):
             return folder
     return None
 

@@ -244,10 +244,11 @@ def multi_get(
         size = 0
         for document in found:
             text = _text_of(index, catalog, document, 1, lines, _too_large(document, max_bytes))
-            size += len(f"{text.uri}{text.context}{text.skipped or text.with_numbers()}".encode())
-            if total_bytes and size > total_bytes and texts:
-                _warn_of_the_rest(index, found[len(texts) :], total_bytes)
-                break
+            if total_bytes:
+                size += len(f"{text.uri}{text.context}{text.skipped or text.with_numbers()}".encode())
+                if size > total_bytes and texts:
+                    _warn_of_the_rest(index, found[len(texts) :], total_bytes)
+                    break
             texts.append(text)
         return texts
 

@@ -111,7 +111,9 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
         if ranking.confidence < DOUBTFUL:
             _point_to_transcripts(index, filters)
-        omits_undated = warn_of_undated_matches(index, catalog, index.engine(), _request(index, text, scope))
+        omits_undated = False
+        if scope.day_range():
+            omits_undated = warn_of_undated_matches(index, catalog, index.engine(), _request(index, text, scope))
         reply = reply_to(ranking, settings, budget, path_finder(index), index.warnings)
         for warning in reply.warnings:
             index.warn(warning)

@@ -12,9 +12,9 @@ _HITS_CHECKED = 5
 
 
 def warn_of_undated_matches(index: Index, catalog: Catalog, engine: Engine, request: Request) -> bool:
-    """Whether one would be among the best hits without the filter."""
+    """For a request that filters by date. Whether one would be among the best hits without that filter."""
     question = request.question
-    if not request.filters.day_range() or not question.text or question.is_only_a_date:
+    if not question.text or question.is_only_a_date:
         return False
     any_day = request.filters._replace(since=None, until=None)
     ranking = engine.rank(catalog, request._replace(filters=any_day, rerank=False, files=0))

@@ -112,8 +112,10 @@ def _refusal(workspace: Workspace, reviser: Reviser, reason: str, lines: list[in
     return QmdError("\n".join(message))
 
 
-def _line_of_the_item(workspace: Workspace, reviser: Reviser, citation: Citation, was: str) -> int:
-    """The cited one if it holds the words, or else the only other one that does."""
+def _line_of_the_item(
+    workspace: Workspace, reviser: Reviser, citation: Citation, was: str
+) -> tuple[int, list[OpenItem]]:
+    """The cited one if it holds the words, or else the only other one that does; and all the open items."""
     holding = _lines_that_hold(reviser, reviser.cited.find(was))
     found = [line for line in holding if citation.lines and line in citation.lines] or holding
     if not found:
@@ -121,7 +123,8 @@ def _line_of_the_item(workspace: Workspace, reviser: Reviser, citation: Citation
             f"no item of {citation.path} holds those words, so nothing was ticked; `qmd memory todo` lists them"
         )
     moved = plans.moved_since_indexed(workspace, reviser, citation, was) if len(holding) > 1 else None
-    items = {each.line - 1: each for each in _with_copies(workspace) if each.path == citation.path}
+    open_now = _with_copies(workspace)  # not before `moved`, since it brings the index up to date
+    items = {each.line - 1: each for each in open_now if each.path == citation.path}
     listed = _listing(workspace).marks()
     if len(found) > 1:
         places = reviser.cited.places([reviser.cited.span_of(range(line, line + 1)) for line in found])
@@ -133,7 +136,7 @@ def _line_of_the_item(workspace: Workspace, reviser: Reviser, citation: Citation
         (line,) = found
         found = [each for each in holding if each in items and _mark(items[each], line + 1) in listed]
         if not found or line in found or not (citation.lines and line in citation.lines):
-            return line
+            return line, open_now
         reason = f"{citation} is no longer the item that was listed, so nothing was ticked"
     _listing(workspace).add(_mark(items[line], line + 1) for line in found if line in items)
     raise _refusal(workspace, reviser, reason, found, was)
@@ -146,8 +149,7 @@ def _with_copies(workspace: Workspace) -> list[OpenItem]:
 def _tick(workspace: Workspace, citation: Citation, was: str) -> Reply:
     with workspace.locked():
         with workspace.editing(citation.path) as note:
-            line = _line_of_the_item(workspace, Reviser(note), citation, was)
-            before = _with_copies(workspace)
+            line, before = _line_of_the_item(workspace, Reviser(note), citation, was)
             place = cite_lines(note.path, range(line, line + 1))
             old = note.lines[line]
             if not tasks.is_open(old):
