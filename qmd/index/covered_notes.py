@@ -25,7 +25,7 @@ class CoveredNote(NamedTuple):
     document: Document
 
     def _whole(self) -> _Whole:
-        """Most notes hold no secret, and their text is not kept."""
+        """Most notes hold no secret, so their entries need not be located."""
         if not self.masker.enabled:
             return _NO_SECRETS
         whole = _KEPT.get(self.document)

@@ -45,6 +45,10 @@ class _DatedLines(NamedTuple):
     start: int
     end: int
 
+    @property
+    def lines(self) -> range:
+        return range(self.start, self.end)
+
 
 def _lines_before(workspace: Workspace, note: NoteFile, cutoff: date) -> list[_DatedLines]:
     found = []
@@ -62,24 +66,28 @@ def _copy_lines(
 ) -> None:
     with workspace.editing(target) as archived:
         present = archived.text
-        for day, start, end in parts:
-            text = note.carried(range(start, end), aged).strip("\n")
+        for part in parts:
+            text = note.carried(part.lines, aged).strip("\n")
             if not text.startswith("#"):
-                text = f"## {day}\n\n{text}"
+                text = f"## {part.day}\n\n{text}"
             if f"{text}\n" not in present:
                 archived.append(text)
 
 
+def _free_to_go(note: CitedNote, aged: list[_DatedLines]) -> list[_DatedLines]:
+    """A secret's label waits for the last line that repeats the secret."""
+    bared = {note.lines_of(each).start for each in note.bared_in(note.without([part.lines for part in aged]))}
+    return [part for part in aged if bared.isdisjoint(part.lines)]
+
+
 def _archive_lines(workspace: Workspace, log: AgingLog, *, apply: bool) -> list[str]:
-    steps = []
+    steps: list[str] = []
     with workspace.editing(log.path, moves_text=True) as note:
         aged = _lines_before(workspace, note, workspace.today - timedelta(log.kept_days))
+        if not aged:
+            return steps
         cited = CitedNote(note)
-        # A secret's label waits for the last line that repeats the secret.
-        bared = {
-            cited.lines_of(each).start for each in cited.bared_in(cited.without([range(*part[1:]) for part in aged]))
-        }
-        aged = [part for part in aged if bared.isdisjoint(range(*part[1:]))]
+        aged = _free_to_go(cited, aged)
         if aged:
             workspace.refuse_read_only(log.path)
         for month, of_month in groupby(sorted(aged), key=lambda part: f"{part.day:%Y-%m}"):
@@ -87,7 +95,7 @@ def _archive_lines(workspace: Workspace, log: AgingLog, *, apply: bool) -> list[
             target = f"{log.archive_stem}-{month}.md"
             steps.append(f"move {len(parts)} dated parts of {log.path}, older than {log.kept_days} days → {target}")
             if apply:  # the archive first: a crash may then leave a copy, which the next run skips, but loses nothing
-                _copy_lines(workspace, cited, parts, [range(*part[1:]) for part in aged], target)
+                _copy_lines(workspace, cited, parts, [part.lines for part in aged], target)
         if apply:
             for part in reversed(aged):
                 note.splice(part.start, part.end, None)
