@@ -6,6 +6,7 @@ import os
 import select
 import socket
 import threading
+import time
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -41,6 +42,7 @@ class Hub(BaseHTTPRequestHandler):
 
     def do_GET(self):
         body = self.do_HEAD()
+        time.sleep(0.3)  # a bar is redrawn at most every 0.1 s, and loopback can deliver it all sooner
         self.wfile.write(body[:-1000])
         if body is WEIGHTS:
             self.server.may_finish.wait(20)
