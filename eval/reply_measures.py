@@ -2,7 +2,7 @@
 
 from eval.suites import Case, Label, letters_and_digits
 from indexer.text.token_cost import count_tokens
-from retrieval.reply import Reply
+from retrieval.reply.compose import Reply
 
 REPLY_SHARES = ("complete", "latest", "current", "warned", "doubted", "over")
 REPLY_SIZES = ("printed", "wasted")

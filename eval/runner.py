@@ -13,11 +13,11 @@ from indexer.errors import QmdError
 from indexer.monitor import Monitor, code_of
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Filters, open_catalog
-from retrieval.best_files import best_files
 from retrieval.engine import Engine
-from retrieval.packer import Passage
-from retrieval.question import read_query, read_question
-from retrieval.reply import Reply, reply_to
+from retrieval.query.question import read_query, read_question
+from retrieval.reply.compose import Reply, reply_to
+from retrieval.reply.files import best_files
+from retrieval.reply.packer import Passage
 from retrieval.request import Ranking, Request
 
 _RANKED_FILES = 5

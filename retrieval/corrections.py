@@ -4,9 +4,9 @@ import re
 from datetime import date
 
 from indexer.notes.corrected import has_the_mark
-from retrieval import stopwords
-from retrieval.candidates import Evidence
-from retrieval.ranking import NARROW_LEAD, Hit, in_order
+from retrieval.candidates.pool import Evidence
+from retrieval.hits import NARROW_LEAD, Hit, in_order
+from retrieval.query import stopwords
 
 _DEPTH = 8
 _GAP = 2.0

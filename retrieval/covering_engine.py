@@ -2,7 +2,7 @@
 
 from indexer.store.catalog import Catalog
 from retrieval.engine import Engine
-from retrieval.question import Question, read_question
+from retrieval.query.question import Question, read_question
 from retrieval.request import Ranking, Request
 
 

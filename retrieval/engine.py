@@ -10,22 +10,24 @@ from indexer.store.catalog import Catalog, Document, document_of
 from indexer.store.cover import Cover, as_written
 from indexer.store.lexical import LexicalReader
 from indexer.store.paths import IndexPaths
-from retrieval import confidence, ranking, routine
-from retrieval.candidates import Evidence, Pool, from_further_files, no_evidence
-from retrieval.confidence import Margins
-from retrieval.keywords import KeywordSearch
+from retrieval import hits as ranking
+from retrieval import routine
+from retrieval.candidates.keywords import KeywordSearch
+from retrieval.candidates.pool import Evidence, Pool, from_further_files, no_evidence
+from retrieval.candidates.read_once import ReadOnce
+from retrieval.hits import Hit
 from retrieval.model_stages import ModelStages
-from retrieval.question import Question, as_names, read_question
-from retrieval.ranking import Hit
-from retrieval.read_once import ReadOnce
+from retrieval.query.question import Question, as_names, read_question
+from retrieval.query.small_talk import is_small_talk, is_wrapping
+from retrieval.rank import confidence
+from retrieval.rank.confidence import Margins
+from retrieval.reply.units import alone
 from retrieval.request import Ranking, Request
 from retrieval.settings import Settings, Weights
-from retrieval.small_talk import is_small_talk, is_wrapping
-from retrieval.units import alone
 
 if TYPE_CHECKING:
     from indexer.models.interface import Embedder, Reranker
-    from retrieval.dense import VectorSearch
+    from retrieval.candidates.vectors import VectorSearch
 
 _MEANING_CHARS_AS_KEYWORDS = 5000
 _SECOND_LOOK_DEPTH = 40
@@ -94,7 +96,7 @@ class Engine:
             guesses = len(search.misspelt) + len(search.keywords.completed)
             guessed = guesses / max(len(search.request.question.stems), guesses, 1)
             return self._ranking(search, stages, wants_rerank=wants_rerank)._replace(guessed=guessed)
-        from retrieval.named_notes import put_first
+        from retrieval.candidates.names import put_first
 
         unaided = self._ranking(search, stages, wants_rerank=wants_rerank)
         return put_first(unaided, named, catalog, request, search.keywords)
@@ -116,9 +118,9 @@ class Engine:
     ) -> Ranking:
         # A search for files has no use for these.
         from retrieval.corrections import put_corrections_first
-        from retrieval.task_listing import Tasks
-        from retrieval.unit_reader import UnitReader
-        from retrieval.unknown_terms import unknown_terms
+        from retrieval.listings.tasks import Tasks
+        from retrieval.query.unknown_terms import unknown_terms
+        from retrieval.reply.unit_reader import UnitReader
 
         catalog = search.catalog
         request = search.request
@@ -196,7 +198,7 @@ class Engine:
             documents = catalog.documents_by_id({document_of(each.id) for each in evidence.candidates})
             hits = ranking.fuse(evidence, documents, weights)
             if request.question.is_only_a_date:
-                from retrieval.date_listing import list_entries
+                from retrieval.listings.days import list_entries
 
                 hits = list_entries(catalog, request.filters, hits, evidence, keywords.excluded_documents)
             hits = _visible(hits, request)
@@ -235,7 +237,7 @@ class Engine:
         self, search: _Search, hits: list[Hit], evidence: Evidence, stages: ModelStages
     ) -> tuple[list[Hit], float | None]:
         """The hits, and the reranker's best logit. Without a reranker in time, the hits as they were and None."""
-        from retrieval import reranking
+        from retrieval.rank import reranker as reranking
 
         reading = reranking.plan(hits, evidence, search.request, self.settings, partial(self.cover, search.catalog))
         read = reading.of_all
@@ -260,7 +262,7 @@ def _named_notes(search: _Search) -> list[Document]:
     for name in as_names(search.request.question):
         ids = search.reader.documents_named(name.file)
         if ids:
-            from retrieval.named_notes import notes_called
+            from retrieval.candidates.names import notes_called
 
             notes += notes_called(name, search.catalog.documents_by_id(ids).values())
     return list(dict.fromkeys(notes))
@@ -274,7 +276,7 @@ def _respelled(search: _Search, warnings: list[str]) -> _Search:
         return search
     if request.for_passages and question.asks_only_for_tasks:
         return search
-    from retrieval import spelling
+    from retrieval.query import spelling
 
     guesses = spelling.Speller(catalog, request, reader, keywords).respellings()
     if not guesses:

@@ -11,10 +11,10 @@ from datetime import date
 from typing import NamedTuple
 
 from indexer.store.catalog import StoredEntry
-from retrieval import stopwords
-from retrieval.candidates import REACH, Evidence
-from retrieval.ranking import NARROW_LEAD, Hit, in_order
-from retrieval.signals import worth_of
+from retrieval.candidates.pool import REACH, Evidence
+from retrieval.hits import NARROW_LEAD, Hit, in_order
+from retrieval.query import stopwords
+from retrieval.rank.features import worth_of
 
 _ANCHORS = 5
 _ANCHORS_GAP = 3.0

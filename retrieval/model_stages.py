@@ -11,14 +11,14 @@ from indexer.monitor import EXPIRED, Coded, WarningCode
 from indexer.store.catalog import Catalog, Filters
 from indexer.store.paths import IndexPaths
 from indexer.store.skipped_texts import skipped_keys
-from retrieval.question import Question
+from retrieval.query.question import Question
 from retrieval.request import Request
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
     from indexer.models.interface import Embedder, Reranker
-    from retrieval.dense import VectorSearch
+    from retrieval.candidates.vectors import VectorSearch
 
 Result = TypeVar("Result")
 
@@ -77,7 +77,7 @@ class ModelStages:
             self._reranker.load()
         from indexer.models.threads import in_background
         from indexer.store.snapshots import snapshot
-        from retrieval import dense
+        from retrieval.candidates import vectors as dense
 
         embedding = self._beside_catching_up(lambda: dense.embed_question(loading.result(), question.meanings))
         vectors = self._wait(in_background(lambda: snapshot(self._paths.vectors, space)))

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from indexer.store.catalog import Document, Filters
-from retrieval.candidates import Evidence
-from retrieval.question import Question
-from retrieval.ranking import Hit
-from retrieval.units import Unit, alone
+from retrieval.candidates.pool import Evidence
+from retrieval.hits import Hit
+from retrieval.query.question import Question
+from retrieval.reply.units import Unit, alone
 
 Mode = Literal["keyword", "vector", "hybrid"]
 

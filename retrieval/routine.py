@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from retrieval.candidates import Evidence
-from retrieval.ranking import Hit
+from retrieval.candidates.pool import Evidence
+from retrieval.hits import Hit
 
 _KEPT_FOR_A_NAMED_TIME = 3
 

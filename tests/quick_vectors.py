@@ -14,7 +14,7 @@ from indexer.store.catalog import Filters, open_catalog
 from indexer.store.paths import IndexPaths
 from indexer.store.vectors import VectorTable
 from indexer.writers.embed import embed, top_up
-from retrieval.dense import VectorSearch
+from retrieval.candidates.vectors import VectorSearch
 
 DIMENSIONS = 128
 EVERYTHING = Filters()

@@ -14,7 +14,7 @@ from indexer.store.catalog import Catalog, Filters, open_catalog
 from indexer.store.paths import IndexPaths
 from indexer.store.snapshots import snapshot
 from indexer.store.vectors import VectorTable
-from retrieval import dense
+from retrieval.candidates.vectors import VectorSearch
 
 _YEARS = 25
 _BORROWED_CHARS = 8
@@ -103,7 +103,7 @@ def share_of_exact_top(paths: IndexPaths, space: str, questions: Sequence[Floats
     shares = []
     with open_catalog(paths.catalog) as catalog:
         for question, exact in zip(questions, _exact_tops(VectorTable(paths.vectors, space), questions), strict=True):
-            search = dense.VectorSearch(snapshot(paths.vectors, space), catalog, question, Filters(), ())
+            search = VectorSearch(snapshot(paths.vectors, space), catalog, question, Filters(), ())
             best = search.best(2 * _NEAREST)  # entries may share a vector
             stored = catalog.entries(best)
             found = list(dict.fromkeys(stored[entry_id].key for entry_id in best))[:_NEAREST]

@@ -13,10 +13,10 @@ from qmd.index.given import Given, mark_of
 from qmd.index.opened import Index
 from qmd.operations import search_passages
 from qmd.operations.recalled import quote_of
-from retrieval import text_form, unasked
-from retrieval.packer import Packer, Passage
-from retrieval.passages import pack
-from retrieval.ranking import Hit
+from retrieval.hits import Hit
+from retrieval.reply import text_form, unasked
+from retrieval.reply.packer import Packer, Passage
+from retrieval.reply.packing import pack
 from retrieval.request import Ranking
 
 BUDGET = 300

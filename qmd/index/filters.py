@@ -8,7 +8,7 @@ from indexer.notes.layers import LAYERS
 from indexer.store.catalog import Catalog, Filters
 from qmd.index.opened import Index
 from qmd.search_options import FilterOptions, When
-from retrieval.timeexpr import Span, read_times
+from retrieval.query.timeexpr import Span, read_times
 
 _DAYS_IN = {"d": 1, "w": 7}
 _MOST_AGE_DIGITS = 4

@@ -14,7 +14,7 @@ from qmd.mcp_server.searches import SearchCall, Searcher, TypedSearches, encoded
 from qmd.operations import get_document, inventory, maintenance
 from qmd.operations.get_document import DocumentText
 from qmd.search_options import QueryOptions
-from retrieval.quoting import without_frame_tags
+from retrieval.reply.quoting import without_frame_tags
 
 
 class Search(BaseModel):

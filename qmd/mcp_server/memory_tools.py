@@ -14,8 +14,8 @@ from qmd.mcp_server.replies import Json, json_reply, reply
 from qmd.mcp_server.searches import SearchCall, Searcher
 from qmd.operations import get_note, search_passages
 from qmd.search_options import PassageOptions
-from retrieval.quoting import quoted
-from retrieval.text_form import cite
+from retrieval.reply.quoting import quoted
+from retrieval.reply.text_form import cite
 
 _CORPUS_LAYERS: dict[str | None, Sequence[str]] = {"all": LAYERS, "sessions": (RAW,)}
 

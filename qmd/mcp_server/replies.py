@@ -6,7 +6,7 @@ from typing import Any
 
 from indexer.monitor import warning_fields
 from qmd.index.opened import Index
-from retrieval.quoting import without_frame_tags
+from retrieval.reply.quoting import without_frame_tags
 
 Json = dict[str, Any]
 

@@ -15,7 +15,7 @@ from qmd.operations import search_files, search_passages
 from qmd.operations.search_files import SearchHit
 from qmd.operations.snippets import numbered
 from qmd.search_options import PassageOptions, QueryOptions
-from retrieval.question import read_searches
+from retrieval.query.question import read_searches
 
 FORM = 1
 """A server may outlive an upgrade. Raise this when the functions here can no longer take what an older one sends."""

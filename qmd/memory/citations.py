@@ -17,7 +17,7 @@ from qmd.memory.workspace import Workspace
 from qmd.operations import get_note
 from qmd.secrets.masking import COVER, Masker
 from qmd.secrets.patterns import find_secrets
-from retrieval.text_form import cite
+from retrieval.reply.text_form import cite
 
 _LINES = re.compile(
     r"(?P<path>.+?)(?:#L|:L?)(?P<first>\d{1,9})(?:[-–]L?(?P<last>\d{1,9}))?"

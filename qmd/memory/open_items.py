@@ -10,9 +10,9 @@ from indexer.store.catalog import Catalog, Filters
 from qmd.index.covered_notes import CoveredNote
 from qmd.memory.workspace import Workspace
 from qmd.operations.search_passages import path_finder
-from retrieval.ranking import Hit
-from retrieval.task_listing import Tasks
-from retrieval.text_form import cite
+from retrieval.hits import Hit
+from retrieval.listings.tasks import Tasks
+from retrieval.reply.text_form import cite
 
 
 class OpenItem(NamedTuple):

@@ -9,7 +9,7 @@ from indexer.monitor import warning_fields
 from qmd.config.layouts import Layout
 from qmd.memory.workspace import Workspace
 from qmd.signatures import keyword
-from retrieval.quoting import without_frame_tags
+from retrieval.reply.quoting import without_frame_tags
 
 if TYPE_CHECKING:
     from qmd.api import Memory

@@ -15,7 +15,7 @@ from qmd.memory.citations import Citation
 from qmd.memory.wording import Span
 from qmd.memory.workspace import Workspace
 from qmd.operations.search_passages import shortest_path
-from retrieval.text_form import cite
+from retrieval.reply.text_form import cite
 
 _LONGEST_TEXT = 4000
 _MOST_COMPARED = 50

@@ -10,7 +10,7 @@ from indexer.text.analysis import is_cjk, stem, units
 from qmd.memory import wording
 from qmd.memory.doubts import DoubtError, Offer
 from qmd.memory.wording import EMPHASIS, WIDE, Span
-from retrieval import stopwords
+from retrieval.query import stopwords
 
 _TOKEN = re.compile(rf"\d++(?:[.,:]\d++)*+|(?:(?!{WIDE})[^\W\d_])++|[^\s*_`\\\ufe0f]")
 _CURRENCIES = "$£€¥￥₹₩₽"

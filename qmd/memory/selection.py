@@ -7,9 +7,9 @@ from qmd.index import freshness
 from qmd.index.opened import Index
 from qmd.operations.recalled import RecalledPassage
 from qmd.operations.search_passages import path_finder, present
-from retrieval.packer import Packer
-from retrieval.ranking import Hit
-from retrieval.units import Unit, alone
+from retrieval.hits import Hit
+from retrieval.reply.packer import Packer
+from retrieval.reply.units import Unit, alone
 
 
 def hits_at(index: Index, catalog: Catalog, entry_ids: Sequence[int]) -> list[Hit]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from indexer.notes.entry import CUT, HEADING_SEPARATOR
 from indexer.store.transcripts import Turn, turns_of
 from qmd.index.covered_notes import CoveredNote
-from retrieval.quoting import quoted
+from retrieval.reply.quoting import quoted
 
 _TURNS_AROUND = 3
 

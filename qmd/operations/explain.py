@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from retrieval.ranking import Hit
+from retrieval.hits import Hit
+from retrieval.rank.features import FUSION_K, list_ranks
 from retrieval.request import Ranking
-from retrieval.signals import FUSION_K, list_ranks
 
 
 def signal_parts(hit: Hit) -> dict[str, float]:

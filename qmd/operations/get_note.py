@@ -20,7 +20,7 @@ from qmd.index.places import Place, places_on_disk, read_note, spellings
 from qmd.index.uris import SCHEME, places_named, required_places
 from qmd.operations.conversation import Conversation
 from qmd.operations.note_references import as_path
-from retrieval.quoting import without_frame_tags
+from retrieval.reply.quoting import without_frame_tags
 
 DEFAULT_LINES = 120
 _MOST_CHARS = 12_000

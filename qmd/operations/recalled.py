@@ -5,9 +5,9 @@ from datetime import date
 from typing import Any
 
 from indexer.monitor import warning_fields
-from retrieval import text_form
-from retrieval.confidence import Level
-from retrieval.text_form import Quote, cite
+from retrieval.rank.confidence import Level
+from retrieval.reply import text_form
+from retrieval.reply.text_form import Quote, cite
 
 
 @dataclass(frozen=True, kw_only=True)

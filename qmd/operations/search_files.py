@@ -15,9 +15,9 @@ from qmd.index.filters import check_count, make_filters, within_notes
 from qmd.index.opened import Index
 from qmd.operations import snippets
 from qmd.search_options import QueryOptions, with_defaults
-from retrieval.best_files import best_files, matching
-from retrieval.question import Question, read_query, read_question
-from retrieval.ranking import Hit
+from retrieval.hits import Hit
+from retrieval.query.question import Question, read_query, read_question
+from retrieval.reply.files import best_files, matching
 from retrieval.request import Mode, Ranking, Request
 from retrieval.settings import Settings
 

@@ -16,13 +16,13 @@ from qmd.operations.explain import signal_parts
 from qmd.operations.recalled import Recall, RecalledPassage
 from qmd.operations.undated import warn_of_undated_matches
 from qmd.search_options import PassageOptions, SortOrder, with_defaults
-from retrieval.confidence import DOUBTFUL
-from retrieval.packer import Passage, PathOf
-from retrieval.question import read_question
-from retrieval.ranking import Hit
-from retrieval.reply import reply_to
+from retrieval.hits import Hit
+from retrieval.query.question import read_question
+from retrieval.rank.confidence import DOUBTFUL
+from retrieval.reply.compose import reply_to
+from retrieval.reply.packer import Passage, PathOf
+from retrieval.reply.text_form import NO_ANSWER, NO_DATED_ANSWER
 from retrieval.request import Mode, Ranking, Request
-from retrieval.text_form import NO_ANSWER, NO_DATED_ANSWER
 
 _SORT_ORDERS = get_args(SortOrder)
 

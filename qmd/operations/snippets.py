@@ -7,8 +7,8 @@ from indexer.notes.transcripts.speakers import speaker_of
 from indexer.store.catalog import first_entry_id
 from indexer.text.analysis import fold
 from qmd.index.covered_notes import CoveredNote
-from retrieval.question import Question, literal, match_offset
-from retrieval.ranking import Hit
+from retrieval.hits import Hit
+from retrieval.query.question import Question, literal, match_offset
 
 CUT = "..."
 _ENTRIES_AROUND = 2

@@ -2,11 +2,11 @@
 
 from indexer.store.catalog import Catalog
 from qmd.index.opened import Index
-from retrieval.best_files import matching
 from retrieval.engine import Engine
-from retrieval.passages import worthwhile
+from retrieval.reply.files import matching
+from retrieval.reply.packing import worthwhile
+from retrieval.reply.text_form import cite
 from retrieval.request import Request
-from retrieval.text_form import cite
 
 _HITS_CHECKED = 5
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from retrieval.text_form import NO_ANSWER
+from retrieval.reply.text_form import NO_ANSWER
 
 LOG = "memory/2026-12-21.md"
 

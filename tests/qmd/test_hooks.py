@@ -8,7 +8,7 @@ import pytest
 
 from indexer.text.token_cost import count_tokens
 from qmd.hooks.payload import Payload
-from retrieval.unasked import questions_in
+from retrieval.reply.unasked import questions_in
 from tests.helpers import TOKEN
 
 QUESTION = "Where is the spare key?"

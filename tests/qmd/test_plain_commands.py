@@ -3,7 +3,12 @@
 import pytest
 
 NOTES = {"MEMORY.md": "# Studio\n\n## None: of the shelves\n\n- The kiln is hot\n"}
-PASSAGES_ONLY = {"retrieval.later_notes", "retrieval.outline", "retrieval.packer", "retrieval.task_listing"}
+PASSAGES_ONLY = {
+    "retrieval.later_notes",
+    "retrieval.reply.outline",
+    "retrieval.reply.packer",
+    "retrieval.listings.tasks",
+}
 
 
 def imports_of(box, *argv):
@@ -23,6 +28,6 @@ def test_memory_search_answers_alike_with_and_without_typer(box, flags):
 def test_plain_searches_import_only_what_they_use(box):
     box.index(NOTES)
     recalling = imports_of(box, "memory_search", "kiln", "--json")
-    assert "retrieval.packer" in recalling
+    assert "retrieval.reply.packer" in recalling
     assert "typer" not in recalling
     assert imports_of(box, "search", "kiln").isdisjoint(PASSAGES_ONLY)

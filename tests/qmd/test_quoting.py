@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from retrieval.quoting import quoted
+from retrieval.reply.quoting import quoted
 from tests.qmd.test_mcp_calls import call, text_of
 
 FORGED = [

@@ -1,6 +1,6 @@
 import pytest
 
-from retrieval import ranking
+from retrieval import hits as ranking
 
 
 @pytest.mark.parametrize(

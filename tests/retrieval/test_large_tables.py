@@ -10,7 +10,7 @@ from indexer.errors import DamagedIndexError
 from indexer.store import lance, vector_index, vectors
 from indexer.store.catalog import Filters, document_of, open_catalog
 from indexer.store.snapshots import LargeTable
-from retrieval import dense
+from retrieval.candidates import vectors as dense
 from tests.helpers import Sandbox
 from tests.quick_vectors import DIMENSIONS, Vectors
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from indexer.store import snapshots, vectors
 from indexer.text.token_cost import count_tokens
-from retrieval import likeness
+from retrieval.candidates import cosines as likeness
 
 
 @pytest.mark.models

@@ -3,7 +3,7 @@
 import pytest
 
 from indexer.text.token_cost import count_tokens
-from retrieval.text_form import Quote, as_text, by_file
+from retrieval.reply.text_form import Quote, as_text, by_file
 
 FILLER = "".join(f"## Errand {name}\n\n- Bought {name} at the market\n\n" for name in ("figs", "tea", "rope", "soap"))
 LONG_SECTION = "".join(f"Paragraph {word} tells at length of {'other matters, ' * 12}and ends.\n\n" for word in "abcd")

@@ -7,9 +7,9 @@ import pytest
 
 from indexer.models.interface import Reranker
 from indexer.store.catalog import open_catalog
-from retrieval.best_files import best_files
 from retrieval.engine import Engine
-from retrieval.question import read_question
+from retrieval.query.question import read_question
+from retrieval.reply.files import best_files
 from retrieval.request import Request
 from retrieval.settings import Settings
 from tests.quick_vectors import Vectors

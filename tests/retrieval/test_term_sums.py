@@ -7,9 +7,9 @@ import pytest
 from indexer.store.catalog import Filters, open_catalog
 from indexer.store.lexical import LexicalReader
 from indexer.store.paths import IndexPaths
-from retrieval import term_sums
-from retrieval.keywords import KeywordSearch
-from retrieval.question import read_question
+from retrieval.candidates import term_sums
+from retrieval.candidates.keywords import KeywordSearch
+from retrieval.query.question import read_question
 
 NOTES = {
     "kiln.md": "# Kiln\n\n" + "".join(f"- glaze {'dries ' * count}\n" for count in range(12)) + "- nothing\n",

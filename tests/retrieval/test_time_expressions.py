@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from retrieval.question import read_question
-from retrieval.timeexpr import read_times
+from retrieval.query.question import read_question
+from retrieval.query.timeexpr import read_times
 
 FRIDAY = date(2026, 12, 25)
 

@@ -17,7 +17,7 @@ from qmd.index.covered_entries import covered_entry
 from qmd.index.opened import Index
 from qmd.operations.search_files import search
 from qmd.search_options import QueryOptions
-from retrieval.question import read_query
+from retrieval.query.question import read_query
 from retrieval.request import Mode
 
 app = new_app()

@@ -12,8 +12,8 @@ from qmd.config.location import DEFAULT_INDEX
 from qmd.index.opened import Index
 from qmd.operations.search_files import SearchHit, SearchResults
 from qmd.operations.snippets import numbered
-from retrieval import quoting
-from retrieval.question import Question, literal
+from retrieval.query.question import Question, literal
+from retrieval.reply import quoting
 
 _LEAST_HIGHLIGHTED_WEIGHT = 0.5
 _LEAST_SHOWN_SCORE = 0.01

@@ -6,10 +6,10 @@ from qmd.cli.invocation import Invocation
 from qmd.operations import search_passages
 from qmd.operations.recalled import Recall, quote_of, text_of, text_with_warnings
 from qmd.search_options import PassageOptions
-from retrieval import text_form
-from retrieval.question import Question, read_question
-from retrieval.quoting import quoted
-from retrieval.text_form import Quote
+from retrieval.query.question import Question, read_question
+from retrieval.reply import text_form
+from retrieval.reply.quoting import quoted
+from retrieval.reply.text_form import Quote
 
 
 def run_memory_search(out: Invocation, text: str, options: PassageOptions, *, json: bool, with_text: bool) -> None:

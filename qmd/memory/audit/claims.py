@@ -11,8 +11,8 @@ from indexer.notes.omissions import shown_text
 from indexer.notes.stamps import any_stamp
 from indexer.text.analysis import fold, is_cjk, units, word_terms
 from qmd.memory import tables
-from retrieval import stopwords
 from retrieval.later_notes import kinds_of_value
+from retrieval.query import stopwords
 
 UNVERIFIED = re.compile(r"待验证\s*[(（]([^)）]{8,30})[)）]")
 

@@ -12,7 +12,7 @@ from qmd.index.covered_notes import CoveredNote
 from qmd.memory.audit.claims import UNVERIFIED
 from qmd.memory.audit.lines import LEAST_ODDS, Kind, Line, Lines, Pair, read_lines
 from qmd.memory.workspace import Workspace
-from retrieval.text_form import cite
+from retrieval.reply.text_form import cite
 
 _MOST_DAYS_UNVERIFIED = 14
 _ODDS_OF_A_MARK = 0.0

@@ -15,8 +15,8 @@ from qmd.memory.verbs.contexts import LAYER_TITLES, cited_section, latest_episod
 from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
 from qmd.operations.recalled import RecalledPassage
-from retrieval.passages import worthwhile
-from retrieval.ranking import Hit
+from retrieval.hits import Hit
+from retrieval.reply.packing import worthwhile
 
 _LATEST_EPISODES = 3
 _SHORT_SPAN = timedelta(hours=4)

@@ -17,8 +17,8 @@ from qmd.memory.selection import hits_at, is_bare_heading
 from qmd.memory.workspace import Workspace
 from qmd.operations.search_passages import path_finder
 from qmd.secrets.masking import Masker
-from retrieval.ranking import Hit
-from retrieval.text_form import cite
+from retrieval.hits import Hit
+from retrieval.reply.text_form import cite
 
 USER, AGENT, SYSTEM, METRICS = "user", "agent", "system", "metrics"
 SPEAKERS = (USER, AGENT, SYSTEM, METRICS)

@@ -15,8 +15,8 @@ from qmd.memory.reflection.wording import USER_NAMES, shortened
 from qmd.memory.selection import hits_at
 from qmd.memory.workspace import Workspace
 from qmd.secrets.masking import COVER
-from retrieval import stopwords
-from retrieval.ranking import Hit
+from retrieval.hits import Hit
+from retrieval.query import stopwords
 
 _ASKING_KINDS = (USER, "user_request")
 _MOST_CHARS_READ = 2000

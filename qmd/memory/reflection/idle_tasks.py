@@ -14,7 +14,7 @@ from qmd.memory.reflection.wording import share_found, telling_terms
 from qmd.memory.selection import hits_at
 from qmd.memory.workspace import Workspace
 from qmd.operations.search_passages import shortest_path
-from retrieval.text_form import cite
+from retrieval.reply.text_form import cite
 
 _TASK_IDLE = timedelta(days=1)
 _ITEM_IDLE = timedelta(days=7)

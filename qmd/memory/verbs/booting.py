@@ -25,8 +25,8 @@ from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import dory
 from qmd.memory.verbs.daily import notes_of
 from qmd.memory.workspace import Workspace
-from retrieval.quoting import quoted
-from retrieval.timeexpr import Span
+from retrieval.query.timeexpr import Span
+from retrieval.reply.quoting import quoted
 
 _NO_BUDGET = 2**31
 _MOST_LOGS_OF_A_DAY = 3

@@ -19,13 +19,13 @@ from qmd.memory.verbs.reports import note_heats
 from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
 from qmd.operations.recalled import RecalledPassage, quote_of
-from retrieval import text_form
-from retrieval.passages import worthwhile
-from retrieval.ranking import Hit
-from retrieval.reply import verdict_on
+from retrieval.hits import Hit
+from retrieval.reply import text_form
+from retrieval.reply.compose import verdict_on
+from retrieval.reply.packing import worthwhile
+from retrieval.reply.text_form import Quote
+from retrieval.reply.units import Unit, alone
 from retrieval.request import Ranking
-from retrieval.text_form import Quote
-from retrieval.units import Unit, alone
 
 PRESETS = {"micro": 600, "short": 1000, "deep": 1800}
 LAYER_TITLES = {WORKING: "Working memory", SEMANTIC: "Knowledge", EPISODIC: "Episodes", RAW: "Raw log"}

@@ -19,8 +19,8 @@ from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 from qmd.operations import get_note, search_passages
-from retrieval.quoting import quoted
-from retrieval.timeexpr import Span
+from retrieval.query.timeexpr import Span
+from retrieval.reply.quoting import quoted
 
 _LONG_TERM_BYTES = 10 * 1024
 _ADMITTED_TOTAL = 8

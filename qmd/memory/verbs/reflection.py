@@ -21,7 +21,7 @@ from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs.contexts import PRESETS, context_reply, warn_of_unshown_holds
 from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
-from retrieval.text_form import warning_lines
+from retrieval.reply.text_form import warning_lines
 
 _TRIGGERS_SHARE = 0.55
 _TOKENS_OF_LATER_WARNINGS = 20

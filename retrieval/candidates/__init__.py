@@ -1,0 +1,1 @@
+"""The sources of the entries that are worth scoring."""

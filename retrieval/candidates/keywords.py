@@ -1,0 +1,160 @@
+"""Keyword evidence: BM25 scores, and which of the question's terms each entry holds."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from tantivy import Query
+
+from indexer.store.catalog import Catalog, Filters, StoredEntry
+from indexer.store.lexical import CONTEXT, LexicalReader, any_of
+from indexer.text.analysis import WORD_MARK
+from retrieval.candidates.term_sums import Summand, TermSum
+from retrieval.query.question import Question
+
+_MOST_TERMS = 160
+_MOST_CONTEXT_TERMS = 640
+_TRACKED_TERMS = 24  # a float32 score holds this many bits exactly
+_CONTEXT_WEIGHT = 0.3
+_COMPLETIONS = 6
+_COMPLETION_WEIGHT = 0.5
+_NEXT_TO_NOTHING = 1e-9  # and not 0, since scores are divided by it
+
+
+class Term(NamedTuple):
+    text: str
+    query: Query
+    weight: float
+    value: float
+    """Its weight times its rarity."""
+    frequency: int
+    """How many entries it matches, at most."""
+
+
+def _as_masks(scores: dict[int, float]) -> dict[int, int]:
+    return dict(zip(scores, map(int, scores.values()), strict=True))
+
+
+class KeywordSearch:
+    def __init__(self, reader: LexicalReader, question: Question, filters: Filters) -> None:
+        self._reader = reader
+        self.ideal = _NEXT_TO_NOTHING
+        """About the score of an entry that holds the whole question."""
+        self.absent: list[str] = []
+        """The stems of the question with which no word in an entry even begins."""
+        self.completed: list[str] = []
+        """The stems that no entry holds, and that were taken for the start of longer words."""
+        self._conditions = reader.conditions(filters)
+        self.excluded_documents: set[int] = set()
+        for phrase in question.excluded:
+            self.excluded_documents |= reader.documents_matching(reader.phrase(phrase))
+        if self.excluded_documents:
+            self._conditions.append(self._outside(self.excluded_documents))
+        terms = sorted(self._terms(question), key=lambda term: -term.value)[:_MOST_TERMS]
+        self.tracked = [term for term in terms if not term.text.startswith(WORD_MARK)][:_TRACKED_TERMS]
+        in_body = [Summand(Query.boost_query(term.query, term.weight), term.frequency) for term in terms]
+        self._sum = TermSum(reader, [*in_body, *self._context_summands(question)], self._require(question))
+        self.keys = self._sum.keys
+        self._bits = self._as_bits(Summand(term.query, term.frequency) for term in self.tracked)
+        self._context_bits = self._as_bits(self._in_context(term.text) for term in self.tracked)
+
+    def _as_bits(self, summands: Iterable[Summand]) -> TermSum:
+        """A sum that tells which of them an entry matches."""
+        bits = []
+        for bit, each in enumerate(summands):
+            bits.append(Summand(Query.const_score_query(each.query, 2**bit), each.frequency))
+        return TermSum(self._reader, bits)
+
+    def _in_context(self, text: str) -> Summand:
+        return Summand(self._reader.term(text, CONTEXT), self._reader.frequency(text, CONTEXT))
+
+    def _outside(self, documents: Collection[int]) -> Query:
+        return Query.all_query().and_must_not_match(self._reader.among("document", documents))
+
+    def _rarity(self, frequency: int) -> float:
+        """BM25's inverse document frequency."""
+        return math.log(1 + (self._reader.size - frequency + 0.5) / (frequency + 0.5))
+
+    def _terms(self, question: Question) -> Iterable[Term]:
+        reader = self._reader
+        for text, weight in question.terms.items():
+            frequency = reader.frequency(text)
+            most_matches = frequency
+            query = reader.term(text)
+            if not frequency and text in question.stems:
+                longer_words = reader.completions(text, _COMPLETIONS)
+                if longer_words:
+                    query = Query.disjunction_max_query([reader.term(word) for word in longer_words])
+                    frequencies = list(map(reader.frequency, longer_words))
+                    frequency = max(frequencies)
+                    most_matches = sum(frequencies)
+                    weight *= _COMPLETION_WEIGHT
+                    self.completed.append(text)
+                else:
+                    self.absent.append(text)
+            if frequency or not text.startswith(WORD_MARK):  # most substrings are no words
+                self.ideal += weight * self._rarity(frequency)
+            if frequency:
+                yield Term(text, query, weight, weight * self._rarity(frequency), most_matches)
+
+    def _context_summands(self, question: Question) -> Iterable[Summand]:
+        for text, weight in list(question.terms.items())[:_MOST_CONTEXT_TERMS]:
+            frequency = self._reader.frequency(text, CONTEXT)
+            if frequency:
+                yield Summand(Query.boost_query(self._reader.term(text, CONTEXT), weight * _CONTEXT_WEIGHT), frequency)
+
+    def _require(self, question: Question) -> Query | None:
+        """Confines the search to the documents that hold its phrases. Returns a query for any of those."""
+        if not question.required:
+            return None
+        reader = self._reader
+        groups = [[reader.phrase(phrase) for phrase in group] for group in question.required]
+        documents: set[int] = set()
+        for group in groups:
+            documents |= set.intersection(*map(reader.documents_matching, group))
+        self._conditions.append(reader.among("document", documents))
+        return any_of(phrase for group in groups for phrase in group)
+
+    def best(
+        self,
+        limit: int,
+        days: Sequence[tuple[int, int]] = (),
+        outside: Collection[int] = (),
+        unlike: Collection[int] = (),
+    ) -> dict[int, float]:
+        """Within `days`, in no document of `outside`, and of no shape in `unlike`."""
+        conditions = list(self._conditions)
+        if unlike:
+            conditions.append(Query.all_query().and_must_not_match(self._reader.shaped(unlike)))
+        if days:
+            conditions.append(any_of(self._reader.between(first, last) for first, last in days))
+        if outside:
+            conditions.append(self._outside(outside))
+        return self._sum.best(conditions, limit)
+
+    def of_a_note(self, catalog: Catalog, document: int, limit: int) -> list[StoredEntry]:
+        """Those of its entries that match, best first, and then the others. An empty note has one without words."""
+        query = any_of([self._sum.query, Query.const_score_query(Query.all_query(), _NEXT_TO_NOTHING)])
+        conditions = [*self._conditions, self._reader.among("document", [document])]
+        with_words = self._entries(catalog, query, conditions, limit)
+        return with_words or list(catalog.entries(self._reader.search(query, conditions, 1).ids).values())
+
+    def holding(self, catalog: Catalog, term: str, limit: int) -> list[StoredEntry]:
+        """Entries that hold the term, if only in their note's name."""
+        query = any_of([self._reader.term(term), self._reader.term(term, CONTEXT)])
+        return self._entries(catalog, query, self._conditions, limit)
+
+    def _entries(self, catalog: Catalog, query: Query, conditions: Sequence[Query], limit: int) -> list[StoredEntry]:
+        """Less those that are only markup, and those that the catalog does not confirm."""
+        hits = self._reader.search(query, conditions, limit)
+        keys = {entry_id: key for entry_id, key in zip(hits.ids, hits.keys, strict=True) if key}
+        stored = catalog.entries(keys)
+        return [stored[each] for each in keys if each in stored and stored[each].key == keys[each]]
+
+    def inspect(self, ids: Collection[int]) -> tuple[dict[int, float], dict[int, int]]:
+        """The scores of these entries, and for each a bit mask of the tracked terms that it holds."""
+        return self._sum.of(ids), _as_masks(self._bits.of(ids))
+
+    def in_context(self, ids: Collection[int]) -> dict[int, int]:
+        """For each of these entries, a bit mask of the tracked terms that its headings or its note's name hold."""
+        return _as_masks(self._context_bits.of(ids))

@@ -1,0 +1,197 @@
+"""Vector evidence: the entries that are most like the question, among those that the filters admit."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from indexer.errors import QmdError
+from indexer.models.interface import Embedder, Floats, unit_length
+from indexer.store.catalog import ORDINAL_BITS, Catalog, Filters
+from indexer.store.keys import Keys, Mask, matches
+from indexer.store.snapshots import Located, Snapshot
+from retrieval.candidates.cosines import IndexedLikeness, likeness_to
+
+_FEW_ENTRIES = 8192
+"""So many are all compared exactly, however large the table."""
+_FIRST_LOOK = 1024
+_WIDENING = 4
+_LEAST_CONTENDERS = 240
+_CONTENDERS_FOR_A_PLACE = 2
+_MOST_SCOPES = 4
+
+
+def embed_question(embedder: Embedder, meanings: Sequence[str]) -> Floats:
+    """The first meaning counts double."""
+    vectors = [embedder.embed_query(text) for text in meanings]
+    return unit_length(np.sum([vectors[0], *vectors], axis=0))
+
+
+class _Scope(NamedTuple):
+    """The entries that pass the filters and have a vector."""
+
+    holds: Mask
+    places: Keys
+    missing: Keys
+    """The keys of those that would pass if they had one."""
+
+
+_scopes: WeakKeyDictionary[Snapshot, dict[object, _Scope]] = WeakKeyDictionary()
+
+
+def _scope(vectors: Snapshot, located: Located, catalog: Catalog, filters: Filters, barred: Collection[int]) -> _Scope:
+    """Most searches have the filters of the one before."""
+    known = _scopes.get(vectors, {})
+    name = (located.generation, filters, frozenset(barred))
+    if name in known:
+        return known[name]
+    entries = located.entries
+    documents = np.setdiff1d(catalog.document_ids(filters), list(barred), assume_unique=True).astype(np.int64)
+    allowed = np.isin(entries.ids >> ORDINAL_BITS, documents)
+    if filters.tags:
+        allowed &= entries.has_tags(filters.tags)
+    days = filters.day_range()
+    if days:
+        allowed &= _within(entries.days, [days])
+    holds = allowed & (located.rows >= 0)
+    places = np.flatnonzero(holds)
+    scope = _Scope(holds, places, entries.keys[allowed & ~holds])
+    _scopes[vectors] = dict([*known.items(), (name, scope)][-_MOST_SCOPES:])
+    return scope
+
+
+def _within(days: Keys, ranges: Sequence[tuple[int, int]]) -> Mask:
+    inside = np.zeros(len(days), np.bool_)
+    for first, last in ranges:
+        inside |= (days >= first) & (days <= last)
+    return inside
+
+
+def _raise(error: QmdError) -> None:
+    raise error
+
+
+class _Nearest(NamedTuple):
+    """The entries whose vectors the index offers, with the rank of each one's vector."""
+
+    places: Keys
+    ranks: Keys
+
+
+class VectorSearch:
+    """Scores are standard deviations above the mean, which makes models and languages comparable."""
+
+    def __init__(
+        self,
+        vectors: Snapshot,
+        catalog: Catalog,
+        vector: Floats,
+        filters: Filters,
+        barred: Collection[int],
+        on_failure: Callable[[QmdError], None] = _raise,
+        skipped: Collection[int] = (),
+    ) -> None:
+        """A large table is read as the search goes on. If that fails, `on_failure` is told, and nothing is found.
+
+        The keys in `skipped` will get no vector, so they do not count as missing.
+        """
+        vectors.check_dimensions(len(vector))
+        located = vectors.locate(catalog)
+        self._entries = located.entries
+        self._rows = located.rows
+        self._scope = _scope(vectors, located, catalog, filters, barred)
+        self._likeness = likeness_to(vector, vectors)
+        self._row_count = vectors.count
+        self._nearest: dict[int, _Nearest] = {}
+        self._on_failure = on_failure
+        self.missing = int(np.count_nonzero(~np.isin(self._scope.missing, list(skipped))))
+        contenders = self._contenders(partial(self._admitted, (), (), ()), 1)
+        self.closest = float(self._likeness.plain_cosines(self._rows[contenders]).max(initial=0))
+        """The best plain cosine."""
+
+    def best(
+        self,
+        limit: int,
+        days: Sequence[tuple[int, int]] = (),
+        outside: Collection[int] = (),
+        unlike: Collection[int] = (),
+    ) -> dict[int, float]:
+        """Within `days`, in no document of `outside`, and of no shape in `unlike`."""
+        try:
+            places = self._contenders(partial(self._admitted, days, outside, unlike), limit)
+            scores = self._likeness.scores(self._rows[places])
+        except QmdError as error:
+            self._on_failure(error)
+            return {}
+        chosen = np.arange(len(places))
+        if len(places) > limit:
+            chosen = np.argpartition(-scores, limit)[:limit]
+        chosen = chosen[np.argsort(-scores[chosen], kind="stable")]
+        return dict(zip(self._entries.ids[places[chosen]].tolist(), scores[chosen].tolist(), strict=True))
+
+    def inspect(self, ids: Collection[int]) -> dict[int, float]:
+        """The scores of those of these entries that have a vector."""
+        known = self._entries.ids
+        wanted = np.fromiter(ids, np.int64)
+        places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+        places = places[(known[places] == wanted) & (self._rows[places] >= 0)]
+        try:
+            scores = self._likeness.scores(self._rows[places])
+        except QmdError as error:
+            self._on_failure(error)
+            return {}
+        return dict(zip(known[places].tolist(), scores.tolist(), strict=True))
+
+    def _admitted(
+        self, days: Sequence[tuple[int, int]], outside: Collection[int], unlike: Collection[int], places: Keys
+    ) -> Keys:
+        entries = self._entries
+        if days:
+            places = places[_within(entries.days[places], days)]
+        if unlike:
+            places = places[~np.isin(entries.shapes[places], list(unlike))]
+        if outside:
+            places = places[~np.isin(entries.ids[places] >> ORDINAL_BITS, list(outside))]
+        return places
+
+    def _contenders(self, admitted: Callable[[Keys], Keys], limit: int) -> Keys:
+        """The admitted entries that are worth comparing exactly. The index is asked until it has offered enough."""
+        likeness = self._likeness
+        if not isinstance(likeness, IndexedLikeness) or len(self._scope.places) <= _FEW_ENTRIES:
+            return admitted(self._scope.places)
+        wanted = max(_CONTENDERS_FOR_A_PLACE * limit, _LEAST_CONTENDERS) + likeness.fresh_count
+        found = self._offered(likeness, _FIRST_LOOK, admitted, wanted)
+        if found is not None:
+            return found
+        everything = admitted(self._scope.places)
+        if len(everything) <= _FEW_ENTRIES:
+            return everything
+        count = _FIRST_LOOK * _WIDENING
+        # Reading a vector takes several times as long as having it offered.
+        while count < min(self._row_count, _WIDENING * len(everything)):
+            is_promising = count * len(everything) >= wanted * len(self._rows)
+            if is_promising:
+                found = self._offered(likeness, count, admitted, wanted)
+            if found is not None:
+                return found
+            count *= _WIDENING
+        return everything
+
+    def _offered(
+        self, likeness: IndexedLikeness, count: int, admitted: Callable[[Keys], Keys], wanted: int
+    ) -> Keys | None:
+        """The admitted entries of the first `wanted` vectors that have any. None if the nearest `count` hold fewer."""
+        if count not in self._nearest:
+            places, ranks = matches(likeness.nearest(count), self._entries.keys)
+            is_in_scope = self._scope.holds[places]
+            self._nearest[count] = _Nearest(places[is_in_scope], ranks[is_in_scope])
+        nearest = self._nearest[count]
+        places = admitted(nearest.places)
+        ranks = nearest.ranks[np.searchsorted(nearest.places, places)]
+        distinct = np.unique(ranks)
+        if len(distinct) < wanted:
+            return None
+        is_early: Mask = ranks <= distinct[wanted - 1]
+        return places[is_early]

@@ -1,0 +1,1 @@
+"""Replies that list rather than rank: a day's outline, and open tasks."""

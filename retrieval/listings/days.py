@@ -1,0 +1,94 @@
+"""The answer to a question that is only a date, or only a filter: the summary and the events of those days."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain, groupby
+
+from indexer.store.catalog import Catalog, Filters, StoredEntry, document_of
+from retrieval.candidates.pool import LEAST_REPEATS, Evidence
+from retrieval.hits import Hit, in_order
+from retrieval.query.timeexpr import Span
+from retrieval.reply.headings import is_in_a_summary
+
+_MOST_ENTRIES = 5000
+_OPENING_OF_AN_EVENT = 2
+"""Every event gets its first entries in before any gets more."""
+_PLACE_BITS = 16
+_FEW = 5
+"""A day with more events than this shows no more status lines than this, the rarest first."""
+# These turn an entry's place in the listing into a relevance, which is all that later stages read.
+_HALF_BEHIND_AT_PLACE = 50
+_DAY_TIE_BREAK_SCALE = 1e5
+_LATER_READING_PENALTY = 1.5
+_SPELLED_DATE_PENALTY = 2
+
+
+def list_entries(
+    catalog: Catalog, filters: Filters, keyword_hits: list[Hit], evidence: Evidence, barred: Collection[int]
+) -> list[Hit]:
+    """Taking turns between days. Entries that spell the date out come after."""
+    hits: dict[int, Hit] = {}
+    readings = [_narrowed(filters, span) for span in evidence.question.spans] or [filters]
+    for hit in chain(_of_those_days(catalog, readings, barred), _spelling_the_date(keyword_hits, evidence)):
+        hits.setdefault(hit.id, hit)
+    return in_order(hits.values())
+
+
+def _narrowed(filters: Filters, span: Span) -> Filters:
+    since = max(span.first, filters.since or span.first)
+    until = min(span.last, filters.until or span.last)
+    return filters._replace(since=since, until=until)
+
+
+def _of_those_days(catalog: Catalog, readings: list[Filters], barred: Collection[int]) -> Iterator[Hit]:
+    """`readings` are the things that the question may mean, likeliest first."""
+    days = 0
+    for number, reading in enumerate(readings):
+        penalty = _LATER_READING_PENALTY if number else 0.0
+        ids = [each for each in catalog.entry_ids(reading, _MOST_ENTRIES) if document_of(each) not in barred]
+        entries = catalog.entries(ids)
+        documents = catalog.documents_by_id(set(map(document_of, ids)))
+        routine = catalog.repeats({each.shape for each in entries.values()}, LEAST_REPEATS)
+        for _, of_a_day in groupby((entries[entry_id] for entry_id in ids), key=lambda each: each.entry.day):
+            days += 1
+            for place, (each, repeats) in enumerate(_by_importance(list(of_a_day), routine), 1):
+                relevance = -penalty - place / (place + _HALF_BEHIND_AT_PLACE) - days / _DAY_TIE_BREAK_SCALE
+                yield Hit(each.id, each.entry, documents[document_of(each.id)], relevance, {"date": relevance}, repeats)
+
+
+def _by_importance(day: Sequence[StoredEntry], routine: Mapping[int, int]) -> list[tuple[StoredEntry, int]]:
+    """Its summary, its events, and the last of each status line, with how often that was written in the day."""
+    summary = [each for each in day if is_in_a_summary(each.entry)]
+    rest = [each for each in day if not is_in_a_summary(each.entry)]
+    events = _spread([each for each in rest if each.shape not in routine])
+    written = Counter(each.shape for each in rest)
+    last_of_each = {each.shape: each for each in rest if each.shape in routine}.values()
+    status = sorted(last_of_each, key=lambda each: (written[each.shape], routine[each.shape]))
+    if len(summary) + len(events) > _FEW:
+        del status[_FEW:]
+    folded = [(each, written[each.shape] if written[each.shape] > 1 else 0) for each in status]
+    return [(each, 0) for each in summary + events] + folded
+
+
+def _spread(entries: Sequence[StoredEntry]) -> list[StoredEntry]:
+    """In an order of which any start covers the whole day. An event is what stands under one heading at one time."""
+    keys = {}
+    events = groupby(entries, key=lambda each: (document_of(each.id), each.entry.headings, each.entry.time))
+    for number, (_, event) in enumerate(events):
+        # With their bits reversed, numbers sort as 0, 4, 2, 6, 1, 5, 3, 7.
+        turn = f"{number:0{_PLACE_BITS}b}"[::-1]
+        for place, each in enumerate(event):
+            keys[each.id] = (place // _OPENING_OF_AN_EVENT, turn, place)
+    return sorted(entries, key=lambda each: keys[each.id])
+
+
+def _spelling_the_date(keyword_hits: list[Hit], evidence: Evidence) -> Iterator[Hit]:
+    """The hits that hold every word of the date."""
+    wanted = [term for term in evidence.question.terms if term.isalnum() or term.isascii()]
+    if not wanted or len(evidence.terms) < len(wanted):
+        return
+    every_term = 2 ** len(evidence.terms) - 1
+    for hit in keyword_hits:
+        if evidence.masks.get(hit.id) == every_term:
+            relevance = evidence.keyword.get(hit.id, 0.0) - _SPELLED_DATE_PENALTY
+            yield hit._replace(relevance=relevance, parts={"keyword": relevance})

@@ -1,0 +1,306 @@
+"""A question's text, read into terms, phrases, exclusions, texts to embed and days."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from indexer.errors import QmdError
+from indexer.limits import MAX_QUERY_CHARS
+from indexer.text.analysis import (
+    WORD_MARK,
+    analyse,
+    fold,
+    is_cjk,
+    is_plain_word,
+    is_unspaced,
+    lowered_with_places,
+    units,
+    word_terms,
+)
+from retrieval.query import stopwords
+from retrieval.query.timeexpr import Span, read_times
+
+_CJK_WEIGHT = 0.5  # each character counts alone, in two pairs and in a word
+_FRAMING_WEIGHT = 0.1
+_DATE_WORD_WEIGHT = 0.25
+_LONGEST_CJK_WORD = 4
+_SHORTEST_STEM = 3
+_LONGEST_NAME = 400
+_TAMIL_VIRAMA = "\u0bcd"
+_SYNTAX = re.compile(
+    r'(?:(?<!\S)(?P<minus>-))?(?:"(?P<quoted>[^"]*)"|“(?P<curly>[^”]*)”)|(?<!\S)-(?P<unwanted>[^\W\d_]\S*)'
+)
+_TYPED = r"(?is)(lex|vec|hyde|intent|expand):\s*(.*)"
+
+Phrase = tuple[str, ...]
+
+
+class Name(NamedTuple):
+    """A question, read as the name of a note."""
+
+    file: str
+    """A file's name, with or without its extension, or an alias."""
+    folders: tuple[str, ...] = ()
+
+
+class Question(NamedTuple):
+    text: str
+    """What a reranker reads."""
+    today: date
+    terms: dict[str, float]
+    """Keyword terms and their weights."""
+    stems: tuple[str, ...] = ()
+    """Those of the terms that may also be the start of a word."""
+    required: tuple[tuple[Phrase, ...], ...] = ()
+    """A file must hold every phrase of one of these groups."""
+    excluded: tuple[Phrase, ...] = ()
+    meanings: tuple[str, ...] = ()
+    """Texts to embed; the first counts double."""
+    spans: tuple[Span, ...] = ()
+    is_only_a_date: bool = False
+    wordings: tuple[str, ...] = ()
+    """The texts as they were typed, less their exclusions. Each may be a note's name, or hold a misspelt word."""
+
+    @property
+    def asks_when(self) -> bool:
+        return re.search(stopwords.ASKING_WHEN, _plain(self.text)) is not None
+
+    @property
+    def asks_for_tasks(self) -> bool:
+        return re.search(stopwords.ASKING_FOR_TASKS, _plain(self.text)) is not None
+
+    @property
+    def asks_only_for_tasks(self) -> bool:
+        """Whether it asks for open tasks on no subject in particular."""
+        rest = re.sub(stopwords.ASKING_FOR_TASKS, " ", _plain(" ".join(self.meanings)))
+        return self.asks_for_tasks and _asks_only_what_happened(re.sub(stopwords.TASK_WORDS, " ", rest))
+
+
+def _plain(text: str) -> str:
+    return fold(text).lower().replace("'", "")
+
+
+def clean(text: str) -> str:
+    if len(text) > MAX_QUERY_CHARS:
+        raise QmdError(f"the query has {len(text):,} characters, over the limit of {MAX_QUERY_CHARS:,}; shorten it")
+    return text.encode(errors="replace").decode().replace("\0", " ").strip()
+
+
+class _Weighed(NamedTuple):
+    subject: dict[str, float]
+    framing: dict[str, float]
+    """Terms such as "what" and 什么, which say little about the subject."""
+
+
+def _weigh(text: str) -> _Weighed:
+    weighed = _Weighed({}, {})
+    for unit in units(text):
+        if is_cjk(unit):
+            _weigh_cjk_run(unit, weighed)
+        else:
+            _weigh_word(unit, weighed)
+    return weighed
+
+
+def _weigh_word(word: str, weighed: _Weighed) -> None:
+    is_acronym = word.isupper() and len(word) > 1
+    is_framing = word.lower().replace("'", "") in stopwords.ENGLISH and not is_acronym
+    group = weighed.framing if is_framing else weighed.subject
+    parts, wholes = word_terms(word)
+    if wholes and is_unspaced(word):
+        parts = ()  # a letter of an alphabet stands in every note, so only pairs tell
+    group.update(dict.fromkeys(parts + wholes, 1.0))
+
+
+def _weigh_cjk_run(run: str, weighed: _Weighed) -> None:
+    """Each character and pair is a term, and each longer piece may be a dictionary word."""
+    blanked = run
+    for word in stopwords.CHINESE:
+        blanked = blanked.replace(word, " " * len(word))
+    for length in range(1, _LONGEST_CJK_WORD + 1):
+        for start in range(len(run) - length + 1):
+            piece = run[start : start + length]
+            without_stopwords = blanked[start : start + length]
+            if length <= 2:
+                group = weighed.subject if without_stopwords == piece else weighed.framing
+                group[piece] = _CJK_WEIGHT
+            if length >= 2 and without_stopwords.strip():
+                weighed.subject[WORD_MARK + piece] = _CJK_WEIGHT
+
+
+def _scaled(terms: dict[str, float], factor: float) -> dict[str, float]:
+    return {term: weight * factor for term, weight in terms.items()}
+
+
+def _is_exclusion(match: re.Match[str]) -> bool:
+    return bool(match["minus"] or match["unwanted"])
+
+
+def _read_syntax(text: str) -> tuple[tuple[Phrase, ...], tuple[Phrase, ...], str]:
+    """The phrases that must occur, those that must not, and the text without the latter."""
+    required = []
+    excluded = []
+    for match in _SYNTAX.finditer(text):
+        phrase = tuple(analyse(match["quoted"] or match["curly"] or match["unwanted"] or "").sequence)
+        if phrase and _is_exclusion(match):
+            excluded.append(phrase)
+        elif phrase:
+            required.append(phrase)
+    words = _SYNTAX.sub(lambda match: " " if _is_exclusion(match) else match[0], text)
+    return tuple(required), tuple(excluded), words
+
+
+def as_names(question: Question) -> Iterator[Name]:
+    """Each wording as it stands, and as a path, a citation or a wiki link."""
+    for wording in question.wordings:
+        if len(wording) > _LONGEST_NAME:
+            continue
+        yield Name(wording)
+        path = wording.strip(" `'\"").removeprefix("qmd://").replace("\\", "/").replace("%20", " ")
+        if path.startswith("[[") and path.endswith("]]"):
+            path = path[2:-2].partition("|")[0].partition("#")[0]
+        before, extension, after = path.rpartition(".md")
+        if after.startswith(("#", ":")) and " " not in after:
+            path = before + extension
+        *folders, file = path.split("/")
+        if file != wording:
+            yield Name(file, tuple(folder for folder in folders if folder.strip(".")))
+
+
+def unquoted_words(question: Question) -> list[str]:
+    """Those outside quotes and backticks, which ask for a spelling even where they do not bind."""
+    outside_code = " ".join(part for wording in question.wordings for part in wording.split("`")[::2])
+    return units(_SYNTAX.sub(" ", outside_code))
+
+
+def _keyword_terms(weighed: _Weighed, date_words: dict[str, float]) -> dict[str, float]:
+    if not weighed.subject:
+        return weighed.framing | date_words
+    framing_pairs = {term: weight for term, weight in weighed.framing.items() if len(term) == 2 and is_cjk(term)}
+    return _scaled(framing_pairs, _FRAMING_WEIGHT) | _scaled(date_words, _DATE_WORD_WEIGHT) | weighed.subject
+
+
+def _may_start_a_word(term: str) -> bool:
+    return len(term) >= _SHORTEST_STEM and is_plain_word(term)
+
+
+def read_question(text: str, today: date, *, syntax: bool = False) -> Question:
+    """Any text is a question. With `syntax`, balanced quotes and `-word` bind."""
+    text = words = clean(text)
+    required: tuple[Phrase, ...] = ()
+    excluded: tuple[Phrase, ...] = ()
+    if syntax:
+        required, excluded, words = _read_syntax(text)
+    spans, rest = read_times(words, today)
+    weighed = _weigh(rest)
+    meaning = words
+    date_words = {}
+    if spans:
+        meaning = " ".join(rest.split())
+        date_words = {term: weight for term, weight in _weigh(words).subject.items() if term not in weighed.subject}
+    is_only_a_date = bool(spans) and not required and _asks_only_what_happened(rest)
+    return Question(
+        text=text,
+        today=today,
+        terms=date_words if is_only_a_date else _keyword_terms(weighed, date_words),
+        stems=tuple(filter(_may_start_a_word, weighed.subject)),
+        required=(required,) if required else (),
+        excluded=excluded,
+        meanings=(meaning,) if words.strip() else (),
+        spans=spans,
+        is_only_a_date=is_only_a_date,
+        wordings=(words,),
+    )
+
+
+def _asks_only_what_happened(rest: str) -> bool:
+    remainder = rest.lower()
+    for word in stopwords.CHINESE:
+        remainder = remainder.replace(word, " ")
+    return not _weigh(re.sub(stopwords.ASKING_WHAT_HAPPENED, " ", remainder)).subject
+
+
+def read_query(text: str, today: date, intent: str | None = None) -> Question:
+    """A plain question, or a document of `lex:`, `vec:`, `hyde:` and `intent:` lines."""
+    lines = [line.strip() for line in clean(text).split("\n") if line.strip()]
+    typed = [re.fullmatch(_TYPED, line) for line in lines]
+    if not any(typed):
+        return _with_intent(read_question(text, today), intent)
+    searches = []
+    for number, match in enumerate(typed, 1):
+        if not match:
+            raise QmdError(
+                f"Line {number} is missing a lex:/vec:/hyde:/intent: prefix; a query document needs one on each"
+            )
+        searches.append((match[1].lower(), match[2]))
+    kinds = [kind for kind, _ in searches]
+    if "expand" in kinds:
+        if len(kinds) > 1:
+            raise QmdError("expand: cannot be mixed with other lines; use it alone")
+        return _with_intent(read_question(searches[0][1], today), intent)
+    if kinds.count("intent") > 1:
+        raise QmdError("Only one intent: line is allowed in a query document")
+    if kinds == ["intent"]:
+        raise QmdError("intent: cannot appear alone. Add at least one lex:, vec:, or hyde: line.")
+    intent = intent or dict(searches).get("intent")
+    return read_searches([(kind, text) for kind, text in searches if kind != "intent"], today, intent)
+
+
+def _check_search(kind: str, text: str) -> None:
+    if not text.strip():
+        raise QmdError(f"{kind}: must include text")
+    if kind == "lex" and text.count('"') % 2:
+        raise QmdError(f"lex: has an unmatched double quote; close it or remove it: {text[:80]}")
+    if kind != "lex" and any(map(_is_exclusion, _SYNTAX.finditer(text))):
+        raise QmdError(f"Negation (-term) is not supported in {kind}: lines; put it in a lex: line")
+
+
+def read_searches(searches: Sequence[tuple[str, str]], today: date, intent: str | None = None) -> Question:
+    """One question from several searches, each a kind and a text."""
+    for kind, text in searches:
+        _check_search(kind, text)
+    keyword = [read_question(text, today, syntax=True) for kind, text in searches if kind == "lex"]
+    semantic = [(kind, read_question(text, today)) for kind, text in searches if kind != "lex"]
+    # A `hyde:` line is an imagined answer, so it stands for the question only where nothing else does.
+    asked = [question for kind, question in semantic if kind == "vec"] + keyword
+    if not asked:
+        asked = [semantic[0][1]]
+    binds = all(question.required for question in keyword) and not semantic
+    merged = Question(
+        text=asked[0].text,
+        today=today,
+        terms={term: weight for question in reversed(keyword) for term, weight in question.terms.items()},
+        stems=tuple(stem for question in keyword for stem in question.stems),
+        required=tuple(group for question in keyword for group in question.required) if binds else (),
+        excluded=tuple(phrase for question in keyword for phrase in question.excluded),
+        meanings=tuple(meaning for _, question in semantic for meaning in question.meanings),
+        spans=tuple(dict.fromkeys(span for question in asked for span in question.spans)),
+        is_only_a_date=all(question.is_only_a_date for question in asked),
+        wordings=tuple(wording for question in asked for wording in question.wordings),
+    )
+    return _with_intent(merged, intent)
+
+
+def _with_intent(question: Question, intent: str | None) -> Question:
+    return question._replace(text=f"{question.text} ({clean(intent)})") if intent else question
+
+
+def literal(term: str) -> str:
+    """The part of a stem that the word itself spells: "happi" stands for "happy"."""
+    if len(term) <= _SHORTEST_STEM:
+        return term
+    if term.endswith(_TAMIL_VIRAMA):  # a stem's last consonant changes before a suffix
+        return term[:-2]
+    return term.removesuffix("i")
+
+
+def match_offset(text: str, question: Question) -> int | None:
+    """Where the most telling of the question's terms stands in the text."""
+    lowered, places = lowered_with_places(text)
+    matches = []
+    for term, weight in question.terms.items():
+        offset = lowered.find(literal(term))
+        if offset >= 0:
+            matches.append((-weight * len(term), places[offset]))
+    return min(matches)[1] if matches else None

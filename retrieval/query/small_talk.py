@@ -1,0 +1,36 @@
+"""Text that holds no knowledge: greetings, and the wrapping of a pasted chat or a dated record."""
+
+import re
+from functools import lru_cache
+
+from retrieval.query import stopwords
+
+_LONGEST_SMALL_TALK = 80
+_TURN = r"(?i)[-*>\s]*(?:user|assistant|human|ai|用户|助手)[*\s]*[:：]"
+_FIELD = (
+    r"(?i)[-*\s]*(?:(?:日期|date|created|创建时间)[*\s]*[:：][*\s]*\d{4}\D\d\d?\D\d\d?[\s\d:日]*"
+    r"|session (?:key|id)[*\s]*:.*)"
+)
+_METADATA_LABEL = r"(?i).{0,60}(?:metadata|元数据)[^:：\n]{0,30}[:：]"
+_METADATA_BLOCK = r'```(?:json)?\s*\{[^`]*"(?:message_id|sender_id|chat_id|conversation_label)"'
+
+
+def is_small_talk(text: str) -> bool:
+    """A greeting, thanks or an acknowledgement, and nothing more."""
+    if len(text) > _LONGEST_SMALL_TALK:
+        return False
+    rest, found = re.subn(stopwords.SMALL_TALK, " ", text.lower().replace("'", "").replace("’", ""))
+    words = re.findall(r"[^\W_]+", re.sub(stopwords.PARTICLES, " ", rest))
+    return found > 0 and all(word in stopwords.ENGLISH for word in words)
+
+
+@lru_cache(maxsize=4096)
+def is_wrapping(text: str) -> bool:
+    """A chat's metadata or chatter, or the line that only gives a record's date."""
+    text = text.strip()
+    turn = re.match(_TURN, text)
+    if turn and is_small_talk(text[turn.end() :]):
+        return True
+    if text.startswith("```"):
+        return bool(re.match(_METADATA_BLOCK, text))
+    return bool(re.fullmatch(_FIELD, text) or re.fullmatch(_METADATA_LABEL, text))

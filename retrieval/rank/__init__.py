@@ -1,0 +1,1 @@
+"""Features, the fitted model, the reranker and confidence."""

@@ -1,0 +1,1 @@
+"""From hits to a reply: units, packing and text."""

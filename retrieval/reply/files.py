@@ -1,0 +1,20 @@
+"""Hits as the search commands give them: the best files, or the best places in them."""
+
+from retrieval.hits import Hit
+from retrieval.request import Ranking
+
+
+def matching(ranking: Ranking) -> list[Hit]:
+    """A keyword search shows only entries that hold a word, or whose note was named; not those beside them."""
+    evidence = ranking.evidence
+    if evidence.vector is not None or evidence.question.is_only_a_date:
+        return ranking.hits
+    return [hit for hit in ranking.hits if hit.id in evidence.keyword or "name" in hit.parts]
+
+
+def best_files(ranking: Ranking) -> list[Hit]:
+    """The best hit of each file."""
+    files: dict[int, Hit] = {}
+    for hit in matching(ranking):
+        files.setdefault(hit.document.id, hit)
+    return list(files.values())

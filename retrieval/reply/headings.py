@@ -1,0 +1,57 @@
+"""The headings and parent items that tell a reader what a passage is about."""
+
+import re
+from datetime import date
+from functools import lru_cache
+
+from indexer.notes.entry import CUT, HEADING_SEPARATOR, Entry
+from retrieval.query import stopwords
+
+_CLOCK = r"\d\d?[:：]\d\d(?::[\d.]+)?(?: ?(?:[ap]m|utc|z)\b)?"
+_DATE = r"\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?(?: ?日|t\b)?"
+_WORDS_OF_A_LOGS_TITLE = r"daily|log|notes?|journal|diary|memory|session|日记|日志|记录|工作|每日|今日"
+_OPENING_TIME = rf"(?i)^{_CLOCK}(?: ?[-–~] ?{_CLOCK})?\s[^\w\"'`*(\[（【“《$£€¥#@/.~]*"
+_AFTER_THE_DAY = rf"(?i) ?(?:[(（]?(?:{stopwords.WEEKDAYS})[)）]?)?[-–—:：|· ]+"
+_UNFINISHED_WORD = rf"[!-~]+{CUT}$"
+
+
+def shown_headings(entry: Entry, path: str) -> tuple[str, ...]:
+    """Outermost first, less those that the citation and the date already tell."""
+    return _shown(entry.headings, entry.day, path.rpartition("/")[2])
+
+
+def without_times(headings: tuple[str, ...]) -> tuple[str, ...]:
+    """Less the time of day that opens each, and the emoji after it."""
+    return tuple(re.sub(_OPENING_TIME, "", heading) or heading for heading in headings)
+
+
+def is_in_a_summary(entry: Entry) -> bool:
+    """Whether it stands under a heading such as "Day summary", which is not the title of its whole note."""
+    below_the_title = entry.headings.partition(HEADING_SEPARATOR)[2] or entry.headings
+    return re.search(stopwords.SUMMARY, below_the_title.casefold()) is not None
+
+
+@lru_cache(maxsize=1024)
+def _shown(headings: str, day: date | None, file_name: str) -> tuple[str, ...]:
+    parts = headings.split(HEADING_SEPARATOR)
+    return tuple(_trimmed(part, day) for part in parts if not _adds_nothing(part, day, file_name))
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).casefold()
+
+
+def _adds_nothing(heading: str, day: date | None, file_name: str) -> bool:
+    rest = re.sub(_CLOCK, "", heading.casefold())
+    if day and re.search(_DATE, rest):
+        rest = re.sub(f"{_DATE}|{stopwords.WEEKDAYS}|{_WORDS_OF_A_LOGS_TITLE}", "", rest)
+    return _bare(rest) in ("", _bare(file_name), _bare(file_name.rpartition(".")[0]))
+
+
+def _trimmed(heading: str, day: date | None) -> str:
+    # The start of a word that was cut could be the start of a secret, which is masked only when whole.
+    heading = re.sub(_UNFINISHED_WORD, CUT, " ".join(heading.split()))
+    if not day or not heading.startswith(str(day)):
+        return heading
+    opening = re.compile(_AFTER_THE_DAY).match(heading, len(str(day)))
+    return heading[opening.end() :] if opening else heading

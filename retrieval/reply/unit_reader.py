@@ -1,0 +1,64 @@
+"""Finding a hit's unit among the entries around it."""
+
+from indexer.notes import tasks
+from indexer.store.catalog import Catalog, Filters, StoredEntry, first_entry_id
+from retrieval.candidates.pool import Evidence, passes
+from retrieval.hits import Hit
+from retrieval.listings.tasks import Tasks
+from retrieval.rank.features import heading_share
+from retrieval.reply.headings import shown_headings
+from retrieval.reply.outline import Extent, Outline
+from retrieval.reply.turns import answer_to
+from retrieval.reply.units import Unit, alone
+
+_REACHES = (16, 128, 1024)
+"""How many entries to read on either side of a hit, until its unit ends among them."""
+_NAMING_SHARE = 0.6
+
+
+class UnitReader:
+    """Reads from the catalog, so it serves only while that is open."""
+
+    def __init__(self, catalog: Catalog, filters: Filters, evidence: Evidence, known_tasks: Tasks) -> None:
+        self._catalog = catalog
+        self._filters = filters
+        self._evidence = evidence
+        self._tasks = known_tasks
+        self._heading_share = heading_share(evidence)
+        self._extents: dict[int, tuple[list[StoredEntry], Extent]] = {}
+
+    def of(self, hit: Hit) -> Unit:
+        if hit.repeats:
+            return alone(hit)
+        if hit.id not in self._extents:
+            self._extents[hit.id] = self._extent(hit)
+        around, extent = self._extents[hit.id]
+        needed, topic = (around[places.start : places.stop] for places in extent)
+        topic += answer_to(self._catalog, hit)
+        return Unit(self._members(hit, needed), self._members(hit, topic))
+
+    def _extent(self, hit: Hit) -> tuple[list[StoredEntry], Extent]:
+        is_named = self._heading_share(hit.id) >= _NAMING_SHARE and bool(shown_headings(hit.entry, hit.document.path))
+        for reach in _REACHES:
+            first = max(hit.id - reach, first_entry_id(hit.document.id))
+            around = sorted(self._catalog.entries(range(first, hit.id + reach + 1)).values())
+            place = hit.id - around[0].id
+            extent = Outline([each.entry for each in around]).extent(place, is_named=is_named)
+            if all(place - reach < places.start and places.stop <= place + reach for places in extent):
+                break
+        return around, extent
+
+    def _members(self, hit: Hit, entries: list[StoredEntry]) -> list[Hit]:
+        members = []
+        ticks = []
+        for each in entries:
+            if each.id != hit.id and not passes(each.entry, self._filters):
+                continue
+            tick = self._tasks.tick_of(each.id) if tasks.is_open(each.entry.text) else None
+            if tick:
+                ticks.append(tick._replace(relevance=hit.relevance, parts={"unit": hit.relevance}))
+            if each.id == hit.id:
+                members.append(hit)
+            elif not (tick and self._evidence.question.asks_for_tasks):
+                members.append(Hit(each.id, each.entry, hit.document, hit.relevance, {"unit": hit.relevance}))
+        return members + ticks
