@@ -214,6 +214,17 @@ def read_question(text: str, today: date, *, syntax: bool = False) -> Question:
     )
 
 
+def with_wordings(question: Question, also: Sequence[str]) -> Question:
+    """`also` are the caller's other wordings, which are searched with it. The question alone names the days."""
+    others = [read_question(text, question.today) for text in also if text.strip()]
+    if question.is_only_a_date:
+        return question
+    return question._replace(
+        terms={term: weight for each in (*others, question) for term, weight in each.terms.items()},
+        meanings=tuple(meaning for each in (question, *others) for meaning in each.meanings),
+    )
+
+
 def _asks_only_what_happened(rest: str) -> bool:
     remainder = rest.lower()
     for word in stopwords.CHINESE:
