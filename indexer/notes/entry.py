@@ -13,6 +13,7 @@ HEADING_SEPARATOR = " > "
 CUT = "…"
 FACT_SEPARATOR = "§"
 """Alone on a line, it stands between two facts, as in the memory of Hermes."""
+SUPERSEDED_BY = "superseded by "
 _LONGEST_STATUS_LINE = 400
 _BOLD_LINE = r"[^\w\s*>+-]{0,3} ?(\*\*|__)(?:(?!\1).){1,100}(?<![.!。！])\1(?: ?[(（][^()（）]{1,60}[)）])? ?[:：]?\s*"
 _STAMP = r"\d{4}[-/年]\d\d?[-/月]\d\d?[日T]?|\d\d?:\d\d(?::[\d.]+Z?)?"
@@ -37,6 +38,13 @@ class Entry(NamedTuple):
     cut_before: bool = False
     cut_after: bool = False
     """Whether it starts, or ends, inside a long line."""
+    retired: str = ""
+    """Why it no longer holds, such as `deprecated`, `struck out` or `superseded by NAME`. Empty if it is in force."""
+
+    @property
+    def successor(self) -> str:
+        """What has taken its place, as its note names that."""
+        return self.retired.partition(SUPERSEDED_BY)[2]
 
 
 def has_content(text: str) -> bool:

@@ -20,6 +20,7 @@ from indexer.notes.entry import (
 )
 from indexer.notes.frontmatter import FrontMatter, read_front_matter
 from indexer.notes.page import Page, Piece
+from indexer.notes.retirement import STRUCK_OUT, is_struck_out, with_retirements
 from indexer.notes.stamps import Stamp
 from indexer.notes.tags import field_tags, inline_tags, split_tags, with_parents
 
@@ -64,6 +65,7 @@ def parse_note(text: str, path: str, zone: tzinfo | None = None, entry_tokens: i
     root = _Section(0, (), stamp, _note_tags(front, head))
     cutter = _Cutter(page, zone, entry_tokens, root, dating)
     cutter.add(0, page.body_start, stamp)
+    cutter.code.update(range(len(cutter.entries)))
     blocks = _with_gaps(parse_blocks(page.lines, page.body_start), page.lines, page.body_start)
     for block, following in pairwise(chain(blocks, [None])):
         if block:
@@ -72,7 +74,8 @@ def parse_note(text: str, path: str, zone: tzinfo | None = None, entry_tokens: i
     name = path.rpartition("/")[2]
     title = front.first("title")[:_CONTEXT_CHARS] or cutter.title or name.rpartition(".")[0] or name
     problem = front.problem or dating.problem
-    return Note(" ".join(title.split()), cutter.entries, tail, dating.is_of_one_day, cutter.zoned, problem)
+    entries = with_retirements(cutter.entries, text, path, front, cutter.code)
+    return Note(" ".join(title.split()), entries, tail, dating.is_of_one_day, cutter.zoned, problem)
 
 
 def _head(page: Page) -> list[str]:
@@ -124,6 +127,8 @@ class _Cutter:
 
     def __init__(self, page: Page, zone: tzinfo | None, entry_tokens: int, root: _Section, dating: Dating) -> None:
         self.entries: list[Entry] = []
+        self.code: set[int] = set()
+        """The places of the entries that are code or front matter."""
         self.title = ""
         self.zoned = False
         self._page = page
@@ -233,9 +238,10 @@ class _Cutter:
         self._parents = []
 
     def _take_lines(self, block: Block, outer: Stamp) -> Stamp:
-        """Stamped lines in a row parse as one paragraph, but each is an entry."""
+        """Stamped lines in a row parse as one paragraph, but each is an entry. So is a line that is struck out."""
         start = block.start
         stamp = outer
+        was_struck = False
         for number in range(block.start, block.end):
             line = self._lines[number]
             is_in_a_section = len(self._sections) > 1
@@ -244,9 +250,12 @@ class _Cutter:
                 stamp = outer = dated
                 self._sections[-1] = self._sections[-1]._replace(stamp=dated)
             own = stamps.line_stamp(line, self._zone)
-            if own:
+            is_struck = is_struck_out(line)
+            if own or is_struck != was_struck:
                 self.add(start, number, stamp)
                 start = number
+            was_struck = is_struck
+            if own:
                 stamp = own.within(outer)
         self.add(start, block.end, stamp, self._header if block.kind == "row" else "")
         return stamp
@@ -257,14 +266,19 @@ class _Cutter:
         if start >= end:
             return
         tags = self._sections[-1].tags
-        own_tags = [] if is_code else inline_tags("\n".join(self._lines[start:end]))
+        text = "\n".join(self._lines[start:end])
+        own_tags = [] if is_code else inline_tags(text)
         if own_tags:
             tags = with_parents([*tags, *own_tags])
         begin = max(self._page.offsets[start], self._position)
         pieces = self._page.pieces(begin, self._page.offsets[end] - 1, self._entry_tokens)
-        self._add_pieces(pieces, stamp, tags, header)
+        if is_code:
+            self.code.update(range(len(self.entries), len(self.entries) + len(pieces)))
+        self._add_pieces(pieces, stamp, tags, header, STRUCK_OUT if not is_code and is_struck_out(text) else "")
 
-    def _add_pieces(self, pieces: list[Piece], stamp: Stamp, tags: tuple[str, ...], header: str = "") -> None:
+    def _add_pieces(
+        self, pieces: list[Piece], stamp: Stamp, tags: tuple[str, ...], header: str = "", retired: str = ""
+    ) -> None:
         section = self._sections[-1]
         above = [*section.path, *(item for item, _ in self._parents)]
         headings = HEADING_SEPARATOR.join(filter(None, above))
@@ -287,6 +301,7 @@ class _Cutter:
                     tags,
                     cut_before,
                     cut_after,
+                    retired,
                 )
             )
             self._position = stop

@@ -31,7 +31,7 @@ _METADATA = (
 )
 _TAG_OR_TARGET = r"(?<!\S)#([^\W\d][\w/-]*)|\]\(([^()\s]{1,1000})\)"
 _MARKUP = r"[\s*_`~=>\[\]\\\ufe0f]+"
-_STRUCK = r"~~(?:(?!~~).)++~~"
+STRUCK = r"~~(?:(?!~~).)++~~"
 _NO_SUBJECT = (
     r"\b(?:to ?dos?|to do|tasks?|items?|lists?|checklist|actions?|next|steps?|follow ?ups?|open|pending|backlog|inbox"
     r"|done|completed?|finished|progress|doing|cancell?ed|carried|over|plans?|planned|status|updates?|summary|notes?"
@@ -75,7 +75,7 @@ def read_task(text: str) -> Task | None:
         return None
     state = match["state"]
     words = text[match.end() :].strip()
-    is_struck = "~~" in words and not re.search(r"\w", re.sub(f"{_STRUCK}|{_TAG_OR_TARGET}", "", _bare(words)))
+    is_struck = "~~" in words and not re.search(r"\w", re.sub(f"{STRUCK}|{_TAG_OR_TARGET}", "", _bare(words)))
     return Task(words, not (state in _CLOSED_KEYWORDS or state[1:-1] in _CLOSED_BOXES or is_struck))
 
 

@@ -18,7 +18,8 @@ ORDINAL_BITS = 32
 """An entry's id is its document's id, then this many bits for its place, so neighbours differ by one."""
 _SHORTEST_DOCID = 6
 _ENTRY_COLUMNS = (
-    "id, key, shape, lead, text, start_line, end_line, headings, header, day, time, tags, cut_before, cut_after"
+    "id, key, shape, lead, text, start_line, end_line, headings, header, day, time, tags, cut_before, cut_after,"
+    " retired"
 )
 _ENTRY_PLACEHOLDERS = ", ".join("?" for _ in _ENTRY_COLUMNS.split(","))
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -44,7 +45,7 @@ class Document(NamedTuple):
     line_count: int = 0
     entry_count: int = 0
     tail: str = ""
-    """White space after the last entry."""
+    """What follows the last entry: white space, comments and generated text."""
     problem: str | None = None
 
     @property
@@ -96,17 +97,17 @@ def _id_range(document_id: int) -> tuple[int, int]:
 
 
 def _stored(row: Sequence[Any]) -> StoredEntry:
-    entry_id, key, shape, *text_and_place, day, time, tags, cut_before, cut_after = row
+    entry_id, key, shape, *text_and_place, day, time, tags, cut_before, cut_after, retired = row
     day = day and date.fromordinal(day)
-    entry = Entry._make((*text_and_place, day, time, tuple(tags.split()), cut_before, cut_after))
+    entry = Entry._make((*text_and_place, day, time, tuple(tags.split()), cut_before, cut_after, retired))
     return StoredEntry(entry_id, key, shape, entry)
 
 
 def _row(stored: StoredEntry) -> tuple[Any, ...]:
-    *text_and_place, day, time, tags, cut_before, cut_after = stored.entry
+    *text_and_place, day, time, tags, cut_before, cut_after, retired = stored.entry
     # With a space on either side of each tag, `instr` finds only whole ones.
     spaced_tags = f" {' '.join(tags)} " if tags else ""
-    entry = (*text_and_place, day and day.toordinal(), time, spaced_tags, cut_before, cut_after)
+    entry = (*text_and_place, day and day.toordinal(), time, spaced_tags, cut_before, cut_after, retired)
     return (stored.id, stored.key, stored.shape, *entry)
 
 
@@ -181,6 +182,13 @@ class Catalog:
 
     def document_at(self, collection: str, path: str) -> Document | None:
         return next(iter(self._documents("collection = ? AND path = ?", collection, path)), None)
+
+    def documents_in(self, collection: str, folder: str) -> list[Document]:
+        """Not those of its subfolders. The folder is empty, or ends in a slash."""
+        clause = (
+            "active AND collection = ?1 AND path BETWEEN ?2 AND ?3 AND NOT instr(substr(path, length(?2) + 1), '/')"
+        )
+        return self._documents(clause, collection, folder, folder + chr(0x10FFFF))
 
     def documents_with_hash(self, prefix: str) -> list[Document]:
         return self._documents("hash >= ? AND hash < ? AND active", prefix, prefix + "g")

@@ -10,7 +10,7 @@ from typing import Any
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.support.atomic import touch_private
 
-FORMAT = 5
+FORMAT = 6
 _BUSY_SECONDS = 120
 _SPARED_COLUMNS = "(key INTEGER PRIMARY KEY)"
 _BOOKMARK_COLUMNS = """(
@@ -29,7 +29,7 @@ _TABLES = {
         id INTEGER PRIMARY KEY, key INTEGER NOT NULL, day INTEGER, time TEXT, tags TEXT NOT NULL,
         start_line INTEGER NOT NULL, end_line INTEGER NOT NULL, headings TEXT NOT NULL, header TEXT NOT NULL,
         cut_before INTEGER NOT NULL, cut_after INTEGER NOT NULL, lead TEXT NOT NULL, text TEXT NOT NULL,
-        shape INTEGER NOT NULL)""",
+        shape INTEGER NOT NULL, retired TEXT NOT NULL)""",
     "qmd_dirty": "(document INTEGER PRIMARY KEY)",
     "qmd_vectors": "(space TEXT NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (space, key)) WITHOUT ROWID",
     "qmd_spared": _SPARED_COLUMNS,
@@ -44,6 +44,7 @@ _UPGRADES = {
     2: (f"CREATE TABLE qmd_spared {_SPARED_COLUMNS}",),
     3: (f"CREATE TABLE qmd_bookmarks {_BOOKMARK_COLUMNS}",),
     4: ("DROP INDEX IF EXISTS qmd_documents_modified",),
+    5: ("ALTER TABLE qmd_entries ADD COLUMN retired TEXT NOT NULL DEFAULT ''",),
 }
 """For each released format, what gives it the tables of the next."""
 _PEER_TABLES = ("documents_fts", "content", "content_vectors", "llm_cache", "store_collections", "store_config")

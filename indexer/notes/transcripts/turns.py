@@ -10,7 +10,7 @@ from indexer.notes.transcripts.clients import Speech
 def entries_of(speech: Speech, line: int, zone: tzinfo | None, entry_tokens: int) -> list[Entry]:
     """They all lie on that line, however many lines their text has, and all have its time.
 
-    The speaker is a heading above them, so a turn is a section like any other.
+    The speaker is a heading above them, so a turn is a section like any other. What was said is never retired.
     """
     day = None
     time = None
@@ -23,7 +23,9 @@ def entries_of(speech: Speech, line: int, zone: tzinfo | None, entry_tokens: int
     entries = []
     for entry in parse_note(f"\n{speech.text}", "", zone, entry_tokens).entries:  # the blank line bars front matter
         headings = HEADING_SEPARATOR.join(filter(None, [heading, entry.headings]))
-        entries.append(entry._replace(start_line=line, end_line=line, headings=headings, day=day, time=time))
+        entries.append(
+            entry._replace(start_line=line, end_line=line, headings=headings, day=day, time=time, retired="")
+        )
     if entries:
         entries[0] = entries[0]._replace(lead=f"\n\n## {speech.speaker}{entries[0].lead}")
     return entries
