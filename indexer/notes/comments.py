@@ -1,6 +1,7 @@
 """Finding `<!-- comments -->` and Obsidian's `%% comments %%`. In doubt a mark is text, since a comment is hidden.
 
-What qmd's hooks recalled counts as a comment too, or a dump of the conversation would put it into memory again.
+What qmd's hooks recalled counts as a comment too, or a dump of the conversation would put it into memory again. So does
+what OpenClaw writes as it dreams, which only restages older lines.
 """
 
 import re
@@ -19,6 +20,13 @@ _LINE_OF_COMMENTS = r"(?<=\n)[ \t>*+-]*+\0[\0 \t]*+\n"
 _SPACE_BEFORE_A_COMMENT = r"(?<![ \n]) ++\0++(?=\s)"
 _MOST_INDENTATION = 80
 _RECALLED = rf"(?s)(?<!`){recall_frame.OPENING}(?:(?!</?{recall_frame.OPENING[1:]}).)*+{recall_frame.CLOSING}"
+_DREAM_MARK = r"[ \t]*+<!-- *+openclaw:dreaming:"
+_DREAM = (
+    r"(?m)^(?:#{1,6} (?:(?:Light|REM|Deep) Sleep|Dream Diary)\s*\n)?"
+    rf"{_DREAM_MARK}(\w++):start *+-->[ \t\r]*+\n(?:(?!{_DREAM_MARK}\w++:(?:start|end)\b).*+\n)*+"
+    rf"{_DREAM_MARK}\1:end *+-->"
+)
+"""Its marks open their lines, since a restaged line may quote them."""
 
 
 def may_hold_comments(text: str) -> bool:
@@ -29,13 +37,25 @@ def without_recalled(text: str) -> str:
     return re.sub(_RECALLED, "", text)
 
 
-def blank_recalled(text: str) -> str:
+def dream_spans(text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in re.finditer(_DREAM, text)] if "openclaw:dreaming:" in text else []
+
+
+def blank_generated(text: str) -> str:
+    text = with_blanks(text, dream_spans(text), BLANK)
     return re.sub(_RECALLED, lambda match: BLANK * len(match[0]), text)
+
+
+def with_empty_lines(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Without the spans, but with each other line in its place."""
+    for start, end in sorted(spans, reverse=True):
+        text = text[:start] + "\n" * text.count("\n", start, end) + text[end:]
+    return text
 
 
 def comment_spans(text: str) -> Iterator[tuple[int, int]]:
     """It knows inline code, but not blocks of code. A comment that is alone on its line takes the line with it."""
-    blanked = blank_recalled(text)
+    blanked = blank_generated(text)
     blanked = with_blanks(blanked, _comments(blanked), BLANK)
     for pattern in (_LINE_OF_COMMENTS, _SPACE_BEFORE_A_COMMENT):
         blanked = re.sub(pattern, lambda match: BLANK * len(match[0]), blanked)

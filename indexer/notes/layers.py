@@ -41,6 +41,10 @@ def is_memory(collection: Collection, path: str, custom: Mapping[str, str]) -> b
     return any(matcher(mask)(path) for mask in custom)
 
 
+def is_generated(collection: Collection, path: str) -> bool:
+    return re.search(collection.conventions.generated_pattern, f"/{_root_name(collection)}/{path}".lower()) is not None
+
+
 def _root_name(collection: Collection) -> str:
     """It counts as a part of a note's path, so that a collection may be one folder of a workspace."""
     return collection.root.replace("\\", "/").rstrip("/").rpartition("/")[2]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from indexer.notes.blocks import blank_comments
 from indexer.notes.chunk import split_block
-from indexer.notes.comments import BLANK, blank_recalled, with_blanks
+from indexer.notes.comments import BLANK, blank_generated, with_blanks
 from indexer.notes.entry import CUT, has_content
 from indexer.notes.machine_data import data_spans
 from indexer.notes.omissions import Abridged
@@ -40,7 +40,7 @@ class Page:
             self.lines = re.sub(f"{_DATA}+", CUT, self._blanked.replace(BLANK, "")).split("\n")
 
     def reveal_comments(self) -> None:
-        self._blanked = _blank_data(blank_recalled(self.text))
+        self._blanked = _blank_data(blank_generated(self.text))
 
     def pieces(self, begin: int, stop: int, max_tokens: int) -> list[Piece]:
         """This range of the text, cut at comments and to size."""

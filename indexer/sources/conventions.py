@@ -16,6 +16,8 @@ class Conventions(NamedTuple):
     """A layer, and a regular expression for the lower-case paths in it. The first match holds."""
     memory_pattern: str
     """A regular expression for the lower-case paths of the memory proper, as against guides, skills and copies."""
+    generated_pattern: str
+    """A regular expression for the lower-case paths of reports that only restage the memory. They have no entries."""
     precedence: tuple[str, ...]
     """Where these notes disagree with each other or with any other, the earlier one holds."""
     holds_a_memory: Callable[[Path], bool]

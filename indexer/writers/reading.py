@@ -59,7 +59,7 @@ class Change(NamedTuple):
 def read_whole(collection: Collection, document: Document, old: Document | None, recipe: Recipe) -> Change:
     # Imported here, so that an update with nothing to do stays quick.
     from indexer.notes.frontmatter import is_private
-    from indexer.notes.layers import layer_of
+    from indexer.notes.layers import is_generated, layer_of
     from indexer.notes.listing import tells_of_other_notes, without_withheld
     from indexer.notes.parse import parse_note
     from indexer.sources.decode import decode
@@ -77,6 +77,8 @@ def read_whole(collection: Collection, document: Document, old: Document | None,
     if old and old.digest == document.digest and old.recipe in recipe.names().exact and not old.problem and not doubt:
         return Change(document, [], "touched")
     note = parse_note(text, document.path, recipe.zone, recipe.entry_tokens)
+    if is_generated(collection, document.path):  # it can still be read
+        note = note._replace(entries=[], tail=text)
     problem = doubt or note.problem
     if tells_of_other_notes(text):
         document = document._replace(recipe=recipe.names().listing)
@@ -129,6 +131,8 @@ def read_appended(
         return None
     last_id = first_entry_id(old.id) + old.entry_count - 1
     last = catalog.entries([last_id])[last_id].entry
+    if last.retired:  # only the whole note tells whether the new lines are retired too
+        return None
     added = parse_note(old.tail + text[len(old_text) :], old.path, recipe.zone, recipe.entry_tokens)
     document = _with_text(as_of(old, signature), text)._replace(
         recipe=recipe.names().extended, entry_count=old.entry_count + len(added.entries), tail=added.tail

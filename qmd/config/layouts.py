@@ -62,6 +62,8 @@ LONG_TERM = "MEMORY.md"
 LOGS = "memory"
 LOG_ARCHIVE = "memory/archive"
 LEARNINGS = ".learnings/"
+_DREAM_REPORTS = f"{LOGS}/dreaming/"
+"""OpenClaw writes them."""
 _DAILY_ARCHIVE = Archive(f"{LOGS}/", f"{LOG_ARCHIVE}/")
 _DAILY_HISTORY = f"{LOGS}/transcripts/corrections"
 _TRANSCRIPT_FOLDERS = (
@@ -239,6 +241,7 @@ def _conventions() -> Conventions:
         vault_files=tuple(name for layout in every for name in layout.vault_files),
         layer_patterns=tuple(patterns),
         memory_pattern=_memory_pattern(),
+        generated_pattern=f"/{_DREAM_REPORTS}",
         precedence=tuple(path for layout in every for path in layout.precedence),
         holds_a_memory=holds_a_memory,
     )

@@ -1,15 +1,18 @@
 """The daily log and long-term memory, and `save`, which the workspace's layout steers."""
 
+from dataclasses import replace
 from datetime import date as Date
 from datetime import timedelta
 from typing import Annotated
 
 from indexer.errors import QmdError
+from indexer.notes.comments import dream_spans, with_empty_lines
 from indexer.notes.entry import FACT_SEPARATOR
-from indexer.notes.layers import SEMANTIC
+from indexer.notes.layers import SEMANTIC, is_generated
 from indexer.notes.stamps import path_stamp
 from qmd.config.layouts import CORE, DAILY, EVOLUTION_PREFIX, LOGS, LONG_TERM, TITLES, TREE
 from qmd.index.filters import read_span
+from qmd.index.places import read_note
 from qmd.memory import plaintext, repeats
 from qmd.memory.citations import Citation
 from qmd.memory.notefile import NoteFile
@@ -158,10 +161,22 @@ def notes_of(workspace: Workspace, span: Span) -> list[str]:
 
     def is_wanted(path: str) -> bool:
         day = day_of(path)
-        return day is not None and span.first <= day <= span.last and not path.startswith(EVOLUTION_PREFIX)
+        if day is None or not span.first <= day <= span.last:
+            return False
+        return not path.startswith(EVOLUTION_PREFIX) and not is_generated(workspace.notes, path)
 
     paths = [path for path, _ in notes_on_disk(workspace, is_wanted)]
     return sorted(paths, key=lambda path: (day_of(path), len(path)))
+
+
+def _without_dreams(workspace: Workspace, path: str, room: int) -> get_note.Excerpt:
+    """They take none of the room."""
+    file = str(workspace.root / path)
+    dreams = dream_spans(read_note(workspace.index, get_note.resolve(workspace.index, file)) or "")
+    for start, end in dreams:
+        room += (end - start) * (start <= room)
+    excerpt = get_note.memory_get(workspace.index, file, lines=_EVERY_LINE, most_chars=room)
+    return replace(excerpt, text=with_empty_lines(excerpt.text, dreams))
 
 
 def _read_days(workspace: Workspace, when: str | None) -> Reply:
@@ -173,7 +188,7 @@ def _read_days(workspace: Workspace, when: str | None) -> Reply:
         if room <= 0:
             workspace.index.warn(f"{len(notes) - len(texts)} more notes were left out; ask for fewer days", "cut")
             break
-        excerpt = get_note.memory_get(workspace.index, str(workspace.root / path), lines=_EVERY_LINE, most_chars=room)
+        excerpt = _without_dreams(workspace, path, room)
         text = quoted(excerpt.text)
         if len(notes) > 1:
             text = f"[{path}]\n{text}"
