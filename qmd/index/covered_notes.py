@@ -3,7 +3,7 @@
 from itertools import accumulate
 from typing import NamedTuple
 
-from indexer.notes.entry import CUT
+from indexer.notes.entry import CUT, SUPERSEDED_BY, Entry
 from indexer.store.catalog import Catalog, Document, first_entry_id
 from qmd.secrets.masking import LONG_TEXT, Kept, Masker
 
@@ -65,6 +65,10 @@ class CoveredNote(NamedTuple):
     def passage(self, text: str) -> str:
         whole = self._whole()
         return text if whole is _NO_SECRETS else self.masker.cover_passage(text, whole.text)
+
+    def retired(self, entry: Entry) -> str:
+        """The name of a successor is the note's own text."""
+        return SUPERSEDED_BY + self.passage(entry.successor) if entry.successor else entry.retired
 
     def hides(self, word: str) -> bool:
         """Whether a word, in small letters, is part of a secret."""

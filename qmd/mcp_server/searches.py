@@ -16,6 +16,7 @@ from qmd.operations.search_files import SearchHit
 from qmd.operations.snippets import numbered
 from qmd.search_options import PassageOptions, QueryOptions
 from retrieval.query.question import read_searches
+from retrieval.reply.quoting import retired_mark
 
 FORM = 1
 """A server may outlive an upgrade. Raise this when the functions here can no longer take what an older one sends."""
@@ -59,7 +60,10 @@ def query_tool(index: Index, query: str | None, searches: TypedSearches, options
     if hits:
         noun = "result" if len(hits) == 1 else "results"
         lines = [f'Found {len(hits)} {noun} for "{label}":', ""]
-        lines += [f"{hit.docid} {hit.score:.0%} {hit.collection}/{hit.path} - {hit.title}" for hit in hits]
+        for hit in hits:
+            lines.append(f"{hit.docid} {hit.score:.0%} {hit.collection}/{hit.path} - {hit.title}")
+            if hit.retired:
+                lines.append(retired_mark(hit.retired))
     else:
         lines = [f'No results found for "{label}"']
     results = [_hit_json(hit, f"{hit.collection}/{hit.path}") for hit in hits]
@@ -100,6 +104,7 @@ def _hit_json(hit: SearchHit, file: str) -> Json:
         "startLine": hit.start_line,
         "endLine": hit.end_line,
         "snippet": f"{hit.header}\n{numbered(hit.snippet, hit.start_line)}",
+        **({"retired": hit.retired} if hit.retired else {}),
     }
 
 

@@ -30,6 +30,8 @@ class RecalledPassage:
     """Where it is only a part of its list or section, the first and last line of the whole."""
     repeats: int = 0
     """For a status line that stands for others, how often one like it was written."""
+    retired: str | None = None
+    """Why it no longer holds, such as `deprecated`, `struck out` or `superseded by NAME`."""
 
     @property
     def citation(self) -> str:
@@ -50,6 +52,7 @@ class RecalledPassage:
             "header": self.header,
             "more": self.more and cite(self.path, *self.more),
             "repeats": self.repeats,
+            "retired": self.retired,
             "masked": self.masked,
             "explain": self.explain,
         }
@@ -100,7 +103,8 @@ class Recall:
 
 def quote_of(passage: RecalledPassage) -> Quote:
     place = (passage.path, passage.start_line, passage.end_line, passage.date)
-    return Quote(*place, passage.headings, passage.header or "", passage.snippet, passage.more, passage.repeats)
+    marks = (passage.more, passage.repeats, passage.retired or "")
+    return Quote(*place, passage.headings, passage.header or "", passage.snippet, *marks)
 
 
 def text_of(recall: Recall, show: text_form.Show = text_form.printed) -> str:

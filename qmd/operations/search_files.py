@@ -45,6 +45,7 @@ class SearchHit(SimpleNamespace):
     snippet: str
     layer: str
     date: date | None
+    retired: str | None
     body: str | None
     explain: dict[str, Any] | None
 
@@ -142,6 +143,7 @@ def _presented(
             continue
         shown.update((document.id, line) for line in range(snippet.start_line, snippet.end_line + 1))
         score = ranking.score(hit.relevance - hits[0].relevance)
+        retired = note.retired(hit.entry)
         yield SearchHit(
             docid=f"#{catalog.docid(document)}",
             collection=document.collection,
@@ -153,10 +155,11 @@ def _presented(
             is_literal=snippet.is_literal,
             start_line=snippet.start_line,
             end_line=snippet.end_line,
-            header=snippets.header(snippet, document.line_count),
+            header=snippets.header(snippet, document.line_count, retired),
             snippet=snippet.text,
             layer=document.layer,
             date=hit.entry.day,
+            retired=retired or None,
             body=_body(note, is_a_transcript=is_a_transcript) if options["full"] else None,
             explain=_explanation(hit, ranking, rank, score) if options["explain"] else None,
         )

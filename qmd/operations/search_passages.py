@@ -159,6 +159,8 @@ def present(
     snippet = passage.marked(_covered_text(note, passage))
     headings = tuple(note.above(heading, passage.first_id) for heading in passage.headings)
     header = note.above(passage.header, passage.first_id)
+    retired = note.retired(best.entry)
+    as_written = (passage.marked(passage.text), passage.headings, passage.header, best.entry.retired)
     return RecalledPassage(
         path=passage.path,
         start_line=passage.start_line,
@@ -169,11 +171,12 @@ def present(
         date=best.entry.day,
         tokens=passage.tokens,
         header=header or None,
-        masked=(snippet, headings, header) != (passage.marked(passage.text), passage.headings, passage.header),
+        masked=(snippet, headings, header, retired) != as_written,
         explain=signal_parts(best) if explain else None,
         headings=tuple(filter(None, headings)),
         more=passage.more,
         repeats=best.repeats,
+        retired=retired or None,
     )
 
 

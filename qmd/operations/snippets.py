@@ -9,6 +9,7 @@ from indexer.text.analysis import fold
 from qmd.index.covered_notes import CoveredNote
 from retrieval.hits import Hit
 from retrieval.query.question import Question, literal, match_offset
+from retrieval.reply.quoting import retired_mark
 
 CUT = "..."
 _ENTRIES_AROUND = 2
@@ -48,6 +49,9 @@ def snippet_for(hit: Hit, note: CoveredNote, question: Question, limit: int) -> 
     """The best line, one before it and two after, cut to about `limit` characters around the match."""
     note_start = first_entry_id(hit.document.id)
     around = note.catalog.entries(range(max(hit.id - _ENTRIES_AROUND, note_start), hit.id + _ENTRIES_AROUND + 1))
+    unlike = [entry_id for entry_id, stored in around.items() if stored.entry.retired != hit.entry.retired]
+    for other in unlike:  # one mark must hold for all of the snippet
+        around = {key: stored for key, stored in around.items() if (key - other) * (hit.id - other) > 0}
     pieces = {entry_id: _shown(note, entry_id, stored.entry) for entry_id, stored in sorted(around.items())}
     opening = around[min(pieces)].entry
     closing = around[max(pieces)].entry
@@ -99,11 +103,11 @@ def snippet_of_a_turn(hit: Hit, note: CoveredNote, question: Question, limit: in
     return Snippet(f"{speaker}: {first_mark}{text[start : start + room]}{last_mark}", line, line, line, is_literal)
 
 
-def header(snippet: Snippet, line_count: int) -> str:
+def header(snippet: Snippet, line_count: int, retired: str) -> str:
+    """It carries the mark of retired text, since some programs pass on nothing but the snippet."""
     count = snippet.end_line - snippet.start_line + 1
-    return (
-        f"@@ -{snippet.start_line},{count} @@ ({snippet.start_line - 1} before, {line_count - snippet.end_line} after)"
-    )
+    around = f"({snippet.start_line - 1} before, {line_count - snippet.end_line} after)"
+    return f"@@ -{snippet.start_line},{count} @@ {around} {retired_mark(retired)}".rstrip()
 
 
 def numbered(text: str, first: int = 1) -> str:

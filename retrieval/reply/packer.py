@@ -50,7 +50,8 @@ class Passage(NamedTuple):
     @property
     def quote(self) -> Quote:
         place = (self.path, self.start_line, self.end_line, self.best.entry.day)
-        return Quote(*place, self.headings, self.header, self.marked(self.text), self.more, self.best.repeats)
+        marks = (self.more, self.best.repeats, self.best.entry.retired)
+        return Quote(*place, self.headings, self.header, self.marked(self.text), *marks)
 
     @property
     def tokens(self) -> int:
@@ -67,7 +68,7 @@ def _joins(first: Hit, second: Hit) -> bool:
         return False
     if first.document.is_a_transcript and first.entry.start_line != second.entry.start_line:
         return False  # each turn has its own speaker and line
-    if first.repeats or second.repeats:
+    if first.repeats or second.repeats or first.entry.retired != second.entry.retired:
         return False
     if first.entry.headings != second.entry.headings and abs(first.relevance - second.relevance) > _EQUAL_FOOTING:
         return False  # a weak line of another section must not open a strong passage
@@ -199,7 +200,7 @@ class Packer:
         if not self._take_all(whole, room) and not self._take_part(hit, units, room):
             return False
         if self._collapse:
-            self._terms += [entry_terms(each.entry) for each in whole if self.holds(each)]
+            self._terms += [entry_terms(each.entry) for each in whole if self.holds(each) and not each.entry.retired]
         return True
 
     def _take_part(self, hit: Hit, units: Sequence[Sequence[Hit]], room: float) -> bool:
@@ -220,7 +221,7 @@ class Packer:
                 runs[-1].append(hit)
             else:
                 runs.append([hit])
-        return sorted(self._with_marks(runs), key=lambda passage: -passage.best.relevance)
+        return sorted(self._with_marks(runs), key=lambda passage: _standing(passage.best))
 
     def _with_marks(self, runs: list[list[Hit]]) -> list[Passage]:
         """The last passage of a unit that is still not whole names the lines of the whole."""
@@ -233,6 +234,11 @@ class Packer:
             self._passage(run)._replace(more=next((marks[hit.id] for hit in run if hit.id in marks), None))
             for run in runs
         ]
+
+
+def _standing(hit: Hit) -> tuple[float, bool]:
+    """All of a unit have the relevance of its hit, but a retired line must not lead that."""
+    return -hit.relevance, bool(hit.entry.retired) and "unit" in hit.parts
 
 
 def _lines_of(unit: Sequence[Hit]) -> tuple[int, int]:

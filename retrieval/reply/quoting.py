@@ -7,7 +7,7 @@ from indexer.text.recall_frame import OPENING
 _LINE_START = r"(?:^|(?<=[\n\r\v\f\x85\u2028\u2029]))(?P<indent>(?:[^\S\n]|[\u200b-\u200f\u2060\ufeff]){0,40}+)"
 _OWN_LINES = (
     r"[^\s*+>|#`\\-][^\n]{0,300}?\.\w{1,9}#L\d|(?:Confidence|Warning|Spark) ?[:：]|Nothing (?:in memory|of those days)"
-    r"|\((?:cut\b|the latest of|nextFrom|confidence today)|=== [^\n]{1,300} ==="
+    r"|\((?:cut\b|retired ?[:：]|the latest of|nextFrom|confidence today)|=== [^\n]{1,300} ==="
     r"|\[[^\n\[\]]{1,300}\.\w{1,9}(?: goes on at|\]$)|\[L\d+\] "
     r"|📋 Boot:|\[\[(?-i:[A-Z]+_[A-Z_]+)\]\]|Recalled notes, not|Paths start at|qmd://|@@ -\d"
 )
@@ -29,3 +29,8 @@ def without_frame_tags(text: str) -> str:
 def quoted(text: str) -> str:
     """A line that looks like ours opens with a backslash."""
     return without_frame_tags(re.sub(rf"(?im){_LINE_START}(?={_OWN_LINES})", r"\g<indent>\\", text))
+
+
+def retired_mark(reason: str) -> str:
+    """Empty for text that is in force. The reason may hold a note's words."""
+    return reason and f"(retired: {without_frame_tags(reason)})"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from indexer.notes.entry import CUT, HEADING_SEPARATOR
 from indexer.text.token_cost import CITATION_TOKENS, count_tokens
 from retrieval.rank.confidence import Level
-from retrieval.reply.quoting import quoted, without_frame_tags
+from retrieval.reply.quoting import quoted, retired_mark, without_frame_tags
 
 NO_ANSWER = "Nothing in memory answers this."
 NO_DATED_ANSWER = "Nothing of those days answers this, and undated matches were left out."
@@ -27,6 +27,7 @@ class Quote(NamedTuple):
     more: tuple[int, int] | None = None
     """The first and last line of the unit that it is only a part of."""
     repeats: int = 0
+    retired: str = ""
 
     @property
     def citation(self) -> str:
@@ -70,7 +71,8 @@ def footnotes(quote: Quote) -> list[str]:
 
 def printed(quote: Quote, previous: Quote | None = None) -> str:
     first_line = without_frame_tags(f"{quote.citation} {label(quote, previous)}".rstrip())
-    return "\n".join(filter(None, [first_line, quoted(quote.header), quoted(quote.snippet), *footnotes(quote)]))
+    lines = [first_line, retired_mark(quote.retired), quoted(quote.header), quoted(quote.snippet), *footnotes(quote)]
+    return "\n".join(filter(None, lines))
 
 
 def cost(quote: Quote) -> int:
@@ -80,12 +82,15 @@ def cost(quote: Quote) -> int:
 
 
 def by_file(quotes: Sequence[Quote]) -> list[Quote]:
-    """Each file, and each section within it, stands where its first passage stood. A transcript keeps its order."""
-    files: dict[str, dict[tuple[str, ...], list[Quote]]] = {}
+    """Each file, and each section within it, stands where its first passage stood. A transcript keeps its order.
+
+    Retired passages count as a file of their own, so that none moves ahead of the value in force.
+    """
+    files: dict[tuple[str, bool], dict[tuple[str, ...], list[Quote]]] = {}
     for quote in quotes:
-        files.setdefault(quote.path, {}).setdefault(quote.headings, []).append(quote)
+        files.setdefault((quote.path, bool(quote.retired)), {}).setdefault(quote.headings, []).append(quote)
     ordered = []
-    for path, sections in files.items():
+    for (path, _), sections in files.items():
         of_the_file = [quote for section in sections.values() for quote in section]
         if path.endswith(".jsonl"):
             of_the_file.sort(key=lambda quote: quote.start_line)

@@ -1,6 +1,8 @@
 """What OpenClaw writes as it dreams is no memory, but can still be read."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -106,3 +108,17 @@ def test_a_collection_of_the_memory_folder_leaves_the_reports_out_too(box):
     box.configure("collections:\n  logs: {path: '{root}/memory'}\n")
     box.index({REPORT: STAGED, "memory/sleep/dreaming/kiln.md": "I dreamt of the kiln"})
     assert box.files("kiln") == ["sleep/dreaming/kiln.md"]
+
+
+def test_an_index_of_format_5_comes_right_by_itself(box, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr("indexer.notes.comments.dream_spans", lambda _: [])
+        older.setattr("indexer.notes.layers.is_generated", lambda *_: False)
+        box.index({LOG: dream(), REPORT: STAGED, "MEMORY.md": "~~The kiln is new~~\n"})
+    assert len(box.files("kiln")) == 3
+    with closing(sqlite3.connect(box.catalog)) as db:
+        db.executescript(
+            "ALTER TABLE qmd_entries DROP COLUMN retired; UPDATE qmd_meta SET value = 5 WHERE name = 'format'"
+        )
+    (hit,) = box.json("search", "kiln")
+    assert (hit["file"], hit["retired"]) == ("qmd://workspace/MEMORY.md", "struck out")

@@ -44,6 +44,11 @@ class Presentation(NamedTuple):
         snippet = numbered(hit.snippet, hit.start_line) if self.line_numbers else escape(hit.snippet)
         return f"{hit.header}\n{snippet}"
 
+    def marked(self, hit: SearchHit, escape: Callable[[str], str] = str) -> str:
+        """A whole note gets the header too if its hit is retired, to say which lines the mark is for."""
+        text = self.text(hit, escape)
+        return f"{hit.header}\n{text}" if hit.retired and hit.body is not None else text
+
 
 def print_hits(view: Presentation, hits: SearchResults, format_name: str) -> None:
     out = view.invocation
@@ -84,6 +89,7 @@ def _json(view: Presentation, hit: SearchHit) -> dict[str, Any]:
         "title": hit.title,
         "date": hit.date and hit.date.isoformat(),
         "context": hit.context,
+        "retired": hit.retired,
         "snippet" if hit.body is None else "body": view.text(hit),
         "explain": hit.explain,
     }
@@ -92,25 +98,28 @@ def _json(view: Presentation, hit: SearchHit) -> dict[str, Any]:
 
 def _csv(view: Presentation, hit: SearchHit) -> str:
     file, docid = view.names(hit)
-    return csv_row(docid, f"{hit.score:.4f}", file, hit.title, hit.context, hit.line, view.text(hit))
+    return csv_row(docid, f"{hit.score:.4f}", file, hit.title, hit.context, hit.line, view.marked(hit))
 
 
 def _files(view: Presentation, hit: SearchHit) -> str:
     file, docid = view.names(hit)
-    return ",".join(filter(None, [docid, f"{hit.score:.2f}", file, hit.context and quoted(hit.context)]))
+    last = [hit.context] if hit.context else []
+    if hit.retired:
+        last = [hit.context or "", quoting.retired_mark(hit.retired)]
+    return ",".join(filter(None, [docid, f"{hit.score:.2f}", file, *map(quoted, last)]))
 
 
 def _markdown(view: Presentation, hit: SearchHit) -> str:
     file, docid = view.names(hit)
     labels = [f"**file:** `{file}`", docid and f"**docid:** `{docid}`", hit.context and f"**context:** {hit.context}"]
-    return "\n".join(["---", f"# {hit.title}", *filter(None, labels), "", view.text(hit), ""])
+    return "\n".join(["---", f"# {hit.title}", *filter(None, labels), "", view.marked(hit), ""])
 
 
 def _xml(view: Presentation, hit: SearchHit) -> str:
     file, docid = view.names(hit)
     attributes = {"docid": docid, "name": file, "title": hit.title, "context": hit.context}
     listed = " ".join(f'{key}="{xml_text(value)}"' for key, value in attributes.items() if value)
-    return f"<file {listed}>\n{xml_text(view.text(hit))}\n</file>"
+    return f"<file {listed}>\n{xml_text(view.marked(hit))}\n</file>"
 
 
 def _terminal(view: Presentation, hit: SearchHit) -> str:
@@ -128,7 +137,7 @@ def _terminal(view: Presentation, hit: SearchHit) -> str:
     lines.append("Score: " + style(f"{hit.score * 100:3.0f}%", "green"))
     if hit.explain:
         lines.append(style(f"Explain: {explained(hit.explain['signals'])}", "dim"))
-    text = highlighted(view.invocation, view.text(hit, quoting.quoted), view.question).rstrip("\n")
+    text = highlighted(view.invocation, view.marked(hit, quoting.quoted), view.question).rstrip("\n")
     return quoting.without_frame_tags("\n".join([*lines, "", text]))
 
 

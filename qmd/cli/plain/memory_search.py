@@ -8,7 +8,7 @@ from qmd.operations.recalled import Recall, quote_of, text_of, text_with_warning
 from qmd.search_options import PassageOptions
 from retrieval.query.question import Question, read_question
 from retrieval.reply import text_form
-from retrieval.reply.quoting import quoted
+from retrieval.reply.quoting import quoted, retired_mark
 from retrieval.reply.text_form import Quote
 
 
@@ -36,6 +36,8 @@ def _styled(out: Invocation, question: Question, found: Recall, quote: Quote, pr
     label = text_form.label(quote, previous)
     first_line = [out.style(quote.citation, "cyan"), label and out.style(label, "bold"), out.style(details, "dim")]
     lines = ["  ".join(filter(None, first_line))]
+    if quote.retired:
+        lines.append(out.style(retired_mark(quote.retired), "bold"))
     if quote.header:
         lines.append(out.style(quote.header, "dim"))
     lines.append(highlighted(out, quoted(quote.snippet), question))

@@ -114,10 +114,12 @@ def _as_lines(entries: list[StoredEntry], documents: dict[str, Document]) -> lis
 
 
 def _states_something(line: Line) -> bool:
-    """As against markup, code, an open task, a chat's wrapping, or a label for the lines below."""
+    """As against markup, code, an open task, retired text, a chat's wrapping, or a label for the lines below."""
     text = line.entry.text
     is_a_label = text.rstrip("*_ \r\n").endswith((":", "："))
-    return not (_NO_STATEMENT.match(text) or is_a_label or is_wrapping(text) or tasks.is_open(text))
+    return not (
+        line.entry.retired or _NO_STATEMENT.match(text) or is_a_label or is_wrapping(text) or tasks.is_open(text)
+    )
 
 
 def _only_points_elsewhere(text: str) -> bool:

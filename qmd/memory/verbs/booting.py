@@ -1,12 +1,17 @@
 """What an agent reads at the start of a conversation, for whichever layouts the workspace has."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
 from datetime import date, timedelta
+from functools import partial
+from itertools import groupby
 from typing import Annotated, NamedTuple
 
 from indexer.errors import QmdError
 from indexer.notes import layers
-from indexer.notes.comments import comment_spans
+from indexer.notes.comments import comment_spans, dream_spans, with_empty_lines
+from indexer.notes.parse import parse_note
+from indexer.notes.retirement import may_retire
 from indexer.text.token_cost import count_tokens, fitting_length
 from qmd.config.layouts import (
     ACTIVE,
@@ -26,7 +31,7 @@ from qmd.memory.verbs import dory
 from qmd.memory.verbs.daily import notes_of
 from qmd.memory.workspace import Workspace
 from retrieval.query.timeexpr import Span
-from retrieval.reply.quoting import quoted
+from retrieval.reply.quoting import quoted, retired_mark
 
 _NO_BUDGET = 2**31
 _MOST_LOGS_OF_A_DAY = 3
@@ -41,17 +46,30 @@ class _Section(NamedTuple):
     start_line: int = 1
     is_cut: bool = False
     is_a_log: bool = False
+    retired: tuple[tuple[int, int, str], ...] = ()
+    """The first and last line of each retired part of the note, and the reason."""
 
     @property
     def end_line(self) -> int:
         return self.start_line + self.text.count("\n")
 
+    def body(self) -> str:
+        """A mark stands above each retired part that is shown."""
+        lines = quoted(self.text).split("\n")
+        for first, last, reason in reversed(self.retired if self.text else ()):
+            first = max(first, self.start_line)
+            count = min(last, self.end_line) - first + 1
+            if count > 0:
+                extent = "the next line" if count == 1 else f"the next {count} lines"
+                lines.insert(first - self.start_line, retired_mark(f"{reason}; {extent}"))
+        return "\n".join(lines)
+
     def printed(self) -> str:
         if not self.text:
             return f"=== {self.path} ===\n{'…' if self.is_cut else '(empty)'}"
         if self.is_cut:
-            return f"=== {self.path} ===\n{quoted(self.text)}\n(cut to lines {self.start_line}-{self.end_line})"
-        return f"=== {self.path} ===\n{quoted(self.text)}"
+            return f"=== {self.path} ===\n{self.body()}\n(cut to lines {self.start_line}-{self.end_line})"
+        return f"=== {self.path} ===\n{self.body()}"
 
     def to_json(self) -> dict[str, object]:
         return {"path": self.path, "startLine": self.start_line, "endLine": self.end_line}
@@ -95,10 +113,17 @@ def boot(
 
 def _read(workspace: Workspace, path: str) -> _Section:
     try:
-        return _trimmed(path, workspace.index.masker.cover(workspace.read(path) or ""))
+        text = workspace.index.masker.cover(workspace.read(path) or "")
     except QmdError as error:
         workspace.index.warn(str(error))
         return _Section(path, "")
+    return _trimmed(path, with_empty_lines(text, dream_spans(text)))._replace(retired=_retired_parts(path, text))
+
+
+def _retired_parts(path: str, text: str) -> tuple[tuple[int, int, str], ...]:
+    entries = parse_note(text, path).entries if may_retire(text) else []
+    runs = ((reason, list(run)) for reason, run in groupby(entries, lambda entry: entry.retired))
+    return tuple((run[0].start_line, run[-1].end_line, reason) for reason, run in runs if reason)
 
 
 def _trimmed(path: str, text: str) -> _Section:
@@ -118,10 +143,8 @@ def _says_something(note: _Section) -> bool:
 
 def _without_comments(note: _Section) -> _Section:
     """As a search shows it, but with each line in its place."""
-    text = note.text
-    for start, end in reversed(list(comment_spans(text))):
-        text = text[:start] + "\n" * text.count("\n", start, end) + text[end:]
-    return _trimmed(note.path, "\n" * (note.start_line - 1) + text)
+    text = with_empty_lines(note.text, comment_spans(note.text))
+    return _trimmed(note.path, "\n" * (note.start_line - 1) + text)._replace(retired=note.retired)
 
 
 def _logs_of(workspace: Workspace, day: date) -> list[_Section]:
@@ -144,10 +167,22 @@ def _in_order(notes: list[_Section], room: int) -> list[_Section]:
     """Each takes what it needs, and leaves the rest to those after it."""
     sections = []
     for note in notes:
-        kept = note.text[: fitting_length(note.text, max(room, 0))]
-        room -= count_tokens(kept)
-        sections.append(note._replace(text=kept, is_cut=kept != note.text))
+        sections.append(_fitted(partial(_opening, note), room, lambda each: count_tokens(each.body()), room))
+        room -= count_tokens(sections[-1].body())
     return sections
+
+
+def _opening(note: _Section, room: int) -> _Section:
+    kept = note.text[: fitting_length(note.text, room)]
+    return note._replace(text=kept, is_cut=kept != note.text)
+
+
+def _fitted(cut_to: Callable[[int], _Section], room: int, cost: Callable[[_Section], int], tokens: int) -> _Section:
+    """Cut to that room, or to less if its marks would take it past `tokens`."""
+    section = cut_to(max(room, 0))
+    if cost(section) <= tokens:
+        return section
+    return cut_to(bisect_right(range(1, room), tokens, key=lambda less: cost(cut_to(less))))
 
 
 def _sharing(notes: list[_Section], room: int) -> list[_Section]:
@@ -161,11 +196,14 @@ def _sharing(notes: list[_Section], room: int) -> list[_Section]:
 
 
 def _within(note: _Section, tokens: int) -> _Section:
-    """Whole lines where there is room for one. A log's latest lines matter most."""
     if note.tokens <= tokens:
         return note
-    frame = note._replace(text="…", start_line=note.end_line, is_cut=True)
-    room = max(tokens - frame.tokens, 0)
+    frame = note._replace(text="…", start_line=note.end_line, is_cut=True, retired=())
+    return _fitted(partial(_cut, note), tokens - frame.tokens, lambda each: each.tokens, tokens)
+
+
+def _cut(note: _Section, room: int) -> _Section:
+    """Whole lines where there is room for one. A log's latest lines matter most."""
     if not note.is_a_log:
         kept = note.text[: fitting_length(note.text, room)]
         return note._replace(text=(kept.rpartition("\n")[0] or kept).rstrip(), is_cut=True)
