@@ -21,6 +21,7 @@ from retrieval.query.question import Question, as_names, read_question
 from retrieval.query.small_talk import is_small_talk, is_wrapping
 from retrieval.rank import confidence
 from retrieval.rank.confidence import Margins
+from retrieval.rank.retired import Successors, put_behind
 from retrieval.reply.units import alone
 from retrieval.request import Ranking, Request
 from retrieval.settings import Settings, Weights
@@ -111,6 +112,7 @@ class Engine:
             return Ranking(hits, 0.0, evidence, stages.warnings)
         hits, margins = self._refined(search, hits, evidence, stages, wants_rerank=wants_rerank)
         hits = ranking.apply_precedence(hits, self.precedence)
+        hits = _in_force_first(search, hits, evidence)
         return Ranking(hits, confidence.of_the_subject(evidence, margins), evidence, stages.warnings)
 
     def _as_an_answer(
@@ -146,6 +148,7 @@ class Engine:
         if self.settings.newer_first and not question.spans:
             hits = put_corrections_first(hits, evidence)
         hits = ranking.apply_precedence(hits, self.precedence)
+        hits = _in_force_first(search, hits, evidence)
         unit_of = UnitReader(catalog, request.filters, evidence, tasks).of if self.settings.whole_units else alone
         return Ranking(hits, likelihood, evidence, stages.warnings, unit_of=unit_of, unknown_terms=unknown)
 
@@ -255,6 +258,11 @@ class Engine:
         if vectors is not None and not vectors.missing:
             best_cosine = evidence.closest
         return Margins(self.embedder.margin(best_cosine), self.reranker.margin(best_logit))
+
+
+def _in_force_first(search: _Search, hits: list[Hit], evidence: Evidence) -> list[Hit]:
+    successors = Successors(search.catalog, search.request, search.reader, search.keywords)
+    return put_behind(hits, evidence.vector or evidence.keyword, successors)
 
 
 def _named_notes(search: _Search) -> list[Document]:
