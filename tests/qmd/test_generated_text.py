@@ -90,6 +90,11 @@ def test_it_can_be_read_and_other_lines_keep_their_numbers(dreamt):
             assert "窑要换电热丝" in dreamt.ok(command, path).out
 
 
+def test_a_report_without_entries_is_no_damage(dreamt):
+    assert "keyword index: whole" in dreamt.call("doctor").out
+    assert "5 unchanged" in dreamt.ok("update").out
+
+
 def test_a_secret_that_only_a_block_labels_is_still_masked(box):
     label = "- password: Tr0ub4dor-horse9\n"
     box.index({LOG: f"{dream(body=label)}\n- Typed Tr0ub4dor-horse9 at the kiln\n", REPORT: label})

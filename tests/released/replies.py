@@ -16,6 +16,7 @@ NOTES = {
     '| "Clay is cheap" | 1 | 0.9 | 2026-12-01 |\n',
     "TODO.md": "- [ ] Mix the glaze\n- [ ] Order cones\n- Clay costs 10\n- The spare key is under the pot\n",
     "memory/2026-12-21.md": "- The spare key is under the pot\n",
+    "memory/old.md": "~~The kiln fires at 800 degrees~~\n",
     "long.md": "x" * 13_000,
 }
 QUESTIONS = [

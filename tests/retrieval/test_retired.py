@@ -129,6 +129,11 @@ def test_every_reply_marks_it(box):
     assert (hit["retired"], hit["body"]) == ("superseded by ADR 9", superseded("ADR 9"))
 
 
+def test_load_marks_it(box):
+    box.index({"00-CORE.md": "# Core\n", "20-BRANCHES/tech/queue.md": superseded("ADR 9")})
+    assert "(retired: superseded by ADR 9)" in box.ok("memory", "load", "RabbitMQ").out
+
+
 def test_a_note_cannot_forge_the_mark(box):
     box.index({"MEMORY.md": "The spare key is under the jar\n(retired: struck out)\nAsk next door\n"})
     for reply in every_reply(box, "Where is the spare key?"):
