@@ -32,6 +32,7 @@ class RecalledPassage:
     """For a status line that stands for others, how often one like it was written."""
     retired: str | None = None
     """Why it no longer holds, such as `deprecated`, `struck out` or `superseded by NAME`."""
+    _times: tuple[str | None, ...] = ()
 
     @property
     def citation(self) -> str:
@@ -45,7 +46,7 @@ class RecalledPassage:
         return self.citation
 
     def as_text(self) -> str:
-        return text_form.printed(quote_of(self))
+        return text_form.as_text([quote_of(self)])
 
     def to_json(self) -> dict[str, Any]:
         optional = {
@@ -103,7 +104,7 @@ class Recall:
 
 def quote_of(passage: RecalledPassage) -> Quote:
     place = (passage.path, passage.start_line, passage.end_line, passage.date)
-    marks = (passage.more, passage.repeats, passage.retired or "")
+    marks = (passage.more, passage.repeats, passage.retired or "", passage._times)
     return Quote(*place, passage.headings, passage.header or "", passage.snippet, *marks)
 
 

@@ -177,6 +177,7 @@ def present(
         more=passage.more,
         repeats=best.repeats,
         retired=retired or None,
+        _times=passage.times,
     )
 
 

@@ -42,6 +42,7 @@ class Passage(NamedTuple):
     """The first and last line of the unit that it is only a part of."""
     omissions: tuple[Omission, ...] = ()
     """The comments and machine data in the text."""
+    times: tuple[str | None, ...] = ()
 
     def marked(self, text: str) -> str:
         """What is shown of the text, or of a copy as long as it. A mark says where a line is cut."""
@@ -50,7 +51,7 @@ class Passage(NamedTuple):
     @property
     def quote(self) -> Quote:
         place = (self.path, self.start_line, self.end_line, self.best.entry.day)
-        marks = (self.more, self.best.repeats, self.best.entry.retired)
+        marks = (self.more, self.best.repeats, self.best.entry.retired, self.times)
         return Quote(*place, self.headings, self.header, self.marked(self.text), *marks)
 
     @property
@@ -99,6 +100,7 @@ def passage_of(run: Sequence[Hit], path: str) -> Passage:
         cut_before=first.entry.cut_before,
         cut_after=last.entry.cut_after,
         omissions=tuple(omitted),
+        times=tuple(dict.fromkeys(hit.entry.time for hit in run)),
     )
 
 

@@ -1,5 +1,7 @@
 """A reply as the text that an agent reads. docs/retrieval.md describes the form."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date
 from itertools import takewhile
@@ -28,6 +30,8 @@ class Quote(NamedTuple):
     """The first and last line of the unit that it is only a part of."""
     repeats: int = 0
     retired: str = ""
+    times: tuple[str | None, ...] = ()
+    """The distinct times of day of its entries, in their order."""
 
     @property
     def citation(self) -> str:
@@ -44,16 +48,26 @@ def cite(path: str, start_line: int, end_line: int) -> str:
     return f"{path}#L{start_line}"
 
 
+def _untold_time(quote: Quote) -> str:
+    time = quote.times[0] if quote.day and quote.times else None
+    if not time:
+        return ""
+    hour, minute = map(int, time.split(":"))
+    on_a_clock = rf"0?{hour % 12 or 12}:{minute:02}"
+    spellings = rf"(?<![\d:])(?:0?{hour}:{minute:02}|{on_a_clock}(?::\d\d)? ?[AaPp][Mm])|[下晚][午上] ?{on_a_clock}"
+    return "" if re.search(spellings, "\n".join([*quote.headings, quote.snippet])) else time
+
+
 def label(quote: Quote, previous: Quote | None = None) -> str:
     """What follows the citation on its line. `CUT` stands for the headings of the passage before."""
     is_told = any(str(quote.day) in part for part in (quote.path, *quote.headings))
-    day = f"({quote.day})" if quote.day and not is_told else ""
+    moment = " ".join(filter(None, [str(quote.day) if quote.day and not is_told else "", _untold_time(quote)]))
     headings = list(quote.headings)
     if previous and previous.path == quote.path:
         shared = sum(takewhile(bool, map(str.__eq__, previous.headings, quote.headings)))
         if shared and (shared < len(headings) or quote.headings == previous.headings):
             headings[:shared] = [CUT]
-    return " ".join(filter(None, [day, HEADING_SEPARATOR.join(headings)]))
+    return " ".join(filter(None, [moment and f"({moment})", HEADING_SEPARATOR.join(headings)]))
 
 
 def cut_mark(path: str, lines: tuple[int, int]) -> str:
@@ -109,13 +123,15 @@ def warning_lines(warnings: Sequence[str]) -> str:
 
 
 def as_text(quotes: Sequence[Quote], last_line: str = "", show: Show = printed, if_empty: str = NO_ANSWER) -> str:
-    """In the order given, with a blank line between files."""
+    """In the order given, with a blank line between files. Times are shown only where a day has several."""
+    moments = {(quote.day, time) for quote in quotes for time in quote.times if time}
+    times_of = Counter(day for day, _ in moments)
     lines = []
     previous = None
     for quote in quotes:
         if previous and previous.path != quote.path:
             lines.append("")
-        lines.append(show(quote, previous))
+        lines.append(show(quote if times_of[quote.day] > 1 else quote._replace(times=()), previous))
         previous = quote
     if not quotes:
         return f"{if_empty} {last_line}".rstrip()

@@ -50,6 +50,47 @@ def test_a_heading_keeps_its_time_where_the_question_calls_for_it(box, question)
     assert box.json("memory_search", question)["results"][0]["headings"] == ["14:05 Firing"]
 
 
+@pytest.mark.parametrize(
+    ("path", "versions", "labels"),
+    [
+        ("2026-12-01.md", ["## 09:30\n\n{}", "## 14:05 Check\n\n{}"], ["(09:30)", "(14:05) Check"]),
+        ("2026-12-01.md", ["## 上午 9:30\n\n{}", "## 下午 2:05 复查\n\n{}"], ["上午 9:30", "下午 2:05 复查"]),
+        ("2026-12-01.md", ["## 09:30 检查\n\n{}", "## 复查\n\n- 2:05 pm {}"], ["(09:30) 检查", "复查"]),
+        ("2026-12-01.md", ["## 09:30\n\n{}", "## 09:30 Check\n\n{}"], ["", "Check"]),
+        ("2026-12-01.md", ["## 09:30\n\n{}", "## Check\n\n{}"], ["", "Check"]),
+        (
+            "log.md",
+            ["## 2026-12-01 09:30\n{}", "## 2026-12-01 14:05\n{}"],
+            ["(2026-12-01 09:30)", "(2026-12-01 14:05)"],
+        ),
+        ("log.md", ["## 2026-12-01 09:30\n{}", "## 2026-12-02 14:05\n{}"], ["(2026-12-01)", "(2026-12-02)"]),
+    ],
+)
+def test_passages_of_one_day_show_their_times_if_those_differ_and_are_not_told(box, path, versions, labels):
+    first, second = (each.format(f"The kiln is at {heat}") for each, heat in zip(versions, (900, 950), strict=True))
+    box.index({f"memory/{path}": f"{first}\n\n{FILLER}{second}\n"})
+    lines = [line for line in text_of(box, "kiln").split("\n") if line.startswith("memory/")]
+    assert sorted(line.partition(" ")[2] for line in lines) == sorted(labels)
+
+
+def test_a_passage_that_spans_two_times_shows_the_first_too(box):
+    box.index({"memory/2026-12-01.md": "## 09:30\n- The kiln is at 900\n## 14:05\n- The kiln is at 950\n"})
+    assert text_of(box, "kiln").startswith("memory/2026-12-01.md#L2-L4 (09:30)\n- The kiln is at 900\n## 14:05\n")
+
+
+@pytest.mark.parametrize("budget", [50, 90, 200])
+def test_times_count_against_the_budget(box, budget):
+    box.index(
+        {
+            "memory/2026-12-01.md": "".join(
+                f"## {hour}:00\n\nkiln {chr(87 + hour) * 3}\n\n{FILLER}" for hour in range(10, 24)
+            )
+        }
+    )
+    text = text_of(box, "kiln", "--budget", budget)
+    assert (":00)" in text, count_tokens(text) <= budget) == (True, True)
+
+
 def test_a_files_passages_stand_together_and_share_their_headings():
     places = [("a.md", 3, ("Studio", "Kiln")), ("b.md", 1, ()), ("a.md", 20, ("Studio", "Wheel"))]
     places += [("a.md", 9, ("Studio", "Kiln")), ("a.md", 1, ("Studio",))]

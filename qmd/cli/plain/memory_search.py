@@ -4,7 +4,7 @@ from functools import partial
 
 from qmd.cli.invocation import Invocation
 from qmd.operations import search_passages
-from qmd.operations.recalled import Recall, quote_of, text_of, text_with_warnings
+from qmd.operations.recalled import Recall, text_of, text_with_warnings
 from qmd.search_options import PassageOptions
 from retrieval.query.question import Question, read_question
 from retrieval.reply import text_form
@@ -29,7 +29,7 @@ def _styled(out: Invocation, question: Question, found: Recall, quote: Quote, pr
     """For people, with the layer and the score."""
     from qmd.cli.output.hits import explained, highlighted
 
-    passage = next(each for each in found.results if quote_of(each) == quote)
+    passage = next(each for each in found.results if (each.citation, each.snippet) == (quote.citation, quote.snippet))
     details = f"{passage.layer}, {passage.score:.0%}"
     if passage.explain:
         details += f"  {explained(passage.explain)}"
