@@ -22,7 +22,8 @@ PEER_FLAGS = {
 }  # fmt: skip
 """tobi/qmd takes any of its flags with any command, so scripts may pass one where it means nothing."""
 
-COMMON_FLAGS = {**PEER_FLAGS, **GLOBAL_FLAGS}
+COMMON_FLAGS = {**PEER_FLAGS, **GLOBAL_FLAGS, "--also": True}
+"""`--also` takes any text, which must never be read as a command or a flag."""
 
 
 def word_places(argv: list[str], known: dict[str, bool]) -> list[int]:

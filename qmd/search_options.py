@@ -83,6 +83,9 @@ class QueryOptions(FileOptions, total=False):
 class PassageOptions(FilterOptions, total=False):
     """Those of `memory_search`."""
 
+    also: Annotated[
+        Sequence[str], Option("--also", "The question in other words, searched together with it.", (), "also")
+    ]
     budget: Annotated[
         int | None, Option("--budget", "The most tokens to return; 900 by default.", mcp_name="budget", mcp_minimum=1)
     ]

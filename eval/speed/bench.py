@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 
 from eval.speed import corpora, table
@@ -66,8 +66,10 @@ class Bench:
     def asking(self, program: Program, index: str, *argv: str) -> table.Timed:
         return lambda: program.on(index, *argv, next(self.questions), "-n", 5).seconds
 
-    def recall(self, program: Program) -> float:
-        return program.on(YEAR, "memory_search", next(self.questions)).seconds
+    def recall(self, program: Program, wordings: int = 0) -> float:
+        """The suite has no other wordings, so the next questions stand in for them."""
+        question, *others = islice(self.questions, 1 + wordings)
+        return program.on(YEAR, "memory_search", question, *(f"--also={other}" for other in others)).seconds
 
     def append_line(self) -> None:
         newest_log = max((self.scratch / YEAR).rglob("*.md"))

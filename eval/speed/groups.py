@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import islice, tee
 
 from eval.speed import corpora, memory, table, turns
@@ -114,7 +115,7 @@ def _keyword_searches(bench: Bench, state: str) -> None:
 def memory_search(bench: Bench) -> None:
     bench.embed_the_year()
     _from_cold(bench, bench.ours, "memory_search, nothing resident", limit=8, aim=5)
-    _resident(bench, bench.ours, "memory_search, a year, resident", limit=1, aim=0.6)
+    _resident(bench, bench.ours, "memory_search, a year, resident", limit=0.7, aim=0.6)
 
     # Both sides get the same questions, since some need five times as much reranking as others.
     for_changed, for_unchanged = tee(islice(bench.questions, bench.repeats))
@@ -129,6 +130,8 @@ def memory_search(bench: Bench) -> None:
 
     label = "first memory_search after a line is appended / with no change"
     table.compare(label, after_a_change, with_no_change, bench.repeats, limit=1.5, aim=1.2)
+    _resident(bench, bench.ours, "memory_search, two wordings, resident", wordings=2, limit=1)
+    table.remark("each wording is the text of another question")
     if bench.without_vnni:
         bench.start_afresh()
         ours = bench.ours.with_variables(**bench.without_vnni)
@@ -146,10 +149,11 @@ def _from_cold(bench: Bench, ours: Program, label: str, **targets: float) -> Non
     table.compare(f"{label} / the peer's search", recall_and_stop, peer_search, _fewer_repeats(bench), **targets)
 
 
-def _resident(bench: Bench, ours: Program, label: str, **targets: float) -> None:
+def _resident(bench: Bench, ours: Program, label: str, *, wordings: int = 0, **targets: float) -> None:
     bench.recall(ours)  # starts the resident process
     peer_search = bench.asking(bench.peer, YEAR, "search")
-    table.compare(f"{label} / the peer's search", lambda: bench.recall(ours), peer_search, bench.repeats, **targets)
+    recall = partial(bench.recall, ours, wordings)
+    table.compare(f"{label} / the peer's search", recall, peer_search, bench.repeats, **targets)
 
 
 def background(bench: Bench) -> None:

@@ -23,7 +23,7 @@ _ALIASES = {"vector-search": "vsearch", "deep-search": "query", "memory_search":
 _PLAIN_SEARCH_FLAGS = {"--json": False, "--reveal": False} | dict.fromkeys(
     ("-n", "-c", "--collection", "--path", "--index"), True
 )
-_PLAIN_RECALL_FLAGS = {"--json": False, "--with-text": False, "--index": True}
+_PLAIN_RECALL_FLAGS = {"--json": False, "--with-text": False, "--index": True, "--also": True}
 
 
 def dispatch(argv: list[str], invocation: Invocation) -> int:
@@ -123,6 +123,10 @@ def _is_a_plain_question(split: Split) -> bool:
     return bool(split.words) and not (split.unknown or split.lacks_value or may_hold_another_flag)
 
 
+def _values(split: Split, *names: str) -> list[str]:
+    return [value for flag, value in split.flags if flag in names and value is not None]
+
+
 def _search_plainly(argv: list[str], invocation: Invocation) -> int | None:
     split = Split(argv, _PLAIN_SEARCH_FLAGS)
     flags = dict(split.flags)
@@ -133,13 +137,11 @@ def _search_plainly(argv: list[str], invocation: Invocation) -> int | None:
     from qmd.search_options import QueryOptions
 
     invocation.index_name = flags.get("--index")
-    collections = [value for flag, value in split.flags if flag in ("-c", "--collection") and value is not None]
-    paths = [value for flag, value in split.flags if flag == "--path" and value is not None]
     format_name = "json" if "--json" in flags else "cli"
     options: QueryOptions = {
         "limit": int(limit),
-        "collections": collections,
-        "paths": paths,
+        "collections": _values(split, "-c", "--collection"),
+        "paths": _values(split, "--path"),
         "reveal": "--reveal" in flags,
     }
     run_search(invocation, "keyword", split.words, options, format_name)
@@ -154,7 +156,9 @@ def _recall_plainly(argv: list[str], invocation: Invocation) -> int | None:
 
     flags = dict(split.flags)
     invocation.index_name = flags.get("--index")
-    run_memory_search(invocation, " ".join(split.words), {}, json="--json" in flags, with_text="--with-text" in flags)
+    text = " ".join(split.words)
+    also = _values(split, "--also")
+    run_memory_search(invocation, text, {"also": also}, json="--json" in flags, with_text="--with-text" in flags)
     return 0
 
 

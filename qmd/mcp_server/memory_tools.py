@@ -55,9 +55,10 @@ class MemoryTools:
     ) -> Json:
         """Search memory before answering about past work, decisions, dates, people or preferences.
 
-        Returns the few lines that answer, best first, each with its path, line numbers and headings. Where notes
-        disagree, the later date holds. If the confidence is low, memory probably does not hold the answer. For the
-        lines around a hit, or the rest of one that was cut, call memory_get.
+        Give two other wordings in `also`: in the words that a note would use, and one in the other language if the
+        notes mix them. It always shows its best lines, with citations: judge whether they answer. High confidence
+        means that the reply is likely complete. Where notes disagree, the later date holds. For more lines, call
+        memory_get.
         """
         _check_corpus(corpus)
         options["layers"] = options.get("layers") or _CORPUS_LAYERS.get(corpus, ())

@@ -27,8 +27,8 @@ from qmd.operations import get_document
 
 _INSTRUCTIONS = (
     "qmd searches Markdown memory, in Chinese or English. Before answering about past work, decisions, people or "
-    "preferences, call memory_search with the whole question. If its lines are not enough, call memory_get with the "
-    "hit's path and lines. Do not read whole files to look something up."
+    "preferences, call memory_search with the whole question and two other wordings. If its lines are not enough, "
+    "call memory_get with the hit's path and lines. Do not read whole files to look something up."
 )
 _log = logging.getLogger("qmd")
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)

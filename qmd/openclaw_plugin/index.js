@@ -18,14 +18,22 @@ const count = (description) => ({ type: "integer", minimum: 1, description });
 const flag = (name, value) => (value === undefined ? [] : [`--${name}=${value}`]);
 const CORPUS_LAYERS = { all: "working,semantic,episodic,raw", sessions: "raw" };
 
+function strings(name, values = []) {
+  if (values.some((each) => typeof each !== "string")) throw new Error(`\`${name}\` must be a list of strings`);
+  return values;
+}
+
 const TOOLS = {
   memory_search: {
     description:
-      "Search memory before answering about past work, decisions, dates, people or preferences. Give the whole " +
-      "question, in any language. Returns the lines that answer, with paths and line numbers for memory_get.",
+      "Search memory before answering about past work, decisions, dates, people or preferences. Give two other " +
+      "wordings in `also`: in the words that a note would use, and one in the other language if the notes mix them. " +
+      "It always shows its best lines, with citations for memory_get: judge whether they answer. High confidence " +
+      "means that the reply is likely complete.",
     required: ["query"],
     properties: {
-      query: text("The question. Dates in it are understood."),
+      query: text("The whole question, in any language. Dates in it are understood."),
+      also: { type: "array", items: text("The question in other words, searched together with it.") },
       maxResults: count("By default only the budget limits the results."),
       minScore: { type: "number" },
       corpus: { type: "string", enum: ["memory", "wiki", "all", "sessions"] },
@@ -43,6 +51,7 @@ const TOOLS = {
       ...flag("min-score", args.minScore),
       ...flag("layer", args.layer ?? CORPUS_LAYERS[args.corpus]),
       ...["budget", "since", "until"].flatMap((name) => flag(name, args[name])),
+      ...strings("also", args.also).flatMap((wording) => flag("also", wording)),
       ...(args.tags ?? []).flatMap((tag) => flag("tag", tag)),
       ...(args.paths ?? []).flatMap((path) => flag("path", path)),
       ...(args.where ?? []).flatMap((condition) => flag("where", condition)),
@@ -228,8 +237,8 @@ export default {
       promptBuilder: () => [
         "## Memory",
         "Before answering about past work, decisions, dates, people or preferences, call memory_search with the " +
-          "whole question; then memory_get, if you need the lines around a hit. " +
-          "If it finds nothing, or its confidence is low, say so.",
+          "whole question and two other wordings; then memory_get, if you need the lines around a hit. " +
+          "If its lines do not answer, say so.",
         "",
       ],
     });

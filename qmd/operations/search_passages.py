@@ -1,6 +1,7 @@
 """`memory_search`: the passages that answer a question, within a budget."""
 
 import os
+from collections.abc import Sequence
 from datetime import date
 from functools import cache, partial
 from typing import get_args
@@ -17,7 +18,7 @@ from qmd.operations.recalled import Recall, RecalledPassage
 from qmd.operations.undated import warn_of_undated_matches
 from qmd.search_options import PassageOptions, SortOrder, with_defaults
 from retrieval.hits import Hit
-from retrieval.query.question import read_question
+from retrieval.query.question import read_question, with_wordings
 from retrieval.rank.confidence import DOUBTFUL
 from retrieval.reply.compose import reply_to
 from retrieval.reply.packer import Passage, PathOf
@@ -50,9 +51,9 @@ def prepare(index: Index) -> None:
         )
 
 
-def _request(index: Index, text: str, filters: Filters) -> Request:
+def _request(index: Index, text: str, filters: Filters, also: Sequence[str]) -> Request:
     return Request(
-        question=read_question(text, index.environment.now().date()),
+        question=with_wordings(read_question(text, index.environment.now().date()), also),
         filters=filters._replace(layers=filters.layers or USUAL_LAYERS),
         stop_at=index.stop_at,
         is_visible=partial(freshness.is_visible, index),
@@ -68,11 +69,12 @@ def rank(
     text: str,
     filters: Filters,
     *,
+    also: Sequence[str] = (),
     mode: Mode = "hybrid",
     rerank: bool = True,
     respell: bool = True,
 ) -> Ranking:
-    request = _request(index, text, filters)._replace(mode=mode, rerank=rerank, respell=respell)
+    request = _request(index, text, filters, also)._replace(mode=mode, rerank=rerank, respell=respell)
     ranking = index.engine().rank(catalog, request)
     freshness.pass_on_warnings(index, ranking.warnings, filters.collections)
     return ranking
@@ -91,8 +93,19 @@ def _point_to_transcripts(index: Index, filters: Filters) -> None:
         index.warn('past conversations were not searched; add `--layer raw`, or corpus: "sessions"')
 
 
+def _wordings(also: object) -> Sequence[str]:
+    """Python's callers pass through no parser. One string is one wording."""
+    wordings = [also] if isinstance(also, str) else also
+    if wordings is None:
+        return ()
+    if not isinstance(wordings, Sequence) or not all(isinstance(each, str) for each in wordings):
+        raise QmdError("`also` must be a list of strings")
+    return wordings
+
+
 def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     options = with_defaults(PassageOptions, given)
+    also = _wordings(options["also"])
     prepare(index)
     filters = make_filters(index, options)
     if not filters.layers and _asks_for_transcripts(index, options):
@@ -107,13 +120,13 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
 
     def work(catalog: Catalog) -> Recall:
         scope = within_notes(index, catalog, filters, options)
-        ranking = rank(index, catalog, text, scope, rerank=options["rerank"])
+        ranking = rank(index, catalog, text, scope, also=also, rerank=options["rerank"])
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
         if ranking.confidence < DOUBTFUL:
             _point_to_transcripts(index, filters)
         omits_undated = False
         if scope.day_range():
-            omits_undated = warn_of_undated_matches(index, catalog, index.engine(), _request(index, text, scope))
+            omits_undated = warn_of_undated_matches(index, catalog, index.engine(), _request(index, text, scope, also))
         reply = reply_to(ranking, settings, budget, path_finder(index), index.warnings)
         for warning in reply.warnings:
             index.warn(warning)

@@ -263,7 +263,9 @@ def test_the_plugin_takes_other_names_for_max_results_and_warns_of_unknown_ones(
     assert box.read("calls.txt").splitlines() == ["qmd memory_search --json --with-text -n 2 -- x"] * 3
     assert [each["warnings"] for each in plain] == [[], []]
     assert warned["warningCodes"] == ["unknown_argument"]
-    assert warned["forModel"].startswith("None.\nWarning: ignored: limit, depth. The arguments are: query, maxResults")
+    assert warned["forModel"].startswith(
+        "None.\nWarning: ignored: limit, depth. The arguments are: query, also, maxResults"
+    )
 
 
 @needs_node
@@ -274,6 +276,8 @@ def test_the_plugin_takes_other_names_for_max_results_and_warns_of_unknown_ones(
         ({"since": " ", "layer": "", "tags": [], "budget": "", "limit": None, "where": [{}, None]}, ""),
         ({"layer": "", "corpus": "sessions", "minScore": 0}, "--min-score=0 --layer=raw "),
         ({"tags": "ops"}, "--tag=ops "),
+        ({"also": "oven"}, "--also=oven "),
+        ({"also": ["--reveal", "", "窑"]}, "--also=--reveal --also=窑 "),
         ({"paths": ["", "memory"], "where": "status=open"}, "--path=memory --where=status=open "),
         ({"where": {"draft": False}}, "--where=draft=false "),
     ],
@@ -284,6 +288,12 @@ def test_the_plugin_leaves_out_blank_arguments_and_takes_a_string_for_a_list(box
     (prepared, schema), reply = host(box, recorder, calls)
     jsonschema.validate(prepared, schema)
     assert (box.read("calls.txt"), reply["warnings"]) == (f"qmd memory_search --json --with-text {flags}-- x\n", [])
+
+
+@needs_node
+def test_the_plugin_refuses_a_wording_that_is_no_text(box, recorder):
+    (reply,) = host(box, recorder, [("memory_search", str(box.root), {"query": "x", "also": [{"text": "oven"}]})])
+    assert (reply["status"], reply["error"]) == ("error", "`also` must be a list of strings")
 
 
 OFF = {"enabled": False}

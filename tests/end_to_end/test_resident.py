@@ -79,6 +79,7 @@ def test_a_plain_search_imports_nothing_that_it_can_do_without(keyword_example):
     "argv",
     [
         ["memory_search", "昨天", "--json"],
+        ["memory_search", "cache", "--also", "-Redis", "--also=备用钥匙"],
         ["query", "why drop Redis", "--explain"],
         ["query", "a", "-c", "none"],
         ["vsearch"],

@@ -201,6 +201,7 @@ def test_a_verb_takes_one_tag_as_a_list(box):
     [
         ("memory_search", {"query": "a", "sort": "best"}, '`sort` must be one of relevance, time, heat, not "best"'),
         ("memory_search", {"budget": 0}, "`query` must be a string, and is missing; `budget` must be a whole number"),
+        ("memory_search", {"query": "a", "also": [3]}, "`also` must be a list of strings, not [3]"),
         ("memory_get", {"path": "a.md", "from": "top"}, '`from` must be a whole number of at least 1, not "top"'),
         ("query", {"searches": [{"type": "x"}]}, "`searches` must be a list of up to 10 {type: lex, vec or hyde,"),
     ],

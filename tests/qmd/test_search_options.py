@@ -51,7 +51,7 @@ def test_a_filter_works_on_the_command_line_and_in_python(notes, name, option):
 
 
 @pytest.mark.slow
-def test_every_filter_works_over_mcp_and_http(notes):
+def test_every_filter_and_other_wordings_work_over_mcp_and_http(notes):
     async def conversation(client):
         for name, _, option in fields_of(FilterOptions):
             value, expected = FILTERED[name]
@@ -61,9 +61,40 @@ def test_every_filter_works_over_mcp_and_http(notes):
                 assert names(reply.structured_content["results"], key) == [expected], (tool, name)
             _, body = request("POST", "/query", {"searches": [{"type": "lex", "query": "kiln"}], **argument})
             assert names(json.loads(body)["results"], "file") == [expected], name
+        for also in ("blue clay", ["blue", "clay"]):
+            reply = await client.call_tool("memory_search", {"query": "oven", "also": also})
+            assert names(reply.structured_content["results"], "path") == ["MEMORY.md"]
 
     with serving(notes, "--format", "json") as (port, request):
         talk(notes, conversation, url=f"http://127.0.0.1:{port}/mcp")
+
+
+WORDED = {"kiln.md": "The kiln is hired", "flag.md": "Pass --skill to print it", "wheel.md": "拉坯机坏了"}
+
+
+@pytest.mark.parametrize("by_typer", [[], ["--budget", "900"]], ids=["plain", "typer"])
+@pytest.mark.parametrize(
+    ("also", "found"),
+    [
+        ([], set()),
+        (["--also", "kiln, hired", "--also=拉坯机"], {"kiln.md", "wheel.md"}),
+        (["--also", "--skill"], {"flag.md"}),
+        (["--also=-kiln", "--also", "--", "--also="], {"kiln.md"}),
+    ],
+)
+def test_other_wordings_are_searched_from_the_command_line(box, by_typer, also, found):
+    box.index({f"memory/{name}": text for name, text in WORDED.items()})
+    for argv in ([*also, "memory_search", "oven"], ["memory_search", "oven", *also]):
+        assert set(names(box.ok("--json", *argv, *by_typer).json["results"], "path")) == found
+
+
+def test_python_takes_a_string_as_one_wording_and_refuses_other_types(notes):
+    for also in ("blue clay", ["blue clay"], ("blue", "clay")):
+        assert [each.path for each in notes.memory.memory_search("oven", also=also).results] == ["MEMORY.md"]
+    assert not notes.memory.memory_search("oven", also=None).results
+    for also in (3, ["blue", 3], b"blue", {"text": "blue"}):
+        with pytest.raises(qmd.QmdError, match="`also` must be a list of strings"):
+            notes.memory.memory_search("oven", also=also)
 
 
 def test_python_refuses_an_unknown_keyword(notes):

@@ -28,7 +28,7 @@ def memory_search(
 ) -> None:
     """Return the lines that answer a question, within a token budget.
 
-    Example: qmd memory_search "what did we decide about caching last month?" --budget 400
+    Example: qmd memory_search "why did we drop Redis last month?" --also "moved sessions off Redis" --budget 400
     """
     if not query and not any(map(options.get, ("tags", "since", "until", "where"))):
         raise QmdError("Usage: qmd memory_search [options] <question>")
