@@ -11,9 +11,6 @@ from retrieval.query.timeexpr import Span
 from retrieval.reply.headings import is_in_a_summary
 
 _MOST_ENTRIES = 5000
-_OPENING_OF_AN_EVENT = 2
-"""Every event gets its first entries in before any gets more."""
-_PLACE_BITS = 16
 _FEW = 5
 """A day with more events than this shows no more status lines than this, the rarest first."""
 # These turn an entry's place in the listing into a relevance, which is all that later stages read.
@@ -53,14 +50,15 @@ def _of_those_days(catalog: Catalog, readings: list[Filters], barred: Collection
             days += 1
             for place, (each, repeats) in enumerate(_by_importance(list(of_a_day), routine), 1):
                 relevance = -penalty - place / (place + _HALF_BEHIND_AT_PLACE) - days / _DAY_TIE_BREAK_SCALE
-                yield Hit(each.id, each.entry, documents[document_of(each.id)], relevance, {"date": relevance}, repeats)
+                parts = {"status" if each.shape in routine and not is_in_a_summary(each.entry) else "date": relevance}
+                yield Hit(each.id, each.entry, documents[document_of(each.id)], relevance, parts, repeats)
 
 
 def _by_importance(day: Sequence[StoredEntry], routine: Mapping[int, int]) -> list[tuple[StoredEntry, int]]:
     """Its summary, its events, and the last of each status line, with how often that was written in the day."""
     summary = [each for each in day if is_in_a_summary(each.entry)]
     rest = [each for each in day if not is_in_a_summary(each.entry)]
-    events = _spread([each for each in rest if each.shape not in routine])
+    events = [each for each in rest if each.shape not in routine]
     written = Counter(each.shape for each in rest)
     last_of_each = {each.shape: each for each in rest if each.shape in routine}.values()
     status = sorted(last_of_each, key=lambda each: (written[each.shape], routine[each.shape]))
@@ -68,18 +66,6 @@ def _by_importance(day: Sequence[StoredEntry], routine: Mapping[int, int]) -> li
         del status[_FEW:]
     folded = [(each, written[each.shape] if written[each.shape] > 1 else 0) for each in status]
     return [(each, 0) for each in summary + events] + folded
-
-
-def _spread(entries: Sequence[StoredEntry]) -> list[StoredEntry]:
-    """In an order of which any start covers the whole day. An event is what stands under one heading at one time."""
-    keys = {}
-    events = groupby(entries, key=lambda each: (document_of(each.id), each.entry.headings, each.entry.time))
-    for number, (_, event) in enumerate(events):
-        # With their bits reversed, numbers sort as 0, 4, 2, 6, 1, 5, 3, 7.
-        turn = f"{number:0{_PLACE_BITS}b}"[::-1]
-        for place, each in enumerate(event):
-            keys[each.id] = (place // _OPENING_OF_AN_EVENT, turn, place)
-    return sorted(entries, key=lambda each: keys[each.id])
 
 
 def _spelling_the_date(keyword_hits: list[Hit], evidence: Evidence) -> Iterator[Hit]:

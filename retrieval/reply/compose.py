@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from indexer.monitor import Coded
 from indexer.text.token_cost import count_tokens
+from retrieval.listings.outline import leaves_some_out
 from retrieval.rank.confidence import Level, level_of
 from retrieval.reply import text_form
 from retrieval.reply.packer import Passage, PathOf, own_path
@@ -51,11 +52,6 @@ def reply_to(
     verdict = verdict_on(ranking, budget, is_answered=True)
     passages = pack(ranking, settings, budget - for_warnings - count_tokens(verdict.line), path_of)
     overflow = _DAYS_OVERFLOW if ranking.evidence.question.is_only_a_date else _TASKS_OVERFLOW
-    if ranking.is_a_listing and overflow not in warnings and _leaves_some_out(ranking, passages):
+    if ranking.is_a_listing and overflow not in warnings and leaves_some_out(ranking.hits, passages):
         return reply_to(ranking, settings, budget, path_of, [*warnings, Coded(overflow, "cut")])
     return Reply(passages, verdict if passages else verdict_on(ranking, budget, is_answered=False), list(warnings))
-
-
-def _leaves_some_out(ranking: Ranking, passages: list[Passage]) -> bool:
-    shown = {entry_id for passage in passages for entry_id in range(passage.first_id, passage.last_id + 1)}
-    return any(hit.id not in shown and not hit.repeats for hit in ranking.hits)

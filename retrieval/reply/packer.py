@@ -141,7 +141,7 @@ class Packer:
             run.append(hit)
         return run
 
-    def _cost(self, hit: Hit) -> int:
+    def cost(self, hit: Hit) -> int:
         """Joining a chosen entry saves a citation."""
         if hit.id in self._chosen:
             return 0
@@ -157,13 +157,13 @@ class Packer:
         stands_alone = hit.id - 1 not in self._chosen and hit.id + 1 not in self._chosen
         if stands_alone and shown_tokens(hit.entry) + CITATION_TOKENS > room:
             return False
-        return self._cost(hit) <= room
+        return self.cost(hit) <= room
 
     def _take(self, hits: Sequence[Hit], room: float) -> bool:
         """Take hits until one does not fit. Returns whether all did."""
         lowest = self.left - room
         for hit in hits:
-            cost = self._cost(hit)
+            cost = self.cost(hit)
             if self.left - cost < lowest:
                 return False
             self._chosen.setdefault(hit.id, hit)
@@ -208,7 +208,7 @@ class Packer:
     def _take_part(self, hit: Hit, units: Sequence[Sequence[Hit]], room: float) -> bool:
         of_its_note = [each for each in units[-1] if each.document.id == hit.document.id]
         mark = count_tokens(text_form.cut_mark(self._path_of(hit.document), _lines_of(of_its_note))) + 1
-        if self._cost(hit) + mark > room:
+        if self.cost(hit) + mark > room:
             return False
         self._take([hit, *(each for unit in units for each in unit)], room - mark)
         self.left -= mark

@@ -8,9 +8,9 @@ from indexer.notes.entry import CUT, shown_tokens
 from indexer.notes.omissions import Abridged
 from indexer.text.token_cost import CITATION_TOKENS, fitting_length
 from retrieval.hits import Hit
+from retrieval.listings.outline import listed_passages
 from retrieval.query.question import Question, match_offset
 from retrieval.rank.confidence import DOUBTFUL, HOPELESS
-from retrieval.reply.headings import is_in_a_summary
 from retrieval.reply.packer import Packer, Passage, PathOf, own_path, passage_of
 from retrieval.request import Ranking
 from retrieval.settings import Settings
@@ -60,12 +60,12 @@ def pack(ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = ow
         budget = _doubtful_budget(budget, ranking.confidence)
     # Where the question names a time, the same words on another day are another event. So are two open tasks.
     collapse = settings.collapse_duplicates and not question.spans and not question.asks_for_tasks
-    packer = Packer(budget, path_of, collapse=collapse, with_times=ranking.is_a_listing or question.asks_when)
+    packer = Packer(budget, path_of, collapse=collapse, with_times=question.asks_when)
     choice = _Choice(packer, ranking, budget)
     if not packer.could_add(hits[0]):
         return _excerpt(hits[0], question, budget, path_of(hits[0].document))
     if ranking.is_a_listing:
-        return _listed(packer, hits)
+        return listed_passages(hits, question, budget, path_of)
     if not choice.add(hits[0]):  # there is no room to say that its unit was cut
         packer.add(hits[0])
     if choice.has_a_whole_topic and not question.spans:
@@ -112,28 +112,6 @@ class _Choice:
         if len(units[-1]) > 1:
             allowance = min(allowance, shown_tokens(hit.entry) + share * self._budget)
         return self.packer.add(hit, *units, allowance=allowance)
-
-
-def _listed(packer: Packer, hits: list[Hit]) -> list[Passage]:
-    # An entry that did not fit may do so once both of its neighbours are in, since it then saves a citation.
-    for hit in hits + hits:
-        packer.add(hit)
-    return _in_reading_order(packer.passages())
-
-
-def _in_reading_order(passages: list[Passage]) -> list[Passage]:
-    """Each day where its best passage stood: its summary, and then the rest as it was written."""
-    days = list(dict.fromkeys(passage.best.entry.day for passage in passages))
-
-    def place(passage: Passage) -> tuple[int, bool, str, int]:
-        entry = passage.best.entry
-        return days.index(entry.day), not is_in_a_summary(entry), passage.path, passage.first_id
-
-    relevances = [passage.best.relevance for passage in passages]
-    return [
-        passage._replace(best=passage.best._replace(relevance=relevance))
-        for passage, relevance in zip(sorted(passages, key=place), relevances, strict=True)
-    ]
 
 
 def _doubtful_budget(budget: int, confidence: float) -> int:

@@ -49,10 +49,9 @@ def test_a_day_gives_its_summary_and_events_from_all_of_it(box):
         for hour, subject in enumerate(subjects, 8)
     )
     box.index({"memory/2026-12-22.md": f"# 2026-12-22\n\n{log}## Day summary\n\n- A slow day\n"})
-    results = box.json("memory_search", "what did I do yesterday?", "--budget", 200)["results"]
+    results = box.json("memory_search", "what did I do yesterday?", "--budget", 350)["results"]
     assert results[0]["snippet"] == "- A slow day"
-    hours = [int(hit["headings"][0][:2]) for hit in results[1:]]
-    assert (hours == sorted(hours), hours[0] <= 9, hours[-1] >= 16) == (True, True, True)
+    assert [hit["headings"][0][6:] for hit in results[1:]] == list(subjects)
     assert not any("Disk" in hit["snippet"] for hit in results)
 
 
