@@ -1,6 +1,6 @@
-"""The telling words of a question that no note holds."""
+"""The words of a question that no note holds, and which of them a reply should name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from indexer.store.lexical import CONTEXT, LexicalReader
 from indexer.text.analysis import is_cjk, units, word_terms
@@ -11,6 +11,7 @@ _MOST_WORDS_READ = 40
 _SHORTEST_WORD = 3
 _TELLING_TAGS = ("n", "vn", "j")
 """The segmenter's classes of nouns and abbreviations. A verb that no note holds is mostly another way to put it."""
+_LONGEST_EVERYDAY_CJK_WORD = 2
 
 
 def unknown_terms(question: Question, reader: LexicalReader) -> list[str]:
@@ -24,6 +25,42 @@ def unknown_terms(question: Question, reader: LexicalReader) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def worth_naming(question: Question, unknown: Sequence[str]) -> list[str]:
+    """The names among the `unknown_terms`. An everyday word that no note holds is mostly another way to put it.
+
+    Such words count if they were typed as keywords, or are one noun phrase in a question that is otherwise known.
+    """
+    words = [unit.removesuffix("'s") for unit in units(" ".join(question.meanings[:1]))]
+    names = [word for word in unknown if _is_a_name(word, opens=word == words[0])]
+    others = [word for word in unknown if word not in names]
+    if stopwords.ENGLISH.isdisjoint(map(str.lower, words)):
+        names += [word for word in others if word in words]
+    elif _is_a_noun_phrase(others, question.text):
+        names += others
+    return [word for word in unknown if word in names]
+
+
+def _is_a_name(word: str, *, opens: bool) -> bool:
+    """By its form: a capital that no sentence needs, a digit or an underscore, or in Chinese its length."""
+    if is_cjk(word):
+        return len(word) > _LONGEST_EVERYDAY_CJK_WORD
+    return _is_an_identifier(word) or any(map(str.isupper, word[opens:]))
+
+
+def _is_an_identifier(word: str) -> bool:
+    return any(map(str.isdigit, word)) or "_" in word
+
+
+def _is_a_noun_phrase(words: list[str], text: str) -> bool:
+    """Whether they stand together, after a determiner or a possessive."""
+    found = units(text)
+    bare = [unit.removesuffix("'s") for unit in found]
+    return any(
+        (unit.lower() in stopwords.DETERMINERS or unit.endswith("'s")) and bare[place : place + len(words)] == words
+        for place, unit in enumerate(found, 1)
+    )
+
+
 def _is_known(term: str, reader: LexicalReader) -> bool:
     return bool(reader.frequency(term) or reader.frequency(term, CONTEXT))
 
@@ -32,8 +69,7 @@ def _is_unknown_word(word: str, question: Question, reader: LexicalReader) -> bo
     if len(word) < _SHORTEST_WORD or word.lower().replace("'", "") in stopwords.ENGLISH | stopwords.UNTELLING:
         return False
     parts, wholes = word_terms(word)
-    is_an_identifier = any(map(str.isdigit, word)) or "_" in word
-    terms = wholes[-1:] if wholes and is_an_identifier else parts
+    terms = wholes[-1:] if wholes and _is_an_identifier(word) else parts
     missing = [term for term in terms if term in question.terms and not _is_known(term, reader)]
     return any(term not in question.stems or not reader.completions(term, 1) for term in missing)
 

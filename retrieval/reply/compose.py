@@ -6,6 +6,7 @@ from typing import NamedTuple
 from indexer.monitor import Coded
 from indexer.text.token_cost import count_tokens
 from retrieval.listings.outline import leaves_some_out
+from retrieval.query.unknown_terms import worth_naming
 from retrieval.rank.confidence import Level, level_of
 from retrieval.reply import text_form
 from retrieval.reply.packer import Passage, PathOf, own_path
@@ -38,7 +39,7 @@ class Reply(NamedTuple):
 
 def verdict_on(ranking: Ranking, budget: int, *, is_answered: bool) -> Verdict:
     level = level_of(ranking.confidence if is_answered else 0.0)
-    unknown = list(ranking.unknown_terms[:_MOST_UNKNOWN_TERMS])
+    unknown = worth_naming(ranking.evidence.question, ranking.unknown_terms)[:_MOST_UNKNOWN_TERMS]
     lines = [text_form.verdict(level, unknown), text_form.verdict(level, ())]
     fitting = [line for line in lines if count_tokens(line) <= _MOST_FOR_A_NOTICE * budget]
     return Verdict(level, unknown, fitting[0] if fitting else "")
