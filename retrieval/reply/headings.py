@@ -8,7 +8,7 @@ from indexer.notes.entry import CUT, HEADING_SEPARATOR, Entry
 from retrieval.query import stopwords
 
 _CLOCK = r"\d\d?[:：]\d\d(?::[\d.]+)?(?: ?(?:[ap]m|utc|z)\b)?"
-_DATE = r"\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?(?: ?日|t\b)?"
+_DATE = r"\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?(?: ?日(?!志|记(?!录))|t\b)?"
 _WORDS_OF_A_LOGS_TITLE = r"daily|log|notes?|journal|diary|memory|session|日记|日志|记录|工作|每日|今日"
 _OPENING_TIME = rf"(?i)^{_CLOCK}(?: ?[-–~] ?{_CLOCK})?\s[^\w\"'`*(\[（【“《$£€¥#@/.~]*"
 _AFTER_THE_DAY = rf"(?i) ?(?:[(（]?(?:{stopwords.WEEKDAYS})[)）]?)?[-–—:：|· ]+"
