@@ -5,21 +5,27 @@ from datetime import date
 
 from indexer.text.token_cost import is_mostly_cjk
 
-_MARK = re.compile(r"\[\d{4}-\d\d-\d\d (?:corrected|更正)\]")
+MARK = re.compile(r"\[\d{4}-\d\d-\d\d (?:corrected|更正)\](?!\()")
+_OPENING = re.compile(rf"(?P<edge>(?:[ \t>]*\|)?[ \t]*)(?P<mark>(?:{MARK.pattern}\s*)*)(?P<rest>.*)", re.DOTALL)
+"""A table row has the mark in its first cell."""
 _LONGEST_OPENING = 60
 
 
 def without_the_mark(words: str) -> str:
-    mark = _MARK.match(words)
-    return words[mark.end() :].lstrip() if mark else words
+    return _OPENING.sub(r"\g<edge>\g<rest>", words, count=1)
 
 
 def with_the_mark(words: str, day: date) -> str:
     """It takes the place of an earlier one. Any other date is a part of the fact."""
-    words = without_the_mark(words)
-    label = "更正" if is_mostly_cjk(words) else "corrected"
-    return f"[{day} {label}] {words}"
+    label = "更正" if is_mostly_cjk(without_the_mark(words)) else "corrected"
+    return _OPENING.sub(rf"\g<edge>[{day} {label}] \g<rest>", words, count=1)
+
+
+def with_the_mark_of(earlier: str, words: str) -> str:
+    """For a row that is written anew."""
+    mark = _OPENING.sub(r"\g<mark>", earlier, count=1)
+    return _OPENING.sub(rf"\g<edge>{mark}\g<rest>", words, count=1)
 
 
 def has_the_mark(text: str) -> bool:
-    return _MARK.search(text, 0, _LONGEST_OPENING) is not None
+    return MARK.search(text, 0, _LONGEST_OPENING) is not None

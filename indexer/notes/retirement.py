@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from indexer.notes.corrected import MARK
 from indexer.notes.entry import FACT_SEPARATOR, HEADING_SEPARATOR, SUPERSEDED_BY, Entry
 from indexer.notes.fields import values_of
 from indexer.notes.frontmatter import FrontMatter, yaml_at_the_top
@@ -67,7 +68,7 @@ def is_struck_out(text: str) -> bool:
     """No word of it stands, but for a stamp, a tag or "outdated". A ticked task is done, which still holds."""
     if "~~" not in text:
         return False
-    rest, strokes = re.subn(STRUCK, "\0", text.replace("\n", " "))
+    rest, strokes = re.subn(STRUCK, "\0", MARK.sub("", text).replace("\n", " "))
     rest = re.sub(rf"(?i){_OPENING}|(?<!\S)#[^\W\d][\w/-]*|{_REPLACED}|{_OUT_OF_USE}", "", rest)
     return strokes > 0 and not re.search(r"[^\W_]|[`✓✔√✅]", rest)
 
@@ -116,7 +117,7 @@ def _superseded_by(words: str) -> str:
 
 
 def _statuses(entry: Entry, place: int) -> Iterator[_Status]:
-    lines = [line[:_LONGEST_STATUS] for line in entry.text.split("\n")]
+    lines = [line[:_LONGEST_STATUS] for line in MARK.sub("", entry.text).split("\n")]
     above, _, nearest = entry.headings.rpartition(HEADING_SEPARATOR)
     is_a_section = bool(re.fullmatch(_STATUS_HEADING, nearest))
     status = _Status(place, above if is_a_section else entry.headings, "", is_a_section, is_first=False)

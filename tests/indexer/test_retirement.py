@@ -47,6 +47,8 @@ def test_front_matter_speaks_for_the_whole_note(fields, reason):
         ("## 1. Status\n~~Accepted~~ **Superseded** by ADR-0009 on 2026-03-05", "superseded by ADR-0009"),
         ("## Status\nAccepted (superseded by ADR 9)", "superseded by ADR 9"),
         ("## Status\nDeprecated since March", "deprecated"),
+        ("| Field | Value |\n|-|-|\n| [2026-03-05 corrected] Status | Deprecated |", "deprecated"),
+        ("- [2026-03-05 更正] 状态：已被 ADR 9 取代", "superseded by ADR 9"),
         ("## 状态\n\n已被 ADR 9 取代", "superseded by ADR 9"),
         ("**状态**：已废弃，由《新方案》替代", "superseded by 新方案"),
         ("Date: 2026-01-05\n**Status:** Superseded by ADR 9.", "superseded by ADR 9"),
@@ -102,6 +104,11 @@ def test_only_that_decision_is_retired_where_a_note_holds_more(text):
 )
 def test_a_report_that_something_is_deprecated_is_in_force(text):
     assert not retired(text)
+
+
+def test_the_stamp_of_a_correction_does_not_keep_a_struck_row_in_force():
+    (row,) = parse_note("| A | B |\n|-|-|\n| [2026-03-05 corrected] ~~Rent~~ | ~~950~~ |", "a.md").entries
+    assert row.retired == "struck out"
 
 
 @pytest.mark.parametrize(
