@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from indexer.errors import QmdError
-from indexer.notes.corrected import with_the_mark
+from indexer.notes.corrected import with_the_mark, without_the_mark
 from indexer.notes.stamps import field_value, line_stamp
 from indexer.notes.tasks import BOX
 from qmd.memory import plaintext, removing, replacing, tables, wording
@@ -100,8 +100,14 @@ class Entry:
         return wording.trimmed(text, Span(start, end))
 
     def _cells(self) -> list[Span]:
-        cells = _CELL.finditer(self._text, *wording.trimmed(self._text, Span(self._start, self._span.end)))
-        return [wording.trimmed(self._text, Span(*cell.span())) for cell in cells]
+        """Less the stamp of a correction, unless the words name it."""
+        found = _CELL.finditer(self._text, *wording.trimmed(self._text, Span(self._start, self._span.end)))
+        cells = [wording.trimmed(self._text, Span(*cell.span())) for cell in found]
+        bare = (Span(cell.end - len(without_the_mark(cell.of(self._text))), cell.end) for cell in cells)
+        return [each if each.start <= self._words.start else cell for cell, each in zip(cells, bare, strict=True)]
+
+    def _rest_of_the_row(self, span: Span) -> str:
+        return without_the_mark(f"{self._text[self._start : span.start]} {self._text[span.end : self._span.end]}")
 
     def _nested(self) -> range:
         own = range(self.lines.start, self._block.end) if self._block and self._kind == "heading" else self.lines
@@ -123,9 +129,12 @@ class Entry:
         return (REST_STAYS,) * wording.has_words(self._text[body.start : span.start] + self._text[span.end : body.end])
 
     def corrected(self, text: str, *, whole: bool, day: date | None) -> Revision:
-        """With `day`, a list item or paragraph is stamped with it, and so is a row that has a column for that."""
+        """With `day`, a list item, paragraph or row is stamped with it."""
         if self._kind in _TABLE:
-            return self._verified(self._corrected_row(text, whole=whole), day)
+            revision = self._corrected_row(text, whole=whole)
+            if day and self._kind == "row":
+                return revision._replace(new_lines=[self._dated_row(revision.new_lines[0], text, day)])
+            return revision
         marker, body, (span, new) = self._replacement(text, whole=whole)
         following = self._text[span.end : self._span.end]
         if not UNVERIFIED.search(new):  # what was marked as doubtful has just been settled
@@ -187,7 +196,7 @@ class Entry:
         touched = [each for each in self._cells() if each.overlaps(self._words)]
         in_a_cell = re.sub(r"(?<!\\)\|", r"\\|", line)
         if len(cells) == wanted and (line.startswith("|") or wanted > 1 or whole):
-            unnamed = f"{self._text[row.start : self._words.start]} {self._text[self._words.end : row.end]}"
+            unnamed = self._rest_of_the_row(self._words)
             if not whole and Counter(replacing.words_of(unnamed)) - Counter(replacing.words_of(line)):
                 offers = [Offer("To put the text in one cell", text=in_a_cell)] * (not line.startswith("|"))
                 raise DoubtError(
@@ -206,26 +215,29 @@ class Entry:
         span, new = Correction(self._text, scope, scope, words, new).replacement()
         if new.endswith("\\") and self._text.startswith("|", span.end):
             new += " "
-        return Revision(self.lines, self._with(span, new), span, self._remarks(row, span))
+        remarks = (REST_STAYS,) * wording.has_words(self._rest_of_the_row(span))
+        return Revision(self.lines, self._with(span, new), span, remarks)
 
     def _columns(self) -> list[str]:
         headers = (each.start for each in self._outline.blocks if each.kind == "header")
-        return tables.split_row(self._outline.lines[max(start for start in headers if start <= self.lines.start)])
+        header = self._outline.lines[max(start for start in headers if start <= self.lines.start)]
+        return tables.split_row(wording.without_marker(header))
 
-    def _verified(self, revision: Revision, day: date | None) -> Revision:
-        """The brain's confidence decays from these dates. One that the correction itself sets is left alone."""
-        old = tables.split_row(self._old_lines[0])
-        new = tables.split_row(revision.new_lines[0])
+    def _dated_row(self, line: str, text: str, day: date) -> str:
+        """The brain's confidence decays from its own dates. One that the correction itself sets is left alone."""
+        row = line[len(self._marker) :]
+        old = tables.split_row(self._text[self._start : self._span.end])
+        new = tables.split_row(row)
+        if new == old:
+            return self._old_lines[0]
         columns = self._columns()
-        if day is None or new == old or "Confidence" not in columns:
-            return revision
         dated = list(new)
         for place, (column, before, after) in enumerate(zip(columns, old, new, strict=False)):
-            if column in tables.DATED_COLUMNS and before == after:
+            if "Confidence" in columns and column in tables.DATED_COLUMNS and before == after:
                 dated[place] = re.sub(r"\d{4}-\d\d-\d\d", str(day), after)
-        if dated == new:
-            return revision
-        return revision._replace(new_lines=[tables.join_row(dated)])
+        if dated != new:
+            row = tables.join_row(dated)
+        return self._marker + (row if UNVERIFIED.search(text) else with_the_mark(row, day))
 
     def forgotten(self, *, whole: bool) -> Revision:
         if self._kind == "header":
@@ -270,9 +282,7 @@ class Entry:
 
     def _forgotten_in_a_row(self, *, whole: bool) -> Revision:
         text = self._text
-        if whole or not wording.has_words(
-            text[self._start : self._words.start] + text[self._words.end : self._span.end]
-        ):
+        if whole or not wording.has_words(self._rest_of_the_row(self._words)):
             return Revision(self.lines, [], self._span)
         cells = self._cells()
         cell = next((each for each in cells if each.holds(self._words)), None)

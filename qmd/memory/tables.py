@@ -5,6 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from indexer.errors import QmdError
+from indexer.notes.corrected import with_the_mark_of, without_the_mark
 from indexer.notes.stamps import any_stamp
 from qmd.memory.notefile import NoteFile
 
@@ -48,7 +49,8 @@ def confidence_cell(value: float, kind: str, today: date) -> str:
 
 
 def split_row(line: str) -> list[str]:
-    cells = re.findall(r"((?:\\.|[^|\\])*)(?:\||$)", line.strip().removeprefix("|"))
+    """The stamp of a correction is no part of the first cell's value."""
+    cells = re.findall(r"((?:\\.|[^|\\])*)(?:\||$)", without_the_mark(line).strip().removeprefix("|"))
     return [cell.strip() for cell in cells[:-1]]
 
 
@@ -101,4 +103,5 @@ def add_row(note: NoteFile, section: str, cells: dict[str, str]) -> int:
 
 
 def change_row(note: NoteFile, row: Row, cells: dict[str, str]) -> int:
-    return note.splice(row.line, row.line + 1, join_row([cells.get(name, old) for name, old in row.cells.items()]))
+    line = join_row([cells.get(name, old) for name, old in row.cells.items()])
+    return note.splice(row.line, row.line + 1, with_the_mark_of(note.lines[row.line], line))

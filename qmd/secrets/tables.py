@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from indexer.notes.corrected import MARK
 from qmd.secrets.candidates import Tie, secret_at
 from qmd.secrets.label_words import Kind, Label, find_labels
 from qmd.secrets.values import Range
@@ -14,7 +15,7 @@ _CELLS = {
     "\t": re.compile(r"[^\t]*+"),
     ",": re.compile(r'(?:"[^"]*+")*+[^,]*+'),
 }
-_BEFORE_THE_CELLS = re.compile(r"[ >]*+\|?")
+_BEFORE_THE_CELLS = re.compile(rf"[ >]*+\|?(?:\s*+{MARK.pattern})?")
 _AFTER_A_COLUMNS_LABEL = re.compile(r"(?i)[\W_]*+(?:$|value|值)|[\s*]*+[(（/]")
 _LONGEST_HEADER = 10_000
 _LONGEST_COLUMN_NAME = 60

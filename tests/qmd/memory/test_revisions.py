@@ -268,9 +268,10 @@ def test_what_would_break_other_lines_is_refused(text, was, reason):
         (
             f"{RELATIONS}| Shop | port | 80 | 0.9 (user, 2026-01-05) |",
             "81",
-            f"{RELATIONS}| Shop | port | 81 | 0.9 (user, 2026-12-23) |",
+            f"{RELATIONS}| [2026-12-23 corrected] Shop | port | 81 | 0.9 (user, 2026-12-23) |",
         ),
-        ("| Port | Updated |\n|-|-|\n| 80 | 2026-01-05 |", "81", "| Port | Updated |\n|-|-|\n| 81 | 2026-01-05 |"),
+        (f"{TABLE}| 1 | 80 | |", "81 ⚠️ 待验证(2026-12-23)", f"{TABLE}| 1 | 81 ⚠️ 待验证(2026-12-23) | |"),
+        ("| Port 80 |\n|-|\n| open |", "81", "| Port 81 |\n|-|\n| open |"),
         ("- [2026-01-05 更正] 端口是 80", "81", "- [2026-12-23 更正] 端口是 81"),
         ("- Port 80", "Port 80 ⚠️ 待验证(2026-12-23)", "- Port 80 ⚠️ 待验证(2026-12-23)"),
         ("**Port 80**\n- open", "81", "**Port 81**\n- open"),
