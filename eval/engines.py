@@ -19,7 +19,6 @@ from indexer.writers.embed import embed
 from indexer.writers.reading import Recipe
 from indexer.writers.reuse import reuse_vectors
 from indexer.writers.update import update
-from retrieval.covering_engine import CoveringEngine
 from retrieval.engine import Engine
 
 
@@ -61,4 +60,4 @@ def build_engine(workspace: Path, variant: Variant, indexing: Indexing, monitor:
         return is_memory(collection, document.path, {})
 
     cover = indexing.cover_for(reranker)
-    return CoveringEngine(paths, embedder, reranker, variant.settings, conventions.precedence, holds_memory, cover)
+    return Engine(paths, embedder, reranker, variant.settings, conventions.precedence, holds_memory, cover)

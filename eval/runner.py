@@ -14,7 +14,7 @@ from indexer.monitor import Monitor, code_of
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Filters, open_catalog
 from retrieval.engine import Engine
-from retrieval.query.question import read_query, read_question
+from retrieval.query.question import read_query, read_question, with_wordings
 from retrieval.reply.compose import Reply, reply_to
 from retrieval.reply.files import best_files
 from retrieval.reply.packer import Passage
@@ -49,9 +49,9 @@ def _rank(engine: Engine, catalog: Catalog, request: Request) -> Ranking:
     return ranking
 
 
-def _passage_request(variant: Variant, case: Case) -> Request:
+def passage_request(variant: Variant, case: Case) -> Request:
     """As `memory_search` makes it."""
-    question = read_question(case.question, case.now)
+    question = with_wordings(read_question(case.question, case.now), case.also if variant.also else ())
     filters = Filters(layers=case.layers or USUAL_LAYERS)
     return Request(question, filters, variant.mode, variant.rerank, for_passages=True)
 
@@ -65,7 +65,7 @@ def _file_request(variant: Variant, case: Case) -> Request:
     return Request(question, Filters(layers=case.layers), variant.mode, variant.rerank, files=_RANKED_FILES)
 
 
-def _evidence_in(reply: Reply, case: Case) -> float:
+def evidence_in(reply: Reply, case: Case) -> float:
     snippets = [(each.best.document.path, each.marked(each.text)) for each in reply.passages]
     return metrics.evidence_recall(case.evidence, snippets)
 
@@ -73,16 +73,16 @@ def _evidence_in(reply: Reply, case: Case) -> float:
 def _answer(engine: Engine, catalog: Catalog, variant: Variant, case: Case, budget: int, *, with_files: bool) -> Answer:
     own_budget = variant.budget or budget
     started = time.perf_counter()
-    ranking = _rank(engine, catalog, _passage_request(variant, case))
+    ranking = _rank(engine, catalog, passage_request(variant, case))
     reply = reply_to(ranking, variant.settings, own_budget)
     seconds = time.perf_counter() - started
     measures = reply_measures(case, reply, own_budget)
     if not case.evidence:
         return Answer(case, reply.passages, seconds, measures, {})
-    measures["evidence"] = _evidence_in(reply, case)
+    measures["evidence"] = evidence_in(reply, case)
     curve = dict.fromkeys(curve_budgets(budget), measures["evidence"])
     for size in curve.keys() - {own_budget}:
-        curve[size] = _evidence_in(reply_to(ranking, variant.settings, size), case)
+        curve[size] = evidence_in(reply_to(ranking, variant.settings, size), case)
     if with_files:
         files = best_files(_rank(engine, catalog, _file_request(variant, case)))
         measures |= metrics.file_measures(case.evidence, [hit.document.path for hit in files])
@@ -104,7 +104,7 @@ def run(
         for variant in variants:
             engine = build_engine(workspace.folder, variant, indexing, monitor)
             with open_catalog(engine.paths.catalog) as catalog:
-                _rank(engine, catalog, _passage_request(variant, workspace.cases[0]))  # loading is no part of latency
+                _rank(engine, catalog, passage_request(variant, workspace.cases[0]))  # loading is no part of latency
                 for case in workspace.cases:
                     answer = _answer(engine, catalog, variant, case, budget, with_files=with_files)
                     answers[variant.name].append(answer)

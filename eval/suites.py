@@ -36,6 +36,8 @@ class Case(NamedTuple):
     stale: tuple[Label, ...] = ()
     """The lines that give a superseded value. The first of the evidence then gives the newest."""
     folder: Path = Path()
+    also: tuple[str, ...] = ()
+    """Other wordings of the question, as a caller would give them."""
 
 
 class Workspace(NamedTuple):
@@ -101,9 +103,10 @@ def _case(line: str, folder: Path, default_id: str, today: date) -> Case:
         now=_day(row.get("now") or str(today)),
         evidence=_labels("evidence", row["evidence"], folder),
         layers=_layers(row.get("layers", [])),
-        context=_context(row.get("context", [])),
+        context=_wordings("context", row.get("context", [])),
         stale=_labels("stale", row.get("stale", []), folder),
         folder=folder,
+        also=_wordings("also", row.get("also", [])),
     )
     if (case.context or case.stale) and not case.evidence:
         raise ValueError("a question without 'evidence' can have no 'context' or 'stale'")
@@ -128,9 +131,9 @@ def _is_wording(value: object) -> bool:
     return isinstance(value, str) and bool(letters_and_digits(value))
 
 
-def _context(items: object) -> tuple[str, ...]:
+def _wordings(field: str, items: object) -> tuple[str, ...]:
     if not isinstance(items, list) or not all(map(_is_wording, items)):
-        raise ValueError("'context' must be a list of strings, each with a letter or digit")
+        raise ValueError(f"'{field}' must be a list of strings, each with a letter or digit")
     return tuple(items)
 
 

@@ -8,19 +8,10 @@ from typing import NamedTuple
 from indexer.errors import QmdError
 from indexer.models.backends import Models
 from retrieval.request import Mode
-from retrieval.settings import Settings, Weights, with_overrides
+from retrieval.settings import Settings, feature_names, with_overrides
 
 PRESETS = ("full", "hybrid", "vector", "keyword", "rank-fusion", "blink")
-_PLAIN = {
-    "abstain": False,
-    "collapse_duplicates": False,
-    "newer_first": False,
-    "second_look": False,
-    "fold_repeats": False,
-    "whole_units": False,
-    "floor": 1000.0,
-    "floor_ratio": 0.0,
-}
+_PLAIN = {"collapse_duplicates": False, "newer_first": False, "whole_units": False}
 _LOG_ODDS = 30  # stretches a 0..1 score so that it, and not an entry's length, decides what is packed
 
 
@@ -32,6 +23,8 @@ class Variant(NamedTuple):
     rerank: bool = False
     budget: int | None = None
     """In place of the run's own."""
+    also: bool = False
+    """Whether a question's other wordings are searched with it."""
 
 
 def _preset(name: str, settings: Settings, models: Models) -> Variant:
@@ -39,16 +32,18 @@ def _preset(name: str, settings: Settings, models: Models) -> Variant:
     plain = with_overrides(settings, _PLAIN)
     # blink-brain: 0.4 entity match + 0.3 temporal proximity + 0.2 importance + 0.1 recency.
     # Keywords stand in for entities, and our importance signal spans 2 rather than 1.
-    blink = Weights(
-        keyword=0.4 * _LOG_ODDS, date=0.3 * _LOG_ODDS, importance=0.2 / 2 * _LOG_ODDS, recency=0.1 * _LOG_ODDS
-    )
+    blink = {"keyword": 0.4, "date": 0.3, "importance": 0.2 / 2, "recency": 0.1}
+
+    def only(weights: dict[str, float]) -> dict[str, float]:
+        return {name: weights.get(name, 0.0) * _LOG_ODDS for name in feature_names()}
+
     variants = {
         "full": variant._replace(rerank=True),
         "hybrid": variant,
         "vector": variant._replace(mode="vector"),
         "keyword": variant._replace(mode="keyword"),
-        "rank-fusion": variant._replace(settings=plain._replace(weights=Weights(rank_fusion=_LOG_ODDS))),
-        "blink": variant._replace(mode="keyword", settings=plain._replace(keyword_weights=blink)),
+        "rank-fusion": variant._replace(settings=plain._replace(weights=only({"rank_fusion": 1}))),
+        "blink": variant._replace(mode="keyword", settings=plain._replace(keyword_weights=only(blink))),
     }
     if name not in variants:
         raise QmdError(f"unknown preset '{name}'; choose from {', '.join(PRESETS)}")
@@ -61,6 +56,10 @@ def _changed(variant: Variant, field: str, value: str) -> Variant:
         if not value.isdecimal() or not int(value):
             raise QmdError(f"'budget' must be a whole number of at least 1, not '{value}'")
         return variant._replace(budget=int(value))
+    if field == "also":
+        if value not in ("true", "false"):
+            raise QmdError(f"'also' must be true or false, not '{value}'")
+        return variant._replace(also=value == "true")
     if field.startswith("models.") and os.path.isdir(value):
         value = os.path.abspath(value)
     if field == "models.embed":

@@ -52,7 +52,7 @@ class FilterOptions(TypedDict, total=False):
 
 
 _MinScore = Annotated[float, Option("--min-score", "Leave out lower scores. They lie in 0..1.", 0.0, "minScore")]
-_Explain = Annotated[bool, Option("--explain", "Show each signal's part in a score.", False)]
+_Explain = Annotated[bool, Option("--explain", "Show each feature's part in a score.", False)]
 _Reveal = Annotated[bool, Option("--reveal", "Show secrets rather than covering them.", False)]
 _RERANK = Option("--no-rerank", "Skip the reranker.", True)
 

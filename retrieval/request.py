@@ -1,13 +1,16 @@
 """What the engine is asked, and what it answers."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from indexer.store.catalog import Document, Filters
-from retrieval.candidates.pool import Evidence
+from retrieval.candidates.evidence import Evidence
 from retrieval.hits import Hit
 from retrieval.query.question import Question
+from retrieval.rank.confidence import Signals
+from retrieval.rank.features import Candidates
+from retrieval.rank.weights import Fitted
 from retrieval.reply.units import Unit, alone
 
 Mode = Literal["keyword", "vector", "hybrid"]
@@ -27,30 +30,41 @@ class Request(NamedTuple):
     """Look further until this many files are among the hits."""
     stop_at: float | None = None
     """On the monotonic clock. Stages that are not ready by then are left out, with a warning."""
-    is_visible: Callable[[Document], bool] | None = None
+    is_visible: Callable[[Document], bool] = bool
     is_secret: Callable[[Document, str], bool] = lambda _document, _word: False
     """Whether a word, in small letters, is part of a secret in that note."""
     for_passages: bool = False
     """The hits are to be read as an answer. A list of files must not lose those that repeat another."""
     respell: bool = True
     """Try a long word that no note holds at one edit's distance."""
-    catch_up_vectors: Callable[[], None] = lambda: None
-    """Embeds new entries. It is called while another core embeds the question."""
+
+    @property
+    def reranks(self) -> bool:
+        return self.rerank and self.mode == "hybrid"
 
 
 class Ranking(NamedTuple):
     hits: list[Hit]
     confidence: float
     """How likely it is that the memory answers the question at all."""
-    evidence: Evidence
+    candidates: Candidates
     warnings: list[str]
+    fitted: Fitted
     is_a_listing: bool = False
     """The hits are those of a period or the open tasks, and none is better than another by much."""
+    guessed: float = 0.0
+    """The share of the question's words that no note holds, and for which another word was searched."""
+    signals: Signals | None = None
+    """What the confidence was estimated from."""
+    chances: Mapping[int, float] = {}
+    """For a reply: each hit's probability of being the answer."""
     unit_of: Callable[[Hit], Unit] = alone
     """It may read from the catalog, which must still be open."""
     unknown_terms: Sequence[str] = ()
-    guessed: float = 0.0
-    """The share of the question's words that no note holds, and for which another word was searched."""
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.candidates.evidence
 
     def score(self, behind_best: float) -> float:
         """In 0..1, and comparable between questions, for a hit whose relevance is this far from the best."""

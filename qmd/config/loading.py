@@ -203,12 +203,15 @@ def check_config(data: Any, location: Location, environment: Environment) -> Con
     ]
     unknown += [f"layers.{key}" for key in layers if key not in ("rules", "budgets")]
     unknown += [f"models.{key}" for key in models if key not in ("embed", "rerank", "generate")]
+    unknown_settings: list[str] = []
+    settings = with_overrides(Settings(), overrides, unknown_settings)
+    unknown += [f"retrieval.{name}".replace("retrieval.shares.", "layers.budgets.") for name in unknown_settings]
     return Config(
         collections=collections,
         global_context=_text(data.get("global_context"), "global_context"),
         editor_uri=_text(data.get("editor_uri") or data.get("editor_uri_template"), "editor_uri"),
         models=models,
         layer_rules=rules,
-        settings=with_overrides(Settings(), overrides),
+        settings=settings,
         unknown_keys=unknown,
     )

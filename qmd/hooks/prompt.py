@@ -61,10 +61,7 @@ def _memory_alone(index: Index, catalog: Catalog, filters: Filters) -> Filters:
 
 def _convincing_ranking(index: Index, catalog: Catalog, question: str, scope: Filters) -> Ranking | None:
     glance = search_passages.rank(index, catalog, question, scope, rerank=False, respell=False)
-    cosine_margin = None
-    if glance.evidence.vector is not None:
-        cosine_margin = index.models.embedder.margin(glance.evidence.closest)
-    if not unasked.is_on_topic(glance, cosine_margin, catalog.entry_count()):
+    if not unasked.is_on_topic(glance):
         return None
     ranking = search_passages.rank(index, catalog, question, scope, respell=False)
     return ranking if unasked.is_worth_saying(ranking) else None

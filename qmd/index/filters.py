@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from indexer.dates import Span, read_times
 from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS
 from indexer.store.catalog import Catalog, Filters
 from qmd.index.opened import Index
 from qmd.search_options import FilterOptions, When
-from retrieval.query.timeexpr import Span, read_times
 
 _DAYS_IN = {"d": 1, "w": 7}
 _MOST_AGE_DIGITS = 4

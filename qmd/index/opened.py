@@ -179,11 +179,11 @@ class Index:
         return Recipe(self.config.settings.entry_tokens, self.config.layer_rules, self.environment.zone)
 
     def engine(self, settings: Settings | None = None) -> "Engine":
-        from retrieval.covering_engine import CoveringEngine  # an update has no use for it
+        from retrieval.engine import Engine  # an update has no use for it
 
         settings = settings or self.config.settings
         models = self.models
-        return CoveringEngine(
+        return Engine(
             self.paths,
             models.embedder,
             models.reranker,

@@ -12,7 +12,7 @@ from qmd.memory.notefile import NoteFile
 from qmd.memory.wording import Span
 from qmd.memory.workspace import Workspace
 from qmd.operations import maintenance
-from retrieval.similarity import content_terms
+from retrieval.reply.duplicates import content_terms
 
 _TELLING_TERMS = 3
 _MOST_TRACES = 12

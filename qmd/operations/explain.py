@@ -1,4 +1,4 @@
-"""`--explain`: each signal's part in a score."""
+"""`--explain`: each feature's part in a score."""
 
 from typing import Any
 
@@ -14,7 +14,8 @@ def signal_parts(hit: Hit) -> dict[str, float]:
 def explanation(hit: Hit, ranking: Ranking, rank: int, score: float) -> dict[str, Any]:
     """`signals` add up to `relevance`. The other keys are those that scripts for tobi/qmd read."""
     evidence = ranking.evidence
-    lists = (("fts", "lex", evidence.keyword), ("vec", "vec", evidence.vector or {}))
+    lists = [("fts", "lex", match.scores) for match in evidence.matches]
+    lists += [("vec", "vec", scores) for scores in evidence.similarities]
     contributions: list[dict[str, Any]] = []
     for number, (source, kind, scores) in enumerate(lists):
         if hit.id not in scores:
@@ -41,6 +42,6 @@ def explanation(hit: Hit, ranking: Ranking, rank: int, score: float) -> dict[str
         "ftsScores": [each["backendScore"] for each in contributions if each["source"] == "fts"],
         "vectorScores": [each["backendScore"] for each in contributions if each["source"] == "vec"],
         "rrf": {"rank": rank, "positionScore": 1 / rank, **totals, "contributions": contributions},
-        "rerankScore": round(hit.parts.get("rerank", 0.0), 3),
+        "rerankScore": round(sum(part for name, part in hit.parts.items() if "rerank" in name), 3),
         "blendedScore": round(score, 3),
     }

@@ -19,7 +19,7 @@ from qmd.operations.undated import warn_of_undated_matches
 from qmd.search_options import PassageOptions, SortOrder, with_defaults
 from retrieval.hits import Hit
 from retrieval.query.question import read_question, with_wordings
-from retrieval.rank.confidence import DOUBTFUL
+from retrieval.rank.confidence import is_doubtful
 from retrieval.reply.compose import reply_to
 from retrieval.reply.packer import Passage, PathOf
 from retrieval.reply.text_form import NO_ANSWER, NO_DATED_ANSWER
@@ -59,7 +59,6 @@ def _request(index: Index, text: str, filters: Filters, also: Sequence[str]) -> 
         is_visible=partial(freshness.is_visible, index),
         is_secret=index.is_secret,
         for_passages=True,
-        catch_up_vectors=partial(freshness.catch_up_vectors, index),
     )
 
 
@@ -75,6 +74,8 @@ def rank(
     respell: bool = True,
 ) -> Ranking:
     request = _request(index, text, filters, also)._replace(mode=mode, rerank=rerank, respell=respell)
+    if mode != "keyword" and not request.question.is_only_a_date:
+        freshness.catch_up_vectors(index)
     ranking = index.engine().rank(catalog, request)
     freshness.pass_on_warnings(index, ranking.warnings, filters.collections)
     return ranking
@@ -122,16 +123,16 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
         scope = within_notes(index, catalog, filters, options)
         ranking = rank(index, catalog, text, scope, also=also, rerank=options["rerank"])
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
-        if ranking.confidence < DOUBTFUL:
+        if is_doubtful(ranking.confidence):
             _point_to_transcripts(index, filters)
         omits_undated = False
         if scope.day_range():
             omits_undated = warn_of_undated_matches(index, catalog, index.engine(), _request(index, text, scope, also))
-        reply = reply_to(ranking, settings, budget, path_finder(index), index.warnings)
+        reply = reply_to(ranking, settings, budget, path_finder(index), index.warnings, options["limit"])
         for warning in reply.warnings:
             index.warn(warning)
         results = [
-            present(index, catalog, passage, score_of(ranking, passage.best), explain=options["explain"])
+            present(index, catalog, passage, score_of(ranking, passage), explain=options["explain"])
             for passage in _sorted(index, reply.passages, options["sort"])[: options["limit"]]
         ]
         return Recall(
@@ -147,7 +148,7 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     return index.read(work)
 
 
-def score_of(ranking: Ranking, hit: Hit) -> float:
+def score_of(ranking: Ranking, hit: Hit | Passage) -> float:
     return ranking.score(ranking.hits[0].relevance - hit.relevance)
 
 

@@ -18,7 +18,7 @@ def warn_of_undated_matches(index: Index, catalog: Catalog, engine: Engine, requ
         return False
     any_day = request.filters._replace(since=None, until=None)
     ranking = engine.rank(catalog, request._replace(filters=any_day, rerank=False, files=0))
-    hits = worthwhile(ranking._replace(hits=matching(ranking)), engine.settings)
+    hits = worthwhile(ranking._replace(hits=matching(ranking)))
     undated = next((hit for hit in hits[:_HITS_CHECKED] if not hit.entry.day), None)
     if undated:
         place = cite(undated.document.path, undated.entry.start_line, undated.entry.end_line)

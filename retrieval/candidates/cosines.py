@@ -57,6 +57,10 @@ class Likeness(ABC):
     @abstractmethod
     def plain_cosines(self, rows: Keys) -> Floats: ...
 
+    @abstractmethod
+    def centred(self, rows: Keys) -> Floats:
+        """The vectors, less the mean of all."""
+
 
 _centres: WeakKeyDictionary[Snapshot, _Centre] = WeakKeyDictionary()
 
@@ -70,6 +74,8 @@ class HeldLikeness(Likeness):
             total = np.sum([np.ones(len(block), np.float32) @ block for block in vectors.held], axis=0)
             centre = _Centre.of(vectors.held, (total / (vectors.count + _CENTRING_PRIOR)).astype(np.float32))
             _centres[vectors] = centre
+        self._blocks = vectors.held
+        self._mean = centre.mean
         self._plain = _products(vectors.held, question)
         cosines = centre.cosines(self._plain, question)
         self._scores = _standardised(cosines, cosines)
@@ -80,6 +86,14 @@ class HeldLikeness(Likeness):
     def plain_cosines(self, rows: Keys) -> Floats:
         return self._plain[rows]
 
+    def centred(self, rows: Keys) -> Floats:
+        found = np.empty((len(rows), len(self._mean)), np.float32)
+        for block in self._blocks:
+            is_here = (rows >= 0) & (rows < len(block))
+            found[is_here] = block[rows[is_here]] - self._mean
+            rows = rows - len(block)
+        return found
+
 
 class IndexedLikeness(Likeness):
     """A vector is read when its score is first asked for, and a sample says what is usual."""
@@ -88,6 +102,7 @@ class IndexedLikeness(Likeness):
         self._table = table
         self._question = question
         self._fresh_keys = vectors.fresh.keys
+        self._fresh_vectors = vectors.fresh.vectors
         sample = _Centre.of([table.sample], table.mean)
         self._usual = sample.cosines(table.sample @ question, question)
         # The index goes by distance, and we by the angle at the mean. From this far out on the question's line, a good
@@ -116,6 +131,15 @@ class IndexedLikeness(Likeness):
     def plain_cosines(self, rows: Keys) -> Floats:
         places = self._places(rows)
         return self._plain[places]
+
+    def centred(self, rows: Keys) -> Floats:
+        found = np.empty((len(rows), len(self._question)), np.float32)
+        is_fresh = rows >= len(self._table.keys)
+        if is_fresh.any():
+            found[is_fresh] = self._fresh_vectors[rows[is_fresh] - len(self._table.keys)]
+        if not is_fresh.all():
+            found[~is_fresh] = self._table.vectors_at(rows[~is_fresh])
+        return found - self._table.mean
 
     def _places(self, rows: Keys) -> Keys:
         unread = np.setdiff1d(rows, self._rows)

@@ -10,14 +10,13 @@ from indexer.store.catalog import Catalog, Filters, StoredEntry
 from indexer.store.lexical import CONTEXT, LexicalReader, any_of
 from indexer.text.analysis import WORD_MARK
 from retrieval.candidates.term_sums import Summand, TermSum
-from retrieval.query.question import Question
+from retrieval.query.question import Question, Wording
+from retrieval.rank.weights import TUNED
 
 _MOST_TERMS = 160
 _MOST_CONTEXT_TERMS = 640
 _TRACKED_TERMS = 24  # a float32 score holds this many bits exactly
-_CONTEXT_WEIGHT = 0.3
 _COMPLETIONS = 6
-_COMPLETION_WEIGHT = 0.5
 _NEXT_TO_NOTHING = 1e-9  # and not 0, since scores are divided by it
 
 
@@ -36,7 +35,7 @@ def _as_masks(scores: dict[int, float]) -> dict[int, int]:
 
 
 class KeywordSearch:
-    def __init__(self, reader: LexicalReader, question: Question, filters: Filters) -> None:
+    def __init__(self, reader: LexicalReader, question: Question, wording: Wording, filters: Filters) -> None:
         self._reader = reader
         self.ideal = _NEXT_TO_NOTHING
         """About the score of an entry that holds the whole question."""
@@ -50,10 +49,12 @@ class KeywordSearch:
             self.excluded_documents |= reader.documents_matching(reader.phrase(phrase))
         if self.excluded_documents:
             self._conditions.append(self._outside(self.excluded_documents))
-        terms = sorted(self._terms(question), key=lambda term: -term.value)[:_MOST_TERMS]
+        terms = sorted(self._terms(wording), key=lambda term: -term.value)[:_MOST_TERMS]
+        self.known = sum(term.value for term in terms) / self.ideal
+        """The share of the wording that some note holds."""
         self.tracked = [term for term in terms if not term.text.startswith(WORD_MARK)][:_TRACKED_TERMS]
         in_body = [Summand(Query.boost_query(term.query, term.weight), term.frequency) for term in terms]
-        self._sum = TermSum(reader, [*in_body, *self._context_summands(question)], self._require(question))
+        self._sum = TermSum(reader, [*in_body, *self._context_summands(wording)], self._require(question))
         self.keys = self._sum.keys
         self._bits = self._as_bits(Summand(term.query, term.frequency) for term in self.tracked)
         self._context_bits = self._as_bits(self._in_context(term.text) for term in self.tracked)
@@ -75,20 +76,20 @@ class KeywordSearch:
         """BM25's inverse document frequency."""
         return math.log(1 + (self._reader.size - frequency + 0.5) / (frequency + 0.5))
 
-    def _terms(self, question: Question) -> Iterable[Term]:
+    def _terms(self, wording: Wording) -> Iterable[Term]:
         reader = self._reader
-        for text, weight in question.terms.items():
+        for text, weight in wording.terms.items():
             frequency = reader.frequency(text)
             most_matches = frequency
             query = reader.term(text)
-            if not frequency and text in question.stems:
+            if not frequency and text in wording.stems:
                 longer_words = reader.completions(text, _COMPLETIONS)
                 if longer_words:
                     query = Query.disjunction_max_query([reader.term(word) for word in longer_words])
                     frequencies = list(map(reader.frequency, longer_words))
                     frequency = max(frequencies)
                     most_matches = sum(frequencies)
-                    weight *= _COMPLETION_WEIGHT
+                    weight *= TUNED.guessed_term
                     self.completed.append(text)
                 else:
                     self.absent.append(text)
@@ -97,11 +98,13 @@ class KeywordSearch:
             if frequency:
                 yield Term(text, query, weight, weight * self._rarity(frequency), most_matches)
 
-    def _context_summands(self, question: Question) -> Iterable[Summand]:
-        for text, weight in list(question.terms.items())[:_MOST_CONTEXT_TERMS]:
+    def _context_summands(self, wording: Wording) -> Iterable[Summand]:
+        for text, weight in list(wording.terms.items())[:_MOST_CONTEXT_TERMS]:
             frequency = self._reader.frequency(text, CONTEXT)
             if frequency:
-                yield Summand(Query.boost_query(self._reader.term(text, CONTEXT), weight * _CONTEXT_WEIGHT), frequency)
+                yield Summand(
+                    Query.boost_query(self._reader.term(text, CONTEXT), weight * TUNED.heading_term), frequency
+                )
 
     def _require(self, question: Question) -> Query | None:
         """Confines the search to the documents that hold its phrases. Returns a query for any of those."""

@@ -9,14 +9,11 @@ from retrieval.candidates.keywords import KeywordSearch
 from retrieval.hits import NARROW_LEAD, Hit, in_order
 from retrieval.query.question import Name
 from retrieval.query.small_talk import is_wrapping
+from retrieval.rank.weights import TUNED
 from retrieval.request import Ranking, Request
 
 _MOST_NOTES = 20
 _ENTRIES_OF_A_NOTE = 12
-_STEP = 0.25
-"""How far each further entry of the note lies behind the one before."""
-_LEAST_LEAD = 6.0
-"""About the relevance of a good hit, so that a reply's floors treat the note as one."""
 _CONFIDENCE = 0.9
 
 
@@ -48,13 +45,13 @@ def put_first(
     if not of_each_note:
         return ranking
     hits = {hit.id: hit for hit in ranking.hits}
-    lead = max(_LEAST_LEAD, *(hit.relevance for hit in ranking.hits[:1]), 0.0)
+    lead = max((hit.relevance for hit in ranking.hits), default=0.0)
     for own in reversed(of_each_note):
         lead += NARROW_LEAD
         for place, hit in enumerate(own):
-            hits[hit.id] = hit.plus("name", max(lead - _STEP * place - hit.relevance, 0.0))
+            hits[hit.id] = hit.plus("name", max(lead - TUNED.named_note_step * place - hit.relevance, 0.0))
     confidence = max(ranking.confidence, _CONFIDENCE)
-    return ranking._replace(hits=in_order(hits.values()), confidence=confidence, unknown_terms=())
+    return ranking._replace(hits=in_order(hits.values()), confidence=confidence)
 
 
 def _hits_by_note(
@@ -66,5 +63,5 @@ def _hits_by_note(
         for each in keywords.of_a_note(catalog, note.id, _ENTRIES_OF_A_NOTE):
             if not (request.for_passages and is_wrapping(each.entry.text)):
                 own.setdefault(each.id, Hit(each.id, each.entry, note, 0.0, {}))
-        if own and (request.is_visible is None or request.is_visible(note)):
+        if own and request.is_visible(note):
             yield list(own.values())[:_ENTRIES_OF_A_NOTE]

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from indexer.errors import QmdError
-from indexer.models.interface import Embedder, Floats, unit_length
+from indexer.models.interface import Floats, unit_length
 from indexer.store.catalog import ORDINAL_BITS, Catalog, Filters
 from indexer.store.keys import Keys, Mask, matches
 from indexer.store.snapshots import Located, Snapshot
@@ -21,12 +21,6 @@ _WIDENING = 4
 _LEAST_CONTENDERS = 240
 _CONTENDERS_FOR_A_PLACE = 2
 _MOST_SCOPES = 4
-
-
-def embed_question(embedder: Embedder, meanings: Sequence[str]) -> Floats:
-    """The first meaning counts double."""
-    vectors = [embedder.embed_query(text) for text in meanings]
-    return unit_length(np.sum([vectors[0], *vectors], axis=0))
 
 
 class _Scope(NamedTuple):
@@ -133,16 +127,35 @@ class VectorSearch:
 
     def inspect(self, ids: Collection[int]) -> dict[int, float]:
         """The scores of those of these entries that have a vector."""
-        known = self._entries.ids
-        wanted = np.fromiter(ids, np.int64)
-        places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
-        places = places[(known[places] == wanted) & (self._rows[places] >= 0)]
+        rows = self._rows_of(ids)
         try:
-            scores = self._likeness.scores(self._rows[places])
+            scores = self._likeness.scores(rows[rows >= 0])
         except QmdError as error:
             self._on_failure(error)
             return {}
-        return dict(zip(known[places].tolist(), scores.tolist(), strict=True))
+        return dict(zip(np.fromiter(ids, np.int64)[rows >= 0].tolist(), scores.tolist(), strict=True))
+
+    def cosines_between(self, ids: Sequence[int], others: Sequence[int]) -> list[list[float]]:
+        """For each entry, its centred cosine with each of the others. An entry without a vector has 0."""
+        rows = self._rows_of([*ids, *others])
+        cosines = np.zeros((len(ids), len(others)), np.float32)
+        try:
+            found = unit_length(self._likeness.centred(rows[rows >= 0]))
+        except QmdError as error:
+            self._on_failure(error)
+        else:
+            vectors = np.zeros((len(rows), found.shape[1]), np.float32)
+            vectors[rows >= 0] = found
+            cosines = vectors[: len(ids)] @ vectors[len(ids) :].T
+        listed: list[list[float]] = cosines.tolist()
+        return listed
+
+    def _rows_of(self, ids: Collection[int]) -> Keys:
+        """-1 for an entry without a vector."""
+        known = self._entries.ids
+        wanted = np.fromiter(ids, np.int64)
+        places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+        return np.where(known[places] == wanted, self._rows[places], -1)
 
     def _admitted(
         self, days: Sequence[tuple[int, int]], outside: Collection[int], unlike: Collection[int], places: Keys

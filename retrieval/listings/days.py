@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 
+from indexer.dates import Span
 from indexer.store.catalog import Catalog, Filters, StoredEntry, document_of
-from retrieval.candidates.pool import LEAST_REPEATS, Evidence
+from retrieval.candidates.evidence import Evidence
+from retrieval.candidates.status_lines import LEAST_REPEATS
 from retrieval.hits import Hit, in_order
-from retrieval.query.timeexpr import Span
 from retrieval.reply.headings import is_in_a_summary
+from retrieval.request import Request
 
 _MOST_ENTRIES = 5000
 _FEW = 5
@@ -20,15 +22,14 @@ _LATER_READING_PENALTY = 1.5
 _SPELLED_DATE_PENALTY = 2
 
 
-def list_entries(
-    catalog: Catalog, filters: Filters, keyword_hits: list[Hit], evidence: Evidence, barred: Collection[int]
-) -> list[Hit]:
+def list_entries(catalog: Catalog, request: Request, evidence: Evidence, barred: Collection[int]) -> list[Hit]:
     """Taking turns between days. Entries that spell the date out come after."""
     hits: dict[int, Hit] = {}
-    readings = [_narrowed(filters, span) for span in evidence.question.spans] or [filters]
-    for hit in chain(_of_those_days(catalog, readings, barred), _spelling_the_date(keyword_hits, evidence)):
+    readings = [_narrowed(request.filters, span) for span in evidence.question.spans] or [request.filters]
+    for hit in chain(_of_those_days(catalog, readings, barred), _spelling_the_date(evidence)):
         hits.setdefault(hit.id, hit)
-    return in_order(hits.values())
+    visible = set(filter(request.is_visible, {hit.document for hit in hits.values()}))
+    return in_order(hit for hit in hits.values() if hit.document in visible)
 
 
 def _narrowed(filters: Filters, span: Span) -> Filters:
@@ -68,13 +69,13 @@ def _by_importance(day: Sequence[StoredEntry], routine: Mapping[int, int]) -> li
     return [(each, 0) for each in summary + events] + folded
 
 
-def _spelling_the_date(keyword_hits: list[Hit], evidence: Evidence) -> Iterator[Hit]:
-    """The hits that hold every word of the date."""
+def _spelling_the_date(evidence: Evidence) -> Iterator[Hit]:
+    """The entries that hold every word of the date."""
+    match = evidence.matches[0]
     wanted = [term for term in evidence.question.terms if term.isalnum() or term.isascii()]
-    if not wanted or len(evidence.terms) < len(wanted):
+    if not wanted or len(match.idfs) < len(wanted):
         return
-    every_term = 2 ** len(evidence.terms) - 1
-    for hit in keyword_hits:
-        if evidence.masks.get(hit.id) == every_term:
-            relevance = evidence.keyword.get(hit.id, 0.0) - _SPELLED_DATE_PENALTY
-            yield hit._replace(relevance=relevance, parts={"keyword": relevance})
+    for each in evidence.candidates:
+        if match.masks.get(each.id) == 2 ** len(match.idfs) - 1:
+            relevance = match.scores.get(each.id, 0.0) - _SPELLED_DATE_PENALTY
+            yield Hit(each.id, each.entry, evidence.documents[document_of(each.id)], relevance, {"keyword": relevance})

@@ -149,8 +149,6 @@ def _in_reading_order(passages: list[Passage], hits: Sequence[Hit]) -> list[Pass
         entry = passage.best.entry
         return days.index(entry.day), not is_in_a_summary(entry), passage.path, passage.first_id
 
-    relevances = sorted((passage.best.relevance for passage in passages), reverse=True)
-    return [
-        passage._replace(best=passage.best._replace(relevance=relevance))
-        for passage, relevance in zip(sorted(passages, key=place), relevances, strict=True)
-    ]
+    relevances = sorted((passage.relevance for passage in passages), reverse=True)
+    ordered = sorted(passages, key=place)
+    return [passage._replace(relevance=relevance) for passage, relevance in zip(ordered, relevances, strict=True)]

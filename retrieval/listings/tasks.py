@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cached_property
 
+from indexer.dates import Span
 from indexer.notes import tasks
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
 from retrieval.candidates.pool import passes
 from retrieval.hits import Hit, in_order
-from retrieval.query.timeexpr import Span
 
 _HALF_BEHIND_AT_PLACE = 50
 
@@ -66,12 +66,12 @@ class Tasks:
         items.sort(key=lambda item: not _is_in(item.entry.day, spans))
         return [self._hit(each, -place / (place + _HALF_BEHIND_AT_PLACE)) for place, each in enumerate(items)]
 
-    def favour_open(self, hits: list[Hit], weight: float) -> list[Hit]:
+    def with_ticks(self, hits: list[Hit]) -> list[Hit]:
         """For a question about tasks. An item that was ticked later gives its place to the tick."""
         placed: dict[int, Hit] = {}
         for hit in hits:
-            if tasks.is_open(hit.entry.text):
-                tick = self.tick_of(hit.id)
-                hit = tick._replace(relevance=hit.relevance, parts=hit.parts) if tick else hit.plus("task", weight)
+            tick = self.tick_of(hit.id) if tasks.is_open(hit.entry.text) else None
+            if tick:
+                hit = tick._replace(relevance=hit.relevance, parts=hit.parts).plus("task", -hit.parts.get("task", 0.0))
             placed.setdefault(hit.id, hit)
         return in_order(placed.values())

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
+from indexer.dates import Span, read_times
 from indexer.errors import QmdError
 from indexer.limits import MAX_QUERY_CHARS
 from indexer.text.analysis import (
@@ -19,14 +20,15 @@ from indexer.text.analysis import (
     word_terms,
 )
 from retrieval.query import stopwords
-from retrieval.query.timeexpr import Span, read_times
+from retrieval.rank.weights import TUNED
 
-_CJK_WEIGHT = 0.5  # each character counts alone, in two pairs and in a word
-_FRAMING_WEIGHT = 0.1
-_DATE_WORD_WEIGHT = 0.25
 _LONGEST_CJK_WORD = 4
 _SHORTEST_STEM = 3
 _LONGEST_NAME = 400
+_MOST_WORDINGS = 8
+_FEWEST_WORDS_OF_A_PART = 2
+_MEANING_CHARS_AS_KEYWORDS = 5000
+_BETWEEN_PARTS = r"(?i)[，,；;？?。]|\band (?=wh|how)"
 _TAMIL_VIRAMA = "\u0bcd"
 _SYNTAX = re.compile(
     r'(?:(?<!\S)(?P<minus>-))?(?:"(?P<quoted>[^"]*)"|“(?P<curly>[^”]*)”)|(?<!\S)-(?P<unwanted>[^\W\d_]\S*)'
@@ -44,23 +46,51 @@ class Name(NamedTuple):
     folders: tuple[str, ...] = ()
 
 
-class Question(NamedTuple):
-    text: str
-    """What a reranker reads."""
-    today: date
+class Wording(NamedTuple):
+    """One way to put the question. A `lex:` line has no meaning, and a `vec:` line no terms."""
+
     terms: dict[str, float]
     """Keyword terms and their weights."""
     stems: tuple[str, ...] = ()
     """Those of the terms that may also be the start of a word."""
+    meaning: str = ""
+    """The text to embed."""
+    source: str = ""
+    """The text that it was read from."""
+
+
+class Question(NamedTuple):
+    text: str
+    """What a reranker reads."""
+    today: date
+    wordings: tuple[Wording, ...]
+    """The question's own comes first."""
     required: tuple[tuple[Phrase, ...], ...] = ()
     """A file must hold every phrase of one of these groups."""
     excluded: tuple[Phrase, ...] = ()
-    meanings: tuple[str, ...] = ()
-    """Texts to embed; the first counts double."""
     spans: tuple[Span, ...] = ()
     is_only_a_date: bool = False
-    wordings: tuple[str, ...] = ()
-    """The texts as they were typed, less their exclusions. Each may be a note's name, or hold a misspelt word."""
+    typed: tuple[str, ...] = ()
+    """The question as it was typed, less its exclusions. It may be a note's name, or hold a misspelt word."""
+
+    @property
+    def terms(self) -> dict[str, float]:
+        return {term: weight for wording in reversed(self.wordings) for term, weight in wording.terms.items()}
+
+    @property
+    def stems(self) -> tuple[str, ...]:
+        return tuple(stem for wording in self.wordings for stem in wording.stems)
+
+    @property
+    def meanings(self) -> tuple[str, ...]:
+        return tuple(wording.meaning for wording in self.wordings if wording.meaning)
+
+    @property
+    def parts(self) -> list[set[str]]:
+        """The terms of each clause, if several have a subject of their own."""
+        clauses = (_weigh(clause).subject for clause in re.split(_BETWEEN_PARTS, self.wordings[0].meaning))
+        parts = [set(terms) for terms in clauses if sum(terms.values()) >= _FEWEST_WORDS_OF_A_PART]
+        return parts if len(parts) > 1 else []
 
     @property
     def asks_when(self) -> bool:
@@ -73,7 +103,7 @@ class Question(NamedTuple):
     @property
     def asks_only_for_tasks(self) -> bool:
         """Whether it asks for open tasks on no subject in particular."""
-        rest = re.sub(stopwords.ASKING_FOR_TASKS, " ", _plain(" ".join(self.meanings)))
+        rest = re.sub(stopwords.ASKING_FOR_TASKS, " ", _plain(self.wordings[0].meaning))
         return self.asks_for_tasks and _asks_only_what_happened(re.sub(stopwords.TASK_WORDS, " ", rest))
 
 
@@ -124,9 +154,9 @@ def _weigh_cjk_run(run: str, weighed: _Weighed) -> None:
             without_stopwords = blanked[start : start + length]
             if length <= 2:
                 group = weighed.subject if without_stopwords == piece else weighed.framing
-                group[piece] = _CJK_WEIGHT
+                group[piece] = TUNED.cjk_term
             if length >= 2 and without_stopwords.strip():
-                weighed.subject[WORD_MARK + piece] = _CJK_WEIGHT
+                weighed.subject[WORD_MARK + piece] = TUNED.cjk_term
 
 
 def _scaled(terms: dict[str, float], factor: float) -> dict[str, float]:
@@ -153,7 +183,7 @@ def _read_syntax(text: str) -> tuple[tuple[Phrase, ...], tuple[Phrase, ...], str
 
 def as_names(question: Question) -> Iterator[Name]:
     """Each wording as it stands, and as a path, a citation or a wiki link."""
-    for wording in question.wordings:
+    for wording in question.typed:
         if len(wording) > _LONGEST_NAME:
             continue
         yield Name(wording)
@@ -170,7 +200,7 @@ def as_names(question: Question) -> Iterator[Name]:
 
 def unquoted_words(question: Question) -> list[str]:
     """Those outside quotes and backticks, which ask for a spelling even where they do not bind."""
-    outside_code = " ".join(part for wording in question.wordings for part in wording.split("`")[::2])
+    outside_code = " ".join(part for wording in question.typed for part in wording.split("`")[::2])
     return units(_SYNTAX.sub(" ", outside_code))
 
 
@@ -178,7 +208,7 @@ def _keyword_terms(weighed: _Weighed, date_words: dict[str, float]) -> dict[str,
     if not weighed.subject:
         return weighed.framing | date_words
     framing_pairs = {term: weight for term, weight in weighed.framing.items() if len(term) == 2 and is_cjk(term)}
-    return _scaled(framing_pairs, _FRAMING_WEIGHT) | _scaled(date_words, _DATE_WORD_WEIGHT) | weighed.subject
+    return _scaled(framing_pairs, TUNED.framing_term) | _scaled(date_words, TUNED.date_term) | weighed.subject
 
 
 def _may_start_a_word(term: str) -> bool:
@@ -200,29 +230,30 @@ def read_question(text: str, today: date, *, syntax: bool = False) -> Question:
         meaning = " ".join(rest.split())
         date_words = {term: weight for term, weight in _weigh(words).subject.items() if term not in weighed.subject}
     is_only_a_date = bool(spans) and not required and _asks_only_what_happened(rest)
-    return Question(
-        text=text,
-        today=today,
+    wording = Wording(
         terms=date_words if is_only_a_date else _keyword_terms(weighed, date_words),
         stems=tuple(filter(_may_start_a_word, weighed.subject)),
-        required=(required,) if required else (),
-        excluded=excluded,
-        meanings=(meaning,) if words.strip() else (),
-        spans=spans,
-        is_only_a_date=is_only_a_date,
-        wordings=(words,),
+        meaning=(meaning or words).strip(),
+        source=words,
     )
+    return Question(text, today, (wording,), (required,) if required else (), excluded, spans, is_only_a_date, (words,))
 
 
 def with_wordings(question: Question, also: Sequence[str]) -> Question:
     """`also` are the caller's other wordings, which are searched with it. The question alone names the days."""
-    others = [read_question(text, question.today) for text in also if text.strip()]
+    texts = [text for text in dict.fromkeys(map(clean, also)) if text and text != question.text]
+    if len(texts) > _MOST_WORDINGS:
+        raise QmdError(f"there are {len(texts)} other wordings, over the limit of {_MOST_WORDINGS}; two are enough")
     if question.is_only_a_date:
         return question
-    return question._replace(
-        terms={term: weight for each in (*others, question) for term, weight in each.terms.items()},
-        meanings=tuple(meaning for each in (question, *others) for meaning in each.meanings),
-    )
+    others = [read_question(text, question.today).wordings[0] for text in texts]
+    return question._replace(wordings=(*question.wordings, *others))
+
+
+def as_keywords(question: Question) -> Question:
+    """For `vec:` lines where there are no vectors."""
+    plain = read_question(" ".join(question.meanings)[:_MEANING_CHARS_AS_KEYWORDS], question.today)
+    return question._replace(wordings=plain.wordings)
 
 
 def _asks_only_what_happened(rest: str) -> bool:
@@ -281,14 +312,15 @@ def read_searches(searches: Sequence[tuple[str, str]], today: date, intent: str 
     merged = Question(
         text=asked[0].text,
         today=today,
-        terms={term: weight for question in reversed(keyword) for term, weight in question.terms.items()},
-        stems=tuple(stem for question in keyword for stem in question.stems),
+        wordings=(
+            *(question.wordings[0]._replace(meaning="") for question in keyword),
+            *(question.wordings[0]._replace(terms={}, stems=()) for _, question in semantic),
+        ),
         required=tuple(group for question in keyword for group in question.required) if binds else (),
         excluded=tuple(phrase for question in keyword for phrase in question.excluded),
-        meanings=tuple(meaning for _, question in semantic for meaning in question.meanings),
         spans=tuple(dict.fromkeys(span for question in asked for span in question.spans)),
         is_only_a_date=all(question.is_only_a_date for question in asked),
-        wordings=tuple(wording for question in asked for wording in question.wordings),
+        typed=tuple(text for question in asked for text in question.typed),
     )
     return _with_intent(merged, intent)
 

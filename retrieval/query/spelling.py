@@ -14,6 +14,7 @@ from indexer.text.analysis import fold, is_plain_word, stem
 from retrieval.candidates.keywords import KeywordSearch
 from retrieval.query import stopwords
 from retrieval.query.question import Question, unquoted_words
+from retrieval.rank.weights import TUNED
 from retrieval.request import Request
 
 # The shorter a word, the more other words lie one edit from it.
@@ -26,7 +27,6 @@ _MOST_GUESSES_CHECKED = 4
 _ENTRIES_READ = 100
 _NOTES_CHECKED = 10
 """A word that more notes hold is no secret."""
-_WEIGHT = 0.5
 _ALPHABET_REACH = 64
 
 
@@ -115,11 +115,12 @@ def _other_edits(word: str) -> Iterator[str]:
 
 def respelled(question: Question, respellings: Mapping[str, str]) -> Question:
     """Only for the keywords. The models read what was typed, so a wrong guess cannot talk them into an answer."""
-    terms = dict(question.terms)
+    own, *others = question.wordings
+    terms = dict(own.terms)
     for word, guess in respellings.items():
         weight = terms.pop(stem(word), 1.0)
-        terms.setdefault(stem(guess), _WEIGHT * weight)
-    return question._replace(terms=terms)
+        terms.setdefault(stem(guess), TUNED.guessed_term * weight)
+    return question._replace(wordings=(own._replace(terms=terms), *others))
 
 
 def notice(respellings: Mapping[str, str]) -> str:

@@ -1,123 +1,214 @@
-"""The signals of relevance. Each gives every candidate a value of about 0 to 1, which `Weights` then scales."""
+"""The features that need no first ranking. Each gives every candidate a value of about 0 to 1."""
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
-from indexer.notes.entry import is_in_cjk
+from indexer.notes.entry import shown_tokens
+from indexer.store.catalog import document_of
 from indexer.text.analysis import analyse
-from indexer.text.token_cost import count_tokens, is_mostly_cjk
-from retrieval.candidates.pool import Evidence
-from retrieval.query.timeexpr import Span
+from indexer.text.token_cost import count_tokens
+from retrieval.candidates.evidence import Evidence, Match
+from retrieval.query import stopwords
+from retrieval.query.small_talk import is_wrapping
+from retrieval.rank.weights import TUNED
 
-Signal = Callable[[Evidence], list[float]]
+Column = list[float]
 
-_NEARNESS = ((0, 1.0), (-1, 0.9), (-2, 0.7), (1, 0.7), (2, 0.6), (-3, 0.5), (3, 0.4))
-"""How much a term counts where it stands this many entries away, most first."""
-_NEIGHBOURS = (-2, -1, 1, 2)
-_VECTOR_SCALE = 8.0
-_DAYS_BEFORE = 3.0
-_DAYS_AFTER = 5.0
-_UNDATED = 0.35
-_VAGUE_SPAN_DAYS = 100
-_VAGUE_SPAN_WEIGHT = 0.4
-_SUBSTANTIAL_TOKENS = 60
-_SMOOTHING_TOKENS = 4
-_USUAL_LOG_LENGTH = 4
-_ORDINARY_IMPORTANCE = 5
-_HIGHEST_IMPORTANCE = 10
-_RECENCY_HALF_LIFE = 180
-_MOST_DAYS_AHEAD = 36_500
-_DAYS_AHEAD_SCALE = 1e6
 FUSION_K = 60
+_HIGH_SIMILARITY = 4.0
+_VAGUE_SPAN_DAYS = 100
 _LABEL = re.compile(r"([^:：\n]{1,30})[:：]")
 
 
-def keyword(evidence: Evidence) -> list[float]:
-    """The entry's own BM25."""
-    trust = evidence.trust
-    return [trust * evidence.keyword.get(each.id, 0.0) for each in evidence.candidates]
+class Candidates:
+    """The evidence, with what several features derive from it."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self.question = evidence.question
+        self.ids = [each.id for each in evidence.candidates]
+        self.entries = [each.entry for each in evidence.candidates]
+        self.notes = list(map(document_of, self.ids))
+        self.zeros = [0.0] * len(self.ids)
+        self._columns: dict[Feature, Column] = {}
+
+    def __getitem__(self, feature: "Feature") -> Column:
+        if feature not in self._columns:
+            self._columns[feature] = feature(self)
+        return self._columns[feature]
+
+    def trust_in(self, match: Match) -> float:
+        """Stray matches must not bury a hit in other words, or in another language."""
+        return min(match.strength / TUNED.convincing_match, 1.0) if self.evidence.similarities else 1.0
+
+    @cached_property
+    def trust(self) -> float:
+        return sum(map(self.trust_in, self.evidence.matches)) / max(len(self.evidence.matches), 1)
+
+    @cached_property
+    def story(self) -> float:
+        """From 0 to 1. A long question, most of all one that names a time, asks what many entries tell between them.
+
+        No one of those is much like the question, so the models' scores count less.
+        """
+        length = min(math.log(max(count_tokens(self.question.text) / TUNED.short_question_tokens, 1)), 1.0)
+        return length if self.question.spans else length / 2
+
+    @cached_property
+    def tokens(self) -> list[int]:
+        return list(map(shown_tokens, self.entries))
+
+    def by_wording(self, values: Callable[[Match], Iterable[float]]) -> list[Column]:
+        """Each as far as its wording's matches are trusted."""
+        trusted = ((match, self.trust_in(match)) for match in self.evidence.matches)
+        return [[trust * value for value in values(match)] for match, trust in trusted] or [self.zeros]
+
+    def terms_held(self, match: Match) -> list[int]:
+        """By each entry and its headings."""
+        return list(map(match.terms_of, self.ids))
+
+    def bm25(self, step: int = 0) -> list[Column]:
+        """Of the entry this many places on."""
+        return self.by_wording(lambda match: [match.scores.get(each + step, 0.0) for each in self.ids])
+
+    def similarity(self, step: int = 0) -> Column:
+        scores = self.evidence.mean_similarity
+        return [scores.get(each + step, 0.0) / _HIGH_SIMILARITY for each in self.ids]
+
+    def asks(self, pattern: str) -> bool:
+        return re.search(pattern, self.question.text.lower()) is not None
 
 
-def _scaled(values: list[float], top: float) -> list[float]:
-    scale = top / (max(values, default=0.0) or 1.0)
-    return [value * scale for value in values]
+Feature = Callable[[Candidates], Column]
+FEATURES: dict[str, Feature] = {}
 
 
-def worth_of(evidence: Evidence) -> Callable[[int], float]:
-    """What the terms of a mask are worth together."""
-    values = [term.value for term in evidence.terms]
+def feature(function: Feature) -> Feature:
+    FEATURES[function.__name__] = function
+    return function
+
+
+def mean(columns: Sequence[Column]) -> Column:
+    return columns[0] if len(columns) == 1 else [sum(row) / len(columns) for row in zip(*columns, strict=True)]
+
+
+def scaled(column: Iterable[float], factor: float) -> Column:
+    return [factor * value for value in column]
+
+
+def product(first: Iterable[float], second: Iterable[float]) -> Column:
+    return [one * other for one, other in zip(first, second, strict=True)]
+
+
+def _as_shares(column: Column) -> Column:
+    """Of the best, which makes memories of all sizes comparable."""
+    best = max(column, default=0.0)
+    return scaled(column, 1 / best) if best > 0 else column
+
+
+def _gain_of_the_best(columns: Sequence[Column]) -> Column:
+    return [max(row) - row[0] for row in zip(*columns, strict=True)]
+
+
+def idf_share(match: Match) -> Callable[[int], float]:
+    """For a mask of terms, their share of the wording's IDF."""
+    whole = sum(match.idfs.values()) or 1.0
 
     @cache
-    def worth(mask: int) -> float:
-        return sum(value for bit, value in enumerate(values) if mask & (1 << bit))
+    def share(mask: int) -> float:
+        return sum(idf for bit, idf in enumerate(match.idfs.values()) if mask >> bit & 1) / whole
 
-    return worth
-
-
-def heading_share(evidence: Evidence) -> Callable[[int], float]:
-    """For an entry's id, how much of the question its headings and parent items hold."""
-    worth = worth_of(evidence)
-    whole = evidence.worth_of_all_terms
-    trust = evidence.trust
-    return lambda entry_id: trust * worth(evidence.heading_masks.get(entry_id, 0)) / whole
-
-
-def heading(evidence: Evidence) -> list[float]:
-    share = heading_share(evidence)
-    return [share(each.id) for each in evidence.candidates]
-
-
-def other_language(evidence: Evidence) -> list[float]:
-    """Keywords cannot vouch for an entry in another language, so its likeness in meaning counts again."""
-    asked_in_cjk = is_mostly_cjk(evidence.question.text)
-    trust = evidence.trust
-    values = []
-    for each, likeness in zip(evidence.candidates, vector(evidence), strict=True):
-        beyond_keywords = likeness - evidence.keyword.get(each.id, 0.0)
-        counts = beyond_keywords > 0 and is_in_cjk(each.entry) != asked_in_cjk
-        values.append(trust * beyond_keywords if counts else 0.0)
-    return values
-
-
-def coverage(evidence: Evidence) -> list[float]:
-    """How much of the question the entry, its headings and its neighbours hold between them."""
-    worth = worth_of(evidence)
-    masks = evidence.masks
-
-    def covered(entry_id: int) -> float:
-        seen = evidence.heading_masks.get(entry_id, 0)
-        total = worth(seen)
-        for step, nearness in _NEARNESS:
-            new = masks.get(entry_id + step, 0) & ~seen
-            if new:
-                seen |= new
-                total += nearness * worth(new)
-        return total
-
-    return _scaled([covered(each.id) for each in evidence.candidates], evidence.trust)
-
-
-def _of_neighbours(evidence: Evidence, scores: Mapping[int, float], scale: float) -> list[float]:
-    """The mean score of the entries around each candidate."""
-    positive = {entry_id: score for entry_id, score in scores.items() if score > 0}
-    means = []
-    for each in evidence.candidates:
-        total = 0.0
-        for step in _NEIGHBOURS:
-            total += positive.get(each.id + step, 0.0)
-        means.append(scale * total / len(_NEIGHBOURS))
-    return means
-
-
-def keyword_neighbours(evidence: Evidence) -> list[float]:
-    return _of_neighbours(evidence, evidence.keyword, evidence.trust)
+    return share
 
 
 def is_question(text: str) -> bool:
     return text.rstrip(" \"'”」)）*").endswith(("?", "？"))
+
+
+@feature
+def keyword(candidates: Candidates) -> Column:
+    return mean(candidates.bm25())
+
+
+@feature
+def keyword_neighbours(candidates: Candidates) -> Column:
+    return mean([mean(candidates.bm25(step)) for step in (-2, -1, 1, 2)])
+
+
+@feature
+def coverage(candidates: Candidates) -> Column:
+    """How much of the question the entry, its headings and its neighbours hold between them."""
+
+    def of_a_wording(match: Match) -> Column:
+        share = idf_share(match)
+        totals = []
+        for entry_id in candidates.ids:
+            seen = match.heading_masks.get(entry_id, 0)
+            total = share(seen)
+            for step, nearness in TUNED.nearness:
+                if new := match.masks.get(entry_id + step, 0) & ~seen:
+                    seen |= new
+                    total += nearness * share(new)
+            totals.append(total)
+        return _as_shares(totals)
+
+    return mean(candidates.by_wording(of_a_wording))
+
+
+@feature
+def note_coverage(candidates: Candidates) -> Column:
+    """How much of the question the candidates of the entry's note hold between them."""
+
+    def of_a_wording(match: Match) -> Iterable[float]:
+        held = dict.fromkeys(candidates.notes, 0)
+        for note, mask in zip(candidates.notes, candidates.terms_held(match), strict=True):
+            held[note] |= mask
+        return map(idf_share(match), map(held.__getitem__, candidates.notes))
+
+    return mean(candidates.by_wording(of_a_wording))
+
+
+@feature
+def also_agreement(candidates: Candidates) -> Column:
+    """Coverage again, since it tells more when it is the mean of several wordings."""
+    return scaled(candidates[coverage], len(candidates.evidence.matches) > 1)
+
+
+@feature
+def also_keyword(candidates: Candidates) -> Column:
+    """How much better the entry matches another wording than the question."""
+    return _gain_of_the_best(candidates.bm25())
+
+
+@feature
+def also_coverage(candidates: Candidates) -> Column:
+    return _gain_of_the_best(candidates.by_wording(lambda match: map(idf_share(match), candidates.terms_held(match))))
+
+
+def coverage_of_parts(candidates: Candidates) -> list[Column]:
+    """For each part of a question that has several, how much of it each entry holds."""
+    columns = []
+    for match in candidates.evidence.matches[:1]:
+        share = idf_share(match)
+        held = candidates.terms_held(match)
+        for terms in candidates.question.parts:
+            wanted = sum(1 << bit for bit, term in enumerate(match.idfs) if term in terms)
+            columns.append(_as_shares([share(mask & wanted) for mask in held]))
+    return columns
+
+
+@feature
+def part(candidates: Candidates) -> Column:
+    """How much better the entry covers one part of the question than the whole."""
+    parts = coverage_of_parts(candidates)
+    if not parts:
+        return candidates.zeros
+    match = candidates.evidence.matches[0]
+    whole = _as_shares(list(map(idf_share(match), candidates.terms_held(match))))
+    return scaled(_gain_of_the_best([whole, *parts]), candidates.trust)
 
 
 @lru_cache(maxsize=4096)
@@ -126,136 +217,147 @@ def _terms_of_a_label(text: str) -> tuple[str, ...]:
     return tuple(term for term in terms.sequence + terms.compounds if len(term) > 1)
 
 
-def label(evidence: Evidence) -> list[float]:
+@feature
+def label(candidates: Candidates) -> Column:
     """The question names what the entry opens with, before a colon: its speaker, sender or field."""
-    terms = {term for term in evidence.question.terms if len(term) > 1}
-    trust = evidence.trust
-    labels = (_LABEL.match(each.entry.text) for each in evidence.candidates)
-    return [trust if match and not terms.isdisjoint(_terms_of_a_label(match[1])) else 0.0 for match in labels]
-
-
-def vector(evidence: Evidence) -> list[float]:
-    """Likeness in meaning. An entry that has no vector yet is credited as its keywords suggest."""
-    scores = evidence.vector or {}
-    best = max(scores.values(), default=0.0)
+    terms = candidates.question.terms.keys()
+    labels = (_LABEL.match(entry.text) for entry in candidates.entries)
     return [
-        scores.get(each.id, best * evidence.keyword.get(each.id, 0.0)) / _VECTOR_SCALE for each in evidence.candidates
+        candidates.trust if found and not terms.isdisjoint(_terms_of_a_label(found[1])) else 0.0 for found in labels
     ]
 
 
-def vector_alone(evidence: Evidence) -> list[float]:
-    """The same again, as far as the keywords know nothing."""
-    doubt = 1 - evidence.trust
-    return [doubt * value for value in vector(evidence)]
+@feature
+def answers_a_match(candidates: Candidates) -> Column:
+    """The entry before is a question, and matches."""
+    before = (candidates.evidence.entries.get(each - 1) for each in candidates.ids)
+    return product(mean(candidates.bm25(-1)), [bool(entry and is_question(entry.text)) for entry in before])
 
 
-def vector_neighbours(evidence: Evidence) -> list[float]:
-    return _of_neighbours(evidence, evidence.vector or {}, 1 / _VECTOR_SCALE)
+def _own_similarity(candidates: Candidates) -> Column:
+    """An entry that has no vector yet is credited as its keywords suggest."""
+    scores = candidates.similarity()
+    best = max(scores, default=0.0)
+    embedded = candidates.evidence.mean_similarity
+    rows = zip(candidates.ids, scores, candidates[keyword], strict=True)
+    return [score if entry_id in embedded else best * matched for entry_id, score, matched in rows]
 
 
-def _closeness(day: date, span: Span) -> float:
-    """People write about a thing for days after it, and plan it for a few before."""
-    too_early = (span.first - day).days / _DAYS_BEFORE
-    too_late = (day - span.last).days / _DAYS_AFTER
-    closeness = math.exp(-max(too_early, too_late, 0.0))
-    if span.days >= _VAGUE_SPAN_DAYS:
-        return closeness * _VAGUE_SPAN_WEIGHT
-    return closeness
+@feature
+def vector(candidates: Candidates) -> Column:
+    return scaled(_as_shares(candidates[_own_similarity]), 1 - candidates.story)
 
 
-def date_match(evidence: Evidence) -> list[float]:
-    """Closeness to a date that the question names."""
-    spans = evidence.question.spans
+@feature
+def vector_alone(candidates: Candidates) -> Column:
+    """Similarity again, as far as the keywords know nothing."""
+    return scaled(candidates[_own_similarity], 1 - candidates.trust)
+
+
+@feature
+def vector_neighbours(candidates: Candidates) -> Column:
+    return mean([[max(value, 0.0) for value in candidates.similarity(step)] for step in (-1, 1)])
+
+
+@feature
+def vector_section(candidates: Candidates) -> Column:
+    """The best similarity under the entry's heading."""
+    sections = [
+        (note, entry.headings, entry.day) for note, entry in zip(candidates.notes, candidates.entries, strict=True)
+    ]
+    best = dict(sorted(zip(sections, candidates[_own_similarity], strict=True), key=lambda pair: pair[1]))
+    return [best[section] for section in sections]
+
+
+@feature
+def story_length(candidates: Candidates) -> Column:
+    return scaled(map(math.log1p, candidates.tokens), candidates.story)
+
+
+def _date(candidates: Candidates) -> Column:
+    """Closeness to a day that the question names. People write of a thing for days after it, and a few before."""
 
     @cache
-    def value(day: date | None) -> float:
-        if not spans:
-            return 0.0
-        if day is None:
-            return _UNDATED
-        return max(_closeness(day, span) for span in spans)
+    def closeness(day: date) -> float:
+        values = [0.0]
+        for span in candidates.question.spans:
+            off = max((span.first - day).days / TUNED.days_before, (day - span.last).days / TUNED.days_after, 0.0)
+            values.append(math.exp(-off) * (TUNED.vague_period if span.days >= _VAGUE_SPAN_DAYS else 1))
+        return max(values)
 
-    return [value(each.entry.day) for each in evidence.candidates]
-
-
-def substance(evidence: Evidence) -> list[float]:
-    """Longer entries say more, and questions say less."""
-
-    def value(text: str) -> float:
-        tokens = min(count_tokens(text), _SUBSTANTIAL_TOKENS)
-        length = math.log(tokens + _SMOOTHING_TOKENS) - _USUAL_LOG_LENGTH
-        return length - 1 if is_question(text) else length
-
-    return [value(each.entry.text) for each in evidence.candidates]
+    return [closeness(entry.day) if entry.day else 0.0 for entry in candidates.entries]
 
 
-def entities(evidence: Evidence) -> list[float]:
-    """The question names one of the entry's `entities:[…]`."""
-
-    def value(text: str) -> float:
-        listed = "entities:" in text and re.search(r"entities: ?\[([^\]]*)", text)
-        if not listed:
-            return 0.0
-        names = [analyse(name).sequence for name in listed[1].split(",")]
-        return float(any(name and all(term in evidence.question.terms for term in name) for name in names))
-
-    return [value(each.entry.text) for each in evidence.candidates]
+FEATURES["date"] = _date
 
 
-def importance(evidence: Evidence) -> list[float]:
-    """The entry's `importance:N`, where 5 is ordinary."""
-
-    def value(text: str) -> float:
-        stated = "importance:" in text and re.search(r"importance: ?(\d\d?)", text)
-        if not stated:
-            return 0.0
-        above_ordinary = min(int(stated[1]), _HIGHEST_IMPORTANCE) - _ORDINARY_IMPORTANCE
-        return above_ordinary / _ORDINARY_IMPORTANCE
-
-    return [value(each.entry.text) for each in evidence.candidates]
+@feature
+def substance(candidates: Candidates) -> Column:
+    """A fragment says less than a sentence."""
+    return [
+        math.log1p(min(tokens, TUNED.sentence_tokens)) - math.log1p(TUNED.sentence_tokens)
+        for tokens in candidates.tokens
+    ]
 
 
-def recency(evidence: Evidence) -> list[float]:
-    """Undated notes are standing knowledge, and do not age."""
-    today = evidence.question.today
-
-    def value(day: date) -> float:
-        age = (today - day).days
-        if age < 0:  # the later of two days to come is still the newer
-            return 1 + min(-age, _MOST_DAYS_AHEAD) / _DAYS_AHEAD_SCALE
-        return _RECENCY_HALF_LIFE / (_RECENCY_HALF_LIFE + age)
-
-    return [value(each.entry.day or today) for each in evidence.candidates]
+@feature
+def cut(candidates: Candidates) -> Column:
+    """The entry is only a piece of a long line."""
+    return [float(entry.cut_before or entry.cut_after) for entry in candidates.entries]
 
 
-def list_ranks(scores: Mapping[int, float]) -> dict[int, int]:
+@feature
+def bold(candidates: Candidates) -> Column:
+    return [float("**" in entry.text) for entry in candidates.entries]
+
+
+@feature
+def opens_a_section(candidates: Candidates) -> Column:
+    return [float("#" in entry.lead) for entry in candidates.entries]
+
+
+@feature
+def number(candidates: Candidates) -> Column:
+    return [float(re.search(r"\d", entry.text) is not None) for entry in candidates.entries]
+
+
+@feature
+def reason(candidates: Candidates) -> Column:
+    """The question asks why, and the entry or its heading gives a cause."""
+    if not candidates.asks(stopwords.ASKING_WHY):
+        return candidates.zeros
+    texts = (f"{entry.headings[-20:]} {entry.text}".lower() for entry in candidates.entries)
+    return [float(re.search(stopwords.GIVING_A_REASON, text) is not None) for text in texts]
+
+
+@feature
+def memory(candidates: Candidates) -> Column:
+    """Counts against a file that is not memory."""
+    return [-float(note in candidates.evidence.other_files) for note in candidates.notes]
+
+
+@feature
+def note_length(candidates: Candidates) -> Column:
+    return [math.log(max(candidates.evidence.documents[note].entry_count, 1)) for note in candidates.notes]
+
+
+@feature
+def status_line(candidates: Candidates) -> Column:
+    return [float(each.shape in candidates.evidence.repeats) for each in candidates.evidence.candidates]
+
+
+@feature
+def chatter(candidates: Candidates) -> Column:
+    return [float(is_wrapping(entry.text)) for entry in candidates.entries]
+
+
+def list_ranks(scores: dict[int, float]) -> dict[int, int]:
     return {entry_id: rank for rank, entry_id in enumerate(sorted(scores, key=scores.__getitem__, reverse=True), 1)}
 
 
-def rank_fusion(evidence: Evidence) -> list[float]:
-    """Reciprocal rank fusion, for comparison."""
-    lists = [list_ranks(evidence.keyword), list_ranks(evidence.vector or {})]
-    return [
-        sum(FUSION_K / (FUSION_K + ranks[each.id]) for ranks in lists if each.id in ranks) / 2
-        for each in evidence.candidates
-    ]
-
-
-SIGNALS: dict[str, Signal] = {
-    "keyword": keyword,
-    "coverage": coverage,
-    "keyword_neighbours": keyword_neighbours,
-    "label": label,
-    "vector": vector,
-    "vector_alone": vector_alone,
-    "vector_neighbours": vector_neighbours,
-    "date": date_match,
-    "substance": substance,
-    "entities": entities,
-    "importance": importance,
-    "recency": recency,
-    "rank_fusion": rank_fusion,
-    "heading": heading,
-    "other_language": other_language,
-}
-"""`same_days` and `rerank` need a first ranking, so they are stages in `ranking.py`."""
+@feature
+def rank_fusion(candidates: Candidates) -> Column:
+    """Reciprocal rank fusion, as a baseline."""
+    evidence = candidates.evidence
+    lists = list(map(list_ranks, [*(match.scores for match in evidence.matches), *evidence.similarities]))
+    return mean([[FUSION_K / (FUSION_K + ranks.get(each, math.inf)) for each in candidates.ids] for ranks in lists])

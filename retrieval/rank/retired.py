@@ -11,13 +11,9 @@ from indexer.store.lexical import LexicalReader
 from indexer.text.analysis import name_key
 from retrieval.candidates.keywords import KeywordSearch
 from retrieval.hits import NARROW_LEAD, Hit, in_order
+from retrieval.rank.weights import TUNED
 from retrieval.request import Request
 
-_SAME_SUBJECT = 0.5
-"""A hit with this share of a retired one's similarity to the question may be what has taken its place.
-
-Relevance cannot tell, since the question often has the very words of the retired line.
-"""
 _MOST_RIVALS = 3
 """A retired hit gives way to no more hits than these."""
 _NUMBERED = r"(?i)[\W_]*+(?:(?:adr|rfc|decision|[决決][策定])[\W_]*+)?0*(\d+)(?!\d|-\d\d-\d)"
@@ -30,7 +26,8 @@ _THE_DECISION = r"(?i)[\W\d_]*+(?:decision(?: outcome)?|[决決][策定]|结论)
 def put_behind(hits: list[Hit], similarity: Mapping[int, float], successors: "Successors") -> list[Hit]:
     """What is in force is lifted, since a retired hit that was lowered would sink among unrelated ones.
 
-    `similarity` is each entry's to the question, 0 for an unrelated one. No later stage may change the order.
+    `similarity` is each entry's to the question, 0 for an unrelated one. Relevance cannot tell what has taken a
+    retired line's place, since the question often has that line's very words. No later stage may change the order.
     """
     parts: dict[tuple[int, str], list[Hit]] = {}
     for hit in hits:
@@ -51,7 +48,7 @@ def put_behind(hits: list[Hit], similarity: Mapping[int, float], successors: "Su
             best = max((by_id.get(hit.id, hit) for hit in named), key=_how_telling)
             lift(best, "successor", old.relevance + NARROW_LEAD)
             continue
-        least = _SAME_SUBJECT * max(similarity.get(hit.id, 0.0) for hit in retired)
+        least = TUNED.retired_subject * max(similarity.get(hit.id, 0.0) for hit in retired)
         rivals = (hit for hit in hits if not hit.entry.retired and similarity.get(hit.id, 0.0) >= least > 0)
         for place, rival in enumerate(islice(rivals, _MOST_RIVALS), 1):
             lift(rival, "retired", old.relevance + NARROW_LEAD / place)
@@ -82,7 +79,7 @@ class Successors:
 
     def __init__(self, catalog: Catalog, request: Request, reader: LexicalReader, keywords: KeywordSearch) -> None:
         self._catalog = catalog
-        self._is_visible = request.is_visible or bool
+        self._is_visible = request.is_visible
         self._reader = reader
         self._keywords = keywords
         self._beside = cache(catalog.documents_in)

@@ -7,10 +7,11 @@ from indexer.monitor import Coded
 from indexer.text.token_cost import count_tokens
 from retrieval.listings.outline import leaves_some_out
 from retrieval.query.unknown_terms import worth_naming
-from retrieval.rank.confidence import Level, level_of
+from retrieval.rank import confidence
+from retrieval.rank.confidence import Level
 from retrieval.reply import text_form
 from retrieval.reply.packer import Passage, PathOf, own_path
-from retrieval.reply.packing import pack
+from retrieval.reply.packing import chance_of, pack
 from retrieval.request import Ranking
 from retrieval.settings import Settings
 
@@ -37,22 +38,43 @@ class Reply(NamedTuple):
         return text_form.as_text(text_form.by_file([passage.quote for passage in self.passages]), self.verdict.line)
 
 
-def verdict_on(ranking: Ranking, budget: int, *, is_answered: bool) -> Verdict:
-    level = level_of(ranking.confidence if is_answered else 0.0)
-    unknown = worth_naming(ranking.evidence.question, ranking.unknown_terms)[:_MOST_UNKNOWN_TERMS]
+def verdict_on(ranking: Ranking, budget: int, shown: float | None) -> Verdict:
+    """`shown` is the sum of the chances of the entries in the reply, or None if it is empty."""
+    level: Level = "low"
+    if shown is not None:
+        signals = confidence.reply_signals(ranking.confidence, ranking.chances, shown)
+        complete = shown if ranking.is_a_listing else confidence.likelihood(ranking.fitted.complete, signals)
+        level = confidence.level_of(ranking.confidence, complete)
+    unknown, room = _room_for_a_verdict(ranking, budget)
     lines = [text_form.verdict(level, unknown), text_form.verdict(level, ())]
-    fitting = [line for line in lines if count_tokens(line) <= _MOST_FOR_A_NOTICE * budget]
-    return Verdict(level, unknown, fitting[0] if fitting else "")
+    return Verdict(level, unknown, next((line for line in lines if count_tokens(line) <= room), ""))
+
+
+def _room_for_a_verdict(ranking: Ranking, budget: int) -> tuple[list[str], int]:
+    unknown = worth_naming(ranking.evidence.question, ranking.unknown_terms)[:_MOST_UNKNOWN_TERMS]
+    longest = [count_tokens(text_form.verdict("medium", named)) for named in (unknown, ())]
+    return unknown, next((tokens for tokens in longest if tokens <= _MOST_FOR_A_NOTICE * budget), 0)
+
+
+def room_for_passages(ranking: Ranking, budget: int) -> int:
+    return budget - _room_for_a_verdict(ranking, budget)[1]
 
 
 def reply_to(
-    ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = own_path, warnings: Sequence[str] = ()
+    ranking: Ranking,
+    settings: Settings,
+    budget: int,
+    path_of: PathOf = own_path,
+    warnings: Sequence[str] = (),
+    limit: int | None = None,
 ) -> Reply:
-    """`warnings` are those that will be printed with it, and need room."""
+    """`warnings` are those that will be printed with it, and need room. Only `limit` passages will be shown."""
     for_warnings = min(count_tokens(text_form.warning_lines(warnings)), int(_MOST_FOR_A_NOTICE * budget))
-    verdict = verdict_on(ranking, budget, is_answered=True)
-    passages = pack(ranking, settings, budget - for_warnings - count_tokens(verdict.line), path_of)
-    overflow = _DAYS_OVERFLOW if ranking.evidence.question.is_only_a_date else _TASKS_OVERFLOW
-    if ranking.is_a_listing and overflow not in warnings and leaves_some_out(ranking.hits, passages):
-        return reply_to(ranking, settings, budget, path_of, [*warnings, Coded(overflow, "cut")])
-    return Reply(passages, verdict if passages else verdict_on(ranking, budget, is_answered=False), list(warnings))
+    passages = pack(ranking, settings, room_for_passages(ranking, budget) - for_warnings, path_of)
+    shown = sum(chance_of(passage, ranking) for passage in passages[:limit])
+    if ranking.is_a_listing:
+        overflow = _DAYS_OVERFLOW if ranking.evidence.question.is_only_a_date else _TASKS_OVERFLOW
+        if overflow not in warnings and leaves_some_out(ranking.hits, passages):
+            return reply_to(ranking, settings, budget, path_of, [*warnings, Coded(overflow, "cut")], limit)
+        shown = float(not leaves_some_out(ranking.hits, passages[:limit]))
+    return Reply(passages, verdict_on(ranking, budget, shown if passages else None), list(warnings))

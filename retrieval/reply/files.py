@@ -7,9 +7,9 @@ from retrieval.request import Ranking
 def matching(ranking: Ranking) -> list[Hit]:
     """A keyword search shows only entries that hold a word, or were named, or succeed one; not those beside them."""
     evidence = ranking.evidence
-    if evidence.vector is not None or evidence.question.is_only_a_date:
+    if evidence.similarities or evidence.question.is_only_a_date:
         return ranking.hits
-    return [hit for hit in ranking.hits if hit.id in evidence.keyword or hit.parts.keys() & {"name", "successor"}]
+    return [hit for hit in ranking.hits if evidence.holds_a_term(hit.id) or hit.parts.keys() & {"name", "successor"}]
 
 
 def best_files(ranking: Ranking) -> list[Hit]:

@@ -5,7 +5,9 @@ from datetime import date
 from functools import lru_cache
 
 from indexer.notes.entry import CUT, HEADING_SEPARATOR, Entry
+from indexer.text.token_cost import count_tokens
 from retrieval.query import stopwords
+from retrieval.rank.weights import TUNED
 
 _CLOCK = r"\d\d?[:：]\d\d(?::[\d.]+)?(?: ?(?:[ap]m|utc|z)\b)?"
 _DATE = r"\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?(?: ?日(?!志|记(?!录))|t\b)?"
@@ -23,6 +25,13 @@ def shown_headings(entry: Entry, path: str) -> tuple[str, ...]:
 def without_times(headings: tuple[str, ...]) -> tuple[str, ...]:
     """Less the time of day that opens each, and the emoji after it."""
     return tuple(re.sub(_OPENING_TIME, "", heading) or heading for heading in headings)
+
+
+def nearest(headings: tuple[str, ...]) -> tuple[str, ...]:
+    """The innermost, and those above it that cost little."""
+    while len(headings) > 1 and count_tokens(HEADING_SEPARATOR.join(headings)) > TUNED.brief_headings_tokens:
+        headings = headings[1:]
+    return headings
 
 
 def is_in_a_summary(entry: Entry) -> bool:

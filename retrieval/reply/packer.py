@@ -5,20 +5,20 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from indexer.notes import omissions
+from indexer.notes.corrected import has_the_mark
 from indexer.notes.entry import CUT, shown_tokens
 from indexer.notes.omissions import Omission, omit, shown_lead, shown_text
 from indexer.store.catalog import Document
 from indexer.text.token_cost import CHARS_IN_A_TOKEN, CITATION_TOKENS, count_tokens
 from retrieval.hits import Hit
+from retrieval.rank.weights import TUNED
 from retrieval.reply import text_form
-from retrieval.reply.headings import shown_headings, without_times
+from retrieval.reply.duplicates import entry_terms, is_duplicate
+from retrieval.reply.headings import nearest, shown_headings, without_times
 from retrieval.reply.text_form import Quote
-from retrieval.similarity import entry_terms, is_duplicate
 
 PathOf = Callable[[Document], str]
 
-_EQUAL_FOOTING = 1.0
-"""How close in relevance two entries must be to join across a heading."""
 _LONGEST_JOINED_LEAD = 79
 
 
@@ -36,6 +36,8 @@ class Passage(NamedTuple):
     header: str
     cut_before: bool
     cut_after: bool
+    relevance: float
+    """What its score is made from. It is that of its best hit, unless the passages have traded places."""
     offset: int = 0
     """Where the text starts in its first entry."""
     more: tuple[int, int] | None = None
@@ -71,7 +73,10 @@ def _joins(first: Hit, second: Hit) -> bool:
         return False  # each turn has its own speaker and line
     if first.repeats or second.repeats or first.entry.retired != second.entry.retired:
         return False
-    if first.entry.headings != second.entry.headings and abs(first.relevance - second.relevance) > _EQUAL_FOOTING:
+    if (
+        first.entry.headings != second.entry.headings
+        and abs(first.relevance - second.relevance) > TUNED.joins_across_headings
+    ):
         return False  # a weak line of another section must not open a strong passage
     lead = shown_lead(second.entry.lead)
     return len(lead) <= _LONGEST_JOINED_LEAD and count_tokens(" ".join(lead.split())) < CITATION_TOKENS
@@ -87,8 +92,10 @@ def passage_of(run: Sequence[Hit], path: str) -> Passage:
         text += hit.entry.lead
         omitted += omissions.moved(omissions.in_text(hit.entry.text), len(text))
         text += hit.entry.text
+    best = max(run, key=lambda hit: (hit.relevance, "unit" not in hit.parts))
     return Passage(
-        best=max(run, key=lambda hit: (hit.relevance, "unit" not in hit.parts)),
+        best=best,
+        relevance=best.relevance,
         first_id=first.id,
         last_id=last.id,
         path=path,
@@ -107,7 +114,17 @@ def passage_of(run: Sequence[Hit], path: str) -> Passage:
 class Packer:
     """Holds the entries chosen so far, and what they will cost once joined."""
 
-    def __init__(self, budget: int, path_of: PathOf = own_path, *, collapse: bool, with_times: bool = True) -> None:
+    def __init__(
+        self,
+        budget: int,
+        path_of: PathOf = own_path,
+        *,
+        collapse: bool,
+        with_times: bool = True,
+        brief_below: float = -math.inf,
+    ) -> None:
+        """A passage whose relevance is below `brief_below` shows only its nearest headings."""
+        self._brief_below = brief_below
         self.left = budget
         self._path_of = path_of
         self._chosen: dict[int, Hit] = {}
@@ -115,14 +132,15 @@ class Packer:
         self._with_times = with_times
         self._terms: list[list[str]] = []
         self._cut_units: list[list[Hit]] = []
-        self._tokens_of_runs: dict[tuple[int, int, int], int] = {}
+        self._tokens_of_runs: dict[tuple[int, int, int, bool], int] = {}
 
     def _passage(self, run: Sequence[Hit]) -> Passage:
         passage = passage_of(run, self._path_of(run[0].document))
-        return passage if self._with_times else passage._replace(headings=without_times(passage.headings))
+        headings = passage.headings if self._with_times else without_times(passage.headings)
+        return passage._replace(headings=nearest(headings) if passage.relevance < self._brief_below else headings)
 
     def _tokens(self, run: Sequence[Hit]) -> int:
-        key = (run[0].id, run[-1].id, run[0].repeats)
+        key = (run[0].id, run[-1].id, run[0].repeats, max(hit.relevance for hit in run) < self._brief_below)
         if key not in self._tokens_of_runs:
             self._tokens_of_runs[key] = self._passage(run).tokens
         return self._tokens_of_runs[key]
@@ -182,10 +200,10 @@ class Packer:
         return hit.id in self._chosen
 
     def could_add(self, hit: Hit, allowance: float = math.inf) -> bool:
-        """Whether it is new, fits, and repeats no chosen hit."""
+        """Whether it is new, fits, and repeats no chosen hit. A correction is much like the line that it mends."""
         if self.holds(hit) or not self._fits(hit, min(self.left, allowance)):
             return False
-        if not self._collapse:
+        if not self._collapse or has_the_mark(hit.entry.text):
             return True
         terms = entry_terms(hit.entry)
         return not any(is_duplicate(terms, other) for other in self._terms)

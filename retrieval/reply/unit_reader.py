@@ -2,18 +2,19 @@
 
 from indexer.notes import tasks
 from indexer.store.catalog import Catalog, Filters, StoredEntry, first_entry_id
-from retrieval.candidates.pool import Evidence, passes
+from retrieval.candidates.evidence import Evidence
+from retrieval.candidates.pool import passes
 from retrieval.hits import Hit
 from retrieval.listings.tasks import Tasks
-from retrieval.rank.features import heading_share
+from retrieval.rank.features import idf_share
+from retrieval.rank.weights import TUNED
 from retrieval.reply.headings import shown_headings
-from retrieval.reply.outline import Extent, Outline
+from retrieval.reply.structure import Extent, Structure
 from retrieval.reply.turns import answer_to
 from retrieval.reply.units import Unit, alone
 
 _REACHES = (16, 128, 1024)
 """How many entries to read on either side of a hit, until its unit ends among them."""
-_NAMING_SHARE = 0.6
 
 
 class UnitReader:
@@ -24,7 +25,6 @@ class UnitReader:
         self._filters = filters
         self._evidence = evidence
         self._tasks = known_tasks
-        self._heading_share = heading_share(evidence)
         self._extents: dict[int, tuple[list[StoredEntry], Extent]] = {}
 
     def of(self, hit: Hit) -> Unit:
@@ -38,12 +38,15 @@ class UnitReader:
         return Unit(self._members(hit, needed), self._members(hit, topic))
 
     def _extent(self, hit: Hit) -> tuple[list[StoredEntry], Extent]:
-        is_named = self._heading_share(hit.id) >= _NAMING_SHARE and bool(shown_headings(hit.entry, hit.document.path))
+        shares = (
+            idf_share(match)(match.heading_masks.get(hit.id, 0)) * match.known for match in self._evidence.matches[:1]
+        )
+        is_named = sum(shares) >= TUNED.names_its_heading and bool(shown_headings(hit.entry, hit.document.path))
         for reach in _REACHES:
             first = max(hit.id - reach, first_entry_id(hit.document.id))
             around = sorted(self._catalog.entries(range(first, hit.id + reach + 1)).values())
             place = hit.id - around[0].id
-            extent = Outline([each.entry for each in around]).extent(place, is_named=is_named)
+            extent = Structure([each.entry for each in around]).extent(place, is_named=is_named)
             if all(place - reach < places.start and places.stop <= place + reach for places in extent):
                 break
         return around, extent

@@ -48,7 +48,7 @@ def suite(box):
 
 
 def measured(case, text, budget=900):
-    return text_measures(case, text, budget, admits_doubt=False)
+    return text_measures(case, text, budget)
 
 
 def test_a_reply_is_complete_with_every_line_and_its_context():
@@ -69,8 +69,8 @@ def test_the_newest_value_must_be_shown_and_lead(shown, latest, current):
 
 def test_a_line_past_the_budget_earns_nothing():
     text = f"{'x' * 16}\n{NEW.text}"
-    assert measured(CASE, text, 10) == {"complete": 1, "doubted": 0, "over": 0, "printed": 10}
-    assert measured(CASE, text, 9) == {"complete": 0, "doubted": 0, "over": 1, "printed": 10}
+    assert measured(CASE, text, 10) == {"complete": 1, "over": 0, "printed": 10}
+    assert measured(CASE, text, 9) == {"complete": 0, "over": 1, "printed": 10}
 
 
 def test_each_measure_is_a_mean_over_the_questions_that_it_applies_to(suite):

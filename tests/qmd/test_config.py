@@ -33,7 +33,7 @@ def test_the_peers_config_works_as_it_is(box):
         (BASE + "    includeByDefault: maybe", "true or false"),
         (BASE + "layers: {budgets: {working: lots}}", "whole number"),
         (BASE + "layers: {rules: {'a/**': top}}", "unknown layer"),
-        (BASE + "retrieval: {depth: 3}", "unknown setting"),
+        (BASE + "retrieval: {weights: 3}", "is a group"),
         ("a: " + "[" * 100, "limit of 32 levels"),
         (
             "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),

@@ -4,8 +4,8 @@ import pytest
 
 NOTES = {"MEMORY.md": "# Studio\n\n## None: of the shelves\n\n- The kiln is hot\n"}
 PASSAGES_ONLY = {
-    "retrieval.later_notes",
-    "retrieval.reply.outline",
+    "retrieval.rank.reranker",
+    "retrieval.reply.structure",
     "retrieval.reply.packer",
     "retrieval.listings.tasks",
 }

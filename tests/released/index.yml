@@ -21,7 +21,6 @@ retrieval:
     keyword: 0.5
     coverage: 0.5
     keyword_neighbours: 0.5
-    reply: 0.5
     label: 0.5
     vector: 0.5
     vector_alone: 0.5
@@ -34,21 +33,13 @@ retrieval:
     importance: 0.5
     recency: 0.5
     rank_fusion: 0.5
-    heading: 0.5
-    other_language: 0.5
     memory: 0.5
     task: 0.5
   keyword_weights: *weights
   candidates: 120
   rerank_depth: 20
   file_rerank_depth: 40
-  floor: 8.5
-  floor_ratio: 0.3
-  share_floor: 3.5
-  abstain: true
   collapse_duplicates: true
   newer_first: true
-  second_look: true
-  fold_repeats: true
   whole_units: true
   entry_tokens: 128

@@ -1,6 +1,6 @@
 import pytest
 
-from retrieval import hits as ranking
+from retrieval.rank import model
 
 
 @pytest.mark.parametrize(
@@ -67,11 +67,11 @@ def test_one_long_file_does_not_hide_the_others(box):
 def test_long_files_are_looked_past_and_not_scored_whole(box, monkeypatch, mode):
     notes = {f"long{copies}.md": f"- {'gasket ' * copies}\n" * 3000 for copies in (1, 2, 3)}
     box.index({**notes, "short.md": "a gasket among other words"}, embed=mode == "hybrid")
-    scored, fuse = [], ranking.fuse
-    monkeypatch.setattr(ranking, "fuse", lambda evidence, *rest: scored.append(evidence) or fuse(evidence, *rest))
+    scored, as_hits = [], model.as_hits
+    monkeypatch.setattr(model, "as_hits", lambda parts, found: scored.append(found) or as_hits(parts, found))
     argv = ("search",) if mode == "keyword" else ("query", "--no-rerank")
     assert len(box.json(*argv, "gasket", "-n", 5)) == 4
-    assert max(len(evidence.candidates) for evidence in scored) < 400
+    assert max(len(candidates.ids) for candidates in scored) < 400
 
 
 def test_a_match_in_a_heading_is_shown(box):

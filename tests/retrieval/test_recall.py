@@ -51,12 +51,6 @@ def test_a_weak_line_of_another_section_does_not_open_the_answer(example):
 
 
 @pytest.mark.models
-def test_an_unanswerable_question_gets_nothing(example):
-    reply = example.json("memory_search", "how do volcanoes form?")
-    assert (reply["results"], reply["tokens"], reply["confidence"], reply["warnings"]) == ([], 0, "low", [])
-
-
-@pytest.mark.models
 def test_a_rare_identifier_leads_among_many_notes(box):
     notes = {f"{number}.md": f"Routine note {number} about the weekly schedule." for number in range(200)}
     box.index({**notes, "77.md": "The part number is zq81xv."}, embed=True)

@@ -26,7 +26,8 @@ def test_both_ways_give_the_same_scores_and_masks(box, monkeypatch, text):
 
     def evidence(occurrences_for_an_id, *earlier_ids):
         monkeypatch.setattr(term_sums, "OCCURRENCES_FOR_AN_ID", occurrences_for_an_id)
-        search = KeywordSearch(reader, read_question(text, date(2026, 4, 1), syntax=True), Filters())
+        question = read_question(text, date(2026, 4, 1), syntax=True)
+        search = KeywordSearch(reader, question, question.wordings[0], Filters())
         search.inspect(earlier_ids)
         return *search.inspect(ids), search.in_context(ids)
 

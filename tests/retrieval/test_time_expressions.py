@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
+from indexer.dates import read_times
 from retrieval.query.question import read_question
-from retrieval.query.timeexpr import read_times
 
 FRIDAY = date(2026, 12, 25)
 

@@ -11,8 +11,8 @@ from indexer.notes.omissions import shown_text
 from indexer.notes.stamps import any_stamp
 from indexer.text.analysis import fold, is_cjk, units, word_terms
 from qmd.memory import tables
-from retrieval.later_notes import kinds_of_value
 from retrieval.query import stopwords
+from retrieval.rank.feedback import kinds_of_value
 
 UNVERIFIED = re.compile(r"待验证\s*[(（]([^)）]{8,30})[)）]")
 
@@ -145,7 +145,7 @@ class Claim:
         return _values_in(self._current)
 
     @cached_property
-    def kinds(self) -> set[str]:
+    def kinds(self) -> frozenset[str]:
         return kinds_of_value(self._current)
 
     @cached_property

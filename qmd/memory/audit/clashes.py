@@ -9,7 +9,7 @@ from indexer.models.interface import Floats
 from qmd.memory.audit.claims import Claim
 from qmd.memory.audit.lines import LEAST_ODDS, Kind, Line, Pair
 from qmd.memory.audit.meanings import cosine_rows, highest
-from retrieval.similarity import place_of_the_one_other_word
+from qmd.memory.subjects import place_of_the_one_other_word
 
 _NEIGHBOURS = 3
 _TERMS_LOOKED_UP = 3

@@ -14,7 +14,7 @@ from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, docum
 from qmd.config.layouts import DAILY, DECISION_NOTES, LEARNINGS, TREE, TREE_INDEX
 from qmd.memory.audit.claims import UNVERIFIED, Claim
 from qmd.memory.workspace import Workspace
-from retrieval.candidates.pool import LEAST_REPEATS
+from retrieval.candidates.status_lines import LEAST_REPEATS
 from retrieval.query.small_talk import is_wrapping
 
 REPORT_HEADING = "知识验证报告"

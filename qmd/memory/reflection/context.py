@@ -53,7 +53,7 @@ def _related_knowledge(workspace: Workspace, catalog: Catalog, events: list[Even
     index = workspace.index
     filters = make_filters(index, {"layers": (SEMANTIC,)})
     ranking = search_passages.rank(index, catalog, query, filters, mode="keyword", rerank=False, respell=False)
-    hits = worthwhile(ranking, index.config.settings._replace(abstain=False))
+    hits = worthwhile(ranking)
     return [hit for hit in hits if index.is_memory(hit.document) and not is_bare_heading(hit)]
 
 

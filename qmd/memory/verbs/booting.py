@@ -7,6 +7,7 @@ from functools import partial
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
+from indexer.dates import Span
 from indexer.errors import QmdError
 from indexer.notes import layers
 from indexer.notes.comments import comment_spans, dream_spans, with_empty_lines
@@ -30,7 +31,6 @@ from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import dory
 from qmd.memory.verbs.daily import notes_of
 from qmd.memory.workspace import Workspace
-from retrieval.query.timeexpr import Span
 from retrieval.reply.quoting import quoted, retired_mark
 
 _NO_BUDGET = 2**31

@@ -9,10 +9,11 @@ from qmd.config.layouts import BRAIN, EPISODIC, RAW, SEMANTIC, TITLES
 from qmd.memory import plaintext, tables
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
+from qmd.memory.subjects import is_same_subject
 from qmd.memory.tables import Row
 from qmd.memory.verbs.daily import saved
 from qmd.memory.workspace import Workspace
-from retrieval.similarity import content_terms, is_duplicate, is_same_subject
+from retrieval.reply.duplicates import content_terms, is_duplicate
 
 Confidence = Annotated[float, "From 0 to 1."]
 Kind = Annotated[str, "How fast it decays: user (0.98 a day), project (0.90) or temporary (0.70)."]

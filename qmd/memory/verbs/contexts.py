@@ -12,6 +12,7 @@ from indexer.text.token_cost import CITATION_TOKENS, count_tokens
 from qmd.config.layouts import ACTIVE, BRANCHES, CONVENTIONS, CORE, HOLD, TREE, TREE_INDEX
 from qmd.index import freshness, heat
 from qmd.index.filters import check_count, make_filters
+from qmd.index.opened import Index
 from qmd.memory import tables
 from qmd.memory.registry import Reply, verb
 from qmd.memory.selection import hits_at, is_bare_heading, packed
@@ -20,9 +21,10 @@ from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
 from qmd.operations.recalled import RecalledPassage, quote_of
 from retrieval.hits import Hit
+from retrieval.rank.weights import TUNED
 from retrieval.reply import text_form
-from retrieval.reply.compose import verdict_on
-from retrieval.reply.packing import worthwhile
+from retrieval.reply.compose import room_for_passages, verdict_on
+from retrieval.reply.packing import strong, worthwhile
 from retrieval.reply.text_form import Quote
 from retrieval.reply.units import Unit, alone
 from retrieval.request import Ranking
@@ -102,9 +104,18 @@ def context_reply(sections: list[tuple[str, list[RecalledPassage]]], budget: int
     return Reply(text, {"results": results, "tokens": count_tokens(text), "budget": budget, **data})
 
 
-def _strong(workspace: Workspace, ranking: Ranking) -> list[Hit]:
-    settings = workspace.index.config.settings
-    return worthwhile(ranking, settings._replace(floor=settings.share_floor))
+def _strong(ranking: Ranking) -> list[Hit]:
+    """For the verbs that name or warm a whole note, which a stray hit must not do."""
+    return strong(ranking) if ranking.confidence >= TUNED.hopeless else []
+
+
+def _chance_shown(index: Index, ranking: Ranking, passages: list[RecalledPassage]) -> float:
+    path_of = search_passages.path_finder(index)
+    lines = {(each.path, line) for each in passages for line in range(each.start_line, each.end_line + 1)}
+    shown = [hit for hit in ranking.hits if (path_of(hit.document), hit.entry.start_line) in lines]
+    if ranking.is_a_listing:
+        return float(len(shown) == len(ranking.hits))
+    return sum(ranking.chances[hit.id] for hit in shown)
 
 
 @verb(tool=True)
@@ -131,9 +142,8 @@ def recall(
 
     def work(catalog: Catalog) -> Reply:
         ranking = search_passages.rank(index, catalog, query, filters)
-        related = worthwhile(ranking, settings)
-        verdict = verdict_on(ranking, total, is_answered=bool(related))
-        room = total - count_tokens(verdict.line)
+        related = worthwhile(ranking)
+        room = room_for_passages(ranking, total)
         scale = room * (1 - raw_share) / max(sum(settings.shares), 1)
         shares = {layer: int(share * scale) for layer, share in settings.shares._asdict().items()}
         hits = {
@@ -149,6 +159,8 @@ def recall(
         left = room - sum(count_tokens(text) for text, _ in sections)
         sections.append(cited_section(workspace, catalog, LAYER_TITLES[RAW], hits[RAW], left, ranking.unit_of))
         warn_of_unshown_holds(workspace, hits[WORKING], sections[0][1])
+        shown = _chance_shown(index, ranking, [passage for _, passages in sections for passage in passages])
+        verdict = verdict_on(ranking, total, shown if related else None)
         if any(text for text, _ in sections):
             sections.append((verdict.line, []))
         return context_reply(sections, total, confidence=verdict.level, unknownTerms=verdict.unknown_terms)
@@ -190,7 +202,7 @@ def sparks(workspace: Workspace, query: Annotated[str, "The question or task at 
     documents = workspace.documents()
     index = workspace.index
     ranking = index.read(lambda catalog: search_passages.rank(index, catalog, query, make_filters(index)))
-    found = _sparks(workspace, documents, _strong(workspace, ranking))
+    found = _sparks(workspace, documents, _strong(ranking))
     return Reply("\n".join(_spark_lines(found)) or "No cold note bears on this.", {"sparks": found})
 
 
@@ -215,14 +227,16 @@ def load(
     filters = make_filters(index)._replace(documents=tuple(each.id for each in branches.values()) or (0,))
     freshness.catch_up(index, filters.collections)
     ranking = index.read(lambda catalog: search_passages.rank(index, catalog, query, filters))
-    strong = _strong(workspace, ranking)
+    strong_hits = _strong(ranking)
     paths = {document.id: path for path, document in branches.items()}
     named = [
         path for path in branches if f"/{query.strip('/ ')}/".casefold() in path.rpartition(".")[0].casefold() + "/"
     ]
-    matching = list(dict.fromkeys([*named, *(paths[hit.document.id] for hit in strong if hit.document.id in paths)]))
+    matching = list(
+        dict.fromkeys([*named, *(paths[hit.document.id] for hit in strong_hits if hit.document.id in paths)])
+    )
     within = [path for path in matching if path.count("/") - 1 <= depth]
-    found_sparks = _sparks(workspace, documents, strong)
+    found_sparks = _sparks(workspace, documents, strong_hits)
 
     def work(catalog: Catalog) -> Reply:
         def whole(*names: str) -> list[Hit]:
@@ -236,7 +250,7 @@ def load(
             return hits_at(index, catalog, ids[: 4 * budget])
 
         holds = [hit for hit in whole(HOLD, ACTIVE) if not is_bare_heading(hit)]
-        best = [hit for hit in strong if paths.get(hit.document.id) in within]
+        best = [hit for hit in strong_hits if paths.get(hit.document.id) in within]
         parts = (
             ("Holds and task", holds, 0.15),
             ("Core", whole(CORE), 0.35),

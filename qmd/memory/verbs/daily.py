@@ -5,6 +5,7 @@ from datetime import date as Date
 from datetime import timedelta
 from typing import Annotated
 
+from indexer.dates import Span
 from indexer.errors import QmdError
 from indexer.notes.comments import dream_spans, with_empty_lines
 from indexer.notes.entry import FACT_SEPARATOR
@@ -22,7 +23,6 @@ from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 from qmd.operations import get_note, search_passages
-from retrieval.query.timeexpr import Span
 from retrieval.reply.quoting import quoted
 
 _LONG_TERM_BYTES = 10 * 1024

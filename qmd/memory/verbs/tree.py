@@ -13,10 +13,11 @@ from qmd.index.filters import make_filters
 from qmd.memory import plaintext
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
+from qmd.memory.subjects import is_same_subject
 from qmd.memory.titles import titles_of
 from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
-from retrieval.similarity import content_terms, is_same_subject
+from retrieval.reply.duplicates import content_terms
 
 _SUGGESTIONS = 3
 _COMPARED_CHARS = 2000

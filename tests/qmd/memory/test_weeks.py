@@ -197,7 +197,7 @@ def test_brain(box):
     assert "small talk" in box.ok("memory", "recall", "small talk", "--raw").out
 
 
-def test_entities_and_importance_are_ranking_signals(box):
+def test_entities_and_importance_are_features(box):
     episodes = [('["Other"]', 5), ('["Other"]', 9), ('["Vega"]', 5)]
     text = "\n\nfiller\n\nfiller\n\nfiller\n\n".join(
         f"- [T+0] entities:{names} importance:{score} Vega Other failed" for names, score in episodes

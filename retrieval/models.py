@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, TypeVar
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.models.backends import Model
 from indexer.monitor import EXPIRED, Coded, WarningCode
-from indexer.store.catalog import Catalog, Filters
+from indexer.store.catalog import Catalog
 from indexer.store.paths import IndexPaths
 from indexer.store.skipped_texts import skipped_keys
-from retrieval.query.question import Question
 from retrieval.request import Request
 
 if TYPE_CHECKING:
@@ -38,65 +37,50 @@ def _code_for(error: Exception) -> WarningCode:
     return "model_unavailable"
 
 
-class ModelStages:
+class ModelCalls:
     """For one question."""
 
     def __init__(
-        self, paths: IndexPaths, embedder: "Model[Embedder]", reranker: "Model[Reranker]", request: Request
+        self, paths: IndexPaths, embedder: "Model[Embedder]", reranker: "Model[Reranker]", stop_at: float | None
     ) -> None:
         self._paths = paths
         self._embedder = embedder
         self._reranker = reranker
-        self._stop_at = request.stop_at
-        self._catch_up_vectors = request.catch_up_vectors
+        self._stop_at = stop_at
         self.warnings: list[str] = []
 
-    def search_vectors(
-        self, catalog: Catalog, question: Question, filters: Filters, barred: Collection[int], *, will_rerank: bool
-    ) -> "VectorSearch | None":
+    def search_vectors(self, catalog: Catalog, request: Request, barred: Collection[int]) -> "list[VectorSearch]":
+        """One search for each meaning, or none."""
         try:
-            search = self._search_vectors(catalog, question, filters, barred, will_rerank)
+            searches = self._search_vectors(catalog, request, barred)
         except QmdError as error:
             self._warn("this answer is from keywords alone", error)
-            return None
-        if search.missing:
-            message = f"{search.missing} entries have no vector yet and are found by keywords alone; run `qmd embed`"
+            return []
+        if missing := searches[0].missing:
+            message = f"{missing} entries have no vector yet and are found by keywords alone; run `qmd embed`"
             self.warnings.append(Coded(message, "vectors_missing"))
-        return search
+        return searches
 
-    def _search_vectors(
-        self, catalog: Catalog, question: Question, filters: Filters, barred: Collection[int], will_rerank: bool
-    ) -> "VectorSearch":
+    def _search_vectors(self, catalog: Catalog, request: Request, barred: Collection[int]) -> "list[VectorSearch]":
         space = self._embedder.spec.id
         if not self._paths.vector_table(space).exists():
             raise DamagedIndexError(f"there are no vectors for {self._embedder.spec.source} yet")
         self._check_time()
         # The models load while the vectors are read.
         loading = self._embedder.load()
-        if will_rerank and self._reranker.readiness():
+        if request.reranks and self._reranker.readiness():
             self._reranker.load()
         from indexer.models.threads import in_background
         from indexer.store.snapshots import snapshot
-        from retrieval.candidates import vectors as dense
+        from retrieval.candidates.vectors import VectorSearch
 
-        embedding = self._beside_catching_up(lambda: dense.embed_question(loading.result(), question.meanings))
+        embedding = in_background(lambda: list(map(loading.result().embed_query, request.question.meanings)))
         vectors = self._wait(in_background(lambda: snapshot(self._paths.vectors, space)))
         if not vectors.count:
             raise DamagedIndexError("there are no vectors yet")
-        vector = self._wait(embedding)
         on_failure = partial(self._warn, "this answer is partly from keywords alone")
-        return dense.VectorSearch(vectors, catalog, vector, filters, barred, on_failure, skipped_keys(catalog, space))
-
-    def _beside_catching_up(self, work: Callable[[], Result]) -> "Future[Result]":
-        """A server gets one request at a time, so that one which is down is not asked again."""
-        from indexer.models.threads import in_background
-
-        if self._embedder.spec.server:
-            self._catch_up_vectors()
-            return in_background(work)
-        working = in_background(work)
-        self._catch_up_vectors()
-        return working
+        scope = (request.filters, barred, on_failure, skipped_keys(catalog, space))
+        return [VectorSearch(vectors, catalog, vector, *scope) for vector in self._wait(embedding)]
 
     def _warn(self, consequence: str, error: QmdError) -> None:
         remedy = "; run `qmd embed`" if isinstance(error, DamagedIndexError) else ""

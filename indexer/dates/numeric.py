@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from retrieval.query.timeexpr.spans import Context, Rule, Span, day, months
+from indexer.dates.spans import Context, Rule, Span, day, months
 
 
 def _date(match: re.Match[str], _: Context) -> list[Span]:

@@ -3,8 +3,8 @@
 import re
 from datetime import date, timedelta
 
-from retrieval.query.timeexpr import spans
-from retrieval.query.timeexpr.spans import EARLY, LATE, MIDDLE, Context, Rule, Span
+from indexer.dates import spans
+from indexer.dates.spans import EARLY, LATE, MIDDLE, Context, Rule, Span
 
 _DIGITS = {**{char: value for value, char in enumerate("〇一二三四五六七八九")}, "零": 0, "两": 2}
 _NUMBER = r"(?:\d{1,3}|[一二两三四五六七八九十]{1,3})"

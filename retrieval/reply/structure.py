@@ -7,8 +7,8 @@ from typing import NamedTuple
 from indexer.notes.entry import FACT_SEPARATOR, HEADING_SEPARATOR, Entry, is_a_bold_line, shown_tokens
 from indexer.notes.omissions import shown_lead
 from retrieval.query import stopwords
+from retrieval.rank.weights import TUNED
 
-_SMALL_SECTION_TOKENS = 160
 _HEADING_LINE = re.compile(r"^ {0,3}#{1,6}[ \t]|[^\s|-][ \t]*\n {0,3}(?:=+|-+)[ \t]*$", re.MULTILINE)
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s|\s*\d+、")
 _STEP = re.compile(r"\s*\d+(?:[.)]\s|、)")
@@ -39,7 +39,7 @@ def _is_a_part(headings: str) -> bool:
     return re.fullmatch(stopwords.PARTS_OF_A_RECORD, words) is not None
 
 
-class Outline:
+class Structure:
     """The structure of a run of entries that follow each other in a note."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
@@ -70,7 +70,7 @@ class Outline:
     def _is_one_short_note(self, section: range) -> bool:
         """Lines with stamps of their own are separate events."""
         stamps = {(self._entries[place].day, self._entries[place].time) for place in section}
-        return len(stamps) == 1 and self._tokens(section) <= _SMALL_SECTION_TOKENS
+        return len(stamps) == 1 and self._tokens(section) <= TUNED.short_section_tokens
 
     def _tokens(self, places: range) -> int:
         return sum(shown_tokens(self._entries[place]) for place in places)
@@ -150,7 +150,7 @@ class Outline:
         if parent == section.start:
             return needed
         family = _spanning(needed, self._with_children(parent - 1, section))
-        return family if self._tokens(family) <= _SMALL_SECTION_TOKENS else needed
+        return family if self._tokens(family) <= TUNED.short_section_tokens else needed
 
     def _continues(self, place: int) -> bool:
         """Whether it belongs to the same list, table or code block as the entry before."""

@@ -4,9 +4,9 @@ import re
 from datetime import date
 from typing import NamedTuple
 
+from indexer.dates import chinese, english, numeric
+from indexer.dates.spans import Context, Rule, Span
 from indexer.text.analysis import fold
-from retrieval.query.timeexpr import chinese, english, numeric
-from retrieval.query.timeexpr.spans import Context, Rule, Span
 
 __all__ = ["Span", "TimeReading", "read_times"]
 

@@ -3,8 +3,8 @@
 import re
 from datetime import date, timedelta
 
-from retrieval.query.timeexpr import spans
-from retrieval.query.timeexpr.spans import EARLY, LATE, MIDDLE, Context, Rule, Span
+from indexer.dates import spans
+from indexer.dates.spans import EARLY, LATE, MIDDLE, Context, Rule, Span
 
 _MONTHS = (
     "january", "february", "march", "april", "may", "june",

@@ -1,4 +1,4 @@
-"""Whether two entries say the same thing, or speak of the same thing."""
+"""Whether two entries say the same thing."""
 
 import re
 from functools import lru_cache
@@ -10,11 +10,6 @@ from retrieval.query import stopwords
 
 _SELF_CONTAINED_TERMS = 4
 _DUPLICATE_LENGTH_SHARE = 0.9
-_LEAST_SHARED_TERMS = 3
-_SHARED_OF_THE_SHORTER = 0.6
-_SHARED_OF_THE_LONGER = 0.25
-_LEAST_AROUND_A_WORD = 2
-_TERMS_OF_A_CHINESE_WORD = 3
 _NEGATIONS = frozenset(
     ("not", "no", "never", "dont", "doesnt", "didnt", "wont", "cant", "isnt", "stop", "without", *"不没别未无非勿停")
 )
@@ -42,39 +37,6 @@ def is_duplicate(first: list[str], second: list[str]) -> bool:
         return False
     remaining = iter(longer)  # each test moves it on, so the order must agree too
     return all(term in remaining for term in shorter)
-
-
-def _common_opening(first: list[str], second: list[str]) -> int:
-    count = 0
-    for one, other in zip(first, second, strict=False):
-        if one != other:
-            break
-        count += 1
-    return count
-
-
-def place_of_the_one_other_word(first: list[str], second: list[str]) -> int | None:
-    """How many terms come before it, if the two are the same but for one word."""
-    before = _common_opening(first, second)
-    after = _common_opening(first[before:][::-1], second[before:][::-1])
-    if before + after < _LEAST_AROUND_A_WORD:
-        return None
-    for terms in (first, second):
-        own = terms[before : len(terms) - after]
-        most = 1 if "".join(own).isascii() else _TERMS_OF_A_CHINESE_WORD
-        if not 1 <= len(own) <= most:
-            return None
-    return before
-
-
-def is_same_subject(first: list[str], second: list[str]) -> bool:
-    shorter, longer = sorted((set(first), set(second)), key=len)
-    needed = max(
-        min(_LEAST_SHARED_TERMS, len(longer)),
-        _SHARED_OF_THE_SHORTER * len(shorter),
-        _SHARED_OF_THE_LONGER * len(longer),
-    )
-    return len(shorter & longer) >= needed
 
 
 @lru_cache(maxsize=2048)

@@ -1,0 +1,205 @@
+"""Fits `retrieval/rank/weights.json`, and prints its figures with each workspace left out. See docs/evaluation.md."""
+
+import argparse
+import json
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from eval import regression
+from eval.engines import Indexing
+from eval.hook import read_prompts
+from eval.regression import Choice, Weights
+from eval.reply_measures import reply_measures, text_measures
+from eval.runner import evidence_in
+from eval.training_set import ORDINARY, Example, gather
+from eval.variants import Variant
+from indexer.models.backends import Models
+from indexer.models.spec import Host
+from indexer.store.cover import as_written
+from qmd.config.environment import Environment
+from qmd.config.layouts import CONVENTIONS
+from retrieval import engine
+from retrieval.rank import confidence
+from retrieval.rank.features import FEATURES
+from retrieval.rank.feedback import FEEDBACK_FEATURES
+from retrieval.rank.weights import FILE, FITTED, Fitted
+from retrieval.reply.compose import reply_to
+from retrieval.reply.packing import chance_of
+from retrieval.request import Mode, Ranking
+from retrieval.settings import Settings
+
+ALL = ""
+"""Names the fit that leaves no workspace out."""
+MODES: dict[str, Mode] = {"keywords": "keyword", "vectors": "hybrid", "reranker": "hybrid"}
+"""For each set of weights."""
+_BUDGET = 900
+_FIGURES = ("complete", "evidence", "printed", "complete@450", "latest", "current", "first", "sure", "misled", "warned")
+
+Row = tuple[Example, dict[str, float], bool]
+Table = dict[str, dict[str, float]]
+
+
+class Fit:
+    """The weights with each workspace left out, and with none. An example is always ranked without its own."""
+
+    def __init__(self, workspaces: Iterable[str]) -> None:
+        stated = {"priors": FITTED.priors, "tuned": FITTED.tuned}
+        self.folds: dict[str, dict[str, Any]] = {
+            name: {part: {} for part in Fitted._fields} | stated for name in (ALL, *workspaces)
+        }
+        self.worth: Table = defaultdict(dict)
+        """For each feature and set, by how much the loss on unseen workspaces rises without it."""
+
+    def run(self, example: Example, stages: Sequence[Callable[[engine.Search], None]]) -> None:
+        example.search.fitted = Fitted(**self.folds[example.workspace])
+        example.search.run(stages)
+
+    def ranked(self, example: Example) -> Ranking:
+        self.run(example, [*engine.MODEL, engine.prepare_reply])
+        return example.search.ranking
+
+    def fit_ranking(self, sources: str, examples: list[Example]) -> None:
+        """Fits both rankings for one set, and notes the signals of confidence that they give."""
+        unfitted = {*FITTED.priors, "rank_fusion"}
+        if sources != "reranker":
+            self._softmax("first", sources, examples, [name for name in FEATURES if name not in unfitted])
+        for example in examples:
+            self.run(example, engine.FEATURES)
+        names = [name for name in (*FEATURES, *FEEDBACK_FEATURES) if name not in unfitted]
+        self._softmax("final", sources, examples, names)
+        for example in examples:
+            self.run(example, [engine.rank_finally, engine.gather_signals])
+            ranking = example.search.ranking
+            if ranking.signals:
+                of_other_models = confidence.signals(ranking.candidates, ranking.hits, None, None)
+                example.signals = dict([of_other_models, ranking.signals])
+
+    def _softmax(self, part: str, sources: str, examples: list[Example], names: list[str]) -> None:
+        choices: defaultdict[str, list[Choice]] = defaultdict(list)
+        for example in examples:
+            if example.is_ranked and (labels := example.labels()).any():
+                search = example.search
+                columns = [
+                    search.candidates[FEATURES[name]] if name in FEATURES else FEEDBACK_FEATURES[name](search.feedback)
+                    for name in names
+                ]
+                choices[example.workspace].append(Choice(np.array(columns).T.copy(), labels, example.importance))
+        start = np.zeros(len(names))
+        rises = np.zeros(len(names))
+        for left_out, fold in self.folds.items():
+            seen = [choice for workspace, own in choices.items() if workspace != left_out for choice in own]
+            weights, hessian = regression.fit_softmax(seen, start)
+            fold[part][sources] = regression.named(names, weights)
+            start = weights if left_out == ALL else start
+            unseen = choices.get(left_out, [])
+            rises += [regression.loss(unseen, regression.without(at, weights, hessian)) for at in range(len(names))]
+            rises -= regression.loss(unseen, weights)
+        for name, rise in regression.named(names, rises).items():
+            self.worth[name][sources] = rise
+
+    def _logistic(self, rows: list[Row]) -> Iterator[tuple[dict[str, Any], Weights]]:
+        for left_out, fold in self.folds.items():
+            seen = [(values, outcome, each.importance) for each, values, outcome in rows if each.workspace != left_out]
+            yield fold, regression.fit_logistic(*zip(*seen, strict=True))
+
+    def fit_confidence(self, examples: list[Example]) -> None:
+        """`examples` are those of all sets. The hook learns only from suites that ask what they cannot answer."""
+        with_negatives = {each.suite for each in examples if not each.case.evidence}
+        for sources in sorted({name for each in examples for name in each.signals}):
+            own = [each for each in examples if sources in each.signals]
+            rows = [(each, confidence.for_a_search(each.signals[sources]), bool(each.case.evidence)) for each in own]
+            for fold, weights in self._logistic(rows):
+                fold["answered"][sources] = weights
+            own = [each for each in own if each.suite in with_negatives and not each.also]
+            rows = [(each, each.signals[sources], bool(each.case.evidence)) for each in own]
+            for fold, weights in self._logistic(rows):
+                fold["unasked"][sources] = weights
+        asked = [each for each in examples if each.suite in with_negatives and each.case.type != ORDINARY]
+        for fold, weights in self._logistic([self._completeness(each) for each in asked if each.is_ranked]):
+            fold["complete"] = weights
+
+    def _completeness(self, example: Example) -> Row:
+        ranking = self.ranked(example)
+        ranking = ranking._replace(fitted=ranking.fitted._replace(complete={"base": 0.0}))
+        reply = reply_to(ranking, Settings(), _BUDGET)
+        shown = sum(chance_of(passage, ranking) for passage in reply.passages)
+        is_complete = bool(text_measures(example.case, reply.as_text(), _BUDGET).get("complete"))
+        return example, confidence.reply_signals(ranking.confidence, ranking.chances, shown), is_complete
+
+    def figures(self, examples: list[Example]) -> Table:
+        """By suite, for the question alone and with `also`."""
+        marks: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for example in examples:
+            case = example.case
+            if case.type == ORDINARY:
+                continue
+            ranking = self.ranked(example)
+            reply = reply_to(ranking, Settings(), _BUDGET)
+            own = reply_measures(case, reply, _BUDGET)
+            if case.evidence:
+                own["evidence"] = evidence_in(reply, case)
+                own["complete@450"] = reply_measures(case, reply_to(ranking, Settings(), 450), 450)["complete"]
+            for name, value in own.items():
+                marks[f"{example.suite}{', also' * example.also}"][name].append(value)
+        return {row: {name: fmean(values) for name, values in own.items()} for row, own in marks.items()}
+
+
+def fit_all(sets: dict[str, list[Example]]) -> Fit:
+    examples = [example for own in sets.values() for example in own]
+    fit = Fit(dict.fromkeys(example.workspace for example in examples))
+    for sources, own in sets.items():
+        fit.fit_ranking(sources, own)
+    fit.fit_confidence(examples)
+    return fit
+
+
+def gather_sets(suites: Sequence[Path], prompts: Sequence[str], stack: ExitStack) -> dict[str, list[Example]]:
+    """With the default models, whatever a config names."""
+    environment = Environment(Path.cwd(), os.environ)
+    models = Models(Host(environment.model_folder, allow_gpu=False))
+    indexing = Indexing(CONVENTIONS, environment.cache_folder / "eval", lambda _: (), as_written)
+    variants = [Variant(name, Settings(), models, mode, rerank=name == "reranker") for name, mode in MODES.items()]
+    return {variant.name: gather(suites, prompts, variant, indexing, stack) for variant in variants}
+
+
+def print_table(title: str, columns: Iterable[str], rows: Table) -> None:
+    print(f"\n{title:24}", *(f"{name:>12}" for name in columns))
+    for name, row in rows.items():
+        cells = (f"{row[each]:.{0 if abs(row[each]) >= 100 else 3}f}" if each in row else "" for each in columns)
+        print(f"{name:24}", *(f"{cell:>12}" for cell in cells), flush=True)
+
+
+def write(weights: dict[str, Any], file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(f"{json.dumps(weights, indent=2)}\n", encoding="utf-8")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m eval.fit", description=__doc__)
+    parser.add_argument("suites", nargs="+", type=Path, help="the first counts as much as the others together")
+    parser.add_argument("--prompts", type=Path, required=True, help="ordinary prompts, on which the hook is silent")
+    parser.add_argument("--output", type=Path, default=Path(FILE))
+    parser.add_argument("--folds", type=Path, help="a folder for the weights that leave each workspace out")
+    arguments = parser.parse_args(argv)
+    with ExitStack() as stack:
+        sets = gather_sets([suite.resolve() for suite in arguments.suites], read_prompts(arguments.prompts), stack)
+        fit = fit_all(sets)
+        for name, weights in fit.folds.items():
+            if name == ALL:
+                write(weights, arguments.output)
+            elif arguments.folds:
+                write(weights, arguments.folds / f"{name}.json")
+        print_table("loss without", MODES, fit.worth)
+        for sources, examples in sets.items():
+            print_table(sources, _FIGURES, fit.figures(examples))
+
+
+if __name__ == "__main__":
+    main()

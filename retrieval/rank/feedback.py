@@ -1,0 +1,177 @@
+"""The features that need a first ranking: how an entry stands to its leaders, and what the reranker made of it."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from functools import cache, cached_property, lru_cache
+from operator import add
+
+from retrieval.query import stopwords
+from retrieval.rank.features import Candidates, Column, coverage, product, scaled
+from retrieval.rank.weights import TUNED
+
+_KINDS_OF_VALUE = {
+    "money": r"[$£€¥￥]\s?\d|\d\s?(?:元|块|美元|dollars?|usd|eur)",
+    "clock": r"\b\d\d?:\d\d\b|\d\s?[ap]m\b|[\d一二三四五六七八九十两]点",
+    "weekday": stopwords.WEEKDAYS,
+    "share": r"\d\s?[%％折]",
+}
+_UNIT = r"\d\s?(°[cf]|(?!to|in|on|of|at|as)[a-z]{1,2}\b|min|sec|hour|day|week|month|year|(?![月日号])[^\W\da-z_])"
+
+Cosines = Callable[[Sequence[int], Sequence[int]], list[Column]]
+"""For each of the first entries, its cosine with each of the second."""
+
+
+@lru_cache(maxsize=4096)
+def kinds_of_value(text: str) -> frozenset[str]:
+    """Such as a price, a time of day, or a number of grams."""
+    text = text.lower()
+    kinds = [kind for kind, pattern in _KINDS_OF_VALUE.items() if re.search(pattern, text)]
+    return frozenset(kinds + re.findall(_UNIT, text))
+
+
+class Feedback:
+    """What a first ranking, and the reranker, have said of the candidates."""
+
+    def __init__(
+        self, candidates: Candidates, chances: Column, logits: Mapping[int, float], cosines: Cosines | None
+    ) -> None:
+        self.candidates = candidates
+        self.logits = logits
+        self._cosines = cosines
+        places = sorted(range(len(chances)), key=lambda place: -chances[place])[: TUNED.leaders]
+        total = sum(chances[place] for place in places)
+        self.leaders = {place: chances[place] / total for place in places}
+        """Their places among the candidates, and their shares."""
+        days = ((candidates.entries[place].day, share) for place, share in self.leaders.items())
+        self.days = [(day, share) for day, share in days if day]
+        self.asks_about_the_past = candidates.asks(stopwords.ASKING_ABOUT_THE_PAST)
+
+    def by_day(self, value: Callable[[date], float], undated: float = 0.0) -> Column:
+        value = cache(value)
+        return [value(entry.day) if entry.day else undated for entry in self.candidates.entries]
+
+    @cached_property
+    def lateness(self) -> Column:
+        """The share of the leaders that are older than the entry."""
+        if self.candidates.question.spans:
+            return self.candidates.zeros
+        return self.by_day(lambda own: sum(share for day, share in self.days if day < own))
+
+    @cached_property
+    def same_kind(self) -> Column:
+        """The share of the other leaders that hold a kind of value that the entry holds."""
+        entries = self.candidates.entries
+        wanted = [(place, share, kinds_of_value(entries[place].text)) for place, share in self.leaders.items()]
+        if not any(kinds for *_, kinds in wanted):
+            return self.candidates.zeros
+        return [
+            sum(share for place, share, kinds in wanted if place != own and kinds & held)
+            for own, held in enumerate(kinds_of_value(entry.text) for entry in entries)
+        ]
+
+    @cached_property
+    def similarity(self) -> Column:
+        """The entry's mean cosine with the other leaders."""
+        if not self._cosines:
+            return self.candidates.zeros
+        ids = self.candidates.ids
+        rows = self._cosines(ids, [ids[place] for place in self.leaders])
+        means = []
+        for own, row in enumerate(rows):
+            others = [
+                (share, cosine)
+                for (place, share), cosine in zip(self.leaders.items(), row, strict=True)
+                if place != own
+            ]
+            means.append(sum(share * cosine for share, cosine in others) / (sum(share for share, _ in others) or 1.0))
+        return means
+
+    def of_logits(self, value: Callable[[float], float]) -> Column:
+        """The entries left unread are taken to be like the average of those read."""
+        values = {entry_id: value(logit) for entry_id, logit in self.logits.items()}
+        usual = sum(values.values()) / max(len(values), 1)
+        return scaled((values.get(each, usual) - usual for each in self.candidates.ids), 1 - self.candidates.story)
+
+
+FEEDBACK_FEATURES: dict[str, Callable[[Feedback], Column]] = {}
+
+
+def feature(function: Callable[[Feedback], Column]) -> Callable[[Feedback], Column]:
+    FEEDBACK_FEATURES[function.__name__] = function
+    return function
+
+
+@feature
+def later(feedback: Feedback) -> Column:
+    """It counts for a question about now, and half as much against one about the past."""
+    about_now = feedback.candidates.asks(stopwords.ASKING_ABOUT_NOW)
+    return scaled(feedback.lateness, about_now - feedback.asks_about_the_past / 2)
+
+
+@feature
+def later_change(feedback: Feedback) -> Column:
+    """The entry is later, and has words of change."""
+    if feedback.asks_about_the_past:
+        return feedback.candidates.zeros
+    pairs = zip(feedback.lateness, feedback.candidates.entries, strict=True)
+    return [
+        late if late and re.search(stopwords.TELLING_OF_A_CHANGE, entry.text.lower()) else 0.0 for late, entry in pairs
+    ]
+
+
+@feature
+def update(feedback: Feedback) -> Column:
+    """The entry covers the question, and is later than the leaders. An undated leader is older half of the time.
+
+    Its weight is stated, above what a fit gives: a reply that lacks an update is wrong, and not just incomplete.
+    """
+    candidates = feedback.candidates
+    if feedback.asks_about_the_past or candidates.question.spans:
+        return candidates.zeros
+    undated = feedback.by_day(lambda _: (1 - sum(share for _, share in feedback.days)) / 2)
+    return product(map(add, feedback.lateness, undated), candidates[coverage])
+
+
+@feature
+def same_kind(feedback: Feedback) -> Column:
+    return feedback.same_kind
+
+
+@feature
+def later_same_kind(feedback: Feedback) -> Column:
+    return scaled(product(feedback.lateness, feedback.same_kind), not feedback.asks_about_the_past)
+
+
+@feature
+def later_similar(feedback: Feedback) -> Column:
+    return product(feedback.lateness, feedback.similarity) if any(feedback.lateness) else feedback.lateness
+
+
+@feature
+def story_similar(feedback: Feedback) -> Column:
+    story = feedback.candidates.story
+    return scaled(feedback.similarity, story) if story else feedback.candidates.zeros
+
+
+@feature
+def same_days(feedback: Feedback) -> Column:
+    """A story leaves traces for days around its leaders. Having no date is no evidence against an entry."""
+
+    def closeness(own: date) -> float:
+        return sum(share * math.exp(-abs((own - day).days) / TUNED.story_days) for day, share in feedback.days)
+
+    best = max((closeness(day) for day, _ in feedback.days), default=0.0)
+    return scaled(feedback.by_day(closeness, best), feedback.candidates.story)
+
+
+@feature
+def rerank(feedback: Feedback) -> Column:
+    return feedback.of_logits(float)
+
+
+@feature
+def rerank_doubt(feedback: Feedback) -> Column:
+    """The log of the reranker's probability, which tells only among the entries that it doubts."""
+    return feedback.of_logits(lambda logit: min(logit, 0.0) - math.log1p(math.exp(-abs(logit))))

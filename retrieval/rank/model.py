@@ -1,0 +1,39 @@
+"""The linear model: an entry's relevance is the weighted sum of its features, as log-odds against the others."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+from indexer.store.catalog import document_of
+from retrieval.hits import Hit, in_order
+from retrieval.rank.features import FEATURES, Candidates, Column, scaled
+from retrieval.rank.feedback import FEEDBACK_FEATURES, Feedback
+from retrieval.rank.weights import Weights
+
+
+def weighted(weights: Weights, candidates: Candidates, feedback: Feedback | None = None) -> dict[str, Column]:
+    """Each feature's part in each candidate's relevance."""
+    parts = {name: candidates[each] for name, each in FEATURES.items() if weights.get(name)}
+    if feedback:
+        parts |= {name: each(feedback) for name, each in FEEDBACK_FEATURES.items() if weights.get(name)}
+    return {name: scaled(column, weights[name]) for name, column in parts.items() if any(column)}
+
+
+def totals(parts: Mapping[str, Column], candidates: Candidates) -> Column:
+    return list(map(sum, zip(candidates.zeros, *parts.values(), strict=True)))
+
+
+def softmax(relevances: Iterable[float]) -> Column:
+    relevances = list(relevances)
+    best = max(relevances, default=0.0)
+    odds = [math.exp(relevance - best) for relevance in relevances]
+    return scaled(odds, 1 / (sum(odds) or 1.0))
+
+
+def as_hits(parts: Mapping[str, Column], candidates: Candidates) -> list[Hit]:
+    evidence = candidates.evidence
+    hits = []
+    for each, *row in zip(evidence.candidates, *parts.values(), strict=True):
+        repeats = 0 if evidence.question.spans else evidence.repeats.get(each.shape, 0)
+        document = evidence.documents[document_of(each.id)]
+        hits.append(Hit(each.id, each.entry, document, sum(row), dict(zip(parts, row, strict=True)), repeats))
+    return in_order(hits)

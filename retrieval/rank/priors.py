@@ -1,0 +1,103 @@
+"""What the docs promise and no suite measures. `weights.json` has the numbers, which are stated and not fitted."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from datetime import date
+
+from indexer.notes import tasks
+from indexer.notes.corrected import has_the_mark
+from indexer.notes.layers import place_in
+from indexer.text.analysis import analyse
+from retrieval.hits import NARROW_LEAD, Hit, in_order
+from retrieval.query import stopwords
+from retrieval.rank.features import Candidates, Column, coverage, feature, vector
+from retrieval.rank.weights import TUNED
+
+_ORDINARY_IMPORTANCE = 5
+_HIGHEST_IMPORTANCE = 10
+_TIE_BREAK_SCALE = 1e6
+
+
+@feature
+def entities(candidates: Candidates) -> Column:
+    """The question names one of the entry's `entities:[…]`."""
+    terms = candidates.question.terms
+
+    def value(text: str) -> float:
+        listed = "entities:" in text and re.search(r"entities: ?\[([^\]]*)", text)
+        names = [analyse(name).sequence for name in listed[1].split(",")] if listed else []
+        return float(any(name and all(term in terms for term in name) for name in names))
+
+    return [value(entry.text) for entry in candidates.entries]
+
+
+@feature
+def importance(candidates: Candidates) -> Column:
+    """The entry's `importance:N`, where 5 is ordinary."""
+
+    def value(text: str) -> float:
+        stated = "importance:" in text and re.search(r"importance: ?(\d\d?)", text)
+        return min(int(stated[1]), _HIGHEST_IMPORTANCE) / _ORDINARY_IMPORTANCE - 1 if stated else 0.0
+
+    return [value(entry.text) for entry in candidates.entries]
+
+
+@feature
+def recency(candidates: Candidates) -> Column:
+    """Undated notes are standing knowledge, and do not age. The later of two days to come is still the newer."""
+    today = candidates.question.today
+    ages = [(today - (entry.day or today)).days for entry in candidates.entries]
+    return [TUNED.recency_days / (TUNED.recency_days + max(age, 0)) - min(age, 0) / _TIE_BREAK_SCALE for age in ages]
+
+
+@feature
+def task(candidates: Candidates) -> Column:
+    """The question asks about tasks, and the entry is an unticked one."""
+    asks = candidates.question.asks_for_tasks
+    return [float(asks and tasks.is_open(entry.text)) for entry in candidates.entries]
+
+
+def _put_ahead(hits: list[Hit], name: str, gap: float, standing: Callable[[Hit], int]) -> list[Hit]:
+    """Among the hits within `gap` of the best, those with a standing lead, the highest first."""
+    lifted = []
+    for hit in hits:
+        behind = hits[0].relevance - hit.relevance
+        steps = standing(hit) if behind < gap else 0
+        lifted.append(hit.plus(name, behind * (1 - 1 / _TIE_BREAK_SCALE) + NARROW_LEAD * steps) if steps else hit)
+    return in_order(lifted)
+
+
+def holds_first(hits: list[Hit], precedence: Sequence[str]) -> list[Hit]:
+    """`precedence` lists the notes that lead, in their order."""
+    return _put_ahead(
+        hits, "precedence", TUNED.precedence, lambda hit: len(precedence) - place_in(precedence, hit.document.path)
+    )
+
+
+def corrections_first(hits: list[Hit], candidates: Candidates) -> list[Hit]:
+    """A fact that was corrected on purpose leads the older notes, which often repeat its old value."""
+    if not any(has_the_mark(hit.entry.text) for hit in hits):
+        return hits
+    if candidates.question.spans or candidates.asks(stopwords.ASKING_ABOUT_THE_PAST):
+        return hits
+    closeness = dict(zip(candidates.ids, map(max, candidates[coverage], candidates[vector]), strict=True))
+    since = hits[0].entry.day or date.min
+
+    def is_the_correction(hit: Hit) -> bool:
+        is_on_the_subject = closeness.get(hit.id, 0.0) >= TUNED.corrected_subject
+        return has_the_mark(hit.entry.text) and is_on_the_subject and (hit.entry.day or date.min) >= since
+
+    return _put_ahead(hits, "corrected", TUNED.corrected, is_the_correction)
+
+
+def files_judged_whole(hits: list[Hit]) -> list[Hit]:
+    """A file's best entry gains from its next best. In a long page, the evidence is spread over several."""
+    of_files: dict[int, list[Hit]] = {}
+    for hit in hits:
+        of_files.setdefault(hit.document.id, []).append(hit)
+    judged = []
+    for best, *others in of_files.values():
+        odds = sum(math.exp(hit.relevance - best.relevance) for hit in others[: TUNED.file_entries])
+        judged += [best.plus("file", math.log1p(odds)), *others]
+    return in_order(judged)

@@ -1,0 +1,84 @@
+"""Reads `weights.json`, and says what its numbers mean. A gap between two hits is in log-odds."""
+
+import json
+import os
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+FILE = os.path.join(os.path.dirname(__file__), "weights.json")
+
+Weights = Mapping[str, float]
+Sets = Mapping[str, Weights]
+"""By the best source of evidence that a search has: `keywords`, `vectors` or `reranker`."""
+
+
+class Fitted(NamedTuple):
+    """`eval/fit.py` writes all but `priors` and `tuned`, which it keeps."""
+
+    first: Sets  # for the ranking that chooses the leaders, and what the reranker reads
+    final: Sets
+    answered: Sets  # whether the memory answers a question
+    unasked: Sets  # whether it helps with a prompt
+    complete: Weights  # whether a reply holds all of the answer
+    priors: Weights  # the features that the docs promise, and no suite measures
+    tuned: Mapping[str, Any]
+
+
+class Tuned(SimpleNamespace):
+    # The weights of a question's terms, where a plain word has 1
+    cjk_term: float  # each character counts alone, in two pairs and in a word
+    framing_term: float
+    date_term: float
+    guessed_term: float
+    heading_term: float
+
+    # Features
+    nearness: list[tuple[int, float]]  # how much a term counts this many entries away, most first
+    convincing_match: float  # the share of a wording from which its keywords are trusted in full
+    days_before: float  # the days over which closeness to a date falls to 1/e
+    days_after: float
+    story_days: float
+    vague_period: float  # how much a season or a year counts, beside a day
+    sentence_tokens: int
+    short_question_tokens: int
+    leaders: int
+    worth_reranking: float  # the least chance
+    file_entries: int  # how many further entries count for a file
+
+    # Priors
+    recency_days: int
+    precedence: float  # the gap within which a hold leads
+    corrected: float  # the same for a corrected fact
+    corrected_subject: float  # the share of the best coverage or similarity that it needs
+    retired_subject: float  # the share of a retired hit's similarity that its rival needs
+    named_note_step: float  # the gap between the entries of a note found by its name
+
+    # Replies
+    least_chance_a_token: float
+    least_chance_a_token_with_also: float
+    worthwhile: float  # the gap within which a hit is listed
+    strong: float  # the gap within which a hit has a claim to its layer's share
+    part: float  # the share of the best coverage that serves a part of the question
+    part_gap: float
+    brings_its_unit: float  # the least chance
+    brings_its_topic: float
+    largest_unit_share: float  # of the budget
+    short_section_tokens: int
+    names_its_heading: float  # the share of the question that a heading must hold to bring its section
+    all_headings: float  # the gap within which a passage shows all its headings
+    brief_headings_tokens: int
+    joins_across_headings: float  # the largest gap
+    contender: float  # the share of the best chance from which passages stand newest first
+
+    # Confidence, as probabilities
+    hopeless: float  # below this, no verb names or warms a note
+    doubtful: float
+    sure: float
+    hook_looks: float
+    hook_speaks: float
+
+
+with open(FILE, encoding="utf-8") as _file:
+    FITTED = Fitted(**json.load(_file))
+TUNED = Tuned(**FITTED.tuned)
