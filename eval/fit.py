@@ -121,7 +121,7 @@ class Fit:
             rows = [(each, each.signals[sources], bool(each.case.evidence)) for each in own]
             for fold, weights in self._logistic(rows):
                 fold["unasked"][sources] = weights
-        asked = [each for each in examples if each.suite in with_negatives and each.case.type != ORDINARY]
+        asked = [each for each in examples if each.case.type != ORDINARY and each.search.request.rerank]
         for fold, weights in self._logistic([self._completeness(each) for each in asked if each.is_ranked]):
             fold["complete"] = weights
 
@@ -131,7 +131,8 @@ class Fit:
         reply = reply_to(ranking, Settings(), _BUDGET)
         shown = sum(chance_of(passage, ranking) for passage in reply.passages)
         is_complete = bool(text_measures(example.case, reply.as_text(), _BUDGET).get("complete"))
-        return example, confidence.reply_signals(ranking.confidence, ranking.chances, shown), is_complete
+        signals = confidence.reply_signals(ranking.confidence, ranking.chances, shown, ranking.candidates.story)
+        return example, signals, is_complete
 
     def figures(self, examples: list[Example]) -> Table:
         """By suite, for the question alone and with `also`."""

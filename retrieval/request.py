@@ -40,7 +40,8 @@ class Request(NamedTuple):
 
     @property
     def reranks(self) -> bool:
-        return self.rerank and self.mode == "hybrid"
+        """The reranker cannot reckon with dates. Where a question names one, it is not worth an agent's wait."""
+        return self.rerank and self.mode == "hybrid" and not (self.for_passages and self.question.spans)
 
 
 class Ranking(NamedTuple):

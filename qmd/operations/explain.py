@@ -42,6 +42,6 @@ def explanation(hit: Hit, ranking: Ranking, rank: int, score: float) -> dict[str
         "ftsScores": [each["backendScore"] for each in contributions if each["source"] == "fts"],
         "vectorScores": [each["backendScore"] for each in contributions if each["source"] == "vec"],
         "rrf": {"rank": rank, "positionScore": 1 / rank, **totals, "contributions": contributions},
-        "rerankScore": round(sum(part for name, part in hit.parts.items() if "rerank" in name), 3),
+        "rerankScore": round(sum((part for name, part in hit.parts.items() if "rerank" in name), 0.0), 3),
         "blendedScore": round(score, 3),
     }

@@ -22,8 +22,7 @@ _PLACES_FOR_A_SEED = 10
 _PLACES_FOR_A_LATER_NOTE = 4
 _LEADERS = 3
 _OF_A_FURTHER_FILE = 4
-_DAYS_BEFORE = 4
-_DAYS_AFTER = 8
+_DAY_REACH = 8
 _MOST_LOOKS_PAST_STATUS_LINES = 3
 _CROWDING_SHARE = 0.25
 
@@ -81,7 +80,9 @@ class Pool:
         question = self._request.question
         depth = depth // max(len(self._keywords), len(self._vectors), 1) + 1
         # A named date gets lists of its own, so that its entries compete however common their words are.
-        days = [(span.first.toordinal() - _DAYS_BEFORE, span.last.toordinal() + _DAYS_AFTER) for span in question.spans]
+        days = [
+            (span.first.toordinal() - _DAY_REACH, span.last.toordinal() + _DAY_REACH) for span in question.spans
+        ]
         lists = [self._take_best(source, depth // 2 + 1 if days else depth) for source in self._sources]
         for source, found in zip(self._sources, lists, strict=True):
             if days:

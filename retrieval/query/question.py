@@ -74,6 +74,10 @@ class Question(NamedTuple):
     """The question as it was typed, less its exclusions. It may be a note's name, or hold a misspelt word."""
 
     @property
+    def has_also(self) -> bool:
+        return len(self.wordings) > 1
+
+    @property
     def terms(self) -> dict[str, float]:
         return {term: weight for wording in reversed(self.wordings) for term, weight in wording.terms.items()}
 

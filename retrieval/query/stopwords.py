@@ -60,6 +60,7 @@ TASK_WORDS = (
 
 WEEKDAYS = r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b|(?:周|星期|礼拜)[一二三四五六日天]"
 ASKING_WHEN = r"\b(?:when|what time|hour|oclock|\d\d?:\d\d|\d\d? ?[ap]m)\b|几点|何时|什么时[候间]|\d点"
+TELLING_WHEN = r"\b(?:yesterday|today|tomorrow|ago|(?:last|next|this) \w+|recently)\b|[昨今明]天|[上下][周月]"
 ASKING_ABOUT_NOW = r"\b(?:now|current(?:ly)?|latest|these days|nowadays|still|at present)\b|现在|目前|当前|最新|如今"
 ASKING_ABOUT_THE_PAST = (
     r"\b(?:did|was|were|had|used to|before|previous(?:ly)?|original(?:ly)?|former(?:ly)?|why)\b"

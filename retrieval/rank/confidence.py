@@ -39,7 +39,7 @@ def signals(candidates: Candidates, hits: list[Hit], cosine: float | None, logit
         "question_length": math.log1p(count_tokens(text)),
         "long_question": math.log(max(count_tokens(text) / TUNED.short_question_tokens, 1)),
         "question_mark": float(is_question(text)),
-        "also": float(len(evidence.question.wordings) > 1),
+        "also": float(evidence.question.has_also),
     }
     if not evidence.similarities:
         return Signals("keywords", values)
@@ -63,12 +63,13 @@ def for_a_search(values: Mapping[str, float]) -> dict[str, float]:
     return {name: value for name, value in values.items() if name not in ("question_mark", "question_length")}
 
 
-def reply_signals(confidence: float, chances: Mapping[int, float], shown: float) -> dict[str, float]:
+def reply_signals(confidence: float, chances: Mapping[int, float], shown: float, story: float) -> dict[str, float]:
     """`shown` is the sum of the chances of the entries in the reply."""
     return {
         "answered": math.log(max(confidence, _LEAST_CHANCE) / max(1 - confidence, _LEAST_CHANCE)),
         "left_out": math.log(max(1 - shown, 0.0) + _LEAST_CHANCE),
         "entropy": -sum(chance * math.log(chance) for chance in chances.values() if chance),
+        "story": story,
     }
 
 
@@ -76,7 +77,8 @@ def is_doubtful(confidence: float) -> bool:
     return confidence < TUNED.doubtful
 
 
-def level_of(confidence: float, complete: float) -> Level:
+def level_of(confidence: float, complete: float, *, with_also: bool) -> Level:
+    """A caller who gave other wordings has little left to try, and so is told `high` only on better odds."""
     if is_doubtful(confidence):
         return "low"
-    return "high" if complete >= TUNED.sure else "medium"
+    return "high" if complete >= (TUNED.sure_with_also if with_also else TUNED.sure) else "medium"

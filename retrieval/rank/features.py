@@ -275,13 +275,13 @@ def story_length(candidates: Candidates) -> Column:
 
 
 def _date(candidates: Candidates) -> Column:
-    """Closeness to a day that the question names. People write of a thing for days after it, and a few before."""
+    """Closeness to a day that the question names. People write of a thing for days before and after it."""
 
     @cache
     def closeness(day: date) -> float:
         values = [0.0]
         for span in candidates.question.spans:
-            off = max((span.first - day).days / TUNED.days_before, (day - span.last).days / TUNED.days_after, 0.0)
+            off = max((span.first - day).days, (day - span.last).days, 0) / TUNED.date_days
             values.append(math.exp(-off) * (TUNED.vague_period if span.days >= _VAGUE_SPAN_DAYS else 1))
         return max(values)
 
@@ -328,6 +328,20 @@ def reason(candidates: Candidates) -> Column:
         return candidates.zeros
     texts = (f"{entry.headings[-20:]} {entry.text}".lower() for entry in candidates.entries)
     return [float(re.search(stopwords.GIVING_A_REASON, text) is not None) for text in texts]
+
+
+@feature
+def time_told(candidates: Candidates) -> Column:
+    """The question asks when, and the entry says so."""
+    if not candidates.question.asks_when:
+        return candidates.zeros
+    return [float(re.search(stopwords.TELLING_WHEN, entry.text.lower()) is not None) for entry in candidates.entries]
+
+
+@feature
+def only_asks(candidates: Candidates) -> Column:
+    """The entry ends in a question."""
+    return [float(is_question(entry.text)) for entry in candidates.entries]
 
 
 @feature

@@ -21,8 +21,6 @@ _MOST_OF_A_FILE = 5
 _TOKENS_PER_HIT = 110
 _QUESTION_TOKENS = 96
 _REPLY_CONTEXT_CHARS = 140
-_MOST_WITH_DATES = 4
-"""The reranker cannot reckon with dates."""
 
 
 class Reading(NamedTuple):
@@ -44,7 +42,6 @@ def plan(candidates: Candidates, chances: Column, request: Request, settings: Se
     allowance = depth * _TOKENS_PER_HIT
     if request.for_passages:
         places = places[:1] + [place for place in places[1:] if chances[place] >= TUNED.worth_reranking]
-        depth = min(depth, _MOST_WITH_DATES) if request.question.spans else depth
     texts: dict[int, str] = {}
     taken: Counter[int] = Counter()
     for place in places:

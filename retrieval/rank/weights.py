@@ -36,8 +36,7 @@ class Tuned(SimpleNamespace):
     # Features
     nearness: list[tuple[int, float]]  # how much a term counts this many entries away, most first
     convincing_match: float  # the share of a wording from which its keywords are trusted in full
-    days_before: float  # the days over which closeness to a date falls to 1/e
-    days_after: float
+    date_days: float  # over which closeness to a date falls to 1/e
     story_days: float
     vague_period: float  # how much a season or a year counts, beside a day
     sentence_tokens: int
@@ -75,6 +74,7 @@ class Tuned(SimpleNamespace):
     hopeless: float  # below this, no verb names or warms a note
     doubtful: float
     sure: float
+    sure_with_also: float
     hook_looks: float
     hook_speaks: float
 

@@ -42,9 +42,9 @@ def verdict_on(ranking: Ranking, budget: int, shown: float | None) -> Verdict:
     """`shown` is the sum of the chances of the entries in the reply, or None if it is empty."""
     level: Level = "low"
     if shown is not None:
-        signals = confidence.reply_signals(ranking.confidence, ranking.chances, shown)
+        signals = confidence.reply_signals(ranking.confidence, ranking.chances, shown, ranking.candidates.story)
         complete = shown if ranking.is_a_listing else confidence.likelihood(ranking.fitted.complete, signals)
-        level = confidence.level_of(ranking.confidence, complete)
+        level = confidence.level_of(ranking.confidence, complete, with_also=ranking.evidence.question.has_also)
     unknown, room = _room_for_a_verdict(ranking, budget)
     lines = [text_form.verdict(level, unknown), text_form.verdict(level, ())]
     return Verdict(level, unknown, next((line for line in lines if count_tokens(line) <= room), ""))

@@ -55,8 +55,8 @@ def pack(ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = ow
     for hit in _best_for_each_part(ranking):
         choice.add(hit)
     choice.fill_shares(settings.shares)
-    least = TUNED.least_chance_a_token_with_also if len(question.wordings) > 1 else TUNED.least_chance_a_token
-    choice.fill_by_value(least * min(sum(Shares()) / budget, 1.0))
+    least = TUNED.least_chance_a_token_with_also if question.has_also else TUNED.least_chance_a_token
+    choice.fill_by_value(least * (1 - ranking.candidates.story) * min(sum(Shares()) / budget, 1.0))
     return _in_order(packer.passages(), ranking, newer_first=settings.newer_first and not question.spans)
 
 
