@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from eval.metrics import FILE_MEASURES
+from eval.reply_measures import REPLY_SHARES
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 
@@ -71,7 +72,7 @@ def _reply_grid(summary: dict[str, Any]) -> _Grid:
     columns = {
         "complete": _number("complete"),
         "vs first (95%)": _interval("complete"),
-        **{measure: _number(measure) for measure in ("latest", "current", "warned", "doubted", "over")},
+        **{measure: _number(measure) for measure in REPLY_SHARES if measure != "complete"},
         "printed": _number("printed", 0),
         "wasted": _number("wasted", 0),
     }

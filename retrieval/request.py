@@ -10,7 +10,7 @@ from retrieval.hits import Hit
 from retrieval.query.question import Question
 from retrieval.rank.confidence import Signals
 from retrieval.rank.features import Candidates
-from retrieval.rank.weights import Fitted
+from retrieval.rank.weights import TUNED, Fitted
 from retrieval.reply.units import Unit, alone
 
 Mode = Literal["keyword", "vector", "hybrid"]
@@ -18,7 +18,6 @@ Mode = Literal["keyword", "vector", "hybrid"]
 _SCORE_SPREAD = 5.0
 """A hit this far behind the best, in log-odds, scores 1/e of it."""
 _HOPELESS_BEST_SCORE = 0.35
-_COST_OF_A_GUESS = 0.5
 
 
 class Request(NamedTuple):
@@ -67,7 +66,11 @@ class Ranking(NamedTuple):
     def evidence(self) -> Evidence:
         return self.candidates.evidence
 
+    @property
+    def trust_in_guesses(self) -> float:
+        return 1 - (1 - TUNED.guessed_term) * self.guessed
+
     def score(self, behind_best: float) -> float:
         """In 0..1, and comparable between questions, for a hit whose relevance is this far from the best."""
         best_score = _HOPELESS_BEST_SCORE + (1 - _HOPELESS_BEST_SCORE) * self.confidence
-        return best_score * (1 - _COST_OF_A_GUESS * self.guessed) * math.exp(-abs(behind_best) / _SCORE_SPREAD)
+        return best_score * self.trust_in_guesses * math.exp(-abs(behind_best) / _SCORE_SPREAD)

@@ -18,6 +18,7 @@ from retrieval.reply import text_form, unasked
 from retrieval.reply.packer import Packer, Passage
 from retrieval.reply.packing import pack
 from retrieval.request import Ranking
+from retrieval.settings import Shares
 
 BUDGET = 300
 _BESIDE_AN_OLD_LEAD = 2.0
@@ -71,7 +72,8 @@ def _new_lines(index: Index, catalog: Catalog, ranking: Ranking, given: Given) -
     """The reply is chosen first and then thinned, so that asking again does not bring ever weaker hits."""
     longest_root = max((each.root for each in index.collections.values()), key=count_tokens)
     budget = BUDGET - count_tokens(framed("\n", Path(longest_root)))
-    chosen = pack(ranking, index.config.settings, budget, search_passages.path_finder(index))
+    settings = index.config.settings._replace(shares=Shares(0, 0, 0))  # the budget is too small to divide
+    chosen = pack(ranking, settings, budget, search_passages.path_finder(index))
     old_marks = given.marks()
     if chosen and mark_of(chosen[0].best.document, chosen[0].best.entry) in old_marks:
         lowest = chosen[0].best.relevance - _BESIDE_AN_OLD_LEAD

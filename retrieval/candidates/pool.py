@@ -80,9 +80,7 @@ class Pool:
         question = self._request.question
         depth = depth // max(len(self._keywords), len(self._vectors), 1) + 1
         # A named date gets lists of its own, so that its entries compete however common their words are.
-        days = [
-            (span.first.toordinal() - _DAY_REACH, span.last.toordinal() + _DAY_REACH) for span in question.spans
-        ]
+        days = [(span.first.toordinal() - _DAY_REACH, span.last.toordinal() + _DAY_REACH) for span in question.spans]
         lists = [self._take_best(source, depth // 2 + 1 if days else depth) for source in self._sources]
         for source, found in zip(self._sources, lists, strict=True):
             if days:

@@ -70,6 +70,10 @@ class Candidates:
         """By each entry and its headings."""
         return list(map(match.terms_of, self.ids))
 
+    @cached_property
+    def shares_held(self) -> list[Column]:
+        return self.by_wording(lambda match: map(idf_share(match), self.terms_held(match)))
+
     def bm25(self, step: int = 0) -> list[Column]:
         """Of the entry this many places on."""
         return self.by_wording(lambda match: [match.scores.get(each + step, 0.0) for each in self.ids])
@@ -158,6 +162,11 @@ def coverage(candidates: Candidates) -> Column:
     return mean(candidates.by_wording(of_a_wording))
 
 
+def own_coverage(candidates: Candidates) -> Column:
+    """Without the neighbours."""
+    return _as_shares(mean(candidates.shares_held))
+
+
 @feature
 def note_coverage(candidates: Candidates) -> Column:
     """How much of the question the candidates of the entry's note hold between them."""
@@ -185,7 +194,7 @@ def also_keyword(candidates: Candidates) -> Column:
 
 @feature
 def also_coverage(candidates: Candidates) -> Column:
-    return _gain_of_the_best(candidates.by_wording(lambda match: map(idf_share(match), candidates.terms_held(match))))
+    return _gain_of_the_best(candidates.shares_held)
 
 
 def coverage_of_parts(candidates: Candidates) -> list[Column]:

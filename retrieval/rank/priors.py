@@ -11,7 +11,7 @@ from indexer.notes.layers import place_in
 from indexer.text.analysis import analyse
 from retrieval.hits import NARROW_LEAD, Hit, in_order
 from retrieval.query import stopwords
-from retrieval.rank.features import Candidates, Column, coverage, feature, vector
+from retrieval.rank.features import Candidates, Column, feature, own_coverage, vector
 from retrieval.rank.weights import TUNED
 
 _ORDINARY_IMPORTANCE = 5
@@ -81,7 +81,7 @@ def corrections_first(hits: list[Hit], candidates: Candidates) -> list[Hit]:
         return hits
     if candidates.question.spans or candidates.asks(stopwords.ASKING_ABOUT_THE_PAST):
         return hits
-    closeness = dict(zip(candidates.ids, map(max, candidates[coverage], candidates[vector]), strict=True))
+    closeness = dict(zip(candidates.ids, map(max, candidates[own_coverage], candidates[vector]), strict=True))
     since = hits[0].entry.day or date.min
 
     def is_the_correction(hit: Hit) -> bool:

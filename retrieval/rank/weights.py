@@ -65,7 +65,6 @@ class Tuned(SimpleNamespace):
     largest_unit_share: float  # of the budget
     short_section_tokens: int
     names_its_heading: float  # the share of the question that a heading must hold to bring its section
-    all_headings: float  # the gap within which a passage shows all its headings
     brief_headings_tokens: int
     joins_across_headings: float  # the largest gap
     contender: float  # the share of the best chance from which passages stand newest first

@@ -7,6 +7,7 @@ from datetime import date
 from indexer.notes.entry import shown_tokens
 from retrieval.hits import Hit
 from retrieval.listings.outline import listed_passages
+from retrieval.query import stopwords
 from retrieval.rank.features import coverage_of_parts
 from retrieval.rank.weights import TUNED
 from retrieval.reply.excerpt import excerpt
@@ -43,8 +44,7 @@ def pack(ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = ow
         return []
     # Where the question names a time, the same words on another day are another event. So are two open tasks.
     collapse = settings.collapse_duplicates and not question.spans and not question.asks_for_tasks
-    brief_below = hits[0].relevance - TUNED.all_headings
-    packer = Packer(budget, path_of, collapse=collapse, with_times=question.asks_when, brief_below=brief_below)
+    packer = Packer(budget, path_of, collapse=collapse, with_times=question.asks_when, brief_below=hits[0].relevance)
     if not packer.could_add(hits[0]):
         return excerpt(hits[0], question, budget, path_of(hits[0].document))
     if ranking.is_a_listing:
@@ -57,7 +57,8 @@ def pack(ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = ow
     choice.fill_shares(settings.shares)
     least = TUNED.least_chance_a_token_with_also if question.has_also else TUNED.least_chance_a_token
     choice.fill_by_value(least * (1 - ranking.candidates.story) * min(sum(Shares()) / budget, 1.0))
-    return _in_order(packer.passages(), ranking, newer_first=settings.newer_first and not question.spans)
+    wants_the_newest = not question.spans and not ranking.candidates.asks(stopwords.ASKING_ABOUT_THE_PAST)
+    return _in_order(packer.passages(), ranking, newer_first=settings.newer_first and wants_the_newest)
 
 
 def _best_for_each_part(ranking: Ranking) -> list[Hit]:
@@ -135,6 +136,5 @@ def _in_order(passages: list[Passage], ranking: Ranking, *, newer_first: bool) -
     return [each._replace(relevance=old.relevance) for each, old in zip(ordered, passages, strict=True)]
 
 
-def _moment(passage: Passage) -> tuple[date, str, str, int]:
-    entry = passage.best.entry
-    return entry.day or date.min, entry.time or "", passage.path, passage.start_line
+def _moment(passage: Passage) -> tuple[date, str]:
+    return passage.best.entry.day or date.min, passage.best.entry.time or ""

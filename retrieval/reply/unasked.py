@@ -1,5 +1,6 @@
 """Recall that nobody asked for: what in a prompt to search by, and when to speak. docs/hooks.md has the figures."""
 
+import math
 import re
 
 from indexer.text.analysis import is_cjk
@@ -44,7 +45,12 @@ def _has_a_subject(sentence: str) -> bool:
 def chance_of_helping(ranking: Ranking) -> float:
     """Most prompts are no questions, so this is a model of its own."""
     seen = ranking.signals
-    return likelihood(ranking.fitted.unasked[seen.sources], seen.values) if seen else ranking.confidence
+    if not seen:
+        return ranking.confidence
+    holds_every_word = math.isclose(seen.values["coverage"], 1)
+    if holds_every_word and seen.values["question_mark"] and "cosine" not in seen.values:
+        return 1.0  # without a known model, nothing could say more
+    return likelihood(ranking.fitted.unasked[seen.sources], seen.values)
 
 
 def is_on_topic(ranking: Ranking) -> bool:

@@ -77,6 +77,7 @@ def test_each_measure_is_a_mean_over_the_questions_that_it_applies_to(suite):
     (setting,) = suite.json("eval", ".", "-p", "keyword")["settings"]
     overall = setting["overall"]
     expected = {"complete": 0.4, "latest": 0.5, "current": 0.5, "warned": 0.5, "doubted": 0.2, "over": 0}
+    expected |= {"first": 0.6, "sure": 5 / 7, "misled": 0.6}
     assert {name: overall[name] for name in REPLY_SHARES} == pytest.approx(expected)
     by_type = setting["byType"]
     assert [name for name, figures in by_type.items() if figures["complete"]] == ["fresh", "headed"]
@@ -98,9 +99,9 @@ def test_the_tables_and_the_page_show_them(suite):
     assert "hit@1" in recall
     heading, _, _, overall, *_ = (line.split() for line in replies.split("\n"))
     assert heading == ["setting", "n", *REPLY_SHARES, "printed", "wasted"]
-    assert overall[:8] == ["keyword", "7", "0.400", "0.500", "0.500", "0.500", "0.200", "0.000"]
+    assert overall[:8] == ["keyword", "7", "0.400", "0.600", "0.500", "0.500", "0.714", "0.600"]
     assert "<th>complete</th>" in suite.read("page.html")
-    assert "<td>7</td><td>0.400</td><td>0.500</td>" in suite.read("page.html")
+    assert "<td>7</td><td>0.400</td><td>0.600</td>" in suite.read("page.html")
 
 
 def test_replies_only_leaves_out_the_file_measures(suite):

@@ -19,9 +19,9 @@ CALLS = [
 ]
 QUERY_BODY = {
     "searches": SEARCHES,
-    "limit": 3,
+    "limit": 9,
     "minScore": 0.01,
-    "candidateLimit": 5,
+    "candidateLimit": 9,
     "collections": ["workspace"],
     "intent": "pottery",
     "rerank": False,

@@ -69,7 +69,7 @@ def test_the_newer_of_two_conflicting_notes_leads(box, command):
 
 
 def test_duplicates_collapse_to_the_newest_but_differing_numbers_stay(box):
-    paths = ["memory/2031-03-02.md", "memory/old/2030-01-05.md", "memory/2030-01-05-kiln.md"]
+    paths = ["memory/2031-03-02.md", "memory/old/2030-01-05.md", "memory/2030-01-05-studio.md"]
     box.index(
         {
             **dict.fromkeys(paths, "- The kiln fires at 900 degrees."),

@@ -42,22 +42,26 @@ def ranked(box, notes, reranker, question=QUESTION, **request):
         return engine.rank(catalog, Request(question, **request))
 
 
-@pytest.mark.parametrize(
-    ("place", "logit", "expected"),
-    [(0, 9.0, 4), (0, 2.0, 6), (4, 9.0, 6), (0, -0.5, 12), (10, 9.0, 12), (0, -5.0, 20), (18, 9.0, 20)],
-)
-def test_an_answer_is_read_until_a_hit_convinces(box, place, logit, expected):
-    reranker = Scripted(lambda _, at: logit if at == place else -9.0)
+@pytest.mark.parametrize("place", [0, 4, 12])
+def test_the_entry_that_the_reranker_likes_leads(box, place):
+    reranker = Scripted(lambda _, at: 9.0 if at == place else -9.0)
     ranking = ranked(box, FIRINGS, reranker, for_passages=True)
-    assert len(reranker.read) == len(set(reranker.read)) == expected
+    assert place < len(reranker.read) == len(set(reranker.read)) <= Settings().rerank_depth
     assert ranking.hits[0].entry.text.strip() == reranker.read[place]
 
 
-def test_little_is_read_for_a_question_that_names_a_date(box):
+def test_only_entries_with_a_chance_are_read(box):
+    reranker = Scripted(lambda *_: 0.0)
+    question = read_question("thermocouple serial zq81xv of the kiln", date(2026, 1, 1))
+    ranked(box, {**FIRINGS, "a.md": "Thermocouple serial of the kiln: zq81xv"}, reranker, question, for_passages=True)
+    assert ("zq81xv" in reranker.read[0], len(reranker.read) < Settings().rerank_depth) == (True, True)
+
+
+def test_nothing_is_read_for_a_question_that_names_a_date(box):
     reranker = Scripted(lambda *_: -9.0)
     question = read_question("How hot did the kiln get last week", date(2026, 1, 1))
-    ranked(box, FIRINGS, reranker, question, for_passages=True)
-    assert len(reranker.read) == 4
+    assert ranked(box, FIRINGS, reranker, question, for_passages=True).hits
+    assert not reranker.read
 
 
 def test_files_are_read_to_the_end(box):

@@ -267,7 +267,8 @@ def test_a_correction_leads_the_logs_that_repeat_the_old_value(box):
 
     assert leader("What is the flat rent?") == "MEMORY.md"
     assert leader("What was the flat rent before?") in logs
-    assert leader("Who talked about the flat rent over lunch?") in logs
+    assert leader("Who was talking about the flat rent over lunch?") in logs
+    assert "corrected +" not in box.ok("memory_search", "Who talks about the flat rent over lunch?", "--explain").out
     assert leader("What was the flat rent on November 17?") == "memory/2026-11-17.md"
 
 
