@@ -21,7 +21,7 @@ from retrieval.query.question import as_keywords, as_names
 from retrieval.rank import confidence, model, priors
 from retrieval.rank.features import Candidates, Column
 from retrieval.rank.feedback import Feedback
-from retrieval.rank.weights import FITTED, Sets, Weights
+from retrieval.rank.weights import FITTED, TUNED, Sets, Weights
 from retrieval.request import Ranking, Request
 from retrieval.settings import Settings
 
@@ -199,7 +199,9 @@ def rerank(search: Search) -> None:
 
 def take_feedback(search: Search) -> None:
     cosines = search.vectors[0].cosines_between if search.vectors else None
-    search.feedback = Feedback(search.candidates, search.first_chances, search.logits, cosines)
+    search.feedback = Feedback(
+        search.candidates, search.first_chances, search.logits, cosines, for_files=not search.request.for_passages
+    )
 
 
 def rank_finally(search: Search) -> None:
@@ -226,7 +228,8 @@ def gather_signals(search: Search) -> None:
 def estimate_confidence(search: Search) -> None:
     if seen := search.ranking.signals:
         answered = confidence.likelihood(search.fitted.answered[seen.sources], seen.values)
-        search.ranking = search.ranking._replace(confidence=answered)
+        least = TUNED.doubtful if seen.holds_every_word else 0.0  # no suite asks in a keyword or two
+        search.ranking = search.ranking._replace(confidence=max(answered, least))
 
 
 def apply_priors(search: Search) -> None:

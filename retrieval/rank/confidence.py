@@ -24,6 +24,10 @@ class Signals(NamedTuple):
     """Names the weights that fit these values."""
     values: dict[str, float]
 
+    @property
+    def holds_every_word(self) -> bool:
+        return math.isclose(self.values["coverage"], 1)
+
 
 def signals(candidates: Candidates, hits: list[Hit], cosine: float | None, logit: float | None) -> Signals:
     """`cosine` and `logit` say how far each model's best score lies above its `answering_score`."""

@@ -252,9 +252,19 @@ def _own_similarity(candidates: Candidates) -> Column:
     return [score if entry_id in embedded else best * matched for entry_id, score, matched in rows]
 
 
+def _share_of_similarity(candidates: Candidates) -> Column:
+    """Below the mean counts as nothing: in a memory of two entries, one always is."""
+    return _as_shares([max(score, 0.0) for score in candidates[_own_similarity]])
+
+
 @feature
 def vector(candidates: Candidates) -> Column:
-    return scaled(_as_shares(candidates[_own_similarity]), 1 - candidates.story)
+    return scaled(candidates[_share_of_similarity], 1 - candidates.story)
+
+
+def on_the_subject(candidates: Candidates) -> Column:
+    """By words or by meaning, as a share of the best."""
+    return list(map(max, candidates[coverage], candidates[_share_of_similarity]))
 
 
 @feature

@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 from operator import add
 
 from retrieval.query import stopwords
-from retrieval.rank.features import Candidates, Column, coverage, product, scaled
+from retrieval.rank.features import Candidates, Column, coverage, on_the_subject, product, scaled
 from retrieval.rank.weights import TUNED
 
 _KINDS_OF_VALUE = {
@@ -35,11 +35,18 @@ class Feedback:
     """What a first ranking, and the reranker, have said of the candidates."""
 
     def __init__(
-        self, candidates: Candidates, chances: Column, logits: Mapping[int, float], cosines: Cosines | None
+        self,
+        candidates: Candidates,
+        chances: Column,
+        logits: Mapping[int, float],
+        cosines: Cosines | None,
+        *,
+        for_files: bool,
     ) -> None:
         self.candidates = candidates
         self.logits = logits
         self._cosines = cosines
+        self._trust_in_logits = TUNED.rerank_for_files if for_files else 1.0
         places = sorted(range(len(chances)), key=lambda place: -chances[place])[: TUNED.leaders]
         total = sum(chances[place] for place in places)
         self.leaders = {place: chances[place] / total for place in places}
@@ -58,6 +65,15 @@ class Feedback:
         if self.candidates.question.spans:
             return self.candidates.zeros
         return self.by_day(lambda own: sum(share for day, share in self.days if day < own))
+
+    @cached_property
+    def bearing(self) -> Column:
+        """Being later tells nothing of a note on another subject. A little of the subject is enough for an update."""
+        return list(map(math.sqrt, self.candidates[on_the_subject]))
+
+    @cached_property
+    def later(self) -> Column:
+        return product(self.lateness, self.bearing)
 
     @cached_property
     def same_kind(self) -> Column:
@@ -92,7 +108,8 @@ class Feedback:
         """The entries left unread are taken to be like the average of those read."""
         values = {entry_id: value(logit) for entry_id, logit in self.logits.items()}
         usual = sum(values.values()) / max(len(values), 1)
-        return scaled((values.get(each, usual) - usual for each in self.candidates.ids), 1 - self.candidates.story)
+        trust = self._trust_in_logits * (1 - self.candidates.story)
+        return scaled((values.get(each, usual) - usual for each in self.candidates.ids), trust)
 
 
 FEEDBACK_FEATURES: dict[str, Callable[[Feedback], Column]] = {}
@@ -107,7 +124,7 @@ def feature(function: Callable[[Feedback], Column]) -> Callable[[Feedback], Colu
 def later(feedback: Feedback) -> Column:
     """It counts for a question about now, and half as much against one about the past."""
     about_now = feedback.candidates.asks(stopwords.ASKING_ABOUT_NOW)
-    return scaled(feedback.lateness, about_now - feedback.asks_about_the_past / 2)
+    return scaled(feedback.later, about_now - feedback.asks_about_the_past / 2)
 
 
 @feature
@@ -115,7 +132,7 @@ def later_change(feedback: Feedback) -> Column:
     """The entry is later, and has words of change."""
     if feedback.asks_about_the_past:
         return feedback.candidates.zeros
-    pairs = zip(feedback.lateness, feedback.candidates.entries, strict=True)
+    pairs = zip(feedback.later, feedback.candidates.entries, strict=True)
     return [
         late if late and re.search(stopwords.TELLING_OF_A_CHANGE, entry.text.lower()) else 0.0 for late, entry in pairs
     ]
@@ -136,17 +153,17 @@ def update(feedback: Feedback) -> Column:
 
 @feature
 def same_kind(feedback: Feedback) -> Column:
-    return feedback.same_kind
+    return product(feedback.same_kind, feedback.bearing)
 
 
 @feature
 def later_same_kind(feedback: Feedback) -> Column:
-    return scaled(product(feedback.lateness, feedback.same_kind), not feedback.asks_about_the_past)
+    return scaled(product(feedback.later, feedback.same_kind), not feedback.asks_about_the_past)
 
 
 @feature
 def later_similar(feedback: Feedback) -> Column:
-    return product(feedback.lateness, feedback.similarity) if any(feedback.lateness) else feedback.lateness
+    return product(feedback.later, feedback.similarity) if any(feedback.later) else feedback.later
 
 
 @feature

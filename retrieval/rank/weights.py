@@ -43,6 +43,7 @@ class Tuned(SimpleNamespace):
     short_question_tokens: int
     leaders: int
     worth_reranking: float  # the least chance
+    rerank_for_files: float  # the reranker reads one entry, which says less about a whole file
     file_entries: int  # how many further entries count for a file
 
     # Priors
@@ -68,6 +69,7 @@ class Tuned(SimpleNamespace):
     brief_headings_tokens: int
     joins_across_headings: float  # the largest gap
     contender: float  # the share of the best chance from which passages stand newest first
+    contender_subject: float  # the share of the best coverage or similarity that they need for it
 
     # Confidence, as probabilities
     hopeless: float  # below this, no verb names or warms a note

@@ -8,7 +8,7 @@ from indexer.notes.entry import shown_tokens
 from retrieval.hits import Hit
 from retrieval.listings.outline import listed_passages
 from retrieval.query import stopwords
-from retrieval.rank.features import coverage_of_parts
+from retrieval.rank.features import coverage_of_parts, on_the_subject
 from retrieval.rank.weights import TUNED
 from retrieval.reply.excerpt import excerpt
 from retrieval.reply.packer import Packer, Passage, PathOf, own_path
@@ -128,8 +128,15 @@ def _in_order(passages: list[Passage], ranking: Ranking, *, newer_first: bool) -
         return passages
     ordered = sorted(passages, key=lambda passage: -chance_of(passage, ranking))
     least = TUNED.contender * chance_of(ordered[0], ranking)
-    places = [at for at, each in enumerate(ordered) if each.best.entry.day and chance_of(each, ranking) >= least]
     if newer_first:
+        subject = dict(zip(ranking.candidates.ids, ranking.candidates[on_the_subject], strict=True))
+        places = [
+            at
+            for at, each in enumerate(ordered)
+            if each.best.entry.day
+            and chance_of(each, ranking) >= least
+            and subject.get(each.best.id, 0.0) >= TUNED.contender_subject
+        ]
         newest_first = sorted((ordered[at] for at in places), key=_moment, reverse=True)
         for at, passage in zip(places, newest_first, strict=True):
             ordered[at] = passage

@@ -1,6 +1,5 @@
 """Recall that nobody asked for: what in a prompt to search by, and when to speak. docs/hooks.md has the figures."""
 
-import math
 import re
 
 from indexer.text.analysis import is_cjk
@@ -47,10 +46,13 @@ def chance_of_helping(ranking: Ranking) -> float:
     seen = ranking.signals
     if not seen:
         return ranking.confidence
-    holds_every_word = math.isclose(seen.values["coverage"], 1)
-    if holds_every_word and seen.values["question_mark"] and "cosine" not in seen.values:
+    values = seen.values
+    if values["question_mark"] and seen.holds_every_word and "cosine" not in values:
         return 1.0  # without a known model, nothing could say more
-    return likelihood(ranking.fitted.unasked[seen.sources], seen.values)
+    if values["question_mark"] and values.get("other_language") and not values["keyword"]:
+        # The hook's suites ask in their notes' language. Those of a search do not all.
+        return likelihood(ranking.fitted.answered[seen.sources], values | {"long_question": 0.0})
+    return likelihood(ranking.fitted.unasked[seen.sources], values)
 
 
 def is_on_topic(ranking: Ranking) -> bool:

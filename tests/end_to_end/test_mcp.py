@@ -163,7 +163,7 @@ def test_replies_are_text_with_no_structured_copy_unless_json_is_asked_for(box):
         lines = await client.call_tool("memory_get", {"path": "MEMORY.md", "from": 3, "lines": 2})
         assert lines.content[0].text == "MEMORY.md#L3-L4\n- It fires at 900\n- It is hired\n(nextFrom: 5)"
         recalled = await client.call_tool("memory_recall", {"query": "kiln"})
-        assert "MEMORY.md#L3-L4 Kiln" in recalled.content[0].text
+        assert " Kiln\n- It fires at 900\n" in recalled.content[0].text
         assert [each.structured_content for each in (found, lines, recalled)] == [None] * 3
         assert (await client.call_tool("status", {})).structured_content["totalDocuments"] == 1
 

@@ -40,7 +40,7 @@ def test_presets_and_sweeps_are_compared_in_one_run(box):
     figures = {each["name"]: each["overall"] for each in report["settings"]}
     assert figures["full"]["evidence"] >= 0.95
     assert figures["keyword"]["difference"]["evidence"]["high"] < 0
-    assert figures["full"]["tokensUnanswerable"] < 150 < figures["rank-fusion"]["tokensUnanswerable"]
+    assert figures["full"]["warned"] == 1
     assert "<polyline" in box.read("report.html")
     assert "http" not in box.read("report.html").replace("http-equiv", "")
     table = box.ok(

@@ -87,7 +87,7 @@ def test_doctor_passes_the_default_models(box):
     assert "calibration" not in report
 
 
-def test_copies_of_the_default_models_abstain_as_they_do(box, models):
+def test_copies_of_the_default_models_doubt_as_they_do(box, models):
     host = Host(box.base / "models")
     host.folder.mkdir()
     copies = {"QMD_MODEL_DIR": str(host.folder)}
@@ -100,7 +100,7 @@ def test_copies_of_the_default_models_abstain_as_they_do(box, models):
     assert "calibration" not in box.ok("doctor", **copies).out
     questions = "Who won the football match?", "When is the kiln fired?"
     replies = [box.json("memory_search", question, **copies) for question in questions]
-    assert [bool(reply["results"]) for reply in replies] == [False, True]
+    assert [reply["confidence"] for reply in replies] == ["low", "high"]
     assert replies == [box.json("memory_search", question) for question in questions]
 
 

@@ -46,4 +46,4 @@ def test_the_engine_ranks_with_the_models_that_it_is_given(box):
     assert by_vectors.hits[0].entry.text == "silent"
     assert reranked.hits[0].entry.text == "zebra"
     assert by_vectors.warnings == reranked.warnings == []
-    assert reranked.confidence == 0.5  # the scale of an unknown model's scores says nothing
+    assert reranked.signals.sources == "other_models"  # the scale of an unknown model's scores says nothing

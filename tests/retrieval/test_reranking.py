@@ -72,15 +72,7 @@ def test_files_are_read_to_the_end(box):
 
 def test_a_page_is_not_judged_by_one_entry(box):
     filler = "".join(f"Shelf {number} is empty\n\n" for number in range(8))
-    notes = {
-        "manual.md": f"How hot does the kiln get\n\n{filler}The kiln stands 1300 degrees\n",
-        "diary.md": "The diary says that the kiln does get hot\n",
-    }
-
-    def logit_of(text, _):
-        if "degrees" in text or "diary" in text:
-            return 20.0
-        return -20.0
-
-    files = best_files(ranked(box, notes, Scripted(logit_of), files=5))
-    assert [hit.entry.text.strip() for hit in files] == ["The kiln stands 1300 degrees", notes["diary.md"].strip()]
+    match, other = "The kiln gets hot\n\n", "Nothing is here\n\n"
+    notes = {"a.md": f"{match}{filler}{other}{filler}{other}", "b.md": f"{match}{filler}{match}{filler}{match}"}
+    first, second = best_files(ranked(box, notes, Scripted(lambda *_: 0.0), files=5))
+    assert (first.document.path, first.parts["file"] > second.parts["file"] + 0.5) == ("b.md", True)

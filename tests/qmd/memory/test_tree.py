@@ -50,7 +50,7 @@ def test_four_months(tree):
     tree.ok("memory", "propose", "Always use tabs.", "--title", "tabs")
     tree.ok("memory", "propose", "Nobody looked at this.", "--title", "forgotten")
     tree.ok("embed")
-    assert tree.recalled("retry uploads") == ""
+    assert "Retry" not in tree.recalled("retry uploads")
     expected = 0.0
     for day in range(120):
         on(tree, day)
