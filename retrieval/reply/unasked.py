@@ -50,8 +50,8 @@ def chance_of_helping(ranking: Ranking) -> float:
     if values["question_mark"] and seen.holds_every_word and "cosine" not in values:
         return 1.0  # without a known model, nothing could say more
     if values["question_mark"] and values.get("other_language") and not values["keyword"]:
-        # The hook's suites ask in their notes' language. Those of a search do not all.
-        return likelihood(ranking.fitted.answered[seen.sources], values | {"long_question": 0.0})
+        # The hook's fit leans on keywords, which know nothing here. So the models' scores alone decide.
+        return likelihood(ranking.fitted.answered[seen.sources], values | {"long_question": 0.0, "other_language": 0.0})
     return likelihood(ranking.fitted.unasked[seen.sources], values)
 
 
