@@ -123,23 +123,22 @@ class _Choice:
 
 
 def _in_order(passages: list[Passage], ranking: Ranking, *, newer_first: bool) -> list[Passage]:
-    """The likeliest first, but the likely dated ones trade places, newest first. Scores fall in that order."""
+    """The likely passages on the subject lead, and their dated ones stand newest first. Scores fall in that order."""
     if any(each.best.entry.retired or each.best.parts.keys() & _PROMISED_ORDER for each in passages):
         return passages
     ordered = sorted(passages, key=lambda passage: -chance_of(passage, ranking))
     least = TUNED.contender * chance_of(ordered[0], ranking)
-    if newer_first:
-        subject = dict(zip(ranking.candidates.ids, ranking.candidates[on_the_subject], strict=True))
-        places = [
-            at
-            for at, each in enumerate(ordered)
-            if each.best.entry.day
-            and chance_of(each, ranking) >= least
-            and subject.get(each.best.id, 0.0) >= TUNED.contender_subject
-        ]
-        newest_first = sorted((ordered[at] for at in places), key=_moment, reverse=True)
-        for at, passage in zip(places, newest_first, strict=True):
-            ordered[at] = passage
+    subject = dict(zip(ranking.candidates.ids, ranking.candidates[on_the_subject], strict=True))
+
+    def contends(passage: Passage) -> bool:
+        closest = max(subject.get(entry_id, 0.0) for entry_id in range(passage.first_id, passage.last_id + 1))
+        return chance_of(passage, ranking) >= least and closest >= TUNED.contender_subject
+
+    ordered.sort(key=contends, reverse=True)
+    places = [at for at, each in enumerate(ordered) if newer_first and each.best.entry.day and contends(each)]
+    newest_first = sorted((ordered[at] for at in places), key=_moment, reverse=True)
+    for at, passage in zip(places, newest_first, strict=True):
+        ordered[at] = passage
     return [each._replace(relevance=old.relevance) for each, old in zip(ordered, passages, strict=True)]
 
 
