@@ -1,7 +1,6 @@
 """Before a prompt: the few lines that bear on it, or nothing."""
 
 import time
-from pathlib import Path
 
 from indexer.store.catalog import Catalog, Filters
 from indexer.text.token_cost import count_tokens
@@ -18,7 +17,6 @@ from retrieval.reply import text_form, unasked
 from retrieval.reply.packer import Packer, Passage
 from retrieval.reply.packing import pack
 from retrieval.request import Ranking
-from retrieval.settings import Shares
 
 BUDGET = 300
 _BESIDE_AN_OLD_LEAD = 2.0
@@ -70,10 +68,9 @@ def _convincing_ranking(index: Index, catalog: Catalog, question: str, scope: Fi
 
 def _new_lines(index: Index, catalog: Catalog, ranking: Ranking, given: Given) -> str:
     """The reply is chosen first and then thinned, so that asking again does not bring ever weaker hits."""
-    longest_root = max((each.root for each in index.collections.values()), key=count_tokens)
-    budget = BUDGET - count_tokens(framed("\n", Path(longest_root)))
-    settings = index.config.settings._replace(shares=Shares(0, 0, 0))  # the budget is too small to divide
-    chosen = pack(ranking, settings, budget, search_passages.path_finder(index))
+    folders = [folder_of_paths(index, {name}) for name in index.collections]
+    budget = BUDGET - max(count_tokens(framed("\n", folder)) for folder in folders)
+    chosen = pack(ranking, index.config.settings, budget, search_passages.path_finder(index), sparing=True)
     old_marks = given.marks()
     if chosen and mark_of(chosen[0].best.document, chosen[0].best.entry) in old_marks:
         lowest = chosen[0].best.relevance - _BESIDE_AN_OLD_LEAD

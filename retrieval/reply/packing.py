@@ -36,8 +36,13 @@ def chance_of(passage: Passage, ranking: Ranking) -> float:
     return sum(ranking.chances.get(entry_id, 0.0) for entry_id in range(passage.first_id, passage.last_id + 1))
 
 
-def pack(ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = own_path) -> list[Passage]:
-    """The best hit, the best for each part of the question, each layer's share, and then the rest by value."""
+def pack(
+    ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = own_path, *, sparing: bool = False
+) -> list[Passage]:
+    """The best hit, the best for each part of the question, each layer's share, and then the rest by value.
+
+    A `sparing` reply goes by value alone, and a hit brings only what it needs.
+    """
     question = ranking.evidence.question
     hits = ranking.hits
     if not hits:
@@ -49,12 +54,13 @@ def pack(ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = ow
         return excerpt(hits[0], question, budget, path_of(hits[0].document))
     if ranking.is_a_listing:
         return listed_passages(hits, question, budget, path_of)
-    choice = _Choice(packer, ranking, budget)
+    choice = _Choice(packer, ranking, budget, with_topics=not sparing)
     if not choice.add(hits[0]):  # there is no room to say that its unit was cut
         packer.add(hits[0])
-    for hit in _best_for_each_part(ranking):
-        choice.add(hit)
-    choice.fill_shares(settings.shares)
+    if not sparing:
+        for hit in _best_for_each_part(ranking):
+            choice.add(hit)
+        choice.fill_shares(settings.shares)
     least = TUNED.least_chance_a_token_with_also if question.has_also else TUNED.least_chance_a_token
     choice.fill_by_value(least * (1 - ranking.candidates.story) * min(sum(Shares()) / budget, 1.0))
     wants_the_newest = not question.spans and not ranking.candidates.asks(stopwords.ASKING_ABOUT_THE_PAST)
@@ -72,7 +78,8 @@ def _best_for_each_part(ranking: Ranking) -> list[Hit]:
 class _Choice:
     """Gives the packer each hit, with as much of its unit as its chance earns."""
 
-    def __init__(self, packer: Packer, ranking: Ranking, budget: int) -> None:
+    def __init__(self, packer: Packer, ranking: Ranking, budget: int, *, with_topics: bool) -> None:
+        self._with_topics = with_topics
         self._packer = packer
         self._ranking = ranking
         self._budget = budget
@@ -85,7 +92,8 @@ class _Choice:
         if not is_the_best and chance < TUNED.brings_its_unit:
             return self._packer.add(hit, allowance=allowance)
         unit = self._ranking.unit_of(hit)
-        units = list(unit) if is_the_best or chance >= TUNED.brings_its_topic else [unit.needed]
+        brings_its_topic = self._with_topics and (is_the_best or chance >= TUNED.brings_its_topic)
+        units = list(unit) if brings_its_topic else [unit.needed]
         if len(units[-1]) > 1:
             share = min(chance, TUNED.largest_unit_share)
             allowance = min(allowance, self._packer.cost(hit) + share * self._budget)

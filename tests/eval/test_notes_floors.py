@@ -16,8 +16,8 @@ from tests.helpers import REPOSITORY
 pytestmark = [pytest.mark.models, pytest.mark.recall]
 
 # They allow for a few questions, since int8 exports vary with the CPU.
-AT_LEAST = {"complete": 0.83, "latest": 0.75, "current": 0.45, "warned": 0.50}
-AT_MOST = {"doubted": 0.15, "wasted": 450, "over": 0}
+AT_LEAST = {"complete": 0.85, "latest": 0.75, "current": 0.36, "first": 0.45, "sure": 0.35, "warned": 0.2}
+AT_MOST = {"doubted": 0.15, "misled": 0.2, "printed": 780, "over": 0}
 
 
 @pytest.fixture
