@@ -44,7 +44,7 @@ def verdict_on(ranking: Ranking, budget: int, shown: float | None) -> Verdict:
     if shown is not None:
         signals = confidence.reply_signals(ranking.confidence, ranking.chances, shown, ranking.candidates.story)
         complete = shown if ranking.is_a_listing else confidence.likelihood(ranking.fitted.complete, signals)
-        complete *= ranking.trust_in_guesses
+        complete = min(complete, shown) * ranking.trust_in_guesses  # a limit may leave out much
         level = confidence.level_of(ranking.confidence, complete, with_also=ranking.evidence.question.has_also)
     unknown, room = _room_for_a_verdict(ranking, budget)
     lines = [text_form.verdict(level, unknown), text_form.verdict(level, ())]

@@ -97,3 +97,9 @@ def test_the_config_replaces_a_fitted_weight(box):
     box.configure("collections: {mem: {path: '{root}'}}\nretrieval: {keyword_weights: {bold: -7}}")
     box.ok("update")
     assert box.json("search", "kiln", "--explain")[0]["explain"]["signals"]["bold"] == -7
+
+
+def test_a_reply_that_a_limit_cuts_short_is_not_called_complete(box):
+    box.index({"a.md": "The spare key is in the jug", "b.md": "The spare key is in the van"})
+    levels = [box.json("memory_search", "spare key", *flags)["confidence"] for flags in ([], ["-n", 1])]
+    assert levels == ["high", "medium"]
