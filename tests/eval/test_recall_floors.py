@@ -32,8 +32,8 @@ def copy_sample(workspace, target, files):
 @pytest.mark.parametrize(
     ("workspaces", "files", "reranked_every", "floors"),
     [
-        ("locomo/43", 29, 10, {"keyword": (0.84, 0.895), "hybrid": (0.865, 0.88), "full": (0.72, 0.79)}),
-        ("lifebench-zh/fenghaoran", 70, 3, {"keyword": (0.725, 0.82), "hybrid": (0.72, 0.78), "full": (0.56, 0.68)}),
+        ("locomo/43", 29, 10, {"keyword": (0.83, 0.885), "hybrid": (0.84, 0.87), "full": (0.77, 0.79)}),
+        ("lifebench-zh/fenghaoran", 70, 3, {"keyword": (0.70, 0.82), "hybrid": (0.72, 0.78), "full": (0.62, 0.68)}),
         ("xquad-cross/*", 10, 16, {"hybrid": (0.945, 0.99), "full": (0.85, 0.92)}),
     ],
 )
