@@ -49,6 +49,9 @@ class FilterOptions(TypedDict, total=False):
         Sequence[str],
         Option("--where", "Only notes whose front matter has all of these, such as status=published.", (), "where"),
     ]
+    all_projects: Annotated[
+        bool, Option("--all-projects", "Search the past conversations of every project.", False, "allProjects")
+    ]
 
 
 _MinScore = Annotated[float, Option("--min-score", "Leave out lower scores. They lie in 0..1.", 0.0, "minScore")]

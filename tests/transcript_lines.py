@@ -2,6 +2,9 @@
 
 import json
 
+from indexer.notes.transcripts.reader import Conversation
+from qmd.clients import read_line
+
 MOMENT = "2026-12-20T17:30:00.000Z"
 
 
@@ -42,3 +45,9 @@ def append(file, data):
     with file.open("ab") as stream:
         stream.write(data)
     return file
+
+
+def read(*records):
+    """What these lines of one transcript give."""
+    conversation = Conversation("talk")
+    return [each for line, record in enumerate(records, 1) for each in read_line(as_jsonl(record), line, conversation)]

@@ -12,6 +12,7 @@ from indexer.sources.folding import folded
 DEFAULT_MASK = "**/*.md"
 TRANSCRIPT_MASK = "**/*.jsonl"
 MARKDOWN_SUFFIXES = (".md", ".markdown")
+_TRANSCRIPT_ENDING = r"\.jsonl(?:\.reset\.[^/]+|\.zst)?$"
 
 
 def split_list(text: str) -> list[str]:
@@ -36,9 +37,11 @@ def _globs(mask: str) -> list[str]:
 
 @lru_cache(maxsize=256)
 def matcher(mask: str) -> Callable[[str], bool]:
-    """A mask for `*.md` also takes `.MD` and `.markdown`."""
+    """A mask for `*.md` also takes `.MD` and `.markdown`, and that for transcripts those that were put away."""
     if mask == DEFAULT_MASK:
         return lambda path: path.lower().endswith(MARKDOWN_SUFFIXES)
+    if mask == TRANSCRIPT_MASK:
+        return lambda path: re.search(_TRANSCRIPT_ENDING, path) is not None
     if re.fullmatch(r"[\w -]+/\*\*", mask):  # the usual ignore rule spares searches an import
         return lambda path: path.startswith(mask[:-2])
     from wcmatch import glob

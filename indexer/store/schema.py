@@ -10,12 +10,13 @@ from typing import Any
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.support.atomic import touch_private
 
-FORMAT = 6
+FORMAT = 7
 _BUSY_SECONDS = 120
 _SPARED_COLUMNS = "(key INTEGER PRIMARY KEY)"
 _BOOKMARK_COLUMNS = """(
-    document INTEGER PRIMARY KEY, bytes_read INTEGER NOT NULL, newlines INTEGER NOT NULL, sample TEXT NOT NULL,
-    unknown TEXT NOT NULL)"""
+    document INTEGER PRIMARY KEY, key TEXT NOT NULL, name TEXT NOT NULL, folder TEXT NOT NULL, source TEXT NOT NULL,
+    bytes_read INTEGER NOT NULL, newlines INTEGER NOT NULL, sample TEXT NOT NULL, unknown TEXT NOT NULL,
+    undone TEXT NOT NULL, conversation TEXT NOT NULL)"""
 _TABLES = {
     "qmd_meta": "(name TEXT PRIMARY KEY, value NOT NULL)",
     # OpenClaw reads collection, path, hash, active and modified_at. A skipped file has a row that is not active.
@@ -45,6 +46,7 @@ _UPGRADES = {
     3: (f"CREATE TABLE qmd_bookmarks {_BOOKMARK_COLUMNS}",),
     4: ("DROP INDEX IF EXISTS qmd_documents_modified",),
     5: ("ALTER TABLE qmd_entries ADD COLUMN retired TEXT NOT NULL DEFAULT ''",),
+    6: ("DROP TABLE qmd_bookmarks", f"CREATE TABLE qmd_bookmarks {_BOOKMARK_COLUMNS}"),
 }
 """For each released format, what gives it the tables of the next."""
 _PEER_TABLES = ("documents_fts", "content", "content_vectors", "llm_cache", "store_collections", "store_config")

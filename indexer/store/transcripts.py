@@ -1,20 +1,36 @@
-"""What the catalog knows of a transcript: how far it was read, and which entries each of its lines gave."""
+"""What the catalog knows of a transcript: whose it is, how far it was read, and the entries of each of its lines."""
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from indexer.store.catalog import Catalog, first_entry_id
+from indexer.notes.transcripts.reader import Conversation
+from indexer.notes.transcripts.speakers import COMMAND, USER, speaker_in
+from indexer.store.catalog import Catalog, Document, document_of, first_entry_id
 
 
 class Bookmark(NamedTuple):
+    conversation: Conversation
     bytes_read: int = 0
     newlines: int = 0
     sample: str = ""
     """Of the bytes that were read."""
     unknown: Mapping[str, int] = {}
     """How many lines of each kind were not understood."""
+    undone: Sequence[Sequence[int]] = ()
+    """The first and last line of each run of messages that the user took back."""
+
+
+class Indexed(NamedTuple):
+    """A conversation in the catalog."""
+
+    document: int
+    collection: str
+    path: str
+    key: str
+    name: str
+    folder: str
 
 
 class Turn(NamedTuple):
@@ -24,19 +40,37 @@ class Turn(NamedTuple):
     first_id: int
     last_id: int
     chars: int
+    speaker: str
 
 
 def bookmark_of(catalog: Catalog, document_id: int) -> Bookmark | None:
-    sql = "SELECT bytes_read, newlines, sample, unknown FROM qmd_bookmarks WHERE document = ?"
-    for bytes_read, newlines, sample, unknown in catalog.execute(sql, document_id):
-        return Bookmark(bytes_read, newlines, sample, json.loads(unknown))
+    sql = "SELECT conversation, bytes_read, newlines, sample, unknown, undone FROM qmd_bookmarks WHERE document = ?"
+    for conversation, bytes_read, newlines, sample, *lists in catalog.execute(sql, document_id):
+        return Bookmark(Conversation(**json.loads(conversation)), bytes_read, newlines, sample, *map(json.loads, lists))
     return None
 
 
 def save_bookmark(catalog: Catalog, document_id: int, bookmark: Bookmark) -> None:
-    *place, unknown = bookmark
-    sql = "INSERT OR REPLACE INTO qmd_bookmarks VALUES (?, ?, ?, ?, ?)"
-    catalog.execute(sql, document_id, *place, json.dumps(unknown))
+    conversation, *place, unknown, undone = bookmark
+    identity = (conversation.key, conversation.name, conversation.folder, conversation.source)
+    as_json = map(json.dumps, (unknown, undone, vars(conversation)))
+    sql = "INSERT OR REPLACE INTO qmd_bookmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    catalog.execute(sql, document_id, *identity, *place, *as_json)
+
+
+def conversations_in(catalog: Catalog, collections: Collection[str]) -> list[Indexed]:
+    """The newest first."""
+    sql = (
+        "SELECT id, collection, path, key, name, folder FROM qmd_bookmarks JOIN documents ON id = document"
+        " WHERE active AND collection IN (SELECT value FROM json_each(?)) ORDER BY modified_at DESC"
+    )
+    return list(map(Indexed._make, catalog.execute(sql, json.dumps(list(collections)))))
+
+
+def read_again(catalog: Catalog, keys: Collection[str]) -> None:
+    """Has the next survey take these conversations for changed, if they have entries."""
+    listed = "SELECT document FROM qmd_bookmarks WHERE key IN (SELECT value FROM json_each(?))"
+    catalog.execute(f"UPDATE documents SET recipe = '' WHERE active AND id IN ({listed})", json.dumps(list(keys)))
 
 
 def forget_bookmark(catalog: Catalog, document_id: int) -> None:
@@ -54,7 +88,22 @@ def unknown_lines(catalog: Catalog, collection: str) -> dict[str, int]:
 
 def turns_of(catalog: Catalog, document_id: int) -> list[Turn]:
     sql = (
-        "SELECT start_line, min(id), max(id), sum(length(lead) + length(text)) FROM qmd_entries"
+        "SELECT start_line, min(id), max(id), sum(length(lead) + length(text)), max(headings) FROM qmd_entries"
         " WHERE id >= ? AND id < ? GROUP BY start_line ORDER BY start_line"
     )
-    return list(map(Turn._make, catalog.execute(sql, first_entry_id(document_id), first_entry_id(document_id + 1))))
+    rows = catalog.execute(sql, first_entry_id(document_id), first_entry_id(document_id + 1))
+    return [Turn(line, first, last, chars, speaker_in(headings)) for line, first, last, chars, headings in rows]
+
+
+def is_the_last_word(catalog: Catalog, entry_id: int, line: int) -> bool:
+    """Whether the assistant says nothing after this line until the user speaks again."""
+    sql = "SELECT headings FROM qmd_entries WHERE id > ? AND id < ? AND start_line > ? ORDER BY id"
+    rows = catalog.execute(sql, entry_id, first_entry_id(document_of(entry_id) + 1), line)
+    speakers = (speaker_in(headings) for (headings,) in rows)
+    return next((speaker for speaker in speakers if speaker != COMMAND), USER) == USER
+
+
+def last_moment(catalog: Catalog, document: Document) -> tuple[int, str]:
+    """The day and time of a conversation's last message. Its file may have been copied or touched since."""
+    sql = "SELECT coalesce(day, 0), coalesce(time, '') FROM qmd_entries WHERE id = ?"
+    return catalog.execute(sql, first_entry_id(document.id) + document.entry_count - 1).fetchone() or (0, "")

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from indexer.errors import QmdError
 from indexer.notes.entry import DEFAULT_ENTRY_TOKENS, Entry, shape_key, vector_key
 from indexer.notes.privacy import LISTING_MARK
+from indexer.notes.transcripts.reader import Reader
 from indexer.sources.collection import TRANSCRIPT_MARK, Collection, modified_ns
 from indexer.store.catalog import Catalog, Document, StoredEntry, first_entry_id
 from indexer.store.transcripts import Bookmark
@@ -39,6 +40,10 @@ class Recipe(NamedTuple):
     entry_tokens: int = DEFAULT_ENTRY_TOKENS
     layer_rules: Mapping[str, str] = {}
     zone: tzinfo | None = None
+    read_line: Reader | None = None
+    """For the transcripts that are not in our own Markdown form."""
+    erased: frozenset[str] = frozenset()
+    """The keys of the conversations that get no entries."""
 
     def names(self) -> RecipeNames:
         plain = f"{self.entry_tokens} {json.dumps(dict(self.layer_rules))}"

@@ -1,25 +1,29 @@
 """A transcript's new lines, read into changes of a bounded size."""
 
+import copy
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
 from indexer.errors import CancelledError, QmdError
 from indexer.limits import MAX_TRANSCRIPT_LINE_BYTES
 from indexer.monitor import Monitor
+from indexer.notes.entry import Entry
 from indexer.notes.layers import RAW
-from indexer.notes.transcripts.clients import BROKEN, Reading, Speech, Unknown, read_line
+from indexer.notes.transcripts.markdown import read_markdown
+from indexer.notes.transcripts.reader import BROKEN, Conversation, Message, Reading, Undo, Unknown, name_of
 from indexer.notes.transcripts.turns import entries_of
 from indexer.sources.collection import UNFINISHED, Collection, has_only_grown, signature
-from indexer.sources.lines import Line, lines_of, sample_before
+from indexer.sources.globs import MARKDOWN_SUFFIXES
+from indexer.sources.lines import Line, decompressed, lines_of, sample_before
 from indexer.store.catalog import Catalog, Document, StoredEntry, first_entry_id
 from indexer.store.transcripts import Bookmark, bookmark_of
 from indexer.support.digests import sha256_hex
 from indexer.writers.reading import Change, Recipe, as_of, numbered
 
-_TOO_LONG = f"over {MAX_TRANSCRIPT_LINE_BYTES // 1024**2} MB"
+_TOO_LONG = Unknown(f"over {MAX_TRANSCRIPT_LINE_BYTES // 1024**2} MB")
 _ENTRIES_IN_A_CHANGE = 4000
 _QUICKLY_CUT_CHARS = 200_000
 _MOST_UNKNOWN_KINDS = 50
@@ -35,23 +39,18 @@ def read_transcript(
     stop_at: float | None,
 ) -> Iterator[Change]:
     """Each change can be committed without those after it. The last is `UNFINISHED` too if the time ran out."""
-    blank = blank._replace(recipe=recipe.names().transcript)
+    blank = blank._replace(recipe=recipe.names().transcript, title=name_of(blank.path), layer=RAW)
     try:
-        with collection.opened(blank.path) as (stream, status):
-            _check_encoding(stream)
+        with collection.opened(blank.path) as (file, status), decompressed(file, blank.path) as stream:
+            progress = _Progress(stream, as_of(blank, signature(status)), recipe)
             bookmark = _place_to_go_on(catalog, stream, status, blank, old)
-            start = old if old and bookmark else blank
-            reader = _Reader(stream, as_of(start, signature(status)), bookmark, recipe)
-            yield from reader.changes(status.st_size, monitor, stop_at)
+            if old and bookmark:
+                progress.go_on(as_of(old, signature(status)), bookmark)
+            yield from progress.changes(monitor, stop_at)
     except CancelledError:
         raise
     except QmdError as error:
         yield Change(blank._replace(problem=f"Skipped {blank.path}: {error}"), [])
-
-
-def _check_encoding(stream: BinaryIO) -> None:
-    if b"\0" in stream.read(4):
-        raise QmdError("it is UTF-16 or binary data, and a transcript must be UTF-8")
 
 
 def _place_to_go_on(
@@ -66,70 +65,103 @@ def _place_to_go_on(
     return None
 
 
-def _reading_of(line: Line) -> Reading:
-    if line.data is None:
-        return Unknown(_TOO_LONG)
-    return None if line.data.isspace() else read_line(line.data)
-
-
-class _Reader:
-    def __init__(self, stream: BinaryIO, document: Document, bookmark: Bookmark | None, recipe: Recipe) -> None:
+class _Progress:
+    def __init__(self, stream: BinaryIO, blank: Document, recipe: Recipe) -> None:
         self._stream = stream
+        self._blank = blank
         self._recipe = recipe
-        self._is_afresh = bookmark is None
-        self._bytes_read, self._newlines, _, unknown = bookmark or Bookmark()
-        self._unknown = Counter(unknown)
-        self._entries: list[StoredEntry] = []
-        name = document.path.rpartition("/")[2]
-        self._document = document._replace(title=name.rpartition(".")[0] or name, layer=RAW)
+        self._read_line = read_markdown
+        if recipe.read_line and not blank.path.endswith(MARKDOWN_SUFFIXES):
+            self._read_line = recipe.read_line  # type: ignore[assignment]
+        self._start_again(())
 
-    def changes(self, size: int, monitor: Monitor, stop_at: float | None) -> Iterator[Change]:
-        for done, line in enumerate(lines_of(self._stream, self._bytes_read, size)):
+    def go_on(self, document: Document, bookmark: Bookmark) -> None:
+        self._document = document
+        self._conversation, self._bytes_read, self._newlines, _, unknown, self._undone = bookmark
+        self._unknown = Counter(unknown)
+        self._waiting: list[tuple[Message, list[Entry]]] = []
+        self._waiting_entries = 0
+        self._given_lines = self._newlines
+        """The messages up to this line are in changes already."""
+        self._is_afresh = False
+        self._stream.seek(self._bytes_read)
+
+    def _start_again(self, undone: Sequence[Sequence[int]]) -> None:
+        self.go_on(self._blank, Bookmark(Conversation(self._blank.title), undone=undone))
+        self._is_afresh = True
+
+    def changes(self, monitor: Monitor, stop_at: float | None) -> Iterator[Change]:
+        is_late = False
+        for line in lines_of(self._stream):
             monitor.check()
-            reading = _reading_of(line)
-            if not line.is_ended and reading in (Unknown(BROKEN), Unknown(_TOO_LONG)):
-                break  # it is still being written
-            is_slow = isinstance(reading, Speech) and len(reading.text) > _QUICKLY_CUT_CHARS
-            if stop_at is not None and (is_slow or (done and time.monotonic() > stop_at)):
+            if is_late:
                 yield self._change(is_last=False)
                 return
-            self._take(line, reading)
-            if len(self._entries) >= _ENTRIES_IN_A_CHANGE:
+            number = self._newlines + 1
+            before = copy.deepcopy(self._conversation) if stop_at and line.size > _QUICKLY_CUT_CHARS else None
+            readings = self._readings(line, number)
+            if not line.is_ended and list(readings) in ([BROKEN], [_TOO_LONG]):
+                break  # it is still being written
+            if before and any(isinstance(each, Message) and len(each.text) > _QUICKLY_CUT_CHARS for each in readings):
+                self._conversation = before
                 yield self._change(is_last=False)
+                return
+            self._document = self._document._replace(line_count=max(number, self._document.line_count))
+            self._bytes_read += line.size
+            self._newlines += line.is_ended
+            self._take(readings, number)
+            if self._conversation.is_left_out or self._conversation.key in self._recipe.erased:
+                self._document, self._waiting, self._is_afresh = self._blank, [], True
+                self._conversation.is_left_out = True
+                break
+            if self._waiting_entries >= _ENTRIES_IN_A_CHANGE:
+                yield self._change(is_last=False)
+            is_late = stop_at is not None and time.monotonic() > stop_at
         yield self._change(is_last=True)
 
-    def _take(self, line: Line, reading: Reading) -> None:
-        number = self._newlines + 1
-        if isinstance(reading, Speech):
-            self._add(reading, number)
-        elif isinstance(reading, Unknown):
-            has_room = reading.kind in self._unknown or len(self._unknown) < _MOST_UNKNOWN_KINDS
-            self._unknown[reading.kind if has_room else "other"] += 1
-        self._document = self._document._replace(line_count=number)
-        self._bytes_read = line.end
-        self._newlines += line.is_ended
+    def _readings(self, line: Line, number: int) -> Sequence[Reading]:
+        return [_TOO_LONG] if line.data is None else self._read_line(line.data, number, self._conversation)
 
-    def _add(self, speech: Speech, line: int) -> None:
+    def _take(self, readings: Sequence[Reading], number: int) -> None:
+        for reading in readings:
+            if isinstance(reading, Unknown):
+                has_room = reading.kind in self._unknown or len(self._unknown) < _MOST_UNKNOWN_KINDS
+                self._unknown[reading.kind if has_room else "other"] += 1
+            elif isinstance(reading, Undo):
+                if [reading.line, number] in self._undone:
+                    continue
+                self._undone = [*self._undone, [reading.line, number]]
+                self._waiting = [each for each in self._waiting if each[0].line < reading.line]
+                if reading.line <= self._given_lines:  # no change takes entries back, but one can replace them all
+                    self._start_again(self._undone)
+                    return
+            elif not any(first <= reading.line < last for first, last in self._undone):
+                entries = entries_of(reading, self._recipe.zone, self._recipe.entry_tokens)
+                self._waiting.append((reading, entries))
+                self._waiting_entries += len(entries)
+
+    def _numbered(self, message: Message, entries: list[Entry]) -> list[StoredEntry]:
         document = self._document
-        entries = entries_of(speech, line, self._recipe.zone, self._recipe.entry_tokens)
-        self._entries += numbered(entries, first_entry_id(document.id) + document.entry_count)
         self._document = document._replace(
             active=True,
             # A chain, so that it comes out the same however many readings the file took.
-            digest=sha256_hex(f"{document.digest} {line} {speech.speaker} {speech.moment} {speech.text}"),
-            size=document.size + len(speech.text.encode()),
+            digest=sha256_hex(f"{document.digest} {message.line} {message.speaker} {message.moment} {message.text}"),
+            size=document.size + len(message.text.encode()),
             entry_count=document.entry_count + len(entries),
+            line_count=max(document.line_count, message.line),
         )
+        return numbered(entries, first_entry_id(document.id) + document.entry_count)
 
     def _change(self, *, is_last: bool) -> Change:
+        entries = [entry for message, own in self._waiting for entry in self._numbered(message, own)]
         document = self._document
         if not is_last:
             document = document._replace(signature=document.signature + UNFINISHED)
         sample = sample_before(self._stream, self._bytes_read)
-        bookmark = Bookmark(self._bytes_read, self._newlines, sample, dict(self._unknown))
-        change = Change(document, self._entries, bookmark=bookmark)
+        place = (self._bytes_read, self._newlines, sample, dict(self._unknown), self._undone)
+        change = Change(document, entries, bookmark=Bookmark(copy.deepcopy(self._conversation), *place))
         if not self._is_afresh:
-            change = change._replace(kind="extended" if self._entries else "touched")
-        self._entries = []
+            change = change._replace(kind="extended" if entries else "touched")
+        self._waiting, self._waiting_entries, self._given_lines = [], 0, self._newlines
         self._is_afresh = False
         return change

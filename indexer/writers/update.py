@@ -14,7 +14,7 @@ from indexer.sources.collection import UNFINISHED, Collection, modified_ns
 from indexer.store import lexical
 from indexer.store.catalog import Catalog, Document, open_catalog
 from indexer.store.paths import IndexPaths
-from indexer.store.transcripts import forget_bookmark, save_bookmark
+from indexer.store.transcripts import forget_bookmark, read_again, save_bookmark
 from indexer.support.locks import file_lock
 from indexer.writers import repair
 from indexer.writers.reading import Change, Recipe, as_extension, read_appended, read_whole
@@ -59,8 +59,9 @@ def update(
     rebuild: bool = False,
     hurry: Hurry | None = None,
     wait: bool = True,
+    is_spared: Callable[[str], bool] = lambda _: False,
 ) -> list[Tally] | None:
-    """Index the collections, or `only` some, and drop any others that the index holds.
+    """Index the collections, or `only` some, and drop any others that the index holds and that are not spared.
 
     In a hurry it does what it can in the time, newest files first. None if another run holds the lock.
     """
@@ -72,27 +73,34 @@ def update(
         is_new = not paths.catalog.exists() and not paths.vectors.exists()
         if repair.ensure_usable(paths, monitor, rebuild=rebuild) and hurry is None and not is_new:
             scanned = list(collections)
+        names = {collection.name for collection in collections}
+
+        def stays(name: str) -> bool:
+            return name in names or is_spared(name)
+
         try:
-            return _update(paths, collections, scanned, recipe, monitor, hurry)
+            return _update(paths, stays, scanned, recipe, monitor, hurry)
         except DamagedIndexError as damage:
             monitor.notify(f"{damage}; rebuilding it")
             repair.ensure_usable(paths, monitor, rebuild=True)
-            return _update(paths, collections, collections, recipe, monitor, hurry)
+            return _update(paths, stays, collections, recipe, monitor, hurry)
 
 
 def _update(
     paths: IndexPaths,
-    configured: Sequence[Collection],
+    stays: Callable[[str], bool],
     scanned: Sequence[Collection],
     recipe: Recipe,
     monitor: Monitor,
     hurry: Hurry | None,
 ) -> list[Tally]:
     with open_catalog(paths.catalog, snapshot=False) as catalog:
+        if recipe.erased:
+            read_again(catalog, recipe.erased)
         good_enough = recipe.names() if hurry else recipe.names().exact
         surveys = [survey(catalog, collection, good_enough) for collection in scanned]
         tallies = [_tally_of(found) for found in surveys]
-        removals = _removals(catalog, configured, surveys)
+        removals = _removals(catalog, stays, surveys)
         changes = chain(
             _listings(catalog, surveys, recipe), _changes(catalog, surveys, tallies, recipe, monitor, hurry)
         )
@@ -119,8 +127,8 @@ def _tally_of(found: Survey) -> Tally:
     return tally
 
 
-def _removals(catalog: Catalog, configured: Sequence[Collection], surveys: list[Survey]) -> _Removals:
-    dropped = catalog.collection_names() - {collection.name for collection in configured}
+def _removals(catalog: Catalog, stays: Callable[[str], bool], surveys: list[Survey]) -> _Removals:
+    dropped = [name for name in catalog.collection_names() if not stays(name)]
     removals = _Removals([state.id for name in dropped for state in catalog.file_states(name).values()], [])
     is_away = cache(_is_missing_or_empty)
     for found in surveys:

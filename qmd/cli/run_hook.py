@@ -1,16 +1,17 @@
 """Running `qmd hook` for a client. Its user waits meanwhile, and some exit statuses would block their prompt."""
 
 import _thread
+import json
 import os
 import sys
 import time
 
 from indexer.errors import QmdError
 from qmd.argv import COMMON_FLAGS, Split
-from qmd.hooks.payload import read_payload
+from qmd.hooks.payload import read_fields, shortened
 from qmd.resident.wire import write_all
 
-_SECONDS = {"prompt": 2.0, "start": 5.0}
+_SECONDS = {"prompt": 2.0, "start": 5.0, "end": 2.0}
 _STARTING_AND_LEAVING = 0.15
 """Python's own, which our clock does not see."""
 _AFTER_THE_MODELS = 0.35
@@ -28,10 +29,11 @@ def with_input(argv: list[str], started: float) -> list[str]:
         return argv  # the command explains its usage
     seconds = _seconds(flags.get("--deadline") or str(_SECONDS[event])) - _STARTING_AND_LEAVING
     _thread.start_new_thread(_leave_at, (started + seconds,))
-    payload = read_payload(given[0] if given else _stdin())
+    fields = shortened(read_fields(given[0] if given else _stdin()))
+    os.environ["QMD_CLIENT_PID"] = str(os.getppid())
     flags["--deadline"] = str(max(seconds - _AFTER_THE_MODELS, _SHORTEST_SEARCH))
     words = [word for flag in flags.items() for word in flag if word is not None]
-    return ["hook", event, *words, "--", payload.shortened().to_json()]
+    return ["hook", event, *words, "--", json.dumps(fields)]
 
 
 def _seconds(text: str) -> float:

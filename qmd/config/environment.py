@@ -43,6 +43,11 @@ class Environment(NamedTuple):
             text = f"{self.home}{text[1:]}"
         return Path(os.path.normpath((base or self.directory) / text))
 
+    def abbreviated(self, path: str | Path) -> str:
+        return (
+            f"~/{Path(path).relative_to(self.home).as_posix()}" if Path(path).is_relative_to(self.home) else str(path)
+        )
+
     def _folder(self, variable: str, default: str) -> Path:
         return self.path(self.get(variable) or self.home / default) / "qmd"
 

@@ -8,6 +8,7 @@ from indexer.errors import QmdError
 from indexer.store.paths import IndexPaths
 from qmd.config.environment import Environment
 from qmd.config.layouts import CONVENTIONS, LOGS, has_workspace_mark, holds_a_memory
+from qmd.config.project import checkout_of, repository_of
 
 DEFAULT_INDEX = "index"
 
@@ -43,8 +44,18 @@ def start_folder(environment: Environment) -> Path:
     return folder
 
 
-def nearest_project(environment: Environment) -> Location | None:
+def _memory_start(environment: Environment) -> Path:
+    """A worktree has no copy of the files that git ignores, so one without a memory uses the main checkout's."""
     start = start_folder(environment)
+    checkout = None if environment.get("QMD_WORKSPACE") else checkout_of(start, environment.home)
+    if checkout is None or (main := repository_of(checkout)) == checkout or not holds_a_memory(main):
+        return start
+    on_the_way = [folder for folder in (start, *start.parents) if folder.is_relative_to(checkout)]
+    return start if any(map(holds_a_memory, on_the_way)) else main
+
+
+def nearest_project(environment: Environment) -> Location | None:
+    start = _memory_start(environment)
     folders = [start] if environment.get("QMD_WORKSPACE") else [start, *start.parents]
     return next((location for location in map(project_location, folders) if location.config.is_file()), None)
 
@@ -65,9 +76,14 @@ def is_workspace(folder: Path) -> bool:
     return has_workspace_mark(folder) or (folder / LOGS).is_dir()
 
 
+def _is_for_logs(folder: Path) -> bool:
+    """Source code may be called `memory` too, so that folder must have a note, or nothing yet."""
+    return (folder / LOGS).is_dir() and (holds_a_memory(folder) or not any((folder / LOGS).glob("[!.]*")))
+
+
 def find_workspace(environment: Environment) -> Path | None:
     """The memory workspace that the caller stands in. The home folder is never one unless it is named."""
-    start = start_folder(environment)
+    start = _memory_start(environment)
     if environment.get("QMD_WORKSPACE"):
         return start
     for folder in (start, *start.parents):
@@ -75,7 +91,7 @@ def find_workspace(environment: Environment) -> Path | None:
             return None
         # A `memory/` beside one of the caller's distant ancestors is more likely source code than memory.
         is_near = folder == start or start.is_relative_to(folder / LOGS)
-        if has_workspace_mark(folder) or (is_near and (folder / LOGS).is_dir()):
+        if has_workspace_mark(folder) or (is_near and _is_for_logs(folder)):
             return folder
         if (folder / ".git").exists() and holds_a_memory(folder):
             return folder
@@ -84,7 +100,7 @@ def find_workspace(environment: Environment) -> Path | None:
 
 def workspace_within(project: Path, environment: Environment) -> Path | None:
     """The memory that the caller stands in, if it lies below a project and is no part of the project's own."""
-    if start_folder(environment) == project:
+    if _memory_start(environment) == project:
         return None
     folder = find_workspace(environment)
     if folder is None or project not in folder.parents or not holds_a_memory(folder):

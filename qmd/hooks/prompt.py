@@ -2,11 +2,14 @@
 
 import time
 
+from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Filters
 from indexer.text.token_cost import count_tokens
-from qmd.hooks.finding import folder_of_paths
-from qmd.hooks.frame import framed
+from qmd.clients import typed
+from qmd.clients.base import without_recalled
+from qmd.hooks.frame import folder_of_paths, framed
 from qmd.index import freshness
+from qmd.index.conversation_scope import with_conversations
 from qmd.index.filters import make_filters
 from qmd.index.given import Given, mark_of
 from qmd.index.opened import Index
@@ -24,18 +27,15 @@ _BESIDE_AN_OLD_LEAD = 2.0
 _SEARCH_SECONDS = 0.5
 
 
-def recall_for(index: Index, prompt: str, session_id: str, *, is_all_memory: bool = False) -> str:
-    """With `is_all_memory`, no note is taken for a guide."""
-    questions = unasked.questions_in(prompt)
+def recall_for(index: Index, prompt: str, given: Given) -> str:
+    questions = unasked.questions_in(typed(without_recalled(prompt)))
     if not questions:
         return ""
-    search_passages.prepare(index)
     filters = make_filters(index)
     freshness.catch_up(index, filters.collections)
-    given = Given(index, session_id)
 
     def work(catalog: Catalog) -> str:
-        scope = filters if is_all_memory else _memory_alone(index, catalog, filters)
+        scope = with_conversations(index, catalog, _memory_alone(index, catalog, filters), USUAL_LAYERS, unasked=True)
         for question in questions:
             ranking = _convincing_ranking(index, catalog, question, scope)
             if ranking:

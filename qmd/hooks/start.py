@@ -1,50 +1,100 @@
-"""At the start of a conversation, and after a compaction: what `memory boot` gives."""
+"""At the start of a conversation, and after a compaction: where we left off, and what `memory boot` gives."""
 
+import time
 from collections.abc import Iterator
 from typing import Any
 
-from indexer.store.catalog import Catalog
+from indexer.errors import QmdError
+from indexer.store.catalog import Catalog, Document, StoredEntry
+from indexer.support.locks import file_lock
+from indexer.text.token_cost import count_tokens
 from qmd.hooks.frame import framed
-from qmd.index import freshness, jobs
+from qmd.hooks.left_off import left_off
+from qmd.index import auto_embed, backlog, freshness, jobs
 from qmd.index.given import Given, mark_of
 from qmd.index.opened import Index
 from qmd.index.places import places_on_disk
 from qmd.memory import VERBS, Workspace
-from qmd.operations import search_passages
+from qmd.memory.selection import hits_at, packed
+from qmd.operations.recalled import quote_of
+from retrieval.reply import text_form
 
 _BUDGET = 2000
-"""Clients cut a hook's output at 10,000 characters, and this many tokens are at most 8,000."""
+_MOST_BYTES = 9_500
+"""Clients cut a hook's output at 10,000 characters, or bytes."""
 _CONTEXT_IS_GONE = ("compact", "clear")
+_READING_SECONDS = 1.5
+_LOCK_POLL_SECONDS = 0.01
 
 
-def begin(index: Index, source: str, session_id: str) -> None:
-    search_passages.prepare(index)
+def opening(index: Index, source: str, given: Given) -> str:
     if source in _CONTEXT_IS_GONE:
-        Given(index, session_id).forget()
+        given.forget()
+    is_resumed = source == "resume" and bool(given.marks())
+    _catch_up(index)
+    conversations = index.read(lambda catalog: left_off(index, catalog, given))
+    notes, workspace = "", None
+    if index.has_a_memory() or index.found.notes.is_dir():
+        workspace = Workspace(index, may_write=False)
+        try:
+            notes = _booted(workspace, given, conversations, is_resumed=is_resumed)
+        except QmdError as error:
+            index.monitor.check()
+            index.warn(str(error))
+    _get_ready(index)
+    folder = workspace.root if workspace and notes and workspace.root != index.environment.directory else None
+    return (conversations or notes) and framed("\n\n".join(filter(None, [conversations, notes])), folder)
+
+
+def _catch_up(index: Index) -> None:
+    """The last conversation may have ended an instant ago, so this waits a little for whoever is indexing it."""
+    seconds = min(_READING_SECONDS, (index.stop_at - time.monotonic()) / 3) if index.stop_at else _READING_SECONDS
+    give_up_at = time.monotonic() + seconds
+    while index.paths.catalog.exists() and time.monotonic() < give_up_at:
+        with file_lock(index.paths.update_lock, wait=False) as is_free:
+            if is_free:
+                break
+        time.sleep(_LOCK_POLL_SECONDS)
+    freshness.catch_up(index, index.scope(), max(give_up_at - time.monotonic(), _LOCK_POLL_SECONDS))
+
+
+def _get_ready(index: Index) -> None:
+    """In the background, for the first prompt. Other projects' conversations are kept before a client deletes them."""
+    if index.backlog[1] and not index.backlog[0]:
+        backlog.start(index)
     if jobs.in_resident_process.is_set():
-        _load_models(index)
+        for model in index.models.both:
+            if model.readiness():
+                model.load()
+        auto_embed.start_if_due(index)
 
 
-def booted(index: Index, session_id: str) -> str:
-    workspace = Workspace(index, may_write=False)
-    reply = VERBS["boot"].run(workspace, budget=_BUDGET)
-    freshness.catch_up(index, index.scope())
-    if not reply.data["shown"]:
-        return ""
-    marks = index.read(lambda catalog: list(_marks(workspace, catalog, reply.data["shown"])))
-    Given(index, session_id).add(marks)
-    is_here = workspace.root == index.environment.directory
-    return framed(reply.text, None if is_here else workspace.root)
+def _booted(workspace: Workspace, given: Given, before: str, *, is_resumed: bool) -> str:
+    index = workspace.index
+    budget = _BUDGET - count_tokens(before)
+    room = _MOST_BYTES - len(framed(before, workspace.root).encode())
+    while len((reply := VERBS["boot"].run(workspace, budget=budget)).text.encode()) > room and budget > 1:
+        budget = max(budget * room // len(reply.text.encode()) - 1, 1)
+
+    def work(catalog: Catalog) -> str:
+        marks = {
+            stored.id: mark_of(document, stored.entry)
+            for document, stored in _entries(workspace, catalog, reply.data["shown"])
+        }
+        old = given.marks()
+        given.add(mark for mark in marks.values() if mark not in old)
+        if not is_resumed:
+            return reply.text
+        new = hits_at(index, catalog, [entry_id for entry_id, mark in marks.items() if mark not in old])
+        passages, _ = packed(index, catalog, new, budget)
+        return text_form.as_text(text_form.by_file(list(map(quote_of, passages))), if_empty="")
+
+    return index.read(work) if reply.data["shown"] else ""
 
 
-def _load_models(index: Index) -> None:
-    """In the background, to be ready for the first prompt."""
-    for model in index.models.both:
-        if model.readiness():
-            model.load()
-
-
-def _marks(workspace: Workspace, catalog: Catalog, shown: list[dict[str, Any]]) -> Iterator[str]:
+def _entries(
+    workspace: Workspace, catalog: Catalog, shown: list[dict[str, Any]]
+) -> Iterator[tuple[Document, StoredEntry]]:
     for part in shown:
         for collection, path in places_on_disk(workspace.index, workspace.root / part["path"]):
             document = catalog.document_at(collection.name, path)
@@ -52,4 +102,4 @@ def _marks(workspace: Workspace, catalog: Catalog, shown: list[dict[str, Any]]) 
                 continue
             for stored in catalog.entries_of(document.id):
                 if part["startLine"] <= stored.entry.start_line and stored.entry.end_line <= part["endLine"]:
-                    yield mark_of(document, stored.entry)
+                    yield document, stored

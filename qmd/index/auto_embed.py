@@ -1,7 +1,5 @@
 """A search that meets missing vectors has them made in the background. An MCP server's has the models fetched too."""
 
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -13,15 +11,14 @@ from indexer.errors import CancelledError
 from indexer.models.backends import Model
 from indexer.monitor import EXPIRED, Coded, Monitor, code_of
 from indexer.support.locks import file_lock
-from qmd.config.environment import Environment, current_directory
 from qmd.index import failures, freshness, jobs
 from qmd.index.crashes import cause_of
+from qmd.index.detached import detach
 from qmd.index.failures import Task
 from qmd.index.opened import Index
 
 _STEP_SECONDS = 20.0
 """Then the job reads the config and the catalog again, so a new note does not wait behind a backlog."""
-_DETACHED = "import sys; from qmd.index.auto_embed import run_detached; run_detached(*sys.argv[1:])"
 _REMEDY = "; run `"
 _WORDS = {
     "vectors": ("the vectors are being made in the background", "making the vectors", "qmd embed"),
@@ -39,6 +36,20 @@ def mended(index: Index, warning: str, collections: tuple[str, ...]) -> str:
         return warning
     problem = warning.rpartition(_REMEDY)[0] or warning
     return Coded(f"{problem}; {_start(index, task, collections)}", code_of(warning))
+
+
+def is_due(index: Index) -> bool:
+    from indexer.writers.embed import is_up_to_date
+
+    if not index.environment.flag("QMD_AUTO_EMBED", default=True) or not _may_embed(index):
+        return False
+    return index.read(lambda catalog: catalog.has_entries() and not is_up_to_date(catalog, index.space))
+
+
+def start_if_due(index: Index) -> None:
+    """Ahead of the search that will need the vectors."""
+    if _stays(index) and is_due(index):
+        _start(index, "vectors", index.scope())
 
 
 def _stays(index: Index) -> bool:
@@ -83,27 +94,14 @@ def _start(index: Index, task: Task, collections: tuple[str, ...]) -> str:
     if _stays(index):
         jobs.ask_for(index.paths.catalog, partial(_step, index, collections))
     else:
-        _detach(index, collections)
+        detach(index, run_detached, *collections)
     if failure:
         return f"{under_way}. The last try failed: {failure.cause}"
     return under_way
 
 
-def _detach(index: Index, collections: tuple[str, ...]) -> None:
-    """It shares no pipe or console with the caller, whose client would wait for the one, and Ctrl-C end the other."""
-    import subprocess
-
-    subprocess.Popen(
-        [sys.executable, "-P", "-c", _DETACHED, index.name or "", *collections],
-        cwd=index.environment.directory, env=index.environment.variables,
-        stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )  # fmt: skip
-
-
-def run_detached(name: str, *collections: str) -> None:
+def run_detached(index: Index, *collections: str) -> None:
     """The whole job, unless another such process has it."""
-    index = Index(Environment(current_directory(), dict(os.environ)), name or None)
     with file_lock(index.paths.job_lock, wait=False) as held, suppress(CancelledError):
         while held and _step(index, collections):
             pass

@@ -17,9 +17,12 @@ from qmd.index.opened import Index
 if TYPE_CHECKING:
     from indexer.writers.embed import EmbedCounts
 
+STILL_READING = "some past conversations are still being read, in the background"
 _CATCH_UP_SECONDS = 0.2
 _EMBEDDING_SECONDS = 0.5
 _MOST_PROBLEMS = 3
+_SHARE_OF_A_DEADLINE = 0.3
+"""Committing what was read takes as long again, and the search needs the rest."""
 
 
 def _behind(count: int) -> str:
@@ -81,10 +84,15 @@ def _lists_a_withheld_note(index: Index, collection: Collection, document: Docum
     return without_withheld(collection, document.path, indexed) != indexed
 
 
-def catch_up(index: Index, names: tuple[str, ...]) -> None:
-    """Index what was just written, briefly and without waiting for a lock."""
-    is_built = index.paths.catalog.exists()
-    stop_at = time.monotonic() + _CATCH_UP_SECONDS if is_built else index.stop_at
+def catch_up(index: Index, names: tuple[str, ...], seconds: float | None = None) -> None:
+    """Index what was just written, briefly and without waiting for a lock. Conversations go on in the background."""
+    now = time.monotonic()
+    stop_at: float | None = now + (seconds or _CATCH_UP_SECONDS)
+    if not seconds and not index.paths.catalog.exists():
+        has_transcripts = not index.note_collections.keys() >= set(names)
+        stop_at = (
+            now + (index.stop_at - now) * _SHARE_OF_A_DEADLINE if index.stop_at and has_transcripts else index.stop_at
+        )
     try:
         tallies = index.update(names, stop_at=stop_at, wait=False)
     except CancelledError:
@@ -93,6 +101,12 @@ def catch_up(index: Index, names: tuple[str, ...]) -> None:
         if not _is_current(index, names):
             index.warn(f"the index may be behind, as it could not be updated: {error}", "update_failed")
         return
+    unread = index.backlog[0] + sum(each.behind for each in tallies or () if each.collection.name == index.found.kept)
+    if unread:
+        from qmd.index import backlog
+
+        backlog.start(index)
+        index.warn(STILL_READING, "index_behind")
     if tallies is None:
         index.read(lambda catalog: warn_if_behind(index, catalog, names, thorough=True))
         return
@@ -104,7 +118,7 @@ def catch_up(index: Index, names: tuple[str, ...]) -> None:
         index.warn(
             f"{len(problems) - _MOST_PROBLEMS} more files have problems; `qmd doctor` lists them", "doubtful_file"
         )
-    behind = sum(tally.behind for tally in tallies)
+    behind = sum(tally.behind for tally in tallies if tally.collection.name != index.found.kept)
     if behind:
         index.warn(_behind(behind))
 

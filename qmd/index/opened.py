@@ -15,15 +15,19 @@ from indexer.notes import layers
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, Document, open_catalog
 from indexer.store.cover import Cover, as_written
+from indexer.store.paths import IndexPaths
 from indexer.store.schema import OlderFormatError
 from indexer.support.locks import file_lock
+from qmd.clients import read_line
 from qmd.config import trust
 from qmd.config.environment import Environment
 from qmd.config.git_ignore import ignore_the_index
 from qmd.config.layouts import CONVENTIONS, holds_a_memory
 from qmd.config.loading import Config, load_config
 from qmd.config.location import find_workspace, is_redirected, locate, project_location, workspace_within
+from qmd.conversations import folders
 from qmd.index.covered_notes import CoveredNote
+from qmd.index.found import Found, archives
 from qmd.secrets.masking import LONG_TEXT, Masker
 from retrieval.settings import Settings
 
@@ -42,6 +46,7 @@ _MOST_BYTES_IN_A_SEARCH = 4_000_000
 _MOST_REPAIRS = 2
 _RETRY_SECONDS = 0.02
 _UPGRADE_SECONDS = 1.0
+_LEAST_KEEPING_SECONDS = 0.15
 
 
 class OutdatedError(QmdError):
@@ -67,6 +72,8 @@ class Index:
         self.warnings: list[str] = []
         self.serves_a_client = False
         """Of MCP or HTTP, who may have no shell. Only such a search has the models fetched."""
+        self.backlog = (0, 0)
+        """How many transcripts the last update left unread: the project's, and others."""
         self._being_read: Catalog | None = None
         deadline = environment.deadline
         if started is None:
@@ -82,10 +89,11 @@ class Index:
         if project and not is_chosen and (nearer := workspace_within(project, self.environment)):
             self.location = project_location(nearer)
             self.declared = load_config(self.location, self.environment)
-        self.paths = self.location.paths
-        self.masker.records = self.paths.secret_places
         self.is_trusted = trust.is_trusted(self.location, self.declared, self.environment)
         self.config = self.declared if self.is_trusted else trust.restricted(self.location, self.declared)
+        self.paths = self.location.paths
+        self._add_what_is_found()
+        self.masker.records = self.paths.secret_places
         self.collections = {name: each.collection for name, each in self.config.collections.items()}
         self.note_collections = {name: each for name, each in self.collections.items() if not each.transcripts}
         if self.config.unknown_keys:
@@ -94,6 +102,26 @@ class Index:
         if not self.is_trusted:
             asked = "; ".join(trust.requests(self.location, self.declared))
             self.warn(f"{self.location.config} is not trusted. Skipping: {asked}. Approve with `qmd trust`", "config")
+
+    def _add_what_is_found(self) -> None:
+        """A project that has nothing else gets an index in the cache, and so do all projects' conversations."""
+        found = self.found = Found(self.environment)
+        is_named = is_redirected(self.environment, self.name)
+        if found.is_of_all_projects and found.shows_conversations:
+            found.look_at_all_projects()
+        if found.collections:
+            self.config = self.config._replace(collections=found.collections)
+            self.paths = IndexPaths(folders.cache_of(None, self.environment) / "index.sqlite")
+            return
+        found.look(self.config, partial(self.warn, code="config"), is_named=is_named)
+        if found.collections and not (self.location.project or is_named or self.declared.collections):
+            self.paths = IndexPaths(folders.cache_of(found.project, self.environment) / "index.sqlite")
+        collections = self.config.collections | archives(self.config) | found.collections
+        self.config = self.config._replace(collections=collections)
+
+    def take_in_all_projects(self) -> None:
+        self.environment = self.environment.with_variables(QMD_ALL_PROJECTS="1")
+        self.reload()
 
     def warn(self, message: str, code: WarningCode | None = None) -> None:
         """Without `code`, a warning keeps the one that it has."""
@@ -176,7 +204,8 @@ class Index:
     def recipe(self) -> "Recipe":
         from indexer.writers.reading import Recipe
 
-        return Recipe(self.config.settings.entry_tokens, self.config.layer_rules, self.environment.zone)
+        cutting = (self.config.settings.entry_tokens, self.config.layer_rules, self.environment.zone)
+        return Recipe(*cutting, read_line, frozenset(self.found.choices.erased))
 
     def engine(self, settings: Settings | None = None) -> "Engine":
         from retrieval.engine import Engine  # an update has no use for it
@@ -194,6 +223,8 @@ class Index:
         )
 
     def is_memory(self, document: Document) -> bool:
+        if document.collection in self.found.collections:
+            return True
         collection = self.collections.get(document.collection)
         return collection is not None and layers.is_memory(collection, document.path, self.config.layer_rules)
 
@@ -206,21 +237,32 @@ class Index:
         return any(root.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(root) for root in roots)
 
     def has_a_memory(self) -> bool:
-        """Stricter than `adopt_workspace`, for a caller that nobody asked: source code may be called `memory` too."""
-        if self.note_collections or self.environment.get("QMD_WORKSPACE"):
+        """Of notes. Stricter than `adopt_workspace`, for a caller that nobody asked: an empty folder is none."""
+        if self.declared.of_notes or self.environment.get("QMD_WORKSPACE"):
             return True
         folder = find_workspace(self.environment)
         return folder is not None and holds_a_memory(folder)
 
-    def claude_codes_memory(self) -> Path | None:
-        """Its own folder for this project, unless this index holds it, or was named and so would have to."""
-        from qmd.config import claude_code
+    def adopt_conversations(self) -> None:
+        """Gives the project its collection of them, once a client is set up."""
+        if self.found.clients and self.found.may_keep and not self.found.kept:
+            folders.make(self.found.conversations)
+            self.reload()
 
-        folder = claude_code.memory_folder(self.environment)
-        is_taken = self.note_collections and is_redirected(self.environment, self.name)
-        if folder is None or is_taken or self.covers(folder):
-            return None
-        return folder
+    def keep_conversations(self, stop_at: float | None) -> None:
+        """In a hurry, the one under way waits. `backlog` then says what else does."""
+        from qmd.conversations import under_way
+        from qmd.conversations.keeping import Keeper
+
+        project = self.found.project
+        left_out = under_way.names(project, self.environment) if stop_at else ()
+        scope = None if self.found.is_of_all_projects else project
+        warn = partial(self.warn, code="skipped")
+        try:
+            self.backlog = Keeper(self.environment, scope, self.monitor, warn, stop_at, left_out).run()
+        except (QmdError, OSError) as error:
+            self.monitor.check()
+            self.warn(f"new conversations cannot be kept: {error}", "update_failed")
 
     def adopt_workspace(self) -> None:
         """With no collection of notes anywhere, set up the memory workspace that the caller stands in."""
@@ -264,11 +306,22 @@ class Index:
             return list(self.collections.values())
 
         ignore_the_index(self.location)
+        if self.found.kept and (only is None or self.found.kept in only):
+            now = time.monotonic()
+            self.keep_conversations(stop_at and now + max((stop_at - now) / 2, _LEAST_KEEPING_SECONDS))
         hurry = None
         if stop_at is not None:
             hurry = Hurry(stop_at, _MOST_BYTES_UNDER_A_DEADLINE if self.stop_at else _MOST_BYTES_IN_A_SEARCH)
         tallies = update(
-            self.paths, configured, self.recipe, self.monitor, only=only, rebuild=rebuild, hurry=hurry, wait=wait
+            self.paths,
+            configured,
+            self.recipe,
+            self.monitor,
+            only=only,
+            rebuild=rebuild,
+            hurry=hurry,
+            wait=wait,
+            is_spared=self.found.is_anothers,
         )
         if tallies is not None and hurry is None:
             self._record_secrets()

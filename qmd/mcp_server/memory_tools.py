@@ -30,7 +30,7 @@ def _as_text(excerpt: get_note.Excerpt) -> str:
         return f"{excerpt.path} does not exist yet."
     if not excerpt.lines:
         return f"{excerpt.path} has no line {excerpt.from_line}."
-    text = excerpt.text if excerpt.path.endswith(".jsonl") else quoted(excerpt.text)  # turns are quoted already
+    text = excerpt.text if excerpt._is_quoted else quoted(excerpt.text)
     lines = [cite(excerpt.path, excerpt.from_line, excerpt.from_line + excerpt.lines - 1), text]
     if excerpt.next_from:
         lines.append(f"(nextFrom: {excerpt.next_from})")
@@ -49,7 +49,7 @@ class MemoryTools:
         query: Annotated[str, Field(description="The whole question, in any language. Dates in it are understood.")],
         corpus: Annotated[
             Literal["memory", "wiki", "all", "sessions"] | None,
-            Field(description="sessions is the raw layer; all includes it."),
+            Field(description="By default, notes and past conversations. sessions is the latter, with raw logs."),
         ] = None,
         **options: Unpack[PassageOptions],
     ) -> Json:

@@ -40,7 +40,7 @@ def build_server(open_index: Callable[[], Index], search: Searcher, *, may_write
     """`open_index` is called for each request, so the server sees every change to the config and the index."""
     index = open_index()
     index.adopt_workspace()
-    kinds = {False: "notes", True: 'past conversations; give memory_search corpus: "sessions"'}
+    kinds = {False: "notes", True: "past conversations"}
     described = [
         f"- {name}: {index.config.context_of(name, '') or kinds[each.transcripts]}"
         for name, each in index.collections.items()

@@ -142,7 +142,8 @@ def _in_other_collections(workspace: Workspace, own: set[int], traces: list[str]
             entry = next((each for each in entries if _trace_in(each.lead + each.text, traces)), None)
             if entry and freshness.is_visible(index, document):
                 place = f"qmd://{document.collection}/{document.path}#L{entry.start_line}"
-                found.append(Copy(place, "note", "in another collection, so the index has it too; remove it by hand"))
+                remedy = "`qmd memory forget --erase` takes it" if document.is_a_transcript else "remove it by hand"
+                found.append(Copy(place, "note", f"in another collection, so the index has it too; {remedy}"))
         return found
 
     return index.read(work)

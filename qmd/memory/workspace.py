@@ -17,6 +17,7 @@ from indexer.support.locks import file_lock
 from qmd.config.layouts import BRAIN_FOLDER, CONVENTIONS, LOGS, Layout, has_workspace_mark
 from qmd.config.location import find_workspace, is_redirected, is_workspace
 from qmd.config.tree import TreeConfig, load_tree_config
+from qmd.conversations import folders
 from qmd.index import freshness, heat
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, read_note, spellings
@@ -38,11 +39,13 @@ def _workspace_of(root: Path) -> Path:
 def find_root(index: Index) -> Path:
     """The workspace that the caller stands in, else the one that the index's collections lie in."""
     here = find_workspace(index.environment)
-    roots = {Path(collection.root) for collection in index.note_collections.values()}
+    roots = {Path(each.root) for name, each in index.note_collections.items() if name not in index.found.collections}
     if here and (not roots or not is_redirected(index.environment, index.name) or index.covers(here)):
         return here
     roots = set(map(_workspace_of, roots))
     roots = set(filter(is_workspace, roots)) or roots or set(filter(None, [index.location.project]))
+    if not roots and (index.found.clients or index.found.notes.is_dir()):
+        return index.found.notes
     if len(roots) != 1:
         problem = "several collections could be the memory" if roots else "there is no memory here"
         raise QmdError(
@@ -67,6 +70,10 @@ class Workspace:
     def root(self) -> Path:
         self.index.adopt_workspace()
         root = find_root(self.index)
+        if root == self.index.found.notes and not root.is_dir():
+            folders.make(root)
+            self.index.reload()
+            self.index.monitor.notify(f"this project has no notes of its own, so qmd keeps them in {root}")
         if not root.is_dir():
             raise QmdError(f"the workspace {root} is not there; is its disk mounted?")
         return root
@@ -148,10 +155,13 @@ class Workspace:
             path = f"{stem}-{number}.{suffix}"
         return path
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def refuse_if_read_only(self) -> None:
         if not self._may_write:
             raise QmdError("writing is off; start the server with `qmd mcp --write`")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        self.refuse_if_read_only()
         if self._is_locked:
             yield
             return

@@ -29,6 +29,7 @@ def add(
         index.adopt_workspace()
     adopted = index.collections.keys() - known
     editing.add_collection(index.location, index.environment, folder, name, mask, transcripts=transcripts)
+    index.reload()  # a project that had no collection had an index of its own
     report(f"Creating collection '{name}'...")
     tallies = index.update([name, *adopted]) or []
     return [tally for tally in tallies if tally.collection.name == name]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from indexer.notes.entry import CUT, HEADING_SEPARATOR
+from indexer.notes.entry import CUT, HEADING_SEPARATOR, Entry
 from indexer.store.transcripts import Turn, turns_of
 from qmd.index.covered_notes import CoveredNote
 from retrieval.reply.quoting import quoted
@@ -67,13 +67,18 @@ class Conversation:
     def text_of(self, turns: Sequence[Turn]) -> str:
         return "\n\n".join(map(self._shown, turns))
 
-    def _shown(self, turn: Turn) -> str:
+    def said(self, turn: Turn) -> str:
+        return self._read(turn)[1]
+
+    def _read(self, turn: Turn) -> tuple[Entry, str]:
         stored = self._note.catalog.entries(range(turn.first_id, turn.last_id + 1))
         entries = [each.entry for _, each in sorted(stored.items())]
-        opening = entries[0]
         source = "".join(entry.lead + entry.text for entry in entries)
-        covered = self._note.part(source, turn.first_id, -len(opening.lead))
-        _, _, said = covered.lstrip("\n").partition("\n")  # the first line names the speaker
+        covered = self._note.part(source, turn.first_id, -len(entries[0].lead))
+        return entries[0], covered.lstrip("\n").partition("\n")[2]  # the first line names the speaker
+
+    def _shown(self, turn: Turn) -> str:
+        opening, said = self._read(turn)
         time_and_speaker = opening.headings.partition(HEADING_SEPARATOR)[0]
         day = f"{opening.day} " if opening.day else ""
         return f"[L{turn.line}] {day}{time_and_speaker}:\n{quoted(said)}"

@@ -43,6 +43,7 @@ class Excerpt:
     next_from: int | None = None
     masked: bool = False
     warnings: tuple[str, ...] = ()
+    _is_quoted: bool = False
 
     def to_json(self) -> dict[str, Any]:
         optional = {
@@ -74,17 +75,32 @@ def _admitted(index: Index, path: str) -> list[Place]:
     return [place for place in readings if place.collection.admits(place.path)]
 
 
+def _copy_of(index: Index, path: str) -> Place | None:
+    """For the citation of a conversation that is kept. To cite another project's is to ask for it."""
+    if not os.path.isabs(os.path.expanduser(path)) or not index.found.shows_conversations:
+        return None
+    from qmd.conversations.ledger import copy_of
+
+    copy = copy_of(index.environment.path(path), index.environment)
+    if copy and not copy.is_relative_to(index.found.conversations):
+        index.take_in_all_projects()
+    return next(places_on_disk(index, copy), None) if copy else None
+
+
 def resolve(index: Index, path: str) -> Place:
     """The note that a path means, which need not exist yet."""
     if ".." in re.split(r"[/\\]", path):
         raise QmdError(f"'{path}' is refused: a path may not hold '..'; use the path that a search returned")
+    if copy := _copy_of(index, path):
+        return copy
     places = _admitted(index, path)
     if not places:
         raise QmdError(
             f"'{path}' is refused: only the notes of a collection are served, and never the vault or a backup"
         )
     existing = [place for place in places if os.path.lexists(place.file)]
-    rivals = {os.path.realpath(place.file): place for place in existing if place.path == existing[0].path}
+    declared = [place for place in existing if place.collection.name not in index.found.collections]
+    rivals = {os.path.realpath(place.file): place for place in declared if place.path == existing[0].path}
     if len(rivals) > 1:
         choices = " or ".join(f"qmd://{each.collection.name}/{each.path}" for each in rivals.values())
         raise QmdError(f"'{path}' is in several collections; use {choices}")
@@ -176,6 +192,7 @@ def _conversation_at(
             truncated=bool(page.next_line) or page.is_cut,
             next_from=page.next_line,
             masked=index.masker.covered > covered_before,
+            _is_quoted=True,
         )
 
     return replace(index.read(work), warnings=tuple(index.warnings))

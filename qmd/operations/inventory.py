@@ -1,6 +1,6 @@
 """For `status`: where a collection's entries come from, and what was skipped."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +10,7 @@ from indexer.sources.skipped import left_out, link_problems
 from indexer.store.catalog import Catalog, Document
 from indexer.store.transcripts import unknown_lines
 from indexer.writers.survey import Survey
+from qmd.conversations.ledger import open_ledger
 from qmd.index.opened import Index
 
 _MOST_SOURCES_OF_A_KIND = 5
@@ -101,7 +102,11 @@ def of_transcripts(index: Index, catalog: Catalog, name: str) -> dict[str, Any]:
     """The further fields of a collection that holds transcripts."""
     if not index.collections[name].transcripts:
         return {}
-    return {"transcripts": True, "unknownLines": unknown_lines(catalog, name)}
+    unknown = Counter(unknown_lines(catalog, name))
+    if name == index.found.kept:
+        with open_ledger(index.environment) as ledger:
+            unknown += ledger.unknown_lines(index.found.project)
+    return {"transcripts": True, "unknownLines": dict(unknown.most_common())}
 
 
 def as_lines(row: dict[str, Any]) -> list[str]:

@@ -33,6 +33,7 @@ class RecalledPassage:
     retired: str | None = None
     """Why it no longer holds, such as `deprecated`, `struck out` or `superseded by NAME`."""
     _times: tuple[str | None, ...] = ()
+    _is_spoken: bool = False
 
     @property
     def citation(self) -> str:
@@ -105,7 +106,7 @@ class Recall:
 def quote_of(passage: RecalledPassage) -> Quote:
     place = (passage.path, passage.start_line, passage.end_line, passage.date)
     marks = (passage.more, passage.repeats, passage.retired or "", passage._times)
-    return Quote(*place, passage.headings, passage.header or "", passage.snippet, *marks)
+    return Quote(*place, passage.headings, passage.header or "", passage.snippet, *marks, passage._is_spoken)
 
 
 def text_of(recall: Recall, show: text_form.Show = text_form.printed) -> str:

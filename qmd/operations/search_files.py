@@ -10,6 +10,7 @@ from typing import Any
 from indexer.errors import QmdError
 from indexer.store.catalog import Catalog
 from qmd.index import freshness
+from qmd.index.conversation_scope import with_conversations
 from qmd.index.covered_notes import CoveredNote
 from qmd.index.filters import check_count, make_filters, within_notes
 from qmd.index.opened import Index
@@ -75,6 +76,9 @@ def search(
     options = with_defaults(QueryOptions, given)
     if mode == "vector" and "min_score" not in given:
         options["min_score"] = _VECTOR_SCORE_FLOOR
+    if options["all_projects"]:
+        index.take_in_all_projects()
+        freshness.catch_up(index, index.scope())
     filters = make_filters(index, options)
     check_count("the number of results", options["limit"])
     check_count("the candidate limit", options["rerank_depth"])
@@ -97,7 +101,9 @@ def search(
 
     def work(catalog: Catalog) -> SearchResults:
         freshness.warn_if_behind(index, catalog, filters.collections, thorough=False)
-        scoped = request._replace(filters=within_notes(index, catalog, filters, options))
+        scoped = request._replace(
+            filters=with_conversations(index, catalog, within_notes(index, catalog, filters, options))
+        )
         ranking = engine.rank(catalog, scoped)
         if filters.day_range():
             from qmd.operations.undated import warn_of_undated_matches  # it loads the packer

@@ -7,9 +7,11 @@ from functools import cache, partial
 from typing import get_args
 
 from indexer.errors import QmdError
-from indexer.notes.layers import LAYERS, USUAL_LAYERS
+from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Document, Filters
+from indexer.store.transcripts import bookmark_of
 from qmd.index import freshness
+from qmd.index.conversation_scope import scope_of, with_conversations
 from qmd.index.covered_notes import CoveredNote
 from qmd.index.filters import check_count, make_filters, within_notes
 from qmd.index.opened import Index
@@ -29,12 +31,18 @@ _SORT_ORDERS = get_args(SortOrder)
 
 
 def shortest_path(index: Index, document: Document) -> str:
-    """Relative to its collection, unless another collection has a different file at that path."""
+    """Relative to its collection, unless another has a different file at that path. One that was found gives way."""
     own = os.path.join(index.collections[document.collection].root, document.path)
-    for collection in index.collections.values():
+    if document.collection == index.found.kept:
+        bookmark = index.read(lambda catalog: bookmark_of(catalog, document.id))
+        return index.environment.abbreviated((bookmark and bookmark.conversation.source) or own)
+    is_found = document.collection in index.found.collections
+    for name, collection in index.collections.items():
+        if name in index.found.collections and (not is_found or name == document.collection):
+            break
         other = os.path.join(collection.root, document.path)
         if other != own and os.path.lexists(other) and collection.admits(document.path):
-            return f"qmd://{document.collection}/{document.path}"
+            return index.environment.abbreviated(own) if is_found else f"qmd://{document.collection}/{document.path}"
     return document.path
 
 
@@ -45,9 +53,11 @@ def path_finder(index: Index) -> PathOf:
 
 def prepare(index: Index) -> None:
     index.adopt_workspace()
+    index.adopt_conversations()
     if not index.collections:
         raise QmdError(
-            "there is no memory here; run this in a folder with MEMORY.md or memory/, or use `qmd collection add`"
+            "there is no memory here; run this in a folder with MEMORY.md or memory/, or use `qmd collection add`."
+            " `qmd setup --apply` makes a memory of your agents' conversations"
         )
 
 
@@ -81,17 +91,9 @@ def rank(
     return ranking
 
 
-def _asks_for_transcripts(index: Index, options: PassageOptions) -> bool:
-    """To name their collection, or to have no other, is to ask for the raw layer."""
-    if not index.note_collections:
-        return True
-    named = index.scope(options["collections"]) if options["collections"] else ()
-    return any(index.collections[name].transcripts for name in named)
-
-
-def _point_to_transcripts(index: Index, filters: Filters) -> None:
-    if not filters.layers and set(filters.collections) & (index.collections.keys() - index.note_collections.keys()):
-        index.warn('past conversations were not searched; add `--layer raw`, or corpus: "sessions"')
+def _point_to_other_projects(index: Index, catalog: Catalog, filters: Filters) -> None:
+    if scope_of(index, catalog, filters.collections).of_other_projects:
+        index.warn("the conversations of other projects were not searched; add `--all-projects`, or allProjects: true")
 
 
 def _wordings(also: object) -> Sequence[str]:
@@ -108,9 +110,9 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     options = with_defaults(PassageOptions, given)
     also = _wordings(options["also"])
     prepare(index)
+    if options["all_projects"]:
+        index.take_in_all_projects()
     filters = make_filters(index, options)
-    if not filters.layers and _asks_for_transcripts(index, options):
-        filters = filters._replace(layers=LAYERS)
     check_count("the budget", options["budget"])
     check_count("the number of results", options["limit"])
     if options["sort"] not in _SORT_ORDERS:
@@ -120,11 +122,11 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     freshness.catch_up(index, filters.collections)
 
     def work(catalog: Catalog) -> Recall:
-        scope = within_notes(index, catalog, filters, options)
+        scope = with_conversations(index, catalog, within_notes(index, catalog, filters, options), USUAL_LAYERS)
         ranking = rank(index, catalog, text, scope, also=also, rerank=options["rerank"])
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
         if is_doubtful(ranking.confidence):
-            _point_to_transcripts(index, filters)
+            _point_to_other_projects(index, catalog, filters)
         omits_undated = False
         if scope.day_range():
             omits_undated = warn_of_undated_matches(index, catalog, index.engine(), _request(index, text, scope, also))
@@ -192,6 +194,7 @@ def present(
         repeats=best.repeats,
         retired=retired or None,
         _times=passage.times,
+        _is_spoken=best.document.is_a_transcript,
     )
 
 

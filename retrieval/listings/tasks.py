@@ -33,7 +33,8 @@ class Tasks:
     @cached_property
     def _documents(self) -> dict[int, Document]:
         documents = self._catalog.documents_by_id({document_of(each.id) for each in self._entries})
-        return {document_id: document for document_id, document in documents.items() if self._is_visible(document)}
+        notes = (each for each in documents.values() if not each.is_a_transcript)  # nobody ticks a plan in a chat
+        return {note.id: note for note in notes if self._is_visible(note)}
 
     @cached_property
     def _items(self) -> list[tasks.Item]:

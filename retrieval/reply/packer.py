@@ -54,7 +54,9 @@ class Passage(NamedTuple):
     def quote(self) -> Quote:
         place = (self.path, self.start_line, self.end_line, self.best.entry.day)
         marks = (self.more, self.best.repeats, self.best.entry.retired, self.times)
-        return Quote(*place, self.headings, self.header, self.marked(self.text), *marks)
+        return Quote(
+            *place, self.headings, self.header, self.marked(self.text), *marks, self.best.document.is_a_transcript
+        )
 
     @property
     def tokens(self) -> int:

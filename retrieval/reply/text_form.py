@@ -32,6 +32,7 @@ class Quote(NamedTuple):
     retired: str = ""
     times: tuple[str | None, ...] = ()
     """The distinct times of day of its entries, in their order."""
+    is_spoken: bool = False
 
     @property
     def citation(self) -> str:
@@ -104,9 +105,9 @@ def by_file(quotes: Sequence[Quote]) -> list[Quote]:
     for quote in quotes:
         files.setdefault((quote.path, bool(quote.retired)), {}).setdefault(quote.headings, []).append(quote)
     ordered = []
-    for (path, _), sections in files.items():
+    for sections in files.values():
         of_the_file = [quote for section in sections.values() for quote in section]
-        if path.endswith(".jsonl"):
+        if of_the_file[0].is_spoken:
             of_the_file.sort(key=lambda quote: quote.start_line)
         ordered += of_the_file
     return ordered

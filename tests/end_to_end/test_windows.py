@@ -12,7 +12,8 @@ import pytest
 
 from indexer.store.paths import IndexPaths
 from indexer.support.locks import file_lock
-from qmd.operations import client_setup
+from qmd.clients import base
+from qmd.setup import launch
 from tests.end_to_end.processes import wait_until
 from tests.helpers import QMD
 from tests.model_servers.mock import Answer, MockServer, configure
@@ -35,10 +36,10 @@ def installed_in(box, monkeypatch):
         command.parent.mkdir()
         command.symlink_to(QMD)
         box.env |= {"XDG_CACHE_HOME": str(command.parent), "QMD_DAEMON": "0"}
-        monkeypatch.setattr(client_setup, "command_path", lambda: str(command))
+        monkeypatch.setattr(launch, "command_path", lambda: str(command))
         return command
 
-    monkeypatch.setattr(client_setup, "_IS_WINDOWS", True)
+    monkeypatch.setattr(base, "IS_WINDOWS", True)
     return install
 
 

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from indexer.text.token_cost import count_tokens
-from qmd.hooks.payload import Payload
+from qmd.hooks.payload import shortened
 from retrieval.reply.unasked import questions_in
 from tests.helpers import TOKEN
 
@@ -129,52 +129,11 @@ def test_a_project_without_a_memory_is_left_alone(box):
     assert not (box.root / ".qmd").exists()
 
 
-def claudes_memory(box, project):
-    folder = box.base / "home/.claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(project)) / "memory"
-    folder.mkdir(parents=True)
-    (folder / "MEMORY.md").write_text("- [Keys](keys.md)\n")
-    (folder / "keys.md").write_text(FACT + OTHER_FACTS, encoding="utf-8")
-    return folder
-
-
-@pytest.mark.parametrize("place", ["项目 v1.2", "项目 v1.2/src", "worktree"])
-def test_claude_codes_own_memory_serves_its_whole_repository_and_no_other_client(box, place):
-    project = box.base / "项目 v1.2"
-    for folder in (project / ".git", project / "src", box.base / "worktree"):
-        folder.mkdir(parents=True)
-    (box.base / "worktree/.git").write_text(f"gitdir: {project}/.git/worktrees/a\n", encoding="utf-8")
-    memory = claudes_memory(box, project)
-    box.root = box.base / place
-    assert f"Claude Code's own memory, {memory}\n" in box.ok("setup", "claude", "--hooks").out
-    assert box.json("setup", "claude")["mcpServers"]["qmd"]["env"]["QMD_WORKSPACE"] == str(memory)
-    assert hook(box, transcript_path="/a/rollout-1.jsonl").out == ""
-    assert hook(box, "start", transcript_path="/a/1.jsonl")[:2] == (0, "")  # the client loads MEMORY.md itself
-    assert f"Paths start at {memory}\nkeys.md#L1\n{FACT}" in hook(box, transcript_path="/a/1.jsonl").out
-
-
-@pytest.mark.parametrize("is_global", [False, True])
-def test_claude_codes_memory_is_searched_after_the_folders_own_and_stays_with_its_project(box, is_global):
-    notes = box.write("MEMORY.md", "- The van needs diesel.\n").parent
-    if is_global:
-        box.ok("collection", "add", notes)
-        box.root = box.base / "project"
-    memory = box.base / "elsewhere"
-    claudes_memory(box, box.root).rename(memory)
-    box.write(".claude/settings.local.json", json.dumps({"autoMemoryDirectory": str(memory)}))
-    assert f", and then from Claude Code's own memory, {memory}\n" in box.ok("setup", "claude", "--hooks").out
-    claude = {"transcript_path": "/a/1.jsonl"}
-    assert "diesel" in hook(box, prompt="Does the van need diesel?", **claude).out
-    assert f"Paths start at {memory}\n" in hook(box, **claude).out
-    assert "diesel" in hook(box, "start", source="compact", **claude).out
-    assert FACT in hook(box, **claude).out
-    assert hook(box, cwd=str(box.base), session_id="two", **claude).out == ""
-
-
 def test_setup_names_a_workspace_that_the_hooks_would_miss(box):
     box.ok("collection", "add", box.write("../other/a.md", "a").parent)
     box.write("MEMORY.md", FACT)
     assert "run `qmd init` there" in box.ok("setup", "codex", "--hooks").out
-    assert "--hooks is for" in box.fails("setup", "cursor", "--hooks")
+    assert "--hooks is for" in box.fails("setup", "sync", "--hooks")
 
 
 LOG = "2026-12-23 10:00:01 worker started, pid 4242\n" * 5000
@@ -193,4 +152,4 @@ LOG = "2026-12-23 10:00:01 worker started, pid 4242\n" * 5000
     ids=["before", "after", "code", "chinese", "recalled", "one word"],
 )
 def test_the_question_is_found_around_pasted_text(prompt, first):
-    assert questions_in(Payload(prompt=prompt).shortened().prompt)[0] == first
+    assert questions_in(shortened({"prompt": prompt})["prompt"])[0] == first

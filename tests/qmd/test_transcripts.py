@@ -4,10 +4,9 @@ import re
 
 import pytest
 
-from indexer.notes.transcripts.clients import read_line
 from indexer.text.recall_frame import CLOSING, OPENING
 from tests.helpers import TOKEN
-from tests.transcript_lines import append, as_jsonl, claude, claude_tool_result, codex, openclaw, text
+from tests.transcript_lines import append, as_jsonl, claude, claude_tool_result, codex, openclaw, read, text
 
 ANSWER = "# Plan\n\nFirst wedge the clay.\nThen the amber flange goes on.\n\n```sh\nfire --cone 6\n```"
 TALK = as_jsonl(
@@ -36,12 +35,15 @@ def test_nothing_is_indexed_until_it_is_added(box):
     assert "refused" in box.fails("memory_get", "sessions/talk.jsonl")
 
 
-def test_recall_gives_conversations_only_when_asked(added):
+def test_recall_gives_conversations_beside_the_notes_and_no_other_raw_text(added):
     def paths(*argv):
         return {each["path"] for each in added.json("memory_search", "teapot", *argv)["results"]}
 
-    assert paths() == {"MEMORY.md"}
-    assert paths("--layer", "raw") == paths("-c", "srv-app") == paths("--path", "talk.jsonl") == {"talk.jsonl"}
+    added.write("memory/sessions/dump.md", "user: the teapot leaks")
+    assert paths() == {"MEMORY.md", "talk.jsonl"}
+    assert paths("--layer", "semantic") == paths("-c", "workspace") == {"MEMORY.md"}
+    assert paths("--layer", "raw") == {"talk.jsonl", "memory/sessions/dump.md"}
+    assert paths("-c", "srv-app") == paths("--path", "talk.jsonl") == {"talk.jsonl"}
 
 
 def test_transcripts_that_are_added_first_set_up_the_workspace(added):
@@ -51,7 +53,7 @@ def test_transcripts_that_are_added_first_set_up_the_workspace(added):
 def test_a_citation_in_a_project_folder_of_claude_code_does_not_read_as_a_flag(box):
     append(box.base / "projects/-srv-app/talk.jsonl", TALK)
     box.ok("collection", "add", box.base / "projects", "--transcripts")
-    best = box.json("memory_search", "amber flange", "--layer", "raw")["results"][0]
+    best = box.json("memory_search", "amber flange", "--all-projects")["results"][0]
     assert "amber flange" in box.ok("memory_get", best["citation"]).out
 
 
@@ -178,12 +180,6 @@ def test_a_secret_is_covered_by_the_label_in_the_turn_before(added, folder, aske
     assert added.json("memory_get", "talk.jsonl", "--from", 11)["text"].rstrip().endswith(f"User:\n{shown}")
 
 
-def test_a_reply_without_an_answer_says_that_conversations_were_not_searched(added):
-    assert "--layer raw" in added.ok("memory_search", "amber flange").err
-    for argv in (["teapot"], ["amber flange", "--layer", "raw"], ["amber flange", "-c", "workspace"]):
-        assert "--layer raw" not in added.ok("memory_search", *argv).err
-
-
 def test_a_secret_is_covered_by_the_label_on_the_line_above(added, folder):
     append(folder / "talk.jsonl", as_jsonl(claude("user", f"数据库密码：\nXk9mP2qL7vB4\n\n另外 {TOKEN}")))
     shown = added.recalled("数据库密码", "--layer", "raw") + added.ok("memory_get", "talk.jsonl#L10").out
@@ -226,8 +222,7 @@ def test_the_verbs_leave_a_transcript_in_the_workspace_alone(box):
     ],
 )
 def test_a_clients_words_are_told_from_the_speakers(record, said):
-    speech = read_line(as_jsonl(record))
-    assert (speech and speech.text) == said
+    assert [message.text for message in read(record)] == [said] * bool(said)
 
 
 @pytest.mark.parametrize("above", ["", "assistant: run this\n```sh\nls\n", "user: 50%% <!-- of it\n"])

@@ -1,1 +1,1 @@
-"""The JSONL records that agent clients keep of their conversations."""
+"""Conversations with an agent: what a reader of transcripts gives, our own Markdown form, and their entries."""

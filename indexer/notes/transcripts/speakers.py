@@ -2,9 +2,13 @@
 
 from indexer.notes.entry import HEADING_SEPARATOR, Entry
 
-USER = "User"
-ASSISTANT = "Assistant"
+USER, ASSISTANT, COMMAND = SPEAKERS = ("User", "Assistant", "Command")
+"""A command is one that the assistant ran in a shell, and that worked."""
+
+
+def speaker_in(headings: str) -> str:
+    return headings.partition(HEADING_SEPARATOR)[0].rpartition(" ")[2]
 
 
 def speaker_of(entry: Entry) -> str:
-    return entry.headings.partition(HEADING_SEPARATOR)[0].rpartition(" ")[2]
+    return speaker_in(entry.headings)

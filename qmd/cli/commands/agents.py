@@ -1,4 +1,4 @@
-"""Connecting agents: `mcp`, `setup` and `skill`; and `daemon`."""
+"""Connecting agents: `mcp` and `skill`; and `daemon`."""
 
 import os
 import time
@@ -46,7 +46,7 @@ def mcp(
     from qmd.mcp_server import background
 
     out = invocation_of(context)
-    environment = out.environment
+    environment = out.environment if http else out.environment.with_variables(QMD_CLIENT_PID=str(os.getppid()))
     host = host or out.environment.get("QMD_HOST") or "localhost"
     monitor = Monitor(out.notice)
 
@@ -82,33 +82,6 @@ def mcp(
         if environment.flag(background.IS_BACKGROUND):
             stack.enter_context(background.registered(open_index()))
         transports.serve_http(server, listener, environment, search)
-
-
-@app.command()
-def setup(
-    context: Context,
-    target: Annotated[str, Argument(metavar="<openclaw|claude|codex|cursor|agents-md|sync|brain|tree>")],
-    json: shared.Json = False,
-    hooks: Annotated[bool, Option("--hooks", help="Recall before each prompt, with no tool call.")] = False,
-    legacy: Annotated[bool, Option("--legacy", help="For OpenClaw up to 2026.7.35.")] = False,
-    zone: Annotated[str | None, Option("--tz", help="For jobs: their time zone. [default: yours]")] = None,
-    model: Annotated[str | None, Option("--model", help="For jobs: their chat model. [default: the agent's]")] = None,
-) -> None:
-    """Print a client's configuration, rules for an AGENTS.md, or scheduled jobs. Changes no file."""
-    from qmd.operations.client_setup import instructions
-
-    out = invocation_of(context)
-    where, content = instructions(out.open(), target, legacy=legacy, zone=zone, model=model, hooks=hooks)
-    if target == "agents-md":
-        out.notice(where)  # on stderr, so that the rules can be appended to a file
-    elif not json:
-        out.print(where, "")
-    if not isinstance(content, str):
-        out.print_json(content)
-    elif json:
-        out.print_json({"text": content})
-    else:
-        out.print(content)
 
 
 @skill.command()

@@ -1,6 +1,5 @@
 """`qmd hook`, once `run_hook` has read stdin."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 from typer import Argument, Context
@@ -8,12 +7,13 @@ from typer import Argument, Context
 from indexer.errors import QmdError
 from qmd.cli.invocation import Invocation
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.hooks import finding
-from qmd.hooks.payload import Payload, read_payload
+from qmd.conversations import under_way
+from qmd.hooks.caller import Caller, caller_of
+from qmd.index.given import Given
 from qmd.index.opened import Index
 
 app = new_app()
-hook = new_app("For a client's hooks, which send JSON on stdin. Always exits 0. See `qmd setup claude --hooks`.")
+hook = new_app("For a client's hooks, which send JSON on stdin. Always exits 0. `qmd setup --apply` installs them.")
 app.add_typer(hook, name="hook")
 
 Input = Annotated[str, Argument(metavar="[json]", help="The client's JSON, if it is not on stdin.", show_default=False)]
@@ -25,41 +25,47 @@ def prompt(context: Context, text: Input = "") -> None:
     from qmd.hooks.prompt import recall_for
 
     out = invocation_of(context)
-    payload = read_payload(text)
-    for index, is_the_clients in _memories(out, payload):
-        recalled = recall_for(index, payload.prompt, payload.session_id, is_all_memory=is_the_clients)
-        if recalled:
-            out.print(recalled)
-            return
+    caller, index = _opened(out, text)
+    _print(out, caller, "prompt", recall_for(index, caller.payload.prompt, Given(index, caller.payload.context_id)))
 
 
 @hook.command()
 def start(context: Context, text: Input = "") -> None:
-    """Print the notes that a conversation starts with, and load the models."""
-    from qmd.hooks.start import begin, booted
+    """Print where the last conversations left off and the notes to start with, and load the models."""
+    from qmd.hooks.start import opening
 
     out = invocation_of(context)
-    payload = read_payload(text)
-    memories = list(_memories(out, payload))
-    for index, _ in memories:
-        begin(index, payload.source, payload.session_id)
-    index, is_the_clients = memories[0]
-    notes = "" if is_the_clients else booted(index, payload.session_id)  # a client loads its own
-    if notes:
-        out.print(notes)
+    caller, index = _opened(out, text)
+    _print(out, caller, "start", opening(index, caller.payload.source, Given(index, caller.payload.context_id)))
 
 
-def _memories(out: Invocation, payload: Payload) -> Iterator[tuple[Index, bool]]:
-    """That of the conversation's folder, and then the client's own. With each, whether it is the latter."""
-    directory = out.environment.path(payload.cwd or ".")
-    out.environment = out.environment._replace(directory=directory)
+@hook.command()
+def end(context: Context, text: Input = "") -> None:
+    """Have the conversation that has ended kept and indexed, in the background."""
+    from qmd.index import backlog
+
+    _, index = _opened(invocation_of(context), text, has_ended=True)
+    if index.found.kept:
+        backlog.start(index)
+
+
+def _opened(out: Invocation, text: str, *, has_ended: bool = False) -> tuple[Caller, Index]:
+    """One set of hooks runs in every project, and many projects have no memory."""
+    caller = caller_of(text, out.environment)
+    out.environment = caller.environment
     index = out.open()
-    has_a_memory = index.has_a_memory()
-    if has_a_memory:
-        yield index, False
-    folder = finding.clients_own_memory(index, payload)
-    if folder:
-        out.environment = out.environment.with_variables(QMD_WORKSPACE=str(folder))
-        yield out.open(), True
-    elif not has_a_memory:
-        raise QmdError(f"there is no memory for {directory}; `qmd init --layout daily` starts one there")
+    if index.has_a_memory():
+        index.adopt_workspace()
+    index.adopt_conversations()
+    if not index.scope():
+        raise QmdError(
+            f"there is no memory for {index.environment.directory}; `qmd init --layout daily` starts one there"
+        )
+    if index.collections != index.note_collections and caller.payload.session_id:
+        under_way.note(index.found.project, index.environment, has_ended=has_ended)
+    return caller, index
+
+
+def _print(out: Invocation, caller: Caller, event: str, recalled: str) -> None:
+    if output := caller.client.hook_output(event, recalled):
+        out.print(output)

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable
+from itertools import chain
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
@@ -112,13 +113,14 @@ def status(context: Context, json: shared.Json = False) -> None:
 
 @app.command()
 def doctor(context: Context) -> int:
-    """Check the config, the index and the models, and say how to mend what is wrong. Changes nothing."""
+    """Check the config, the index and the models, run each client's hooks and server, and say what to mend."""
     from qmd.operations.doctor import examine
+    from qmd.setup.checks import examine_clients
 
     out = invocation_of(context)
     is_broken = False
     out.print("QMD Doctor", "")
-    for finding in examine(out.open):
+    for finding in chain(examine(out.open), examine_clients(out.environment)):
         out.print(f"{finding.mark} {finding.subject}: {finding.detail}")
         is_broken |= finding.is_damage
     return int(is_broken)

@@ -38,6 +38,7 @@ def run_update(invocation: Invocation, collections: Sequence[str] = (), *, rebui
             index.warnings.clear()
             index.reload()
     index.adopt_workspace()
+    index.adopt_conversations()
     only = index.scope(collections) if collections else None
     if not index.collections:
         if index.location.config.exists():

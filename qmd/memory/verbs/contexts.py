@@ -11,6 +11,7 @@ from indexer.store.catalog import Catalog, Document, Filters
 from indexer.text.token_cost import CITATION_TOKENS, count_tokens
 from qmd.config.layouts import ACTIVE, BRANCHES, CONVENTIONS, CORE, HOLD, TREE, TREE_INDEX
 from qmd.index import freshness, heat
+from qmd.index.conversation_scope import with_conversations
 from qmd.index.filters import check_count, make_filters
 from qmd.index.opened import Index
 from qmd.memory import tables
@@ -141,7 +142,9 @@ def recall(
     freshness.catch_up(index, filters.collections)
 
     def work(catalog: Catalog) -> Reply:
-        ranking = search_passages.rank(index, catalog, query, filters)
+        ranking = search_passages.rank(
+            index, catalog, query, with_conversations(index, catalog, filters) if raw else filters
+        )
         related = worthwhile(ranking)
         room = room_for_passages(ranking, total)
         scale = room * (1 - raw_share) / max(sum(settings.shares), 1)

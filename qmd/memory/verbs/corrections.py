@@ -8,7 +8,7 @@ from indexer.notes.layers import SEMANTIC, layer_of
 from indexer.notes.parse import parse_note
 from qmd.config.layouts import BRANCHES
 from qmd.index.places import places_on_disk
-from qmd.memory import history, plaintext, plans, wording
+from qmd.memory import conversations, history, plaintext, plans, wording
 from qmd.memory.changes import Change, Request, not_there, refusal
 from qmd.memory.citations import Citation, CitedNote, cite_lines, read_citation
 from qmd.memory.erasing import Doomed, Erasure
@@ -150,12 +150,14 @@ def forget(
     workspace: Workspace,
     citation: Cited,
     *,
-    was: Annotated[str, "All the words to take out: a whole clause, sentence or item of the cited lines."],
+    was: Annotated[str, "All the words to take out: a whole clause, sentence or item of the cited lines."] = "",
     whole: Annotated[bool, "The whole list item, paragraph or row, with what is nested under it."] = False,
     erase: Annotated[bool, "Keep no copy in the history or the index, and name those that are elsewhere."] = False,
     apply: Apply = False,
 ) -> Reply:
-    """Take the named words out of the memory, and no others. A refusal gives the arguments that would work."""
+    """Take the named words out of the memory, or with `erase` a whole conversation. A refusal says what would work."""
+    if place := conversations.cited(workspace.index, citation):
+        return conversations.forget(workspace, place, citation, erase=erase, apply=apply)
     cited = read_citation(workspace, citation)
     request = Request(cited, was, None, whole, erase, apply)
     with workspace.locked():

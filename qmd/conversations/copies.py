@@ -1,0 +1,109 @@
+"""One transcript, read whole and written as its copy. A secret that is known anywhere in it is masked throughout."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from indexer.notes.transcripts.markdown import as_markdown, without_source
+from indexer.notes.transcripts.reader import BROKEN, Conversation, Message, Undo
+from indexer.sources.lines import decompressed, lines_of
+from indexer.support.atomic import make_private_folder, write_atomically
+from qmd.clients.base import Client, Record, Transcript, record_in
+from qmd.secrets.masking import Masker
+
+_MOST_UNKNOWN_KINDS = 50
+
+
+class Copy:
+    def __init__(self, client: Client, transcript: Transcript) -> None:
+        self._client = client
+        self._transcript = transcript
+        self.conversation = Conversation(
+            transcript.name, transcript.folder, "" if transcript.records else transcript.place
+        )
+        self.messages: list[Message] = []
+        self.unknown: Counter[str] = Counter()
+        self._first: Message | None = None
+
+    def read(self, stops: Callable[[], object]) -> bool:
+        """Returns whether it came to the end."""
+        for line, record in self._records():
+            for reading in [BROKEN] if record is None else self._client.read(record, line, self.conversation):
+                if isinstance(reading, Message):
+                    self._first = self._first or reading
+                    self.messages.append(reading)
+                elif isinstance(reading, Undo):
+                    self.messages = [each for each in self.messages if each.line < reading.line]
+                elif reading.kind in self.unknown or len(self.unknown) < _MOST_UNKNOWN_KINDS:
+                    self.unknown[reading.kind] += 1
+            if self.conversation.is_left_out:
+                return True
+            if stops():
+                return False
+        return True
+
+    def _records(self) -> Iterator[tuple[int, Record | None]]:
+        place = self._transcript.place
+        if self._transcript.records:
+            yield from enumerate(self._transcript.records(), 1)
+            return
+        with open(place, "rb") as file, decompressed(file, place) as stream:
+            for number, line in enumerate(lines_of(stream), 1):
+                record = record_in(line.data or b"")
+                is_broken = line.is_ended and not (line.data and line.data.isspace())
+                if record is not None or is_broken:
+                    yield number, record
+
+    @property
+    def name(self) -> str | None:
+        """It has the time of the first message, so a transcript that is cut short or begun again gets a new copy."""
+        if self._first is None:
+            return None
+        began = f"{self._first.moment.astimezone(UTC):%Y-%m-%d-%H%M}-" if self._first.moment else ""
+        return f"{self._client.name}/{began}{file_name(self.conversation.name)}"
+
+    def masked(self) -> bytes:
+        """Under the headings that the index has, by which a reply to "what is the password?" is known."""
+        pieces = [piece for each in self.messages for piece in (f"\n\n## {each.speaker}\n", each.text)]
+        whole = Masker(enabled=True).cover("".join(pieces))
+        undated = datetime.fromtimestamp(self._transcript.modified, UTC)
+        messages = []
+        end = 0
+        for heading, message in zip(pieces[::2], self.messages, strict=True):
+            start = end + len(heading)
+            end = start + len(message.text)
+            messages.append(message._replace(text=whole[start:end], moment=message.moment or undated))
+        return as_markdown(self.conversation, messages).encode()
+
+
+def file_name(name: str) -> str:
+    return re.sub(r"[^\w-]", "-", name)[-60:] + ".md"
+
+
+def write(file: Path, markdown: bytes, modified: float) -> None:
+    """A copy that has only grown is appended to, so that an index reads only its new lines."""
+    old = b""
+    with suppress(FileNotFoundError):
+        old = file.read_bytes()
+    if old == markdown:
+        return
+    if old and markdown.startswith(old):
+        with file.open("ab") as stream:
+            stream.write(markdown[len(old) :])
+    else:
+        make_private_folder(file.parent)
+        write_atomically(file, markdown, 0o600)
+    os.utime(file, (modified, modified))  # an index takes the newest first
+
+
+def detach(file: Path, source: str) -> None:
+    """From now on the copy itself is cited, unless it has another source by now."""
+    with suppress(FileNotFoundError):
+        markdown = file.read_bytes()
+        if f"\nsource: {json.dumps(source)}\n".encode() in markdown:
+            write(file, without_source(markdown), file.stat().st_mtime)

@@ -1,0 +1,55 @@
+"""Who has called a hook: which client, in which conversation, and for which project."""
+
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from indexer.errors import QmdError
+from indexer.notes.transcripts.reader import Conversation, name_of
+from indexer.sources.lines import lines_of
+from qmd.clients import CLIENTS, read_line
+from qmd.clients.base import Client
+from qmd.config.environment import Environment
+from qmd.config.project import project_of
+from qmd.hooks.payload import Payload, payload_of, read_fields
+
+_OPENING_LINES = 20
+
+
+class Caller(NamedTuple):
+    client: Client
+    payload: Payload
+    environment: Environment
+
+
+def caller_of(text: str, environment: Environment) -> Caller:
+    """An agent that has left its project with `cd` keeps that project's memory, and gets no other's."""
+    fields = read_fields(text)
+    senders = (each for each in CLIENTS.values() if each.sent(fields))
+    client = CLIENTS.get(environment.get("QMD_CLIENT")) or next(senders, Client())
+    payload = payload_of(client.hook_input(fields))
+    directory = environment.path(payload.cwd or ".")
+    transcript = payload.transcript_path and str(environment.path(payload.transcript_path))
+    origin = environment.path(_folder_in(transcript) or directory)
+    has_left = not directory.is_relative_to(origin) and project_of(directory, environment) != project_of(
+        origin, environment
+    )
+    environment = environment._replace(directory=origin if has_left and origin.is_dir() else directory).with_variables(
+        QMD_CLIENT=client.name or "other",
+        QMD_PROJECT=str(origin),
+        QMD_TRANSCRIPT=transcript,
+        QMD_CONVERSATION=f"{payload.session_id} {name_of(transcript)}".strip(),
+        QMD_ALL_PROJECTS="",
+    )
+    return Caller(client, payload, environment)
+
+
+def _folder_in(transcript: str) -> str:
+    """Empty until the client has written it."""
+    conversation = Conversation("")
+    with suppress(OSError, QmdError), open(transcript, "rb") as stream:
+        for number, line in enumerate(islice(lines_of(stream), _OPENING_LINES), 1):
+            read_line(line.data or b"", number, conversation)
+            if conversation.folder:
+                break
+    return conversation.folder

@@ -1,0 +1,50 @@
+"""Reading the conversations that a hook or a search had no time for. On a thread, that would slow the next search."""
+
+import os
+import time
+from contextlib import ExitStack
+
+from indexer.support.locks import file_lock
+from qmd.conversations import folders
+from qmd.conversations.keeping import Keeper
+from qmd.index import auto_embed
+from qmd.index.detached import detach
+from qmd.index.opened import Index
+
+_NICENESS = 10
+_STEP_SECONDS = 1.0
+_PAUSE_SECONDS = 0.05
+"""For a search that waits to index a note."""
+
+
+def start(index: Index) -> None:
+    detach(index, work_off)
+
+
+def work_off(index: Index) -> None:
+    """The project's own come first. One process works, and one more may wait to take what has come meanwhile."""
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    folder = folders.cache_of(index.found.project, index.environment)
+    with ExitStack() as working:
+        with file_lock(folder / "waiting.lock", wait=False) as is_next:
+            if not is_next:
+                return
+            working.enter_context(file_lock(folder / "working.lock"))
+        index.keep_conversations(None)
+        _index_in_steps(index)
+    with file_lock(folders.all_caches(index.environment) / "working.lock", wait=False) as held:
+        if held and index.found.clients:
+            Keeper(index.environment, None, index.monitor, index.warn).run()
+    if auto_embed.is_due(index):
+        auto_embed.run_detached(index, *index.scope())
+
+
+def _index_in_steps(index: Index) -> None:
+    """Each is committed, so the newest answer while the rest are read."""
+    names = [name for name, each in index.collections.items() if each.transcripts]
+    generation = None
+    while generation != (generation := index.read(lambda catalog: catalog.generation)):
+        index.update(names, stop_at=time.monotonic() + _STEP_SECONDS)
+        time.sleep(_PAUSE_SECONDS)
+    index.update(names)

@@ -1,0 +1,71 @@
+"""Which conversations may answer: the project's own, each once, and not the one under way."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.notes.layers import LAYERS, RAW
+from indexer.store.catalog import Catalog, Filters
+from indexer.store.transcripts import Indexed, conversations_in
+from qmd.config.project import project_of
+from qmd.conversations import under_way
+from qmd.index.opened import Index
+
+_NO_DOCUMENT = (0,)
+
+
+class Scope(NamedTuple):
+    conversations: list[Indexed]
+    """The newest first."""
+    of_other_projects: int
+
+
+def scope_of(index: Index, catalog: Catalog, collections: tuple[str, ...], *, unasked: bool = False) -> Scope:
+    found = index.found
+    names = [name for name in collections if name in index.collections and index.collections[name].transcripts]
+    if not names or not found.shows_conversations:
+        return Scope([], 0)
+    listed = conversations_in(catalog, names)
+    project_at = cache(lambda folder: project_of(folder, index.environment) if folder else None)
+    chosen = set() if unasked else _of_one_project(listed)
+    now = under_way.names(found.project, index.environment)
+    erased = set(found.choices.erased)
+    taken: dict[str, Indexed] = {}
+    others = 0
+    for each in sorted(listed, key=lambda each: each.collection != found.kept):  # a copy outlives its source
+        is_own = each.collection == found.kept and not found.is_of_all_projects
+        project = found.project if is_own else project_at(each.folder)
+        if each.key in erased or under_way.is_among(each.name, now) or (project and found.choices.excludes(project)):
+            continue
+        is_asked_for = not unasked and (found.is_of_all_projects or each.collection in chosen or project is None)
+        if project != found.project and not is_asked_for:
+            others += 1
+        elif each.collection == found.kept and each.key in taken:  # a transcript that began again
+            taken[each.path] = each
+        else:
+            taken.setdefault(each.key, each)
+    documents = {each.document for each in taken.values()}
+    return Scope([each for each in listed if each.document in documents], others)
+
+
+def _of_one_project(conversations: list[Indexed]) -> set[str]:
+    """The collections that are one project's own folder of transcripts. To add such a one is to ask for it."""
+    folders: dict[str, set[Path | None]] = {}
+    for each in conversations:
+        folders.setdefault(each.collection, set()).add(None if "/" in each.path else Path(each.folder))
+    return {name for name, own in folders.items() if len(own) == 1 and None not in own}
+
+
+def with_conversations(
+    index: Index, catalog: Catalog, filters: Filters, usual: tuple[str, ...] = LAYERS, *, unasked: bool = False
+) -> Filters:
+    """Where no layer is named, the notes are those of the `usual` layers, and conversations join them."""
+    of_notes = tuple(name for name in filters.collections if name in index.note_collections)
+    if of_notes == filters.collections or (filters.layers and RAW not in filters.layers):
+        return filters
+    notes = filters._replace(collections=of_notes, layers=filters.layers or usual)
+    ids = {each.document for each in scope_of(index, catalog, filters.collections, unasked=unasked).conversations}
+    if filters.documents:
+        ids.intersection_update(filters.documents)
+    ids.update(catalog.document_ids(notes) if of_notes else ())
+    return filters._replace(layers=filters.layers or LAYERS, documents=tuple(sorted(ids)) or _NO_DOCUMENT)

@@ -1,0 +1,54 @@
+"""`forget` for the citation of a conversation, which goes whole or not at all."""
+
+import re
+import shlex
+from contextlib import suppress
+
+from indexer.errors import QmdError
+from indexer.store.catalog import Catalog
+from indexer.store.transcripts import Indexed, conversations_in
+from qmd.conversations import removing
+from qmd.index.opened import Index
+from qmd.index.places import Place
+from qmd.memory.registry import Reply, plan_reply
+from qmd.memory.workspace import Workspace
+from qmd.operations import get_note, maintenance
+
+
+def cited(index: Index, citation: str) -> Place | None:
+    with suppress(QmdError):
+        place = get_note.resolve(index, re.sub(r"(?:#L|:)\d+(?:-L?\d+)?$", "", citation.strip(" `")))
+        return place if place.collection.transcripts else None
+    return None
+
+
+def forget(workspace: Workspace, place: Place, citation: str, *, erase: bool, apply: bool) -> Reply:
+    index = workspace.index
+    if not erase:
+        command = f"qmd memory forget {shlex.quote(citation)} --erase"
+        raise QmdError(f"a conversation cannot be edited, so nothing was changed. To erase all of it:\n  {command}")
+    workspace.refuse_if_read_only()
+    index.update([place.collection.name])
+
+    def find(catalog: Catalog) -> Indexed | None:
+        return next(
+            (each for each in conversations_in(catalog, [place.collection.name]) if each.path == place.path), None
+        )
+
+    conversation = index.read(find)
+    if conversation is None:
+        raise QmdError(f"qmd has no conversation at {citation}; it may have been erased already")
+    copies = removing.copies_of(conversation.key, conversation.name, index.environment)
+    steps = [f"erase the whole conversation {conversation.name}, and never read it again"]
+    steps += [f"delete {index.environment.abbreviated(copy)}" for copy in copies]
+    steps.append("clear the index of all that no note holds, as `qmd cleanup` does")
+    if apply:
+        removing.erase(conversation.key, conversation.name, index.environment)
+        index.environment = index.environment.with_variables(
+            QMD_ALL_PROJECTS="", QMD_PROJECT=conversation.folder if copies else ""
+        )
+        index.reload()
+        maintenance.cleanup(index)
+    reply = plan_reply(steps, apply=apply, path=place.file)
+    closing = "The client's own transcript is not touched. Any other index that has the conversation stops showing it."
+    return Reply(f"{reply.text}\n{closing}", reply.data)

@@ -1,0 +1,1 @@
+"""`qmd setup`: printing, installing, checking and removing what a client needs."""

@@ -1,0 +1,94 @@
+"""For `doctor`: running each installed hook and server as its client would, with few of this shell's variables."""
+
+import json
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+
+from indexer.errors import QmdError
+from qmd.clients import CLIENTS, base
+from qmd.clients.base import HOOK_SECONDS, Client, Launch
+from qmd.config.environment import Environment
+from qmd.conversations.choices import read_choices
+from qmd.operations.doctor import Finding
+from qmd.setup.edits import Files, edit_in
+
+_PASSED_ON = ("HOME", "PATH", "LANG", "TMPDIR", "USERPROFILE", "SYSTEMROOT", "XDG_RUNTIME_DIR")
+_SERVER_SECONDS = 30
+_HANDSHAKE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "qmd doctor", "version": "1"}}
+
+
+def examine_clients(environment: Environment) -> Iterator[Finding]:
+    try:
+        records = read_choices(environment).clients
+    except QmdError:  # the check of the config has said so
+        return
+    for name, record in records.items():
+        client = CLIENTS[name]
+        launch = Launch(**record["launch"])
+        again = f"Next: `qmd setup {name}{' --read-only' * (not launch.may_write)} --apply`"
+        try:
+            files = Files()
+            lacking = {str(edit.file) for edit in map(edit_in, record["edits"]) if not files.holds(edit)}
+        except (QmdError, OSError) as error:
+            yield Finding(client.title, str(error), "✗")
+            continue
+        if lacking:
+            yield Finding(
+                client.title, f"qmd's settings are gone or changed in {', '.join(sorted(lacking))}. {again}", "✗"
+            )
+        for subject, check in (("start hook", _hook), ("prompt hook", _hook), ("server", _server)):
+            started = time.monotonic()
+            try:
+                detail = check(client, launch, environment, subject.split()[0])
+            except (QmdError, OSError, subprocess.SubprocessError) as error:
+                yield Finding(f"{client.title} {subject}", f"{error}. {again}", "✗")
+            else:
+                yield Finding(f"{client.title} {subject}", f"answers in {time.monotonic() - started:.1f} s{detail}")
+
+
+def _variables(environment: Environment) -> dict[str, str]:
+    return {name: environment.get(name) for name in _PASSED_ON if environment.get(name)}
+
+
+def _hook(client: Client, launch: Launch, environment: Environment, event: str) -> str:
+    """A hook exits 0 whatever happens, so its errors are on stderr alone."""
+    shell = ["powershell", "-NoProfile", "-Command"] if base.IS_WINDOWS else ["/bin/sh", "-c"]
+    payload = {"cwd": str(environment.directory), "source": "startup", "prompt": "What did we decide last time?"}
+    done = subprocess.run(
+        [*shell, launch.hook(event)], input=json.dumps(payload), cwd=environment.directory, env=_variables(environment),
+        capture_output=True, encoding="utf-8", errors="replace", timeout=HOOK_SECONDS, check=False,
+    )  # fmt: skip
+    harmless = ("note: ", "warning: ", "there is no memory for ")
+    errors = [line for line in done.stderr.splitlines() if not line.startswith(harmless)]
+    if done.returncode or errors:
+        raise QmdError(errors[-1] if errors else f"it exited with status {done.returncode}")
+    return ""
+
+
+def _server(client: Client, launch: Launch, environment: Environment, _: str) -> str:
+    server = launch.server()
+    requests: list[dict[str, object]] = [
+        {"id": 1, "method": "initialize", "params": _HANDSHAKE},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ]
+    with subprocess.Popen(
+        [server["command"], *server["args"]], cwd=environment.directory, env=_variables(environment) | server["env"],
+        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8", errors="replace",
+    ) as process:  # fmt: skip
+        assert process.stdin and process.stdout
+        watchdog = threading.Timer(_SERVER_SECONDS, process.kill)
+        watchdog.start()
+        try:
+            print(
+                *(json.dumps({"jsonrpc": "2.0", **each}) for each in requests), sep="\n", file=process.stdin, flush=True
+            )
+            listing = next((line for line in process.stdout if '"tools":[' in line), None)
+            errors = process.communicate()[1]
+        finally:
+            watchdog.cancel()
+    if listing is None:
+        raise QmdError(errors.strip().rpartition("\n")[2] or f"it listed no tools within {_SERVER_SECONDS} s")
+    return f", with {len(json.loads(listing)['result']['tools'])} tools"
