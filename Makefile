@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 READY := $(VENV)/.installed
 
-.PHONY: demo test test-fast surface lint crash-test limits-test speed
+.PHONY: demo test test-fast surface lint client-test crash-test limits-test speed
 
 # pip would compile every module on one core. A few are for newer Pythons, and do not compile.
 $(READY): pyproject.toml constraints.txt
@@ -37,6 +37,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Installs the real clients from npm, under build/clients. FLAGS='-k codex' tries one.
+client-test: $(READY)
+	$(BIN)/pytest tests/real_clients $(FLAGS)
 
 crash-test: $(READY)
 	QMD_TEST_KILLS=200 QMD_TEST_SOAK_SECONDS=60 QMD_TEST_FAULTS=200 $(BIN)/pytest \
