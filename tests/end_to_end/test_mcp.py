@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.clients import serving, talk
 from tests.helpers import TOKEN
+from tests.mcp_clients import serving, talk
 
 
 @pytest.mark.models

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from qmd.config.layouts import LAYOUTS, create_layout
-from tests.clients import serving
 from tests.end_to_end.processes import has_callers, pid, wait_until
 from tests.helpers import REPOSITORY, TOKEN, Sandbox
+from tests.mcp_clients import serving
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they look at processes in /proc")
 

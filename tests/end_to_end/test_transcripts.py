@@ -3,8 +3,8 @@
 import pytest
 
 from indexer.text.recall_frame import CLOSING, OPENING
-from tests.clients import talk
 from tests.helpers import TOKEN, bytes_under
+from tests.mcp_clients import talk
 from tests.transcript_lines import append, as_jsonl, claude, claude_tool_result, codex, codex_line, openclaw, text
 
 LEAK = "zzleak"

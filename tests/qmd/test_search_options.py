@@ -7,7 +7,7 @@ import pytest
 
 import qmd
 from qmd.search_options import FilterOptions, fields_of
-from tests.clients import serving, talk
+from tests.mcp_clients import serving, talk
 
 NOTES = {
     "one/MEMORY.md": "The kiln is blue #clay",

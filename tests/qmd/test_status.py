@@ -6,8 +6,8 @@ import pytest
 
 from indexer.limits import MAX_FILE_BYTES
 from indexer.sources.collection import Collection
-from tests.clients import talk
 from tests.helpers import TOKEN
+from tests.mcp_clients import talk
 
 
 def collection(box):

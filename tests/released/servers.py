@@ -2,7 +2,7 @@
 
 import json
 
-from tests.clients import serving, talk
+from tests.mcp_clients import serving, talk
 from tests.released.replies import describe_value, fill
 
 SEARCHES = [{"type": "lex", "query": "kiln token"}]

@@ -9,7 +9,7 @@ import pytest
 from mcp import MCPError
 
 import qmd
-from tests.clients import serving, talk
+from tests.mcp_clients import serving, talk
 from tests.released import commands, replies
 from tests.transcript_lines import append, as_jsonl, claude
 

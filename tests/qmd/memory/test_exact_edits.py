@@ -12,8 +12,8 @@ from indexer.errors import QmdError
 from qmd.memory.changes import Request, Reviser
 from qmd.memory.citations import Citation
 from qmd.memory.notefile import NoteFile
-from tests.clients import talk
 from tests.helpers import QMD, commands_in
+from tests.mcp_clients import talk
 
 PASSWORD = "Kiln@2026xq"
 ROUNDS = 1500
