@@ -117,6 +117,8 @@ class Client:
     """Those that move its folders. `setup` records them, since another client's hook will not have them."""
     session_variable = ""
     """Names the conversation under way, in the shell of its agent."""
+    loads_the_notes = False
+    """Whether it gives its model the workspace's notes itself, so that `hook start` need not."""
     advice = ""
     """What is left to the user after `setup`, and what the client does not allow."""
     conversations = ""

@@ -38,7 +38,7 @@ def caller_of(text: str, environment: Environment) -> Caller:
         QMD_CLIENT=client.name or "other",
         QMD_PROJECT=str(origin),
         QMD_TRANSCRIPT=transcript,
-        QMD_CONVERSATION=f"{payload.session_id} {name_of(transcript)}".strip(),
+        QMD_CONVERSATION=f"{payload.session_id} {name_of(transcript)}".strip() or environment.get("QMD_CONVERSATION"),
         QMD_ALL_PROJECTS="",
     )
     return Caller(client, payload, environment)

@@ -27,14 +27,14 @@ _READING_SECONDS = 1.5
 _LOCK_POLL_SECONDS = 0.01
 
 
-def opening(index: Index, source: str, given: Given) -> str:
+def opening(index: Index, source: str, given: Given, *, with_notes: bool) -> str:
     if source in _CONTEXT_IS_GONE:
         given.forget()
     is_resumed = source == "resume" and bool(given.marks())
     _catch_up(index)
     conversations = index.read(lambda catalog: left_off(index, catalog, given))
     notes, workspace = "", None
-    if index.has_a_memory() or index.found.notes.is_dir():
+    if with_notes and (index.has_a_memory() or index.found.notes.is_dir()):
         workspace = Workspace(index, may_write=False)
         try:
             notes = _booted(workspace, given, conversations, is_resumed=is_resumed)

@@ -36,7 +36,10 @@ def start(context: Context, text: Input = "") -> None:
 
     out = invocation_of(context)
     caller, index = _opened(out, text)
-    _print(out, caller, "start", opening(index, caller.payload.source, Given(index, caller.payload.context_id)))
+    given = Given(index, caller.payload.context_id)
+    _print(
+        out, caller, "start", opening(index, caller.payload.source, given, with_notes=not caller.client.loads_the_notes)
+    )
 
 
 @hook.command()
