@@ -28,6 +28,7 @@ class Claude(Driver):
         self.variables = {
             "ANTHROPIC_BASE_URL": self.model.url,
             "ANTHROPIC_API_KEY": "made-up",
+            "MCP_CONNECT_TIMEOUT_MS": "25000",  # a busy machine can take longer than the usual wait to start qmd
             "PATH": os.pathsep.join([str(self.program.parent), self.home.env["PATH"]]),
             **dict.fromkeys(_OFF, "1"),
         }
