@@ -1,32 +1,42 @@
 """OpenClaw. Its plugin, in `qmd/openclaw_plugin/`, serves the tools and runs the hooks."""
 
+import os
 import re
-from collections.abc import Iterator
-from functools import reduce
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import cache, partial, reduce
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from indexer.errors import QmdError
 from indexer.notes.transcripts.reader import Conversation, Reading
+from indexer.support.digests import sha256_hex
 from qmd.clients import base
-from qmd.clients.base import Client, Edit, Item, Launch, Record, Setting, part
+from qmd.clients.base import Client, Edit, Item, Launch, Record, Setting, Transcript, part
 from qmd.config.environment import Environment
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
 
 _PLUGIN = "qmd-memory"
 _ENTRY = ("plugins", "entries", _PLUGIN)
 _BUNDLED_PLUGIN = "memory-core"
 _DEEPEST_INCLUDE = 10
-_INDEX_PLACES = ("QMD_WORKSPACE", "QMD_CONFIG_DIR", "INDEX_PATH")
+_SET_BY_THE_PLUGIN = ("QMD_WORKSPACE", "QMD_CONFIG_DIR", "INDEX_PATH", "QMD_CLIENT")
 _SILENT_TYPES = (
     "session", "session_info", "model_change", "thinking_level_change", "compaction", "branch_summary", "custom",
-    "custom_message", "label",
+    "custom_message", "label", "reset", "leaf",
 )  # fmt: skip
 _SILENT_ROLES = ("system", "developer", "tool", "toolResult", "bashExecution", "custom")
 _OWN_MODELS = ("delivery-mirror", "gateway-injected")
 """Named as the author of what the gateway itself puts in the assistant's mouth."""
 _INSERT = (
-    r"(?m)^[^\n]{1,80}\(untrusted[^)\n]{0,80}\):\n```json\n(?s:.*?)(?:^```$|\Z)"
-    r"|^Untrusted context \(metadata(?s:.*)"
+    r"(?m)^[^\n]{1,120}(?:\(untrusted[^)\n]{0,80}\):|⟦openclaw:ctx⟧)\n```json\n(?s:.*?)(?:^```$|\Z)"
+    r"|^(?:Untrusted context \(metadata|Context: ⟦openclaw:ctx⟧$)(?s:.*)"
+    r"|^.{1,120}⟦openclaw:ctx⟧$(?:\n.+)*"
+    r"|^(?:Context:\n)?<active_memory_plugin>(?s:.*?)(?:</active_memory_plugin>|\Z)"
+    r"|^Delivery: .*`message` tool.*"
     r"|^<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>(?s:.*?)(?:<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)"
     r"|^System(?: \(untrusted\))?: \[\d{4}-.*(?:\n.+)*"  # an event, such as the output of a command that has ended
     r"|^\[(?:media attached|message_id)\b.*\]$|^To send an image back, prefer the message tool.*|^<media:\w+>.*"
@@ -39,15 +49,37 @@ _NOTICE = (
 )
 _MARKUP = r"(?m)^\s*<(think(?:ing)?)>(?s:.*?)(?:</\1>|\Z)|</?final>|\[\[ ?(?:reply_to|audio_as_voice)[^\]\n]{0,80}\]\]"
 _SILENCES = ("NO_REPLY", "HEARTBEAT_OK", "ANNOUNCE_SKIP", "REPLY_SKIP")
+_DIRECT_KEY = r"agent:[^:]+:(?:main|tui-[^:]+|(?:explicit|dashboard):[^:]+|(?:[^:]+:){0,2}(?:direct|dm):.+)"
+_SHARED_KEY = r"agent:[^:]+:(?:.*:)?(?:group|channel|room|thread|topic|cron|hook|heartbeat|subagent|acp)(?::|$)"
+_SESSIONS = """
+    SELECT session_id, session_key, session_scope, coalesce(transcript_updated_at, updated_at) FROM session_windows
+    WHERE coalesce(chat_type, 'direct') = 'direct' AND NOT acp_owned
+        AND coalesce(spawned_by, plugin_owner_id, hook_external_content_source) IS NULL
+    ORDER BY 4
+"""
+_OPENINGS = """
+    SELECT seq, event_id, created_at FROM transcript_event_identities WHERE session_id = :id AND event_type = 'reset'
+    UNION SELECT * FROM (
+        SELECT seq, event_id, created_at FROM transcript_event_identities
+        WHERE session_id = :id AND event_type != 'session' ORDER BY seq LIMIT 1
+    ) ORDER BY 1
+"""
+_NO_END = 2**62
 
 
 class OpenClaw(Client):
     name = program = "openclaw"
     title = "OpenClaw"
     variables = ("OPENCLAW_PROFILE", "OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH")
-    advice = merging = (
+    loads_the_notes = True
+    conversations = "only the owner's direct chats"
+    merging = (
         "Restart OpenClaw's gateway. "
         "This is for OpenClaw 2026.8.1 and later; for earlier releases, use `qmd setup openclaw --legacy`."
+    )
+    advice = (
+        f"{merging} On a chat channel, OpenClaw knows its owner by `commands.ownerAllowFrom`. If others may write to "
+        'it too, set `session.dmScope` to "per-channel-peer", or qmd recalls no conversations in the shared session.'
     )
 
     def home(self, environment: Environment) -> Path:
@@ -62,8 +94,9 @@ class OpenClaw(Client):
     def tools(self, environment: Environment, launch: Launch) -> list[Edit]:
         file = self.config_file(environment)
         config: dict[str, Any] = {"command": launch.command, "deadlineSeconds": 10}
-        # The plugin gives each workspace an index of its own.
-        variables = {name: value for name, value in launch.variables.items() if name not in _INDEX_PLACES}
+        if launch.may_write:
+            config["write"] = True
+        variables = {name: value for name, value in launch.variables.items() if name not in _SET_BY_THE_PLUGIN}
         if variables:
             config["env"] = variables
         dreaming = _dreaming(file) if file.exists() else None
@@ -84,36 +117,205 @@ class OpenClaw(Client):
             Setting(file, (*_ENTRY, "hooks", "allowConversationAccess"), True),
         ]
 
+    def rules(self, environment: Environment, text: str) -> list[Edit]:
+        """The plugin has its own. This lets it load, and is not among what is printed, to be merged over a list."""
+        file = self.config_file(environment)
+        if not file.exists():
+            return []
+        plugins = _at(_read(file), "plugins")
+        if _at(plugins, "enabled") is False or _PLUGIN in _listed(_at(plugins, "deny")):
+            raise QmdError(f"{file}: plugins.enabled or plugins.deny keeps {_PLUGIN} off, so nothing was changed")
+        if _includes_plugins(file):
+            raise QmdError(
+                f"{file} takes its `plugins` from an $include, so nothing was changed; move them into that file, "
+                "or merge what `qmd setup openclaw --hooks` prints, which recalls notes but keeps no conversations"
+            )
+        # An empty list allows every plugin.
+        return [Item(file, ("plugins", "allow"), _PLUGIN)] if _at(plugins, "allow") else []
+
+    def transcripts(self, environment: Environment) -> Iterator[Transcript]:
+        file = self.config_file(environment)
+        settings = cache(lambda: _read(file) if file.exists() else {})
+        for agent in self.home(environment).glob("agents/*"):
+            yield from _in_files(agent / "sessions")
+            database = agent / "agent/openclaw-agent.sqlite"
+            if database.exists():
+                yield from _in_database(database, partial(_workspace, agent.name, settings, environment))
+
     def wrote(self, record: Record) -> bool:
         return record.get("type") in ("message", *_SILENT_TYPES)
 
     def read(self, record: Record, line: int, conversation: Conversation) -> Iterator[Reading]:
         kind = record.get("type")
-        if kind == "session":
+        if kind == "message":
+            yield from self._message(record, line, conversation)
+        elif kind == "session":
             base.starts_in(conversation, record.get("cwd"))
-        if kind != "message":
-            yield from () if kind in _SILENT_TYPES else [base.unknown(kind or "untyped")]
-            return
+            if record.get("isFound"):
+                conversation.state["is_found"] = True
+        elif kind not in _SILENT_TYPES:
+            yield base.unknown(kind or "untyped")
+
+    def _message(self, record: Record, line: int, conversation: Conversation) -> Iterator[Reading]:
         message = part(record, "message")
         role = message.get("role")
-        is_a_programs = part(message, "provenance").get("kind") not in (None, "external_user")
-        if is_a_programs or role in _SILENT_ROLES or message.get("model") in _OWN_MODELS:
-            return
-        if role not in tuple(base.SPEAKERS):
-            yield base.unknown(kind, role or "no-role")
-            return
+        content = message.get("content")
         stamp = record.get("timestamp") or message.get("timestamp")
-        clean = self.typed if role == "user" else _answered
-        yield from base.said(line, base.SPEAKERS[str(role)], message.get("content"), stamp, clean)
+        # In a folder that the user has added, everyone counts.
+        is_owners_only = bool(conversation.source or conversation.state.get("is_found"))
+        if role == "user":
+            is_owners = part(message, "__openclaw").get("senderIsOwner") is True
+            conversation.state["counts"] = not _is_a_programs(message) and (is_owners or not is_owners_only)
+        if role not in (*base.SPEAKERS, *_SILENT_ROLES):
+            yield base.unknown("message", role or "no-role")
+        elif not conversation.state.get("counts", not is_owners_only):  # nor does the rest of that turn
+            return
+        elif role == "user":
+            yield from base.said(line, base.SPEAKERS["user"], content, stamp, self.typed)
+        elif role == "toolResult":
+            worked = not message.get("isError") and part(message, "details").get("exitCode") == 0
+            yield from base.ends(conversation, message.get("toolCallId"), line, stamp, worked=worked)
+        elif role == "assistant" and not _is_a_programs(message):
+            yield from base.said(line, base.SPEAKERS["assistant"], content, stamp, _answered)
+            for block in base.objects(content):
+                if block.get("type") == "toolCall" and block.get("name") in ("exec", "bash"):
+                    base.begins(conversation, block.get("id"), part(block, "arguments").get("command"))
 
     def typed(self, text: str) -> str:
-        text = re.sub(_ENVELOPE, "", re.sub(_INSERT, "", text))
+        text = _without_inserts(text)
         return "" if re.match(_NOTICE, text) else text
+
+
+def _without_inserts(text: str) -> str:
+    return re.sub(_ENVELOPE, "", re.sub(_INSERT, "", text))
+
+
+def _is_a_programs(message: Record) -> bool:
+    if part(message, "provenance").get("kind") not in (None, "external_user") or message.get("model") in _OWN_MODELS:
+        return True
+    texts = base.texts_in(message.get("content")) if message.get("role") == "user" else []
+    return any(re.match(_NOTICE, _without_inserts(base.without_recalled(text))) for text in texts)
 
 
 def _answered(text: str) -> str:
     text = re.sub(_MARKUP, "", text)
     return "" if text.strip() in _SILENCES else text
+
+
+def _is_direct(key: str, *, is_main: bool = False) -> bool:
+    """By the key of a session. Who spoke there, each message tells."""
+    return bool(is_main or re.fullmatch(_DIRECT_KEY, key)) and key != "global" and not re.match(_SHARED_KEY, key)
+
+
+def _in_files(folder: Path) -> Iterator[Transcript]:
+    """Of earlier releases. A file does not say whose chat it was, so one that `sessions.json` lacks is left out."""
+    try:
+        sessions = base.record_in((folder / "sessions.json").read_bytes()) or {}
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    names = set()
+    for key in filter(_is_direct, sessions):
+        entry = part(sessions, key)
+        if entry.get("chatType") in (None, "direct") and not entry.get("spawnedBy"):
+            names.update(map(str, [entry.get("sessionId"), *_listed(entry.get("usageFamilySessionIds"))]))
+    yield from (each for each in base.transcripts_in(folder, depth=0) if each.name in names)
+
+
+@contextmanager
+def _opened(database: Path) -> Iterator["Connection"]:
+    import sqlite3
+
+    # Even a reader would create the log of a database that nobody has open.
+    mode = "mode=ro" if os.path.exists(f"{database}-wal") else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{database.as_uri()}?{mode}", uri=True, timeout=1)) as connection:
+            connection.row_factory = sqlite3.Row
+            yield connection
+    except sqlite3.Error as error:
+        raise QmdError(f"{database} cannot be read: {error}") from error
+
+
+def _in_database(database: Path, workspace: Callable[[], str]) -> Iterator[Transcript]:
+    """A session keeps its id through `/new`, and a rewind copies it to another id.
+
+    So a conversation runs from one reset to the next, and is named after its first event. The plugin names it so too.
+    """
+    latest = {}
+    with _opened(database) as connection:
+        if not connection.execute("PRAGMA table_info(session_windows)").fetchall():  # of an earlier release
+            return
+        for session, key, scope, updated in connection.execute(_SESSIONS).fetchall():
+            if not _is_direct(key, is_main=scope == "shared-main"):
+                continue
+            openings = connection.execute(_OPENINGS, {"id": session}).fetchall()
+            for (start, event, _), (end, _, modified) in pairwise([*openings, (_NO_END, "", updated)]):
+                name = f"{sha256_hex(key)[:8]}-{event}"
+                records = partial(_records, database, session, start, end, workspace)
+                signature = f"{session} {end} {modified}"
+                latest[name] = Transcript(f"{database}#{name}", name, signature, modified / 1000, records=records)
+    yield from latest.values()
+
+
+def _records(database: Path, session: str, start: int, end: int, workspace: Callable[[], str]) -> Iterator[Record]:
+    events = "SELECT * FROM transcript_events WHERE session_id = ? AND seq >= ? AND seq < ? ORDER BY seq"
+    with _opened(database) as connection:
+        header = next(map(_event, connection.execute(events, (session, 0, start))), {})
+    yield {"type": "session", "cwd": workspace() or header.get("cwd"), "isFound": True}
+    with _opened(database) as connection:
+        shared = [
+            row[0] for row in connection.execute("SELECT conversation_id FROM conversations WHERE kind != 'direct'")
+        ]
+        records = list(map(_event, connection.execute(events, (session, start, end))))
+    for record in _not_taken_back(records):
+        # A group can be routed into the main session. What the owner says there counts as anyone's.
+        is_shared = part(record, "message", "__openclaw", "transport").get("conversationRef") in shared
+        yield {**record, "message": {**record["message"], "__openclaw": {}}} if is_shared else record
+
+
+def _event(row: Any) -> Record:
+    if row["event_json"] is not None:
+        return base.record_in(row["event_json"].encode()) or {}
+    import pyzstd
+
+    try:
+        return base.record_in(pyzstd.decompress(row["event_zstd"] or b"")) or {}
+    except pyzstd.ZstdError:
+        return {}
+
+
+def _not_taken_back(records: list[Record]) -> list[Record]:
+    """The events form a tree, and a `leaf` goes back to an earlier one."""
+    if not any(record.get("type") == "leaf" for record in records):
+        return records
+    path: list[Record] = []
+    for record in reversed(records):
+        if not path or record.get("id") == path[-1].get("targetId" if path[-1].get("type") == "leaf" else "parentId"):
+            path.append(record)
+    return path[::-1]
+
+
+def _workspace(agent: str, settings: Callable[[], Any], environment: Environment) -> str:
+    """Empty if a session's own folder must do. That is the workspace too, unless the agent works elsewhere."""
+    agents = _at(settings(), "agents")
+    listed = (each for each in base.objects(_at(agents, "list")) if each.get("id") == agent)
+    folder = _at(_at(agents, "entries", agent) or next(listed, None), "workspace")
+    if not folder and agent == "main":
+        folder = _at(agents, "defaults", "workspace")
+    is_plain = isinstance(folder, str) and folder.startswith(("~", os.sep)) and "${" not in folder
+    return str(environment.path(folder)) if is_plain else ""
+
+
+def _includes_plugins(file: Path) -> bool:
+    """Whether a key that `setup` writes may have its value in another file."""
+    settings = _read(file, follows=False)
+    on_the_way = [_ENTRY[:1], _ENTRY[:2], _ENTRY, *((*_ENTRY, key) for key in ("config", "hooks"))]
+    on_the_way += [("plugins", key) for key in ("load", "slots", "allow")]
+    at_the_top = _with_includes({"$include": _at(settings, "$include") or []}, file.parent, 0)
+    return bool(_at(at_the_top, "plugins")) or any(_at(settings, *keys, "$include") for keys in on_the_way)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _dreaming(file: Path) -> Any:
@@ -132,15 +334,16 @@ def _at(value: Any, *keys: str) -> Any:
     return value
 
 
-def _read(file: Path, depth: int = 0) -> Any:
-    import json5
+def _read(file: Path, depth: int = 0, *, follows: bool = True) -> Any:
+    from qmd.setup.json_text import parsed
 
     try:
         if depth > _DEEPEST_INCLUDE:
             raise ValueError("its includes nest too deeply")
-        return _with_includes(json5.loads(file.read_text(encoding="utf-8-sig")), file.parent, depth)
+        settings = parsed(file.read_text(encoding="utf-8-sig").strip() or "{}")
+        return _with_includes(settings, file.parent, depth) if follows else settings
     except (OSError, ValueError) as error:
-        raise QmdError(f"cannot read {file} ({error}), which may hold your choice of `dreaming`; correct it") from None
+        raise QmdError(f"cannot read {file} ({error}), which holds OpenClaw's settings; correct it") from None
 
 
 def _with_includes(value: Any, folder: Path, depth: int) -> Any:

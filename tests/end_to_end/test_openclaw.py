@@ -15,6 +15,7 @@ import jsonschema
 import pytest
 
 import qmd
+from tests.conversations import converse, set_up
 from tests.helpers import QMD
 
 HOST = """
@@ -36,7 +37,10 @@ const mutateConfigFile = async ({ mutate }) => {
   pluginConfig: JSON.parse(config),
   config: JSON.parse(hostConfig),
   logger: { warn: (logged) => replies.push({ logged }), info: () => {} },
-  runtime: { config: { current: () => JSON.parse(hostConfig), mutateConfigFile } },
+  runtime: {
+    config: { current: () => JSON.parse(hostConfig), mutateConfigFile },
+    channel: { pairing: { readAllowFromStore: async () => JSON.parse(hostConfig).paired ?? [] } },
+  },
   registerService: (service) => services.push(service),
   registerTool: (make, { names }) => (tools[names[0]] = make),
   registerMemoryCapability: (given) => (capability = given),
@@ -44,18 +48,21 @@ const mutateConfigFile = async ({ mutate }) => {
 });
 for (const service of services) service.start();
 await sleep(0);
-for (const [name, workspaceDir, args] of JSON.parse(calls)) {
+for (const [name, workspaceDir, args, sender] of JSON.parse(calls)) {
   if (name === "wait") await sleep(args);
   else if (name === "flush") replies.push(capability.flushPlanResolver?.(args) ?? null);
   else if (name === "prepare") {
     const { prepareArguments, parameters } = tools.memory_search({});
     replies.push([prepareArguments(args), parameters]);
   } else if (name === "until") while (!readFileSync(workspaceDir, "utf8").includes(args)) await sleep(10);
+  else if (name === "end") await hooks.session_end(args);
+  else if (name === "offered") replies.push(Object.keys(tools).filter((tool) => tools[tool](args)));
   else if (name === "turn") {
+    if (sender) tools.memory_search({ ...sender, workspaceDir });
     const toolAuthority = { allows: (tool) => tool !== args.denied };
     replies.push((await hooks.before_prompt_build?.(args, { ...args, workspaceDir, toolAuthority })) ?? null);
   } else {
-    const { content, details } = await tools[name]({ workspaceDir }).execute("id", args);
+    const { content, details } = await tools[name]({ ...sender, workspaceDir }).execute("id", args);
     replies.push({ ...details, forModel: content[0].text });
   }
 }
@@ -255,6 +262,113 @@ def test_a_main_session_that_groups_are_routed_into_is_shared(box, recorder, key
     assert recalls(box, recorder, [turn(key, "slack")], host_config) == [is_private]
 
 
+OWNER = {"sessionId": "now", "sessionKey": "agent:main:main", "agentId": "main", "senderIsOwner": True}
+ON_TELEGRAM = {**OWNER, "messageChannel": "telegram", "requesterSenderId": "1"}
+
+
+def first_turn(box, sender, **fields):
+    names = {"channel": sender.get("messageChannel"), "senderId": sender.get("requesterSenderId")}
+    context = {
+        "sessionId": "now",
+        "sessionKey": sender["sessionKey"],
+        **{key: each for key, each in names.items() if each},
+    }
+    return "turn", str(box.root), {"prompt": "Which glaze suits the kiln?", "messages": [], **context, **fields}, sender
+
+
+@pytest.fixture
+def witness(box):
+    """The plugin's config for a command that notes what it is told of conversations, but for background work."""
+    noted = 'echo "$1 $2: $QMD_CLIENT ${QMD_CONVERSATIONS:-$QMD_CONVERSATION}" >> calls.txt'
+    command = box.write("qmd", f'#!/bin/sh\n[ $# = 1 ] || {noted}\necho "{{}}"\n')
+    command.chmod(0o755)
+    return {"command": str(command), "autoRecall": True, "autoRecallInGroups": True}
+
+
+def telegram(paired=(), scope="main", **channel):
+    owners = {"ownerAllowFrom": ["telegram:1"]}
+    return {"channels": {"telegram": channel}, "commands": owners, "session": {"dmScope": scope}, "paired": paired}
+
+
+@needs_node
+@pytest.mark.parametrize(
+    ("sender", "host_config", "is_private"),
+    [
+        (OWNER, {}, True),
+        (ON_TELEGRAM, telegram(paired=["1"], allowFrom=["tg:1"]), True),
+        ({**ON_TELEGRAM, "sessionKey": "agent:main:telegram:direct:1"}, telegram(["2"], "per-peer"), True),
+        ({**ON_TELEGRAM, "senderIsOwner": False}, {}, False),
+        ({**OWNER, "senderIsOwner": None}, {}, False),
+        ({**OWNER, "messageChannel": "telegram"}, {}, False),
+        ({**ON_TELEGRAM, "sessionKey": "agent:main:telegram:group:-1"}, {}, False),
+        ({**OWNER, "sessionKey": "agent:main:cron:nightly"}, {}, False),
+        ({**OWNER, "sessionKey": "agent:main:subagent:0f"}, {}, False),
+        ({**OWNER, "sessionKey": "agent:main:something:new"}, {}, False),
+        (ON_TELEGRAM, telegram(paired=["1", "2"]), False),
+        (OWNER, telegram(dmPolicy="open"), False),
+        (OWNER, telegram(accounts={"work": {"allowFrom": ["2"]}}), False),
+        (OWNER, {"session": {"groupScope": "main"}}, False),
+    ],
+)
+def test_conversations_are_for_the_owners_private_chat_alone(box, witness, sender, host_config, is_private):
+    host(box, witness, [first_turn(box, sender), ("memory_get", str(box.root), {"path": "a.md"}, sender)], host_config)
+    calls = ["hook start"] * is_private + ["hook prompt", "memory_get --json"]
+    assert box.read("calls.txt").splitlines() == [f"{call}: openclaw {'now' if is_private else 0}" for call in calls]
+
+
+@needs_node
+def test_each_turn_is_judged_by_itself_and_a_session_is_kept_when_it_ends(box, witness):
+    search = ("memory_search", str(box.root), {"query": "kiln"}, OWNER)
+    calls = [
+        first_turn(box, OWNER, messages=[{"role": "user"}]),
+        first_turn(box, ON_TELEGRAM, senderId="2"),
+        first_turn(box, OWNER, inputProvenance={"kind": "inter_session"}),
+        first_turn(box, OWNER, trigger="heartbeat"),
+        search,
+        ("end", "", {"sessionId": "now"}),
+    ]
+    host(box, witness, calls)
+    assert box.read("calls.txt").splitlines() == [
+        "hook prompt: openclaw now",
+        *["hook prompt: openclaw 0"] * 2,
+        "memory_search --json: openclaw 0",
+        "hook end: openclaw ",
+    ]
+
+
+@needs_node
+@pytest.mark.slow
+def test_another_clients_conversation_reaches_the_owner_and_no_guest(box):
+    box.env["QMD_DAEMON"] = "0"
+    box.write("MEMORY.md", "- The kiln is new.\n")
+    transcript = converse(set_up(box, "claude"), "past", "Which glaze suits the kiln?", "Celadon suits the kiln.")
+    config = {"command": QMD, "autoRecall": True, "env": {"QMD_AUTO_EMBED": "0"}}
+    for sender in (OWNER, {**OWNER, "senderIsOwner": False}):
+        calls = [
+            first_turn(box, sender),
+            ("memory_search", str(box.root), {"query": "glaze kiln", "allProjects": True}, sender),
+            ("memory_get", str(box.root), {"path": str(transcript)}, sender),
+        ]
+        replies = [each for each in host(box, config, calls) if not each or "logged" not in each]
+        assert ["Celadon" in json.dumps(each) for each in replies] == [sender["senderIsOwner"]] * 3
+        assert "kiln is new" not in json.dumps(replies[0])
+
+
+@needs_node
+@pytest.mark.slow
+def test_only_the_owner_is_offered_the_tools_that_write(box):
+    offered = [("offered", "", sender) for sender in (OWNER, {"senderIsOwner": False}, {})]
+    assert [*map(len, host(box, {"write": True}, offered)), *map(len, host(box, {}, offered))] == [5, 2, 2, 2, 2, 2]
+    box.write("MEMORY.md", "- The shop opens at nine.\n- The key is under the jar.\n")
+    calls = [
+        ("memory_correct", {"citation": "MEMORY.md#L1", "was": "nine", "text": "ten"}),
+        ("memory_forget", {"citation": "MEMORY.md#L2", "was": "The key is under the jar."}),
+        ("memory_save", {"text": "--force is never used on the kiln.", "longTerm": True}),
+    ]
+    host(box, {"command": QMD, "write": True}, [(name, str(box.root), args, OWNER) for name, args in calls])
+    assert [words in box.read("MEMORY.md") for words in ("at ten", "jar", "--force is never")] == [True, False, True]
+
+
 @needs_node
 def test_the_plugin_takes_other_names_for_max_results_and_warns_of_unknown_ones(box, recorder):
     box.write("reply.json", json.dumps({"results": [], "text": "None.", "warnings": [], "warningCodes": []}))
@@ -276,6 +390,8 @@ def test_the_plugin_takes_other_names_for_max_results_and_warns_of_unknown_ones(
         ({"since": " ", "layer": "", "tags": [], "budget": "", "limit": None, "where": [{}, None]}, ""),
         ({"layer": "", "corpus": "sessions", "minScore": 0}, "--min-score=0 --layer=raw "),
         ({"tags": "ops"}, "--tag=ops "),
+        ({"allProjects": True}, "--all-projects "),
+        ({"allProjects": False}, ""),
         ({"also": "oven"}, "--also=oven "),
         ({"also": ["--reveal", "", "窑"]}, "--also=--reveal --also=窑 "),
         ({"paths": ["", "memory"], "where": "status=open"}, "--path=memory --where=status=open "),
@@ -388,7 +504,7 @@ def test_setup_prints_what_each_client_reads(box):
     for client in ("claude", "cursor"):
         server = box.run("setup", client, "--json").json["mcpServers"]["qmd"]
         assert (server["command"], server["env"]["QMD_WORKSPACE"]) == (QMD, str(box.root))
-        assert server["args"] == ["mcp", "--format", "text"]
+        assert server["args"] == ["mcp"]
     assert tomllib.loads(box.run("setup", "codex").out)["mcp_servers"]["qmd"] == server
     assert float(box.json("setup", "openclaw", "--legacy")["env"]["vars"]["QMD_DEADLINE"]) < 4
     assert box.ok("setup", "agents-md").out.startswith("## ")

@@ -12,7 +12,8 @@ from tests.released.servers import describe_schema
 HOST = """
 const tools = {};
 (await import(process.argv[1])).default.register({
-  registerTool: (make, { names }) => (tools[names[0]] = make({}).parameters),
+  pluginConfig: { write: true },
+  registerTool: (make, { names }) => (tools[names[0]] = make({ senderIsOwner: true }).parameters),
   registerMemoryCapability: () => {},
 });
 console.log(JSON.stringify(tools));
