@@ -66,14 +66,21 @@ def test_the_memory_folder_is_the_one_that_the_client_names(home, claude):
     assert named(home.project) is None
 
 
-def test_the_plugin_says_when_qmd_is_missing_and_then_remembers(home, claude):
+def install_the_plugin(claude):
     claude.command("plugin", "validate", REPOSITORY)
     claude.command("plugin", "marketplace", "add", REPOSITORY)
     claude.command("plugin", "install", PLUGIN)
+
+
+def test_the_plugin_says_when_qmd_is_missing(claude):
+    install_the_plugin(claude)
     claude.options = ["--output-format", "stream-json", "--verbose"]
     assert RULE not in json.dumps(claude.converse("Hello.", Say("Hello."))[0])
     assert "the qmd command is not on the PATH" in claude.output
 
+
+def test_the_plugin_remembers_without_a_setup(home, claude):
+    install_the_plugin(claude)
     claude.variables["PATH"] += f":{Path(QMD).parent}"
     (first,) = claude.converse(ASKED, Say(DECIDED))
     assert json.dumps(first).count(RULE) == 1
