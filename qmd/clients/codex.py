@@ -18,7 +18,8 @@ _END_SECONDS = 3
 """Codex allows no more, and warns of a hook that asks for it."""
 _WAIT = "mcp_optional_startup_grace_ms"
 """How long the first turn waits for servers: by default a second. `required` would stop Codex if qmd were broken."""
-_WAIT_MILLISECONDS = 15_000
+_WAIT_MILLISECONDS = 30_000
+"""As long as Codex allows a server to start. The wait ends as soon as all have started or failed."""
 _ARCHIVE = "archived_sessions"
 _ID_CHARS = 36
 _MOST_TURNS_UNDONE = 200

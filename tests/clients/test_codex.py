@@ -170,7 +170,7 @@ def test_a_subagent_is_given_what_its_parent_already_has(box):
 
 
 @pytest.mark.parametrize(
-    ("own", "wait"), [("", 15_000), (f"{WAIT} = 500\n", 15_000), (f"{WAIT} = 0\n", 0), (f"{WAIT} = 60000\n", 60_000)]
+    ("own", "wait"), [("", 30_000), (f"{WAIT} = 500\n", 30_000), (f"{WAIT} = 0\n", 0), (f"{WAIT} = 60000\n", 60_000)]
 )
 def test_setup_makes_the_first_turn_wait_and_can_be_undone(box, own, wait):
     before = f'# Mine.\n{own}model = "some"\n\n[features]\napps = false\n'
