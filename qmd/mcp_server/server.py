@@ -17,36 +17,39 @@ from qmd import __version__
 from qmd.index.crashes import cause_of
 from qmd.index.opened import Index
 from qmd.mcp_server import searches
+from qmd.mcp_server.callers import Callers
 from qmd.mcp_server.document_tools import DocumentTools, with_context
 from qmd.mcp_server.leniency import LenientServer, call_warnings
 from qmd.mcp_server.memory_tools import MemoryTools
+from qmd.mcp_server.projects import Projects, instructions_for, verbs_for
 from qmd.mcp_server.replies import Json
 from qmd.mcp_server.searches import SearchCall, Searcher
-from qmd.memory import VERBS, Verb, find_root
+from qmd.memory import VERBS, Verb
 from qmd.operations import get_document
 
-_INSTRUCTIONS = (
-    "qmd searches Markdown memory, in Chinese or English. Before answering about past work, decisions, people or "
-    "preferences, call memory_search with the whole question and two other wordings. If its lines are not enough, "
-    "call memory_get with the hit's path and lines. Do not read whole files to look something up."
-)
 _log = logging.getLogger("qmd")
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _REPLACES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
 
 
-def build_server(open_index: Callable[[], Index], search: Searcher, *, may_write: bool, as_text: bool) -> MCPServer:
-    """`open_index` is called for each request, so the server sees every change to the config and the index."""
+def build_server(
+    open_index: Callable[[], Index], search: Searcher, *, may_write: bool, as_text: bool, callers: Callers | None = None
+) -> MCPServer:
+    """`open_index` is called for each request, so the server sees every change to the config and the index.
+
+    With `callers`, whose environment it and `search` must use, each request has a project of its own.
+    """
     index = open_index()
-    index.adopt_workspace()
-    kinds = {False: "notes", True: "past conversations"}
-    described = [
-        f"- {name}: {index.config.context_of(name, '') or kinds[each.transcripts]}"
-        for name, each in index.collections.items()
-    ]
-    instructions = index.masker.cover("\n".join([_INSTRUCTIONS, "", "Collections:", *(described or ["none yet"])]))
-    server = LenientServer("qmd", instructions=instructions, version=__version__, log_level="WARNING")
+    if callers is None:
+        index.adopt_workspace()
+    server = LenientServer(
+        "qmd",
+        instructions=instructions_for(index),
+        version=__version__,
+        log_level="WARNING",
+        middleware=[callers, Projects(callers, open_index)] if callers else [],
+    )
 
     def open_for_call() -> Index:
         opened = open_index()
@@ -65,7 +68,7 @@ def build_server(open_index: Callable[[], Index], search: Searcher, *, may_write
     ]
     for tool in tools:
         server.add_tool(_handler(tool), description=inspect.getdoc(tool), annotations=_READS)
-    for verb in _verbs_for(index):
+    for verb in VERBS.values() if callers else verbs_for(index):
         if verb.tool and (may_write or not verb.writes):
             handler = _handler(_verb_tool(verb, open_for_call, search, may_write=may_write, as_text=as_text))
             server.add_tool(handler, verb.tool, description=verb.summary, annotations=_annotations(verb, may_write))
@@ -104,15 +107,6 @@ def _handler(tool: Callable[..., Json]) -> Callable[..., CallToolResult]:
     signature = inspect.signature(tool).replace(return_annotation=CallToolResult)
     handle.__signature__ = signature  # type: ignore[attr-defined]
     return handle
-
-
-def _verbs_for(index: Index) -> list[Verb]:
-    """Those of every layout, and those of the layouts that the workspace uses."""
-    try:
-        root = find_root(index)
-    except QmdError:
-        return [verb for verb in VERBS.values() if verb.layout is None]
-    return [verb for verb in VERBS.values() if verb.layout is None or verb.layout.is_used_in(root)]
 
 
 def _annotations(verb: Verb, may_write: bool) -> ToolAnnotations:

@@ -17,7 +17,6 @@ from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
 from qmd.config.environment import Environment
 from qmd.index import jobs
-from qmd.mcp_server.rest import add_rest_routes
 from qmd.mcp_server.searches import Searcher
 
 _FORBIDDEN = -32003
@@ -98,6 +97,8 @@ def listen(host: str, port: int, environment: Environment) -> socket.socket:
 
 
 def serve_http(server: MCPServer, listener: socket.socket, environment: Environment, search: Searcher) -> None:
+    from qmd.mcp_server.rest import add_rest_routes  # a client waits for the start of a server over stdio
+
     add_rest_routes(server, search)
     # `Guard` does these checks for every route, and the SDK's would cover only its own.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)

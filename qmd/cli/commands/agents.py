@@ -69,13 +69,21 @@ def mcp(
         return
     from qmd.cli.delegated_searches import delegate
     from qmd.mcp_server import transports
+    from qmd.mcp_server.callers import Callers
     from qmd.mcp_server.server import build_server
 
-    search = partial(delegate, environment, out.index_name, monitor)
-    server = build_server(open_index, search, may_write=write, as_text=reply_format != "json")
+    build = partial(build_server, may_write=write, as_text=reply_format != "json")
     if not http:
+        callers = Callers(environment)
+        server = build(
+            lambda: Index(callers.environment, out.index_name, monitor),
+            lambda call: delegate(callers.environment, out.index_name, monitor, call),
+            callers=callers,
+        )
         transports.serve_stdio(server, out.results_descriptor)
         return
+    search = partial(delegate, environment, out.index_name, monitor)
+    server = build(open_index, search)
     listener = transports.listen(host, port, environment)
     out.error(f"QMD MCP server listening on http://{host}:{listener.getsockname()[1]}/mcp")
     with ExitStack() as stack:

@@ -1,0 +1,73 @@
+"""What the server says and offers depends on the project, which over stdio only a request tells."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from mcp.server.context import CallNext, HandlerResult
+
+from indexer.errors import QmdError
+from qmd.index.opened import Index
+from qmd.mcp_server.callers import CALLS, Callers, Request, offers_roots
+from qmd.memory import VERBS, Verb, find_root
+
+_GREETINGS = ("initialize", "server/discover")
+_INSTRUCTIONS = (
+    "qmd searches Markdown memory and past conversations, in Chinese or English. Before answering about past work, "
+    "decisions, people or preferences, call memory_search with the whole question and two other wordings. If its lines "
+    "are not enough, call memory_get with the hit's path and lines. Do not read whole files to look something up."
+)
+
+
+def instructions_for(index: Index, heading: str = "Collections:") -> str:
+    kinds = {False: "notes", True: "past conversations"}
+    described = [
+        f"- {name}: {index.config.context_of(name, '') or kinds[each.transcripts]}"
+        for name, each in index.collections.items()
+    ]
+    return index.masker.cover("\n".join([_INSTRUCTIONS, "", heading, *(described or ["none yet"])]))
+
+
+def verbs_for(index: Index) -> list[Verb]:
+    """Those of every layout, and those of the layouts that the workspace uses."""
+    try:
+        root = find_root(index)
+    except QmdError:
+        return [verb for verb in VERBS.values() if verb.layout is None]
+    return [verb for verb in VERBS.values() if verb.layout is None or verb.layout.is_used_in(root)]
+
+
+class Projects:
+    """Middleware, inside `callers`. It sets a workspace up only once that is known to be the project."""
+
+    def __init__(self, callers: Callers, open_index: Callable[[], Index]) -> None:
+        self._callers = callers
+        self._open = open_index
+        self._adopted: set[Path] = set()
+        self._adopting = asyncio.Lock()
+
+    async def __call__(self, ctx: Request, call_next: CallNext) -> HandlerResult:
+        if ctx.method in CALLS or (ctx.method in _GREETINGS and not offers_roots(ctx)):
+            await self._adopt()
+        result = await call_next(ctx)
+        if not isinstance(result, dict):
+            return result
+        with suppress(QmdError, OSError):  # a call will tell the model what is wrong
+            if ctx.method in _GREETINGS:
+                heading = f"Collections of {self._callers.environment.directory}:"
+                result["instructions"] = instructions_for(
+                    self._open(), heading if offers_roots(ctx) else "Collections:"
+                )
+            elif ctx.method == "tools/list":
+                unused = {verb.tool for verb in VERBS.values()} - {verb.tool for verb in verbs_for(self._open())}
+                result["tools"] = [tool for tool in result["tools"] if tool["name"] not in unused]
+        return result
+
+    async def _adopt(self) -> None:
+        folder = self._callers.environment.directory
+        async with self._adopting:
+            if folder not in self._adopted:
+                with suppress(QmdError, OSError):  # a search tries again, and tells
+                    await asyncio.to_thread(lambda: self._open().adopt_workspace())
+                    self._adopted.add(folder)
