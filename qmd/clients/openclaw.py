@@ -135,7 +135,7 @@ class OpenClaw(Client):
 
     def transcripts(self, environment: Environment) -> Iterator[Transcript]:
         file = self.config_file(environment)
-        settings = cache(lambda: _read(file) if file.exists() else {})
+        settings: Callable[[], Any] = cache(lambda: _read(file) if file.exists() else {})
         for agent in self.home(environment).glob("agents/*"):
             yield from _in_files(agent / "sessions")
             database = agent / "agent/openclaw-agent.sqlite"
@@ -213,7 +213,7 @@ def _in_files(folder: Path) -> Iterator[Transcript]:
         sessions = base.record_in((folder / "sessions.json").read_bytes()) or {}
     except (FileNotFoundError, NotADirectoryError):
         return
-    names = set()
+    names: set[str] = set()
     for key in filter(_is_direct, sessions):
         entry = part(sessions, key)
         if entry.get("chatType") in (None, "direct") and not entry.get("spawnedBy"):
