@@ -42,7 +42,9 @@ def examine_clients(environment: Environment) -> Iterator[Finding]:
             started = time.monotonic()
             try:
                 detail = check(client, launch, environment, subject.split()[0])
-            except (QmdError, OSError, subprocess.SubprocessError) as error:
+            except (TimeoutError, subprocess.TimeoutExpired):
+                yield Finding(f"{client.title} {subject}", "starts, but ran out of time. Is the machine busy?", "⚠")
+            except (QmdError, OSError) as error:
                 yield Finding(f"{client.title} {subject}", f"{error}. {again}", "✗")
             else:
                 yield Finding(f"{client.title} {subject}", f"answers in {time.monotonic() - started:.1f} s{detail}")
@@ -62,6 +64,8 @@ def _hook(client: Client, launch: Launch, environment: Environment, event: str) 
     )  # fmt: skip
     harmless = ("note: ", "warning: ", "there is no memory for ")
     errors = [line for line in done.stderr.splitlines() if not line.startswith(harmless)]
+    if any("ran out of time" in line for line in errors):
+        raise TimeoutError
     if done.returncode or errors:
         raise QmdError(errors[-1] if errors else f"it exited with status {done.returncode}")
     return ""

@@ -9,13 +9,11 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from indexer.errors import QmdError
 from indexer.sources.decode import Decoded, decode_verbatim
 from indexer.support.atomic import write_atomically
 from qmd.clients.base import Edit, Item, OwnFile, Section, Setting
-from qmd.setup import json_text
+from qmd.setup import json_text, toml_text
 
 Done = dict[str, Any]
 """An edit as JSON, with what its undoing needs."""
@@ -65,8 +63,8 @@ class Files:
     def _at(self, file: Path, keys: Sequence[str]) -> Any:
         text = self._text(file) or ""
         try:
-            value = tomlkit.parse(text).unwrap() if file.suffix == ".toml" else json_text.parsed(text.strip() or "{}")
-        except (ValueError, RecursionError, tomlkit.exceptions.TOMLKitError) as error:
+            value = toml_text.parsed(text) if file.suffix == ".toml" else json_text.parsed(text.strip() or "{}")
+        except (ValueError, RecursionError) as error:
             raise QmdError(f"{file} cannot be parsed ({error}), so nothing was changed; correct it") from None
         for depth, key in enumerate(keys):
             if not isinstance(value, dict):
@@ -112,6 +110,8 @@ class Files:
             )
         else:
             done |= self._put(edit)
+            if file.suffix == ".toml":
+                done["lines"] = toml_text.difference(old or "", self._new[file] or "")
         return done
 
     def _put(self, edit: Setting | Item) -> Done:
@@ -145,7 +145,9 @@ class Files:
         """`_MISSING` takes the key out."""
         text = self._text(file) or ""
         if file.suffix == ".toml":
-            self._new[file] = _in_toml(text, keys, value)
+            self._new[file] = (
+                toml_text.without(text, keys) if value is _MISSING else toml_text.with_value(text, keys, value)
+            )
         elif value is _MISSING:
             self._new[file] = json_text.without(text, keys)
         else:
@@ -165,6 +167,8 @@ class Files:
             self._new[file] = _without_section(text)
         else:
             self._take_out(edit, done)
+            if "lines" in done:
+                self._new[file] = toml_text.as_typed(self._new[file] or "", text, done["lines"])
         if "blank" in done and (self._new[file] or "").strip() in ("", "{}"):
             self._new[file] = done["blank"]
 
@@ -208,18 +212,3 @@ def _section(edit: Section) -> str:
 
 def _without_section(text: str) -> str:
     return re.sub(rf"(?s)(?:\r?\n)?{re.escape(_BEGIN)}.*?{_END}(?:\r?\n|\Z)", "", text)
-
-
-def _in_toml(text: str, keys: json_text.Keys, value: Any) -> str:
-    document = tomlkit.parse(text)
-    parent: Any = document
-    for key in keys[:-1]:
-        parent = parent[key]
-    if value is _MISSING:
-        del parent[keys[-1]]
-    elif isinstance(parent, list) and keys[-1] == len(parent):
-        parent.append(value)
-    else:
-        parent[keys[-1]] = value
-    changed = tomlkit.dumps(document)
-    return changed.rstrip("\r\n") + text[len(text.rstrip("\r\n")) :] if text.strip() else changed
