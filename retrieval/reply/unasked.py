@@ -16,6 +16,9 @@ _LONGEST_QUESTION = 80
 _MOST_QUESTIONS = 3
 _QUESTION_MARKS = ("?", "？")
 _PASTED = re.compile(rf"```.*?(?:```|\Z)|{OPENING}.*?{CLOSING}", re.DOTALL)
+_ERROR = re.compile(
+    r"(?i)(?:error|exception|fatal|panic(?:ked)?|failed|错误|异常|失败)(?:\[\w+\])?(?:[:：]| at | to )\s*\S|err! "
+)
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")
 
 
@@ -23,14 +26,19 @@ def questions_in(prompt: str) -> list[str]:
     """The likeliest first. Around pasted text, what is asked has a question mark, or stands last or first."""
     text = _PASTED.sub("\n", prompt).strip()
     sentences = list(filter(_has_a_subject, map(str.strip, _SENTENCE_END.split(text))))
-    if not sentences:
-        return []
     questions = [sentence for sentence in reversed(sentences) if sentence.endswith(_QUESTION_MARKS)]
-    candidates = [*questions, sentences[-1], sentences[0]]
-    if count_tokens(text) <= _LONGEST_QUESTION:
+    candidates = [*questions, *_errors_in(prompt), *sentences[-1:], *sentences[:1]]
+    if sentences and count_tokens(text) <= _LONGEST_QUESTION:
         candidates.insert(0, " ".join(text.split()))
     shortened = (each[: fitting_length(each, _LONGEST_QUESTION)] for each in candidates)
     return list(dict.fromkeys(shortened))[:_MOST_QUESTIONS]
+
+
+def _errors_in(prompt: str) -> list[str]:
+    """To paste a trace is to ask about its error. That is its last such line or, in some languages, its first."""
+    blocks = re.findall(r"(?s)```[^\n]*\n(.*?)(?:```|\Z)", prompt)
+    lines = [line.strip() for block in blocks for line in block.split("\n") if _ERROR.search(line)]
+    return [f"{line}?" for line in (*lines[-1:], *lines[:1])]
 
 
 def _has_a_subject(sentence: str) -> bool:

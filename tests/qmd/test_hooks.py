@@ -153,3 +153,60 @@ LOG = "2026-12-23 10:00:01 worker started, pid 4242\n" * 5000
 )
 def test_the_question_is_found_around_pasted_text(prompt, first):
     assert questions_in(shortened({"prompt": prompt})["prompt"])[0] == first
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "approved",
+        "LGTM, go ahead",
+        "同意，继续",
+        f"<task-notification>\n<summary>{QUESTION}</summary>\n</task-notification>",
+        f'Conversation info (untrusted metadata):\n```json\n{{"subject": "{QUESTION}"}}\n```\n\nthanks!',
+        f"<relevant-memories>\n{QUESTION}\n</relevant-memories>\nok",
+    ],
+)
+def test_what_the_user_did_not_ask_uses_up_no_lines(shop, prompt):
+    shop.write("memory/plan.md", "- The plan was approved: go ahead. LGTM.\n- 同意继续。\n")
+    assert hook(shop, prompt=prompt).out == ""
+    assert FACT in hook(shop).out
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [
+        'Traceback (most recent call last):\n  File "a.py", line 3, in fire\n    raise GlazeError(cone)\nLINE',
+        "LINE\n    at fire (kiln.js:3:9)\n    at main (kiln.js:9:1)",
+    ],
+)
+@pytest.mark.parametrize("prompt", ["why?", "", "Have a look at this one."])
+def test_a_pasted_trace_brings_its_fix(shop, trace, prompt):
+    fix = "- `GlazeError: cone table is locked` goes away once the stale lock file is deleted."
+    shop.write("memory/errors.md", fix)
+    pasted = trace.replace("LINE", "GlazeError: cone table is locked")
+    assert fix in hook(shop, prompt=f"{prompt}\n```\n{pasted}\n```").out
+
+
+def test_a_subagent_gets_what_its_parent_had(shop):
+    assert FACT in hook(shop).out
+    assert FACT in hook(shop, agent_id="helper").out
+    assert hook(shop, agent_id="helper").out == ""
+
+
+@pytest.mark.parametrize("words", ["подметено во дворе", "扫了院子", "🧹🧹🧹🧹"])
+def test_start_keeps_to_10_000_bytes(shop, words):
+    shop.write("MEMORY.md", "".join(f"- {words} {number} {words * 5}\n" for number in range(900)))
+    assert 5000 < len(hook(shop, "start").out.encode()) < 10_000
+
+
+def test_a_worktree_without_a_memory_has_that_of_its_main_checkout(shop):
+    shop.write(".git/HEAD", "")
+    shop.write("../tree/.git", f"gitdir: {shop.root}/.git/worktrees/tree\n")
+    main = shop.root
+    shop.root = shop.write("../tree/src/a.c", "").parent
+    assert f"Paths start at {main}\nmemory/2026-03-02.md#L1\n{FACT}" in hook(shop).out
+    shop.ok("memory", "save", "The van needs diesel")
+    assert "diesel" in (main / "memory/2026-12-23.md").read_text()
+    assert sorted(each.name for each in shop.root.parent.rglob("*")) == [".git", "a.c", "src"]
+    shop.write("../MEMORY.md", "- The gate sticks in frost.\n")
+    assert "diesel" not in shop.recalled("diesel frost")
