@@ -335,7 +335,7 @@ def _at(value: Any, *keys: str) -> Any:
 
 
 def _read(file: Path, depth: int = 0, *, follows: bool = True) -> Any:
-    from qmd.setup.json_text import parsed
+    from qmd.config.json_text import parsed
 
     try:
         if depth > _DEEPEST_INCLUDE:

@@ -13,7 +13,7 @@ from indexer.errors import QmdError
 from indexer.sources.decode import Decoded, decode_verbatim
 from indexer.support.atomic import write_atomically
 from qmd.clients.base import Edit, Item, OwnFile, Section, Setting
-from qmd.setup import json_text, toml_text
+from qmd.config import json_text, toml_text
 
 Done = dict[str, Any]
 """An edit as JSON, with what its undoing needs."""

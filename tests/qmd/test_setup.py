@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from indexer.errors import QmdError
 from qmd.clients import CLIENTS
+from qmd.config import json_text
 from qmd.operations import maintenance
-from qmd.setup import json_text
 
 COMMENTED = """// mine
 { // at the top

@@ -1,8 +1,9 @@
 """Changing one value in TOML text, with its comments kept."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import tomlkit
@@ -47,8 +48,8 @@ def without(text: str, keys: Sequence[str | int]) -> str:
 def difference(old: str, new: str) -> tuple[str, str]:
     """The run of lines in which they differ, as each has it."""
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    start = len(os.path.commonprefix([before, after]))
-    end = len(os.path.commonprefix([before[start:][::-1], after[start:][::-1]]))
+    start = len(list(takewhile(bool, map(eq, before, after))))
+    end = len(list(takewhile(bool, map(eq, before[start:][::-1], after[start:][::-1]))))
     return "".join(before[start : len(before) - end]), "".join(after[start : len(after) - end])
 
 
