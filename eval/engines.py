@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eval.suites import CONVERSATIONS, conversations_in
 from eval.variants import Variant
 from indexer.models.backends import Model
 from indexer.models.server_session import Session
@@ -41,7 +42,14 @@ def build_engine(workspace: Path, variant: Variant, indexing: Indexing, monitor:
     paths = IndexPaths(indexing.cache / name / f"entries-{entry_tokens}.sqlite")
     conventions = indexing.conventions
     collection = Collection("w", str(workspace), conventions)
-    for tally in update(paths, lambda: [collection], Recipe(entry_tokens), monitor) or []:
+    collections = [collection]
+    if conversations_in(workspace):
+        pattern = f"{CONVERSATIONS}/**"
+        collections = [
+            collection._replace(ignore=(pattern,)),
+            collection._replace(name="c", mask=pattern, transcripts=True),
+        ]
+    for tally in update(paths, lambda: collections, Recipe(entry_tokens), monitor) or []:
         for problem in tally.problems:
             monitor.notify(problem)
     models = variant.models

@@ -14,7 +14,7 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from eval.suites import Case, letters_and_digits, load_suite
+from eval.suites import Case, conversations_in, letters_and_digits, load_suite
 from indexer.text.token_cost import count_tokens
 
 Ask = Callable[[str, date], str]
@@ -57,11 +57,22 @@ def _ask(workspace: Path, figures: dict[str, list[float]], prompt: str, day: dat
     return printed
 
 
+def _add_conversations(workspace: Path) -> None:
+    """As transcripts outside the workspace, of conversations that were held in it."""
+    files = conversations_in(workspace)
+    for file in files:
+        file.write_text(file.read_text("utf-8").replace("\n", f"\nfolder: {json.dumps(str(workspace))}\n", 1), "utf-8")
+    if files:
+        folder = shutil.move(files[0].parent, workspace.parent)
+        _run(workspace, "collection", "add", str(folder), "--transcripts", "--mask", "*.md")
+
+
 def main(suite: Path, prompts: Path) -> None:
     figures: dict[str, list[float]] = defaultdict(list)
     for folder, cases in load_suite(suite, date.today()):
         with tempfile.TemporaryDirectory() as scratch:
             workspace = shutil.copytree(folder, Path(scratch) / "workspace", copy_function=shutil.copyfile)
+            _add_conversations(workspace)
             for command in (["update"], ["embed"], ["hook", "start"]):
                 _run(workspace, *command)
             for name, values in marks(partial(_ask, workspace, figures), cases, read_prompts(prompts)).items():

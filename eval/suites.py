@@ -13,6 +13,10 @@ from indexer.notes.layers import LAYERS
 from indexer.sources.decode import decode
 
 QUESTIONS = "questions.jsonl"
+CONVERSATIONS = "conversations"
+"""The folder of a workspace for those, in the form in which qmd keeps them."""
+UNASKED = "unasked"
+"""The type of a request that is no question about the past, though the memory bears on it."""
 _SHOWN_CHARS = 60
 
 
@@ -50,6 +54,12 @@ def letters_and_digits(text: str) -> str:
     return re.sub(r"[\W_]", "", text).casefold()
 
 
+def conversations_in(workspace: Path) -> list[Path]:
+    """A folder of that name may hold ordinary notes."""
+    files = sorted((workspace / CONVERSATIONS).glob("*.md"))
+    return files if all(re.match(rb"---\s+format: ", file.read_bytes()) for file in files) else []
+
+
 def load_suite(folder: Path, today: date, every: int = 1) -> list[Workspace]:
     """`folder` may also be a single workspace."""
     files = [folder / QUESTIONS]
@@ -70,6 +80,8 @@ def _load_cases(file: Path, today: date) -> list[Case]:
             raise QmdError(f"{file}, line {number}: {problem_in(error)}") from error
     if not cases:
         raise QmdError(f"{file} holds no questions")
+    if conversations_in(file.parent):
+        return [case._replace(layers=case.layers or LAYERS) for case in cases]
     return cases
 
 
@@ -158,6 +170,9 @@ def _label(item: Any, folder: Path) -> Label:
     if not 1 <= number <= len(lines) or not lines[number - 1].strip():
         raise ValueError(f"line {number} of {path} is blank or past its end")
     label = Label(path, number, lines[number - 1].strip(), item.get("span"))
+    if path.startswith(f"{CONVERSATIONS}/") and label.text.startswith(">"):  # a message is cited by its heading
+        heading = max((at for at, line in enumerate(lines[:number], 1) if line.startswith("## ")), default=number)
+        label = label._replace(line=heading, text=label.text[1:].strip())
     if not _is_wording(label.text if label.span is None else label.span):
         raise ValueError(f"line {number} of {path}, or its 'span', is no text with a letter or digit")
     if label.span is not None and letters_and_digits(label.span) not in letters_and_digits(label.text):
