@@ -4,7 +4,7 @@ import argparse
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import fmean
@@ -29,6 +29,7 @@ from retrieval import engine
 from retrieval.rank import confidence
 from retrieval.rank.features import FEATURES
 from retrieval.rank.feedback import FEEDBACK_FEATURES
+from retrieval.rank.speech import SPEECH_FEATURES
 from retrieval.rank.weights import FILE, FITTED, Fitted
 from retrieval.reply.compose import reply_to
 from retrieval.reply.packing import chance_of
@@ -67,13 +68,14 @@ class Fit:
 
     def fit_ranking(self, sources: str, examples: list[Example]) -> None:
         """Fits both rankings for one set, and notes the signals of confidence that they give."""
-        unfitted = {*FITTED.priors, "rank_fusion"}
+        of_notes = [name for name in FEATURES if name not in {*FITTED.priors, *SPEECH_FEATURES, "rank_fusion"}]
         if sources != "reranker":
-            self._softmax("first", sources, examples, [name for name in FEATURES if name not in unfitted])
+            self._softmax("first", sources, examples, of_notes)
         for example in examples:
             self.run(example, engine.FEATURES)
-        names = [name for name in (*FEATURES, *FEEDBACK_FEATURES) if name not in unfitted]
-        self._softmax("final", sources, examples, names)
+        self._softmax(
+            "final", sources, examples, of_notes + [name for name in FEEDBACK_FEATURES if name not in FITTED.priors]
+        )
         for example in examples:
             self.run(example, [engine.rank_finally, engine.gather_signals])
             ranking = example.search.ranking
@@ -82,21 +84,35 @@ class Fit:
                 example.signals = dict([of_other_models, ranking.signals])
 
     def _softmax(self, part: str, sources: str, examples: list[Example], names: list[str]) -> None:
+        """Those features on the notes, and then those of speech, so that conversations move no weight of a note."""
         choices: defaultdict[str, list[Choice]] = defaultdict(list)
+        spoken: defaultdict[str, list[Choice]] = defaultdict(list)
         for example in examples:
             if example.is_ranked and (labels := example.labels()).any():
-                search = example.search
-                columns = [
-                    search.candidates[FEATURES[name]] if name in FEATURES else FEEDBACK_FEATURES[name](search.feedback)
-                    for name in names
-                ]
-                choices[example.workspace].append(Choice(np.array(columns).T.copy(), labels, example.importance))
+                columns = example.columns(names + SPEECH_FEATURES * example.is_spoken)
+                (spoken if example.is_spoken else choices)[example.workspace].append(
+                    Choice(columns, labels, example.importance)
+                )
+        self._fit_folds(part, sources, names, lambda _: choices)
+
+        def on_top_of(fitted: Weights) -> Mapping[str, list[Choice]]:
+            weights = np.array([fitted.get(name, 0.0) for name in names])
+            return {workspace: [each.on_top_of(weights) for each in own] for workspace, own in spoken.items()}
+
+        if spoken:
+            self._fit_folds(part, sources, SPEECH_FEATURES, on_top_of)
+
+    def _fit_folds(
+        self, part: str, sources: str, names: list[str], choices_for: Callable[[Weights], Mapping[str, list[Choice]]]
+    ) -> None:
         start = np.zeros(len(names))
         rises = np.zeros(len(names))
         for left_out, fold in self.folds.items():
+            fitted = fold[part].setdefault(sources, {})
+            choices = choices_for(fitted)
             seen = [choice for workspace, own in choices.items() if workspace != left_out for choice in own]
             weights, hessian = regression.fit_softmax(seen, start)
-            fold[part][sources] = regression.named(names, weights)
+            fitted |= regression.named(names, weights)
             start = weights if left_out == ALL else start
             unseen = choices.get(left_out, [])
             rises += [regression.loss(unseen, regression.without(at, weights, hessian)) for at in range(len(names))]
@@ -114,7 +130,11 @@ class Fit:
         with_negatives = {each.suite for each in examples if not each.case.evidence}
         for sources in sorted({name for each in examples for name in each.signals}):
             own = [each for each in examples if sources in each.signals]
-            rows = [(each, confidence.for_a_search(each.signals[sources]), bool(each.case.evidence)) for each in own]
+            rows = [
+                (each, confidence.for_a_search(each.signals[sources]), bool(each.case.evidence))
+                for each in own
+                if not each.is_spoken
+            ]
             for fold, weights in self._logistic(rows):
                 fold["answered"][sources] = weights
             own = [each for each in own if each.suite in with_negatives and not each.also]
@@ -122,7 +142,9 @@ class Fit:
             for fold, weights in self._logistic(rows):
                 fold["unasked"][sources] = weights
         asked = [each for each in examples if each.case.type != ORDINARY and each.search.request.rerank]
-        for fold, weights in self._logistic([self._completeness(each) for each in asked if each.is_ranked]):
+        for fold, weights in self._logistic(
+            [self._completeness(each) for each in asked if each.is_ranked and not each.is_spoken]
+        ):
             fold["complete"] = weights
 
     def _completeness(self, example: Example) -> Row:
@@ -161,13 +183,16 @@ def fit_all(sets: dict[str, list[Example]]) -> Fit:
     return fit
 
 
-def gather_sets(suites: Sequence[Path], prompts: Sequence[str], stack: ExitStack) -> dict[str, list[Example]]:
+def gather_sets(groups: Sequence[Sequence[Path]], prompts: Sequence[str], stack: ExitStack) -> dict[str, list[Example]]:
     """With the default models, whatever a config names."""
     environment = Environment(Path.cwd(), os.environ)
     models = Models(Host(environment.model_folder, allow_gpu=False))
     indexing = Indexing(CONVENTIONS, environment.cache_folder / "eval", lambda _: (), as_written)
     variants = [Variant(name, Settings(), models, mode, rerank=name == "reranker") for name, mode in MODES.items()]
-    return {variant.name: gather(suites, prompts, variant, indexing, stack) for variant in variants}
+    return {
+        variant.name: [each for suites in groups for each in gather(suites, prompts, variant, indexing, stack)]
+        for variant in variants
+    }
 
 
 def print_table(title: str, columns: Iterable[str], rows: Table) -> None:
@@ -185,12 +210,14 @@ def write(weights: dict[str, Any], file: Path) -> None:
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m eval.fit", description=__doc__)
     parser.add_argument("suites", nargs="+", type=Path, help="the first counts as much as the others together")
+    parser.add_argument("--conversations", nargs="+", type=Path, required=True, help="suites of them, likewise")
     parser.add_argument("--prompts", type=Path, required=True, help="ordinary prompts, on which the hook is silent")
     parser.add_argument("--output", type=Path, default=Path(FILE))
     parser.add_argument("--folds", type=Path, help="a folder for the weights that leave each workspace out")
     arguments = parser.parse_args(argv)
     with ExitStack() as stack:
-        sets = gather_sets([suite.resolve() for suite in arguments.suites], read_prompts(arguments.prompts), stack)
+        groups = [[suite.resolve() for suite in group] for group in (arguments.suites, arguments.conversations)]
+        sets = gather_sets(groups, read_prompts(arguments.prompts), stack)
         fit = fit_all(sets)
         for name, weights in fit.folds.items():
             if name == ALL:

@@ -25,11 +25,20 @@ class Choice(NamedTuple):
     labels: Array
     """Each one's share of the evidence."""
     importance: float
+    offsets: Array | float = 0.0
+    """What features that are already fitted give each candidate."""
+
+    def on_top_of(self, weights: Array) -> "Choice":
+        """With the weights of the first features settled."""
+        settled = len(weights)
+        return self._replace(features=self.features[:, settled:], offsets=self.features[:, :settled] @ weights)
 
 
 def loss(choices: Sequence[Choice], weights: Array) -> float:
     """The cross-entropy of a softmax over each search's candidates."""
-    return -sum(float(each.importance * each.labels @ log_softmax(each.features @ weights)) for each in choices)
+    return -sum(
+        float(each.importance * each.labels @ log_softmax(each.features @ weights + each.offsets)) for each in choices
+    )
 
 
 def fit_softmax(choices: Sequence[Choice], start: Array) -> tuple[Array, Array]:
@@ -37,8 +46,8 @@ def fit_softmax(choices: Sequence[Choice], start: Array) -> tuple[Array, Array]:
     weights = start
     for _ in range(_MOST_STEPS):
         gradient, hessian = _PENALTY * weights, _PENALTY * np.eye(len(weights))
-        for features, labels, importance in choices:
-            logits = features @ weights
+        for features, labels, importance, offsets in choices:
+            logits = features @ weights + offsets
             chances = np.exp(logits - logits.max())
             chances /= chances.sum()
             centred = features - chances @ features

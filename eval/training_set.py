@@ -11,13 +11,15 @@ import numpy as np
 from eval.engines import Indexing, build_engine
 from eval.regression import Array
 from eval.runner import passage_request
-from eval.suites import Case, Workspace, letters_and_digits, load_suite
+from eval.suites import Case, Workspace, conversations_in, letters_and_digits, load_suite
 from eval.variants import Variant
 from indexer.monitor import Monitor
 from indexer.notes.entry import Entry
 from indexer.store.catalog import open_catalog
 from indexer.store.lexical import LexicalReader
 from retrieval import engine
+from retrieval.rank.features import FEATURES
+from retrieval.rank.feedback import FEEDBACK_FEATURES
 
 ORDINARY = "ordinary"
 """The type of a prompt that asks nothing of the memory."""
@@ -32,12 +34,23 @@ class Example:
     also: bool
     search: engine.Search
     importance: float
+    is_spoken: bool
+    """Whether its workspace has conversations."""
     signals: dict[str, dict[str, float]] = field(default_factory=dict)
     """For confidence, by the name of the weights that they would be read with."""
 
     @property
     def is_ranked(self) -> bool:
         return self.search.listing is None and bool(self.search.candidates.ids)
+
+    def columns(self, names: Sequence[str]) -> Array:
+        """A row for each candidate."""
+        search = self.search
+        values = (
+            search.candidates[FEATURES[name]] if name in FEATURES else FEEDBACK_FEATURES[name](search.feedback)
+            for name in names
+        )
+        return np.array(list(values)).T.copy()
 
     def labels(self) -> Array:
         """Each candidate's share of the evidence."""
@@ -81,10 +94,11 @@ def gather(
             catalog = stack.enter_context(open_catalog(built.paths.catalog))
             reader = LexicalReader(built.paths.lexical, catalog)
             ordinary = prompts[hosts.index(folder) % turn :: turn] if folder in hosts else ()
+            name, is_spoken = f"{suite.name}-{folder.name}", bool(conversations_in(folder))
             for case in [*cases, *(Case("", prompt, ORDINARY, cases[0].now, (), ()) for prompt in ordinary)]:
                 for also in sorted({False, bool(case.also)}):
                     search = engine.Search(built, catalog, passage_request(variant._replace(also=also), case))
                     search.reader = reader  # each would map the index into memory again
                     search.run([*engine.QUERY, *engine.CANDIDATES])
-                    examples.append(Example(suite.name, f"{suite.name}-{folder.name}", case, also, search, importance))
+                    examples.append(Example(suite.name, name, case, also, search, importance, is_spoken))
     return examples

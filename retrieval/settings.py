@@ -63,7 +63,7 @@ def with_overrides(
 
 
 def feature_names() -> list[str]:
-    import retrieval.rank.priors  # noqa: F401, as it adds its features
+    from retrieval.rank import priors, speech  # noqa: F401, as they add their features
     from retrieval.rank.features import FEATURES
     from retrieval.rank.feedback import FEEDBACK_FEATURES
 

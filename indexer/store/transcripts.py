@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from indexer.notes.transcripts.reader import Conversation
-from indexer.notes.transcripts.speakers import COMMAND, USER, speaker_in
-from indexer.store.catalog import Catalog, Document, document_of, first_entry_id
+from indexer.notes.transcripts.speakers import ASSISTANT, COMMAND, USER, speaker_in
+from indexer.store.catalog import Catalog, Document, first_entry_id
 
 
 class Bookmark(NamedTuple):
@@ -41,6 +41,10 @@ class Turn(NamedTuple):
     last_id: int
     chars: int
     speaker: str
+    is_a_conclusion: bool
+    """Whether it is the assistant's last before the user speaks again."""
+    follows_work: bool
+    """Whether the assistant has said or run anything since the user spoke."""
 
 
 def bookmark_of(catalog: Catalog, document_id: int) -> Bookmark | None:
@@ -88,19 +92,21 @@ def unknown_lines(catalog: Catalog, collection: str) -> dict[str, int]:
 
 def turns_of(catalog: Catalog, document_id: int) -> list[Turn]:
     sql = (
-        "SELECT start_line, min(id), max(id), sum(length(lead) + length(text)), max(headings) FROM qmd_entries"
+        "SELECT start_line, min(id), max(id), sum(length(lead) + length(text)), min(headings) FROM qmd_entries"
         " WHERE id >= ? AND id < ? GROUP BY start_line ORDER BY start_line"
     )
-    rows = catalog.execute(sql, first_entry_id(document_id), first_entry_id(document_id + 1))
-    return [Turn(line, first, last, chars, speaker_in(headings)) for line, first, last, chars, headings in rows]
-
-
-def is_the_last_word(catalog: Catalog, entry_id: int, line: int) -> bool:
-    """Whether the assistant says nothing after this line until the user speaks again."""
-    sql = "SELECT headings FROM qmd_entries WHERE id > ? AND id < ? AND start_line > ? ORDER BY id"
-    rows = catalog.execute(sql, entry_id, first_entry_id(document_of(entry_id) + 1), line)
-    speakers = (speaker_in(headings) for (headings,) in rows)
-    return next((speaker for speaker in speakers if speaker != COMMAND), USER) == USER
+    turns: list[Turn] = []
+    latest_answer = None
+    follows_work = False
+    for *place, headings in catalog.execute(sql, first_entry_id(document_id), first_entry_id(document_id + 1)):
+        speaker = speaker_in(headings)
+        if speaker == ASSISTANT and latest_answer is not None:
+            turns[latest_answer] = turns[latest_answer]._replace(is_a_conclusion=False)
+        if speaker != COMMAND:
+            latest_answer = len(turns) if speaker == ASSISTANT else None
+        turns.append(Turn._make([*place, speaker, speaker == ASSISTANT, follows_work]))
+        follows_work = speaker != USER
+    return turns
 
 
 def last_moment(catalog: Catalog, document: Document) -> tuple[int, str]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from indexer.notes.entry import Entry
 from indexer.store.catalog import Document, StoredEntry
+from indexer.store.transcripts import Turn
 from retrieval.query.question import Question
 
 
@@ -46,6 +47,8 @@ class Evidence(NamedTuple):
     repeats: dict[int, int]
     """How often a line was written, for the shapes of the status lines among the candidates."""
     entry_count: int
+    turns: dict[int, Turn]
+    """For each entry of a conversation, its message."""
 
     def holds_a_term(self, entry_id: int) -> bool:
         return any(entry_id in match.scores for match in self.matches)

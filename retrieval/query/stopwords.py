@@ -26,9 +26,10 @@ ASKING_WHAT_HAPPENED = (
 SMALL_TALK = (
     r"\b(?:hi+|hello|hey|yo|howdy|good (?:morning|afternoon|evening|night)|morning(?=\W*$)|bye|goodbye|see you|cheers"
     r"|thanks?(?: a lot)?|thx|ty|ok(?:ay)?|sure|yes|yep|nope|great|cool|nice|got it|noted|sounds good|no problem|lol"
+    r"|approved?|lgtm|agreed?|confirm(?:ed)?|accept(?:ed)?|go (?:ahead|on)|proceed|continue|done|perfect|looks good"
     r"|(?:ha)+|youre welcome|how are you(?: doing| today)?|hows it going|whats up|are you there|here)\b"
     r"|你们?好|您好|大家好|[早晚]上好|[上中下]午好|[早午晚]安|^早(?=[啊呀]?\W*$)|嗨|哈[喽啰]|在[吗不么]在?|谢谢你?|多谢|感谢|谢了"
-    r"|辛苦了?|好[的嘞呀啊吧]|收到|明白了?|知道了|没问题|不客气|再见|拜拜|嗯+|哈哈+|^[好行](?=\W*$)"
+    r"|同意|批准|通过|确认|继续|可以|搞定|辛苦了?|好[的嘞呀啊吧]|收到|明白了?|知道了|没问题|不客气|再见|拜拜|嗯+|哈哈+|^[好行](?=\W*$)"
 )
 PARTICLES = "[啊呀哦啦哈吗呢吧了]"
 
@@ -75,3 +76,9 @@ TELLING_OF_A_CHANGE = (
 )
 ASKING_WHY = r"\bwhy\b|reason|cause|为什么|为啥|原因"
 GIVING_A_REASON = r"cause|reason|\b(?:why|so|since)\b|因|由于|导致"
+ASKING_FOR_A_COMMAND = r"\b(?:commands?|run|ran|flags?|invo\w+|how did (?:we|you|i))\b|命令|运行|执行|跑|参数"
+OF_THE_USER = r"\b(?:i|my|me)\b|我(?!们)"
+STATING_A_RULE = (
+    r"\b(?:always|never|prefer\w*|rather|from now on|going forward|make sure|don['’]?t|do not|must|no more|rule)\b"
+    r"|以后|今后|一律|一定|必须|总是|永远|不[要准许]|别|记住|喜欢|习惯"
+)

@@ -8,6 +8,8 @@ from indexer.notes.entry import is_in_cjk
 from indexer.text.token_cost import count_tokens, is_mostly_cjk
 from retrieval.hits import Hit
 from retrieval.rank.features import Candidates, idf_share, is_question
+from retrieval.rank.model import softmax
+from retrieval.rank.speech import advice
 from retrieval.rank.weights import TUNED, Weights
 
 Level = Literal["high", "medium", "low"]
@@ -44,6 +46,7 @@ def signals(candidates: Candidates, hits: list[Hit], cosine: float | None, logit
         "long_question": math.log(max(count_tokens(text) / TUNED.short_question_tokens, 1)),
         "question_mark": float(is_question(text)),
         "also": float(evidence.question.has_also),
+        "advice": _chance_of_advice(candidates, hits),
     }
     if not evidence.similarities:
         return Signals("keywords", values)
@@ -55,6 +58,15 @@ def signals(candidates: Candidates, hits: list[Hit], cosine: float | None, logit
         )
     values["cosine"] = cosine
     return Signals("vectors", values) if logit is None else Signals("reranker", values | {"logit": logit})
+
+
+def _chance_of_advice(candidates: Candidates, hits: list[Hit]) -> float:
+    """A model can give general advice again, so it need not be reminded of any."""
+    if not candidates.evidence.turns:
+        return 0.0
+    is_advice = dict(zip(candidates.ids, candidates[advice], strict=True))
+    chances = softmax(hit.relevance for hit in hits)
+    return sum(chance * is_advice.get(hit.id, 0.0) for hit, chance in zip(hits, chances, strict=True))
 
 
 def likelihood(weights: Weights, values: Mapping[str, float]) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from indexer.store.catalog import document_of
 from retrieval.hits import Hit, in_order
+from retrieval.rank import speech  # noqa: F401, as it adds its features
 from retrieval.rank.features import FEATURES, Candidates, Column, scaled
 from retrieval.rank.feedback import FEEDBACK_FEATURES, Feedback
 from retrieval.rank.weights import Weights

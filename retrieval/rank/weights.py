@@ -41,6 +41,7 @@ class Tuned(SimpleNamespace):
     vague_period: float  # how much a season or a year counts, beside a day
     sentence_tokens: int
     short_question_tokens: int
+    advice_chars: int
     leaders: int
     worth_reranking: float  # the least chance
     rerank_for_files: float  # the reranker reads one entry, which says less about a whole file

@@ -53,18 +53,28 @@ def test_a_workspace_has_no_part_in_the_weights_that_score_it(box, monkeypatch, 
             evidence = [{"path": f"{answers}-{thing}.md", "line": 1}]
             rows.append({"question": f"what colour is the {thing}?", "evidence": evidence, "also": [f"{thing} hue"]})
         box.write(f"{workspace}/questions.jsonl", "\n".join(map(json.dumps, rows)))
+    said = "".join(
+        f"## {speaker}\n\n> The kiln is {colour}\n\n" for speaker, colour in (("User", "red"), ("Assistant", "grey"))
+    )
+    talks = box.write("../talks/shop/conversations/a.md", f"---\nformat: 1\n---\n\n{said}").parents[2]
+    asked = {"question": "what colour is the kiln?", "evidence": [{"path": "conversations/a.md", "line": 7}]}
+    box.write("../talks/shop/questions.jsonl", json.dumps(asked))
     prompts = box.write("prompts.jsonl", '{"prompt": "run the tests"}')
     monkeypatch.setenv("XDG_CACHE_HOME", str(box.base / "cache"))
     monkeypatch.setenv("QMD_MODEL_DIR", box.env["QMD_MODEL_DIR"])
 
     def run(name):
         folder = box.base / name
-        fit.main([*map(str, (box.root, "--prompts", prompts, "--output", folder / "all.json", "--folds", folder))])
+        suites = (box.root, "--conversations", talks, "--prompts", prompts)
+        fit.main([*map(str, (*suites, "--output", folder / "all.json", "--folds", folder))])
         return {file.stem: Fitted(**json.loads(file.read_text())) for file in folder.iterdir()}
 
     written = run("first")
     assert written["notes-quiet"].final["keywords"]["bold"] > 0 > written["notes-loud"].final["keywords"]["bold"]
     whole = written["all"]
+    spoken, without_talks = (written[name].final["keywords"] for name in ("all", "talks-shop"))
+    assert (spoken["user"] > 0 > spoken["conclusion"], "user" in without_talks) == (True, False)
+    assert spoken["keyword"] == pytest.approx(without_talks["keyword"], abs=0.002)
     assert (whole.priors, whole.tuned) == (FITTED.priors, FITTED.tuned)
     assert (whole.final.keys(), whole.answered.keys()) == (FITTED.final.keys(), FITTED.answered.keys())
     assert "notes, also" in capsys.readouterr().out

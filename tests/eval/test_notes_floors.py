@@ -1,4 +1,4 @@
-"""Replies, reviews and the prompt hook on the notes suite, which is in the repository, must not get worse."""
+"""Replies, reviews and the prompt hook on the suites that are in the repository, must not get worse."""
 
 import json
 import shutil
@@ -26,6 +26,14 @@ def each_text_run_once(monkeypatch):
     monkeypatch.setattr(_Network, "run", cache(_Network.run))
 
 
+def test_conversations_answer_as_well_as_they_did(box):
+    overall = box.json("eval", REPOSITORY / "suites/conversations", "-p", "hybrid", "--replies-only")["settings"][0][
+        "overall"
+    ]
+    assert (overall["questions"], overall["over"]) == (144, 0)
+    assert overall["complete"] >= 0.8, overall
+
+
 @pytest.mark.usefixtures("each_text_run_once")
 def test_replies_reviews_and_the_hook_have_not_got_worse(box):
     """One test, so that the suite is embedded once: `eval` takes the vectors of the workspaces' own indexes."""
@@ -43,7 +51,7 @@ def test_replies_reviews_and_the_hook_have_not_got_worse(box):
         scores.append(review.score(workspace, box.json("memory", "review")["findings"]))
         hook_marks.append(hook.marks(ask, workspace.cases, ordinary[len(hook_marks) :: 2]))
     english, chinese = hook_marks
-    assert mean(english["evidence"] + chinese["evidence"]) >= 0.6
+    assert mean(english["evidence"] + chinese["evidence"]) >= 0.68
     assert mean(english["silent, ordinary"] + chinese["silent, ordinary"]) >= 0.9
     assert max(english["tokens"] + chinese["tokens"]) <= 300
     assert [score.outdated for score in scores] == [16, 13]
