@@ -29,7 +29,7 @@ _SHARE_OF_A_REQUEST = 0.25
 
 def left_off(index: Index, catalog: Catalog, given: Given) -> str:
     """A conversation that was given before is passed over, and none takes its place."""
-    indexed = scope_of(index, catalog, index.scope(), unasked=True).conversations[:_MOST_LOOKED_AT]
+    indexed = scope_of(index, catalog, index.scope(), "hook").conversations[:_MOST_LOOKED_AT]
     documents = [
         each for each in catalog.documents_by_id(each.document for each in indexed).values() if is_visible(index, each)
     ]

@@ -35,7 +35,7 @@ def recall_for(index: Index, prompt: str, given: Given) -> str:
     freshness.catch_up(index, filters.collections)
 
     def work(catalog: Catalog) -> str:
-        scope = with_conversations(index, catalog, _memory_alone(index, catalog, filters), USUAL_LAYERS, unasked=True)
+        scope = with_conversations(index, catalog, _memory_alone(index, catalog, filters), USUAL_LAYERS, "hook")
         for question in questions:
             ranking = _convincing_ranking(index, catalog, question, scope)
             if ranking:

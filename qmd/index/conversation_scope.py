@@ -1,15 +1,18 @@
 """Which conversations may answer: the project's own, each once, and not the one under way."""
 
 from functools import cache
-from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from indexer.notes.layers import LAYERS, RAW
 from indexer.store.catalog import Catalog, Filters
 from indexer.store.transcripts import Indexed, conversations_in
 from qmd.config.project import project_of
 from qmd.conversations import under_way
+from qmd.index.filters import within_notes
 from qmd.index.opened import Index
+from qmd.search_options import FilterOptions
+
+Asker = Literal["hook", "search", "search of named collections"]
 
 _NO_DOCUMENT = (0,)
 
@@ -20,14 +23,14 @@ class Scope(NamedTuple):
     of_other_projects: int
 
 
-def scope_of(index: Index, catalog: Catalog, collections: tuple[str, ...], *, unasked: bool = False) -> Scope:
+def scope_of(index: Index, catalog: Catalog, collections: tuple[str, ...], asker: Asker = "search") -> Scope:
     found = index.found
     names = [name for name in collections if name in index.collections and index.collections[name].transcripts]
     if not names or not found.shows_conversations:
         return Scope([], 0)
     listed = conversations_in(catalog, names)
     project_at = cache(lambda folder: project_of(folder, index.environment) if folder else None)
-    chosen = set() if unasked else _of_one_project(listed)
+    chosen = _of_one_project(listed, are_named=asker == "search of named collections")
     now = under_way.names(found.project, index.environment)
     erased = set(found.choices.erased)
     taken: dict[str, Indexed] = {}
@@ -37,7 +40,7 @@ def scope_of(index: Index, catalog: Catalog, collections: tuple[str, ...], *, un
         project = found.project if is_own else project_at(each.folder)
         if each.key in erased or under_way.is_among(each.name, now) or (project and found.choices.excludes(project)):
             continue
-        is_asked_for = not unasked and (found.is_of_all_projects or each.collection in chosen or project is None)
+        is_asked_for = asker != "hook" and (found.is_of_all_projects or each.collection in chosen or project is None)
         if project != found.project and not is_asked_for:
             others += 1
         elif each.collection == found.kept and each.key in taken:  # a transcript that began again
@@ -48,24 +51,30 @@ def scope_of(index: Index, catalog: Catalog, collections: tuple[str, ...], *, un
     return Scope([each for each in listed if each.document in documents], others)
 
 
-def _of_one_project(conversations: list[Indexed]) -> set[str]:
-    """The collections that are one project's own folder of transcripts. To add such a one is to ask for it."""
-    folders: dict[str, set[Path | None]] = {}
+def _of_one_project(conversations: list[Indexed], *, are_named: bool) -> set[str]:
+    """The collections that hold only one project's. To name one, or to add its very folder, is to ask for it."""
+    folders: dict[str, set[str | None]] = {}
     for each in conversations:
-        folders.setdefault(each.collection, set()).add(None if "/" in each.path else Path(each.folder))
+        folders.setdefault(each.collection, set()).add(each.folder if are_named or "/" not in each.path else None)
     return {name for name, own in folders.items() if len(own) == 1 and None not in own}
 
 
 def with_conversations(
-    index: Index, catalog: Catalog, filters: Filters, usual: tuple[str, ...] = LAYERS, *, unasked: bool = False
+    index: Index, catalog: Catalog, filters: Filters, usual: tuple[str, ...] = LAYERS, asker: Asker = "search"
 ) -> Filters:
     """Where no layer is named, the notes are those of the `usual` layers, and conversations join them."""
     of_notes = tuple(name for name in filters.collections if name in index.note_collections)
     if of_notes == filters.collections or (filters.layers and RAW not in filters.layers):
         return filters
     notes = filters._replace(collections=of_notes, layers=filters.layers or usual)
-    ids = {each.document for each in scope_of(index, catalog, filters.collections, unasked=unasked).conversations}
+    ids = {each.document for each in scope_of(index, catalog, filters.collections, asker).conversations}
     if filters.documents:
         ids.intersection_update(filters.documents)
     ids.update(catalog.document_ids(notes) if of_notes else ())
     return filters._replace(layers=filters.layers or LAYERS, documents=tuple(sorted(ids)) or _NO_DOCUMENT)
+
+
+def scoped(index: Index, catalog: Catalog, filters: Filters, options: FilterOptions, usual: tuple[str, ...]) -> Filters:
+    """For a search: all that is settled only once the catalog is open."""
+    asker: Asker = "search of named collections" if options.get("collections") else "search"
+    return with_conversations(index, catalog, within_notes(index, catalog, filters, options), usual, asker)

@@ -8,11 +8,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from indexer.errors import QmdError
+from indexer.notes.layers import LAYERS
 from indexer.store.catalog import Catalog
 from qmd.index import freshness
-from qmd.index.conversation_scope import with_conversations
+from qmd.index.conversation_scope import scoped
 from qmd.index.covered_notes import CoveredNote
-from qmd.index.filters import check_count, make_filters, within_notes
+from qmd.index.filters import check_count, make_filters
 from qmd.index.opened import Index
 from qmd.operations import snippets
 from qmd.search_options import QueryOptions, with_defaults
@@ -101,14 +102,12 @@ def search(
 
     def work(catalog: Catalog) -> SearchResults:
         freshness.warn_if_behind(index, catalog, filters.collections, thorough=False)
-        scoped = request._replace(
-            filters=with_conversations(index, catalog, within_notes(index, catalog, filters, options))
-        )
-        ranking = engine.rank(catalog, scoped)
+        narrowed = request._replace(filters=scoped(index, catalog, filters, options, LAYERS))
+        ranking = engine.rank(catalog, narrowed)
         if filters.day_range():
             from qmd.operations.undated import warn_of_undated_matches  # it loads the packer
 
-            warn_of_undated_matches(index, catalog, engine, scoped)
+            warn_of_undated_matches(index, catalog, engine, narrowed)
         results = SearchResults()
         for hit in _presented(index, catalog, ranking, options, snippet_chars):
             if hit.score < options["min_score"]:

@@ -11,9 +11,9 @@ from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Document, Filters
 from indexer.store.transcripts import bookmark_of
 from qmd.index import freshness
-from qmd.index.conversation_scope import scope_of, with_conversations
+from qmd.index.conversation_scope import scope_of, scoped
 from qmd.index.covered_notes import CoveredNote
-from qmd.index.filters import check_count, make_filters, within_notes
+from qmd.index.filters import check_count, make_filters
 from qmd.index.opened import Index
 from qmd.operations.explain import signal_parts
 from qmd.operations.recalled import Recall, RecalledPassage
@@ -122,7 +122,7 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     freshness.catch_up(index, filters.collections)
 
     def work(catalog: Catalog) -> Recall:
-        scope = with_conversations(index, catalog, within_notes(index, catalog, filters, options), USUAL_LAYERS)
+        scope = scoped(index, catalog, filters, options, USUAL_LAYERS)
         ranking = rank(index, catalog, text, scope, also=also, rerank=options["rerank"])
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
         if is_doubtful(ranking.confidence):

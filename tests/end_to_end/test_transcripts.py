@@ -42,7 +42,7 @@ TRANSCRIPTS = {
         codex_line("compacted", message=LEAK),
     ],
     "openclaw": [
-        {"type": "session", "id": "s-1", "cwd": LEAK},
+        {"type": "session", "id": "s-1", "cwd": "/srv/app"},
         openclaw("user", f"Read HEARTBEAT.md if it exists {LEAK}"),
         openclaw(
             "user",
@@ -89,12 +89,13 @@ def test_an_agent_reaches_conversations_by_corpus(box):
     box.memory.add_collection(file.parent, transcripts=True)
 
     async def conversation(client):
-        assert 'corpus: "sessions"' in client.instructions
+        assert "past conversations" in client.instructions
         found = {}
         for corpus in ("memory", "sessions", "all"):
             reply = await client.call_tool("memory_search", {"query": "teapots", "corpus": corpus})
             found[corpus] = {each["path"] for each in reply.structured_content["results"]}
-        assert found == {"memory": {"MEMORY.md"}, "sessions": {"talk.jsonl"}, "all": {"MEMORY.md", "talk.jsonl"}}
+        both = {"MEMORY.md", "talk.jsonl"}
+        assert found == {"memory": both, "sessions": {"talk.jsonl"}, "all": both}
         read = await client.call_tool("memory_get", {"path": "talk.jsonl#L3"})
         assert read.structured_content["text"] == COVERED
         assert read.structured_content["masked"] is True

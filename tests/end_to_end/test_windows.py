@@ -52,7 +52,7 @@ def test_hooks_and_jobs_are_written_for_powershell(box, installed_in):
     installed_in("O'Neil’s $HOME")
     folder = f"{box.base}/O''Neil’’s $HOME"
     claude, codex = prompt_hook(box, "claude"), prompt_hook(box, "codex")
-    assert claude == {**codex, "shell": "powershell"}
+    assert claude == {**codex, "command": codex["command"].replace("'codex'", "'claude'"), "shell": "powershell"}
     assert "shell" not in codex  # it refuses a field that it does not know
     assert codex["command"].startswith(f"$env:XDG_CACHE_HOME='{folder}'; ")
     assert codex["command"].endswith(f"; & '{folder}/qmd' hook prompt")
