@@ -119,6 +119,8 @@ class Client:
     """Names the conversation under way, in the shell of its agent."""
     loads_the_notes = False
     """Whether it gives its model the workspace's notes itself, so that `hook start` need not."""
+    runs_others_hooks = False
+    """Whether it also runs those that it finds in another client's settings."""
     advice = ""
     """What is left to the user after `setup`, and what the client does not allow."""
     conversations = ""

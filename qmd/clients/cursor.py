@@ -25,6 +25,7 @@ class Cursor(Client):
     name = program = "cursor"
     title = "Cursor"
     session_variable = "CURSOR_CONVERSATION_ID"
+    runs_others_hooks = True
     advice = (
         "qmd has not been tried with the real Cursor. "
         "Cursor does not document recall before each prompt, so some versions may ignore it. "
@@ -50,16 +51,13 @@ class Cursor(Client):
         return "cursor_version" in fields
 
     def hook_input(self, fields: Record) -> Record:
-        """The user's hooks run in ~/.cursor.
-
-        Cursor may run Claude Code's too, and drop their plain text. `agent_id` keeps that from counting as given.
-        """
+        """The user's hooks run in ~/.cursor."""
         roots = fields.get("workspace_roots")
         folder = roots[0] if isinstance(roots, list) and roots else fields.get("cwd")
         if base.IS_WINDOWS and isinstance(folder, str):
             folder = re.sub(r"^/(?=\w:)", "", folder)
         session = fields.get("conversation_id") or fields.get("session_id")
-        return {**fields, "cwd": folder, "session_id": session, "agent_id": self.name if session else ""}
+        return {**fields, "cwd": folder, "session_id": session}
 
     def hook_output(self, event: str, text: str) -> str:
         if event == "start":

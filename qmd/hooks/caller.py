@@ -25,8 +25,12 @@ class Caller(NamedTuple):
 def caller_of(text: str, environment: Environment) -> Caller:
     """An agent that has left its project with `cd` keeps that project's memory, and gets no other's."""
     fields = read_fields(text)
-    senders = (each for each in CLIENTS.values() if each.sent(fields))
-    client = CLIENTS.get(environment.get("QMD_CLIENT")) or next(senders, Client())
+    senders = sorted(
+        (each for each in CLIENTS.values() if each.sent(fields)), key=lambda each: not each.runs_others_hooks
+    )
+    client = CLIENTS.get(environment.get("QMD_CLIENT")) or next(iter(senders), Client())
+    if senders and senders[0].runs_others_hooks and senders[0] is not client:
+        raise QmdError(f"this hook is {client.title}'s; `qmd setup {senders[0].name} --apply` installs your own")
     payload = payload_of(client.hook_input(fields))
     directory = environment.path(payload.cwd or ".")
     transcript = payload.transcript_path and str(environment.path(payload.transcript_path))

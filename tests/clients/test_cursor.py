@@ -124,7 +124,8 @@ def test_claude_codes_hooks_run_by_cursor_use_up_no_lines(box):
     set_up(box, "claude", "cursor")
     converse(box, box.root)
     fields = {"session_id": "now", "cwd": str(box.root), "source": "resume"}
-    assert hook(box, "start", "now", client="claude", **fields).status == 0
+    of_claude = hook(box, "start", "now", client="claude", **fields)
+    assert (of_claude.out, "this hook is Claude Code's" in of_claude.err) == ("", True)
     assert "lost its index" in hook(box, "start", "now", **fields).out
     assert "lost its index" not in hook(box, "start", "now", **fields).out
 
