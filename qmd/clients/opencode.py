@@ -1,6 +1,5 @@
 """OpenCode. It has no command hooks, so a plugin runs ours, and it keeps its conversations in SQLite."""
 
-import errno
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -108,7 +107,7 @@ def _rows(database: Path, query: str, *values: object) -> Iterator[Any]:
             connection.text_factory = partial(str, errors="replace")
             yield from connection.execute(query, values)
     except sqlite3.OperationalError as error:  # such as a lock: unlike damage, it is tried again
-        raise PermissionError(errno.EACCES, str(error), str(database)) from error
+        raise OSError(f"{database}: {error}") from error
     except sqlite3.DatabaseError as error:
         raise QmdError(f"{database}: {error}") from error
 

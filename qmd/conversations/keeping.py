@@ -46,6 +46,8 @@ class Keeper:
         self._warn = warn
         self._stop_at = stop_at
         self._left_out = list(left_out)
+        self._left_here = self._left_elsewhere = 0
+        self._passed_over: list[Row] = []
         self._choices = read_choices(environment)
         self._project_of = cache(lambda folder: str(project_of(folder, environment)) if folder else "")
         self._folder_of = cache(lambda project: folders.conversations_of(Path(project), environment))
@@ -55,37 +57,37 @@ class Keeper:
         with open_ledger(self._environment) as ledger:
             rows = ledger.rows()
             self._detach_from_deleted(ledger, rows)
-            changed = [
-                (client, each) for client, each in self._listed() if self._has_changed(each, rows.get(each.place))
-            ]
+            changed = [pair for pair in self._listed() if self._has_changed(pair[1], rows.get(pair[1].place))]
             changed.sort(key=lambda pair: -pair[1].modified)
-            here = elsewhere = 0
-            placed = []
             for done, (client, transcript) in enumerate(changed):
                 self._monitor.progress(done, len(changed))
-                row = rows.get(transcript.place)
                 try:
-                    if not (row and row.project) and not self._is_late():
-                        row = Row(transcript.place, self._project_of(self._folder_in(client, transcript)))
-                        placed += (
-                            [] if self._is_wanted(row) else [row if row.project else self._as_read(row, transcript)]
-                        )
-                    if row and not self._is_wanted(row):
-                        elsewhere += bool(row.project)
-                    elif not row or not self._keep(ledger, client, transcript, row):
-                        here += 1
-                except CancelledError:
-                    raise
+                    self._take(ledger, client, transcript, rows.get(transcript.place) or Row(transcript.place, ""))
                 except FileNotFoundError:
                     continue
-                except QmdError as error:  # it is tried again when it changes
+                except OSError as error:  # the next run tries again
                     self._warn(f"Skipped {transcript.place}: {error}")
-                    placed.append(self._as_read(row or Row(transcript.place, ""), transcript))
-                except PermissionError as error:
-                    self._warn(f"Skipped {transcript.place}: {error.filename}: {error.strerror}")
             self._monitor.progress(len(changed), len(changed))
-            ledger.save(placed)
-        return Backlog(here, elsewhere)
+            ledger.save(self._passed_over)
+        return Backlog(self._left_here, self._left_elsewhere)
+
+    def _take(self, ledger: Ledger, client: Client, transcript: Transcript, row: Row) -> None:
+        try:
+            if not row.project and not self._is_late():
+                row = Row(row.place, self._project_of(self._folder_in(client, transcript)))
+                if not self._is_wanted(row):
+                    self._passed_over.append(row if row.project else row._replace(signature=transcript.signature))
+                    self._left_elsewhere += bool(row.project)
+                    return
+            if row.project and not self._is_wanted(row):
+                self._left_elsewhere += 1
+            elif not self._keep(ledger, client, transcript, row):
+                self._left_here += 1
+        except CancelledError:
+            raise
+        except QmdError as error:  # it is tried again when it changes
+            self._warn(f"Skipped {transcript.place}: {error}")
+            self._passed_over.append(row._replace(signature=transcript.signature))
 
     def _listed(self) -> list[tuple[Client, Transcript]]:
         listed = []
@@ -108,9 +110,6 @@ class Keeper:
         if row is None or row.signature != transcript.signature:
             return not (row and row.project and self._is_excluded(row.project))
         return bool(row.copy) and self._is_wanted(row) and not os.path.exists(self._folder_of(row.project) / row.copy)
-
-    def _as_read(self, row: Row, transcript: Transcript) -> Row:
-        return row._replace(signature=transcript.signature)
 
     def _folder_in(self, client: Client, transcript: Transcript) -> str:
         head = Copy(client, transcript)
