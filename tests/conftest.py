@@ -72,3 +72,12 @@ def example(keyword_example):
     """The example workspace, indexed and embedded."""
     keyword_example.ok("embed")
     return keyword_example
+
+
+@pytest.fixture
+def own_resident(box):
+    """The box gets a resident process of its own, which has not started yet."""
+    with tempfile.TemporaryDirectory(prefix="qmd") as runtime:
+        box.env["XDG_RUNTIME_DIR"] = runtime
+        yield
+        box.run("daemon", "stop")

@@ -13,8 +13,8 @@ def has_callers(box):
     return Path("/proc/net/unix").read_text().count(box.env["XDG_RUNTIME_DIR"]) > 1
 
 
-def wait_until(condition):
-    give_up_at = time.monotonic() + 30
+def wait_until(condition, seconds=30):
+    give_up_at = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < give_up_at
         time.sleep(0.02)

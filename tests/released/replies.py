@@ -42,6 +42,8 @@ collection list
 setup claude
 setup codex
 setup cursor
+setup gemini
+setup opencode
 setup agents-md
 setup openclaw
 setup openclaw --legacy

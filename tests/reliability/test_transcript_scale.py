@@ -5,10 +5,13 @@ import random
 import re
 import sys
 import time
+from functools import cache
 
 import pytest
 
+from tests.conversations import converse, copies, set_up
 from tests.costs import cost_of
+from tests.end_to_end.processes import wait_until
 from tests.helpers import REPOSITORY
 from tests.transcript_lines import append, as_jsonl, claude, claude_tool_result, codex, codex_line, openclaw, text
 
@@ -24,6 +27,12 @@ def exchange(client, question, answer, output):
         result = codex_line("response_item", type="function_call_output", output=output)
         return codex("user", question), result, codex("assistant", answer)
     return openclaw("user", question), openclaw("toolResult", output), openclaw("assistant", answer)
+
+
+@cache
+def paragraphs_of_notes():
+    notes = sorted((REPOSITORY / "suites/notes").rglob("*.md"))
+    return [each for note in notes for each in re.split(r"\n\n+", note.read_text(encoding="utf-8"))]
 
 
 def write_conversation(file, client, size, chance, paragraphs):
@@ -44,8 +53,7 @@ def write_conversation(file, client, size, chance, paragraphs):
 def test_transcripts_are_indexed_within_their_time_and_memory(box):
     """Half of the bytes are in one file, and a twenty-fifth on one line of it."""
     chance = random.Random(0)
-    notes = sorted((REPOSITORY / "suites/notes").rglob("*.md"))
-    paragraphs = [each for note in notes for each in re.split(r"\n\n+", note.read_text(encoding="utf-8"))]
+    paragraphs = paragraphs_of_notes()
     size = MEGABYTES * 10**6
     folder = box.base / "sessions"
     large = append(folder / "large.jsonl", as_jsonl(claude_tool_result("x" * min(size // 50, 10**7))))
@@ -62,6 +70,31 @@ def test_transcripts_are_indexed_within_their_time_and_memory(box):
         f"{box.json('status')['totalEntries']} entries: {time.monotonic() - started:.0f} s, "
         f"{cost.seconds:.0f} s of CPU, {cost.megabytes:.0f} MB of memory"
     )
-    assert box.files("amber flange")[0] == "large.jsonl"
+    assert box.files("amber flange", "--all-projects")[0] == "large.jsonl"
     assert cost.megabytes < 500
     assert cost.seconds < max(120 * MEGABYTES / 500, 10)
+
+
+@pytest.mark.slow
+def test_the_first_hook_keeps_its_deadline_and_starts_with_the_newest(box, own_resident):
+    """The newest transcripts of all are another project's, and the largest is this one's second newest."""
+    chance = random.Random(0)
+    size = MEGABYTES * 10**6
+    set_up(box, "claude")
+    for number in range(SMALL_FILES):
+        file = converse(box, f"old{number}", "Paint the shed.", at="2026-11-01T10:00:00Z")
+        write_conversation(file, 0, size / 2 / SMALL_FILES, chance, paragraphs_of_notes())
+    write_conversation(converse(box, "large", "Feed the walrus."), 0, size // 2, chance, paragraphs_of_notes())
+    converse(box, "newest", "Is the flange sound?", "The amber flange is cracked.", at="2026-12-22T10:00:00Z")
+    for number in range(SMALL_FILES):
+        converse(box, f"other{number}", "Fire the kiln.", folder=box.base / "zoo", at="2026-12-23T09:00:00Z")
+
+    started = time.monotonic()
+    deadline = 5 if "QMD_TEST_TRANSCRIPT_MB" in os.environ else 15  # `make test` keeps the machine busy
+    first = box.run("hook", "start", "--deadline", deadline, input='{"session_id": "now"}')
+    print(f"\nthe first hook took {time.monotonic() - started:.1f} s")
+    assert "out of time" not in first.err
+    assert first.out.split("\n")[3].endswith("newest.jsonl#L2 (2026-12-22)"), first
+    assert "Fire the kiln" not in first.out
+    wait_until(lambda: len(copies(box)) == 2 * SMALL_FILES + 2, seconds=MEGABYTES + 240)
+    print(f"all were kept and indexed after {time.monotonic() - started:.0f} s")

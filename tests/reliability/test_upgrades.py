@@ -126,3 +126,16 @@ def test_an_index_of_the_peer_is_copied_aside(box):
     assert ("was copied to" in result.err, "qmd://mem/a.md" in result.out) == (True, True)
     with closing(sqlite3.connect(f"{box.catalog}.before-qmd-memory")) as copy:
         assert copy.execute("SELECT doc FROM content").fetchall() == [("theirs",)]
+
+
+def test_kept_conversations_and_the_record_of_a_setup_open(box):
+    home = box.base / "home"
+    stored = FIXTURES / "conversations-1"
+    for file in filter(os.path.isfile, stored.rglob("*")):
+        restored = home / file.relative_to(stored).as_posix().replace("dot-", ".", 1)
+        append(restored, file.read_bytes().replace(b"{home}", bytes(home)))
+    recalled = box.recalled("celadon teapots walrus", "--all-projects")
+    assert ("Celadon, fired to cone 10." in recalled, "walrus" in recalled) == (True, False)
+    box.ok("setup", "--remove", "--apply")
+    left = {path.name for path in home.rglob("*") if path.is_file() and not {".local", ".cache"} & set(path.parts)}
+    assert left == {"gone.jsonl"}
