@@ -49,14 +49,14 @@ class FilterOptions(TypedDict, total=False):
         Sequence[str],
         Option("--where", "Only notes whose front matter has all of these, such as status=published.", (), "where"),
     ]
-    all_projects: Annotated[
-        bool, Option("--all-projects", "Search the past conversations of every project.", False, "allProjects")
-    ]
 
 
 _MinScore = Annotated[float, Option("--min-score", "Leave out lower scores. They lie in 0..1.", 0.0, "minScore")]
 _Explain = Annotated[bool, Option("--explain", "Show each feature's part in a score.", False)]
 _Reveal = Annotated[bool, Option("--reveal", "Show secrets rather than covering them.", False)]
+_AllProjects = Annotated[
+    bool, Option("--all-projects", "Search the past conversations of every project.", False, "allProjects")
+]
 _RERANK = Option("--no-rerank", "Skip the reranker.", True)
 
 
@@ -65,6 +65,7 @@ class FileOptions(FilterOptions, total=False):
 
     limit: Annotated[int, Option("-n", "How many results.", 5, "limit")]
     min_score: _MinScore
+    all_projects: _AllProjects
     passages: Annotated[bool, Option("--passages", "More than one hit from a file.", False)]
     full: Annotated[bool, Option("--full", "Whole documents in place of snippets.", False)]
     explain: _Explain
@@ -103,6 +104,7 @@ class PassageOptions(FilterOptions, total=False):
         ),
     ]
     min_score: _MinScore
+    all_projects: _AllProjects
     sort: Annotated[str, Option("--sort", "relevance, time or heat.", "relevance", "sort", SortOrder)]
     rerank: Annotated[bool, _RERANK]
     explain: _Explain

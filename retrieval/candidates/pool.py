@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from indexer.notes.entry import Entry
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
-from indexer.store.transcripts import Turn, turns_of
+from indexer.store.transcripts import Turn
 from retrieval.candidates import status_lines
 from retrieval.candidates.evidence import Evidence, Match
 from retrieval.candidates.keywords import KeywordSearch
+from retrieval.candidates.turns import turns_by_line
 from retrieval.request import Request
 
 if TYPE_CHECKING:
@@ -26,8 +27,6 @@ _OF_A_FURTHER_FILE = 4
 _DAY_REACH = 8
 _MOST_LOOKS_PAST_STATUS_LINES = 3
 _CROWDING_SHARE = 0.25
-_MOST_KNOWN_CONVERSATIONS = 300
-_known_turns: dict[Document, dict[int, Turn]] = {}
 
 Days = Sequence[tuple[int, int]]
 
@@ -60,15 +59,6 @@ def _without_bystanders(candidates: list[StoredEntry], evidence: Evidence) -> li
     """Where only keywords judge: less the entries whose whole section holds no match, and only stands beside one."""
     matching = {(document_of(each.id), each.entry.headings) for each in candidates if evidence.holds_a_term(each.id)}
     return [each for each in candidates if (document_of(each.id), each.entry.headings) in matching]
-
-
-def _turns_by_line(catalog: Catalog, document: Document) -> dict[int, Turn]:
-    """Kept for the next search. A `Document` names its digest and how it was cut."""
-    turns = _known_turns.get(document) or {turn.line: turn for turn in turns_of(catalog, document.id)}
-    if len(_known_turns) >= _MOST_KNOWN_CONVERSATIONS:
-        _known_turns.clear()
-    _known_turns[document] = turns
-    return turns
 
 
 class Pool:
@@ -177,7 +167,7 @@ class Pool:
 
     def _turns(self) -> dict[int, Turn]:
         spoken = {
-            each.id: _turns_by_line(self._catalog, each) for each in self._documents.values() if each.is_a_transcript
+            each.id: turns_by_line(self._catalog, each) for each in self._documents.values() if each.is_a_transcript
         }
         stored = (each for each in self._stored.values() if document_of(each.id) in spoken)
         return {each.id: spoken[document_of(each.id)][each.entry.start_line] for each in stored}

@@ -6,10 +6,10 @@ from operator import sub
 
 from indexer.notes.transcripts.speakers import ASSISTANT, COMMAND, USER
 from indexer.store.transcripts import Turn
+from retrieval.candidates.turns import is_advice
 from retrieval.query import stopwords
 from retrieval.rank import features
 from retrieval.rank.features import Candidates, Column, Feature, product, scaled
-from retrieval.rank.weights import TUNED
 
 SPEECH_FEATURES: list[str] = []
 
@@ -33,10 +33,7 @@ def user(candidates: Candidates) -> Column:
 
 @feature
 def advice(candidates: Candidates) -> Column:
-    """A long answer that took no work is mostly general advice."""
-    return _of_turns(
-        candidates, lambda turn: turn.is_a_conclusion and not turn.follows_work and turn.chars > TUNED.advice_chars
-    )
+    return _of_turns(candidates, is_advice)
 
 
 @feature

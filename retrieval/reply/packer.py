@@ -139,7 +139,10 @@ class Packer:
     def _passage(self, run: Sequence[Hit]) -> Passage:
         passage = passage_of(run, self._path_of(run[0].document))
         headings = passage.headings if self._with_times else without_times(passage.headings)
-        return passage._replace(headings=nearest(headings) if passage.relevance < self._brief_below else headings)
+        if passage.relevance < self._brief_below:
+            speaker = headings[:1] if passage.best.document.is_a_transcript else ()
+            headings = speaker + nearest(headings[len(speaker) :])
+        return passage._replace(headings=headings)
 
     def _tokens(self, run: Sequence[Hit]) -> int:
         key = (run[0].id, run[-1].id, run[0].repeats, max(hit.relevance for hit in run) < self._brief_below)

@@ -1,30 +1,26 @@
 """The assistant's answer to what a user said in a transcript."""
 
-from itertools import dropwhile, takewhile
-
 from indexer.notes.entry import shown_tokens
 from indexer.notes.transcripts.speakers import USER, speaker_of
 from indexer.store.catalog import Catalog, StoredEntry
+from retrieval.candidates.turns import is_advice, turns_by_line
 from retrieval.hits import Hit
 
-_REACH = 128
 _OPENING_TOKENS = 160
 
 
 def answer_to(catalog: Catalog, hit: Hit) -> list[StoredEntry]:
-    """The opening of its last turn before the user speaks again. The turns before that only tell of its work."""
+    """The opening of its conclusion. The messages before that only tell of its work, and advice can be given again."""
     if not hit.document.is_a_transcript or speaker_of(hit.entry) != USER:
         return []
-    following = sorted(catalog.entries(range(hit.id + 1, hit.id + _REACH)).values())
-    replies = list(takewhile(lambda each: not _is_the_users(each), dropwhile(_is_the_users, following)))
+    later = (turn for line, turn in turns_by_line(catalog, hit.document).items() if line > hit.entry.start_line)
+    conclusion = next((turn for turn in later if turn.is_a_conclusion), None)
+    if conclusion is None or is_advice(conclusion):
+        return []
     opening = []
     room = _OPENING_TOKENS
-    for each in replies:
-        if each.entry.start_line == replies[-1].entry.start_line and room > 0:
+    for each in catalog.entries(range(conclusion.first_id, conclusion.last_id + 1)).values():
+        if room > 0:
             opening.append(each)
             room -= shown_tokens(each.entry)
     return opening
-
-
-def _is_the_users(stored: StoredEntry) -> bool:
-    return speaker_of(stored.entry) == USER

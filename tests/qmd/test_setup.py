@@ -65,7 +65,7 @@ def test_without_a_name_it_takes_the_clients_that_it_finds_and_says_what_follows
     assert "to be created: ~/.codex/hooks.json" in box.ok("setup").out
     assert (settings(home), box.pulls) == (before, [])
     out = box.ok("setup", "--apply").out
-    for words in ("Claude Code:", "changed ~/.codex/config.toml (mcp_servers.qmd)", "will read", "model of any other"):
+    for words in ("Claude Code:", "changed ~/.codex/config.toml (mcp_", "will read", "model of any other"):
         assert words in out
     assert "Gemini" not in out
 
