@@ -80,13 +80,12 @@ def lay_out(clone: Path, chat: str, folder: Path) -> None:
             told = (value for name, value in each.items() if name in ("question", "answer") or name.endswith("tested"))
             terms = set(content_terms(" ".join(map(str, told))))
             sources = each.get("source_chat_ids")
-            is_an_update = kind == "knowledge_update"
-            evidence = labels(sources["updated_info"] if is_an_update else sources, terms)
+            if kind == "knowledge_update":
+                sources = [sources["updated_info"], sources["original_info"]]
+            evidence = labels(sources, terms)
             if evidence or kind == "abstention":
                 now = f"{last_day + timedelta(1):%Y-%m-%d}"
-                stale = labels(sources["original_info"], terms) if is_an_update else []
-                asked = {"question": each["question"], "type": _TYPES[kind], "now": now}
-                rows.append(asked | {"evidence": evidence, "stale": stale})
+                rows.append({"question": each["question"], "type": _TYPES[kind], "now": now, "evidence": evidence})
     (folder / QUESTIONS).write_text("".join(f"{json.dumps(row)}\n" for row in rows), encoding="utf-8")
 
 

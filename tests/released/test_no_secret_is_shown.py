@@ -51,6 +51,9 @@ multi-get *.md --xml
 ls workspace
 eval . -p keyword --html ../eval.html
 hook start {}
+hook end {}
+conversations exclude
+conversations include
 hook prompt '{"prompt": "At how many degrees does the kiln fire?"}'
 collection add ../home --name spare
 collection update-cmd spare "echo password: Kp4vT9xq2Lm7"
