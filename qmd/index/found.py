@@ -36,6 +36,7 @@ class Found:
         self.conversations = folders.conversations_of(self.project, environment)
         self.collections: dict[str, CollectionConfig] = {}
         self._ending = f"@{short_name(self.project)}"
+        self._withheld = set() if self.shows_conversations else {CONVERSATIONS + self._ending}
 
     @property
     def may_keep(self) -> bool:
@@ -59,25 +60,29 @@ class Found:
             except (QmdError, OSError) as error:
                 warn(str(error))
                 continue
-            if folder and any(folder.rglob("*.md")) and not any(map(folder.resolve().is_relative_to, roots)):
-                # What one client has noted reaches another's model only once `setup` has said so.
-                is_shared = name in self.clients or self._environment.get("QMD_CLIENT") in ("", name)
-                self._add(f"{name}-memory{self._ending}", folder, is_default=is_shared and self.shows_conversations)
+            if not folder or not any(folder.rglob("*.md")) or any(map(folder.resolve().is_relative_to, roots)):
+                continue
+            # What one client has noted reaches another's model only once `setup` has said so.
+            is_shared = name in self.clients or self._environment.get("QMD_CLIENT") in ("", name)
+            if is_shared and self.shows_conversations:
+                self._add(f"{name}-memory{self._ending}", folder)
+            else:
+                self._withheld.add(f"{name}-memory{self._ending}")
         if self.may_keep:
             self._add(CONVERSATIONS + self._ending, self.conversations, transcripts=True)
 
     def look_at_all_projects(self) -> None:
         self._add(f"{CONVERSATIONS}@all", folders.all_conversations(self._environment), transcripts=True)
 
-    def _add(self, name: str, folder: Path, *, transcripts: bool = False, is_default: bool = True) -> None:
+    def _add(self, name: str, folder: Path, *, transcripts: bool = False) -> None:
         if folder.is_dir():
             collection = Collection(name, str(folder), CONVENTIONS, DEFAULT_MASK, transcripts=transcripts)
-            self.collections[name] = CollectionConfig(collection, "", is_default, {})
+            self.collections[name] = CollectionConfig(collection, hook="", is_default=True, contexts={})
 
     def is_anothers(self, name: str) -> bool:
         """Whether a collection in the index was found for another caller, and so must stay there."""
         kind, at, _ = name.partition("@")
-        return bool(at) and kind in _KINDS and not (name.endswith(self._ending) and self.shows_conversations)
+        return name in self._withheld or (bool(at) and kind in _KINDS and not name.endswith(self._ending))
 
 
 def archives(config: Config) -> dict[str, CollectionConfig]:

@@ -156,11 +156,17 @@ def embed_pending(
     from indexer.writers import embed as embedding
 
     def run() -> "EmbedCounts":
+        own = scope
+        if index.models.embedder.spec.server and not scope:  # it is sent nothing that this caller may not see
+            has_anothers = any(map(index.found.is_anothers, index.read(Catalog.collection_names)))
+            if has_anothers and force:  # no vector of the old model may stay
+                index.update((), spare_others=False)
+            own = tuple(index.collections) if has_anothers and not force else ()
         return embedding.embed(
             index.paths,
             index.models.embedder,
             index.monitor,
-            collections=scope,
+            collections=own,
             force=force,
             stop_at=stop_at,
             cover=index.cover_for("embed"),

@@ -297,8 +297,9 @@ class Index:
         rebuild: bool = False,
         stop_at: float | None = None,
         wait: bool = True,
+        spare_others: bool = True,
     ) -> "list[Tally] | None":
-        """Runs no hooks."""
+        """Runs no hooks. With `spare_others`, what was found for other projects stays in the index."""
         from indexer.writers.update import Hurry, update  # a search has no use for it
 
         def configured() -> list[Collection]:
@@ -321,7 +322,7 @@ class Index:
             rebuild=rebuild,
             hurry=hurry,
             wait=wait,
-            is_spared=self.found.is_anothers,
+            is_spared=lambda name: spare_others and self.found.is_anothers(name),
         )
         if tallies is not None and hurry is None:
             self._record_secrets()

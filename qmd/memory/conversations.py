@@ -44,11 +44,17 @@ def forget(workspace: Workspace, place: Place, citation: str, *, erase: bool, ap
     steps.append("clear the index of all that no note holds, as `qmd cleanup` does")
     if apply:
         removing.erase(conversation.key, conversation.name, index.environment)
-        index.environment = index.environment.with_variables(
-            QMD_ALL_PROJECTS="", QMD_PROJECT=conversation.folder if copies else ""
-        )
-        index.reload()
-        maintenance.cleanup(index)
+        _clear_indexes(index, conversation)
     reply = plan_reply(steps, apply=apply, path=place.file)
     closing = "The client's own transcript is not touched. Any other index that has the conversation stops showing it."
     return Reply(f"{reply.text}\n{closing}", reply.data)
+
+
+def _clear_indexes(index: Index, conversation: Indexed) -> None:
+    """The caller's, and that of the folder in which it was held."""
+    here = index.environment.with_variables(QMD_ALL_PROJECTS="")
+    there = here._replace(directory=here.path(conversation.folder))
+    opened = (Index(each, index.name, index.monitor) for each in (here, there) if each.directory.is_dir())
+    for each in {(each.paths, each.found.project): each for each in opened}.values():
+        if each.paths.catalog.exists():
+            maintenance.cleanup(each)

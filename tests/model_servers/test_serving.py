@@ -10,6 +10,7 @@ from indexer.models import server_http
 from indexer.models.spec import DEFAULT_EMBEDDER
 from qmd.config.environment import Environment
 from qmd.index.opened import Index
+from tests.conversations import converse, set_up
 from tests.model_servers.mock import Answer, configure
 
 
@@ -215,3 +216,18 @@ def test_a_rerankers_whole_address_can_be_named(embedded, server, second_server,
     config.write_text(config.read_text().replace(f"rerank: {{url: {server.url}", f"rerank: {{url: {url}"))
     assert embedded.json("memory_search", "oven")["warnings"] == []
     assert {each.path for each in second_server.asked} == {asked}
+
+
+@pytest.mark.parametrize("flags", [[], ["--force"]])
+def test_a_shared_index_sends_no_conversation_of_another_project(box, server, flags):
+    configure(set_up(box, "claude"), server.url)
+    zoo = box.write("../zoo/.git/HEAD", "").parents[1]
+    converse(box, "there", "The walrus is in the shed.", folder=zoo)
+    converse(box, "here", "The flange is amber.")
+    here, box.root = box.root, zoo
+    box.ok("update")
+    box.root = here
+    box.ok("update")
+    box.ok("embed", *flags)
+    sent = " ".join(text for each in server.asked for text in each.texts)
+    assert ("amber" in sent, "walrus" in sent) == (True, False)

@@ -324,3 +324,24 @@ def test_a_plan_in_a_conversation_is_nobodys_task(app):
     converse(set_up(app, "claude"), "talk", "plan it", [text("- [ ] Paint the shed")])
     app.write("memory/2026-12-22.md", "- [ ] Feed the walrus\n")
     assert app.recalled("open tasks") == "- [ ] Feed the walrus"
+
+
+def test_no_reader_of_a_shared_index_serves_what_was_found_for_another_project(app, talk):
+    app.ok("collection", "add", app.write("../shared/a.md", "- Lunch is at noon.").parent)
+    app.ok("update")
+    (hit,) = app.json("search", "Redis")
+    app.root = folder(app, "zoo")
+    app.ok("update")
+    readers = (["get", hit["docid"]], ["get", "1730-talk.md"], ["get", hit["file"]], ["multi-get", "**/*.md"], ["ls"])
+    for argv in (*readers, ["search", "restard"], ["memory_search", "restard"], ["memory_get", "[[talk]]"], ["status"]):
+        assert not re.search("restart|Postgres", "".join(app.call(*argv)[1:])), argv
+    app.root = app.base / "notes"
+    assert app.files("Redis")
+
+
+def test_erasing_from_another_project_clears_the_index_of_its_own(app, talk):
+    app.write("MEMORY.md", "- The van needs diesel.")
+    cited, *_ = citations(app, "Redis")
+    own, app.root = app.root, folder(app, "zoo")
+    app.ok("memory", "forget", cited, "--erase", "--apply")
+    assert b"restart" not in bytes_under(own / ".qmd") + bytes_under(app.base / "home/.cache")
