@@ -5,9 +5,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 
 from indexer.dates import Span
-from indexer.store.catalog import Catalog, Filters, StoredEntry, document_of
+from indexer.notes.layers import RAW
+from indexer.notes.transcripts.speakers import USER
+from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
 from retrieval.candidates.evidence import Evidence
 from retrieval.candidates.status_lines import LEAST_REPEATS
+from retrieval.candidates.turns import turns_by_line
 from retrieval.hits import Hit, in_order
 from retrieval.reply.headings import is_in_a_summary
 from retrieval.request import Request
@@ -43,9 +46,18 @@ def _of_those_days(catalog: Catalog, readings: list[Filters], barred: Collection
     days = 0
     for number, reading in enumerate(readings):
         penalty = _LATER_READING_PENALTY if number else 0.0
-        ids = [each for each in catalog.entry_ids(reading, _MOST_ENTRIES) if document_of(each) not in barred]
+        ids = catalog.entry_ids(reading, -1 if RAW in reading.layers else _MOST_ENTRIES)  # few of a conversation stay
+        documents = catalog.documents_by_id(set(map(document_of, ids)).difference(barred))
+        listed = {
+            each.id: _exchanges(catalog, each)
+            for each in documents.values()
+            if each.is_a_transcript and not reading.tags
+        }
+        ids = [
+            each for each in ids if document_of(each) in documents and each in listed.get(document_of(each), (each,))
+        ]
+        del ids[_MOST_ENTRIES:]
         entries = catalog.entries(ids)
-        documents = catalog.documents_by_id(set(map(document_of, ids)))
         routine = catalog.repeats({each.shape for each in entries.values()}, LEAST_REPEATS)
         for _, of_a_day in groupby((entries[entry_id] for entry_id in ids), key=lambda each: each.entry.day):
             days += 1
@@ -53,6 +65,17 @@ def _of_those_days(catalog: Catalog, readings: list[Filters], barred: Collection
                 relevance = -penalty - place / (place + _HALF_BEHIND_AT_PLACE) - days / _DAY_TIE_BREAK_SCALE
                 parts = {"status" if each.shape in routine and not is_in_a_summary(each.entry) else "date": relevance}
                 yield Hit(each.id, each.entry, documents[document_of(each.id)], relevance, parts, repeats)
+
+
+def _exchanges(catalog: Catalog, conversation: Document) -> set[int]:
+    """One entry for each: the opening of the conclusion if that took work, and else of what the user said."""
+    chosen: list[int] = []
+    for turn in turns_by_line(catalog, conversation).values():
+        if turn.speaker == USER:
+            chosen.append(turn.first_id)
+        elif turn.is_a_conclusion and turn.follows_work:
+            chosen[-1:] = [turn.first_id]
+    return set(chosen)
 
 
 def _by_importance(day: Sequence[StoredEntry], routine: Mapping[int, int]) -> list[tuple[StoredEntry, int]]:

@@ -345,3 +345,11 @@ def test_erasing_from_another_project_clears_the_index_of_its_own(app, talk):
     own, app.root = app.root, folder(app, "zoo")
     app.ok("memory", "forget", cited, "--erase", "--apply")
     assert b"restart" not in bytes_under(own / ".qmd") + bytes_under(app.base / "home/.cache")
+
+
+def test_a_days_listing_has_one_line_for_each_exchange(app):
+    talk = converse(set_up(app, "claude"), "talk", "What is a glaze?", "A coat of glass.", "Fix the kiln.", "Looking.")
+    append(talk, as_jsonl(claude("assistant", "The relay is replaced.\n\nIt was worn.")))
+    app.write("memory/2026-12-20.md", "- Swept the yard.\n")
+    listed = app.recalled("what did we do on 2026-12-20").split("\n")
+    assert sorted(listed) == ["- Swept the yard.", "The relay is replaced.", "What is a glaze?"]
