@@ -19,7 +19,7 @@ from qmd.conversations.choices import read_choices
 from qmd.conversations.copies import Copy
 from qmd.conversations.ledger import Ledger, Row, open_ledger
 
-_CHARS_MASKED_IN_A_SECOND = 1_000_000
+_CHARS_MASKED_IN_A_SECOND = 3_000_000
 
 
 class Backlog(NamedTuple):

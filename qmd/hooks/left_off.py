@@ -42,13 +42,13 @@ def left_off(index: Index, catalog: Catalog, given: Given) -> str:
         summary = _summary(index, catalog, document, room - 1)
         if count_tokens(summary) >= left or len(summaries) == _MOST_CONVERSATIONS:
             break
-        if summary:
-            summaries[sha256_hex(document.digest)[:10]] = summary
+        if summary and (mark := sha256_hex(document.digest)[:10]) not in summaries:
+            summaries[mark] = summary
             left -= count_tokens(summary) + 1
     old = given.marks()
     new = {mark: summary for mark, summary in summaries.items() if mark not in old}
     given.add(new)
-    return "\n".join([_TITLE, *new.values(), *footnote]) if new else ""
+    return "\n".join([_TITLE, *new.values(), *footnote]) if new or footnote else ""
 
 
 def _summary(index: Index, catalog: Catalog, document: Document, room: int) -> str:

@@ -23,7 +23,7 @@ _BUDGET = 2000
 _MOST_BYTES = 9_500
 """Clients cut a hook's output at 10,000 characters, or bytes."""
 _CONTEXT_IS_GONE = ("compact", "clear")
-_READING_SECONDS = 1.5
+_READING_SECONDS = 2.0
 _LOCK_POLL_SECONDS = 0.01
 
 
@@ -48,7 +48,7 @@ def opening(index: Index, source: str, given: Given, *, with_notes: bool) -> str
 
 def _catch_up(index: Index) -> None:
     """The last conversation may have ended an instant ago, so this waits a little for whoever is indexing it."""
-    seconds = min(_READING_SECONDS, (index.stop_at - time.monotonic()) / 3) if index.stop_at else _READING_SECONDS
+    seconds = min(_READING_SECONDS, (index.stop_at - time.monotonic()) / 2) if index.stop_at else _READING_SECONDS
     give_up_at = time.monotonic() + seconds
     while index.paths.catalog.exists() and time.monotonic() < give_up_at:
         with file_lock(index.paths.update_lock, wait=False) as is_free:

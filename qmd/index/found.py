@@ -18,6 +18,9 @@ from qmd.conversations import folders
 from qmd.conversations.choices import read_choices
 
 CONVERSATIONS = "conversations"
+ALL_CONVERSATIONS = f"{CONVERSATIONS}@all"
+IN_THIS_INDEX = "in this index"
+"""As the value of `QMD_ALL_PROJECTS`: every project counts, but only in the collections that the caller has anyway."""
 _NOTES = "notes"
 _KINDS = (CONVERSATIONS, _NOTES, *(f"{name}-memory" for name in CLIENTS))
 
@@ -46,7 +49,7 @@ class Found:
     def kept(self) -> str | None:
         """The name of the collection of copies, if there is one."""
         name = CONVERSATIONS + self._ending
-        return next((each for each in (name, f"{CONVERSATIONS}@all") if each in self.collections), None)
+        return next((each for each in (name, ALL_CONVERSATIONS) if each in self.collections), None)
 
     def look(self, config: Config, warn: Callable[[str], None], *, is_named: bool) -> None:
         """An index that `is_named`, and has notes, was made for those. Only a `setup` adds a client's to it."""
@@ -72,7 +75,7 @@ class Found:
             self._add(CONVERSATIONS + self._ending, self.conversations, transcripts=True)
 
     def look_at_all_projects(self) -> None:
-        self._add(f"{CONVERSATIONS}@all", folders.all_conversations(self._environment), transcripts=True)
+        self._add(ALL_CONVERSATIONS, folders.all_conversations(self._environment), transcripts=True)
 
     def _add(self, name: str, folder: Path, *, transcripts: bool = False) -> None:
         if folder.is_dir():

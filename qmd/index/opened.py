@@ -27,7 +27,7 @@ from qmd.config.loading import Config, load_config
 from qmd.config.location import find_workspace, is_redirected, locate, project_location, workspace_within
 from qmd.conversations import folders
 from qmd.index.covered_notes import CoveredNote
-from qmd.index.found import Found, archives
+from qmd.index.found import ALL_CONVERSATIONS, IN_THIS_INDEX, Found, archives
 from qmd.secrets.masking import LONG_TEXT, Masker
 from retrieval.settings import Settings
 
@@ -107,7 +107,11 @@ class Index:
         """A project that has nothing else gets an index in the cache, and so do all projects' conversations."""
         found = self.found = Found(self.environment)
         is_named = is_redirected(self.environment, self.name)
-        if found.is_of_all_projects and found.shows_conversations:
+        if (
+            found.is_of_all_projects
+            and found.shows_conversations
+            and self.environment.get("QMD_ALL_PROJECTS") != IN_THIS_INDEX
+        ):
             found.look_at_all_projects()
         if found.collections:
             self.config = self.config._replace(collections=found.collections)
@@ -119,8 +123,9 @@ class Index:
         collections = self.config.collections | archives(self.config) | found.collections
         self.config = self.config._replace(collections=collections)
 
-    def take_in_all_projects(self) -> None:
-        self.environment = self.environment.with_variables(QMD_ALL_PROJECTS="1")
+    def take_in_all_projects(self, named: Sequence[str] = ()) -> None:
+        """The collections that a search names stay its own. Otherwise it moves to the index of all that is kept."""
+        self.environment = self.environment.with_variables(QMD_ALL_PROJECTS=IN_THIS_INDEX if named else "1")
         self.reload()
 
     def warn(self, message: str, code: WarningCode | None = None) -> None:
@@ -256,7 +261,7 @@ class Index:
 
         project = self.found.project
         left_out = under_way.names(project, self.environment) if stop_at else ()
-        scope = None if self.found.is_of_all_projects else project
+        scope = None if self.found.kept == ALL_CONVERSATIONS else project
         warn = partial(self.warn, code="skipped")
         try:
             self.backlog = Keeper(self.environment, scope, self.monitor, warn, stop_at, left_out).run()

@@ -78,7 +78,7 @@ def search(
     if mode == "vector" and "min_score" not in given:
         options["min_score"] = _VECTOR_SCORE_FLOOR
     if options["all_projects"]:
-        index.take_in_all_projects()
+        index.take_in_all_projects(options["collections"])
         freshness.catch_up(index, index.scope())
     filters = make_filters(index, options)
     check_count("the number of results", options["limit"])

@@ -111,7 +111,7 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     also = _wordings(options["also"])
     prepare(index)
     if options["all_projects"]:
-        index.take_in_all_projects()
+        index.take_in_all_projects(options["collections"])
     filters = make_filters(index, options)
     check_count("the budget", options["budget"])
     check_count("the number of results", options["limit"])

@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterator
 
 from indexer.errors import QmdError
-from qmd.clients import CLIENTS, base
-from qmd.clients.base import HOOK_SECONDS, Client, Launch
+from qmd.clients import base
+from qmd.clients.base import HOOK_SECONDS, Launch
 from qmd.config.environment import Environment
 from qmd.conversations.choices import read_choices
 from qmd.operations.doctor import Finding
@@ -21,16 +21,18 @@ _HANDSHAKE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo":
 
 def examine_clients(environment: Environment) -> Iterator[Finding]:
     try:
-        records = read_choices(environment).clients
+        choices = read_choices(environment)
     except QmdError:  # the check of the config has said so
         return
-    for name, record in records.items():
-        client = CLIENTS[name]
-        launch = Launch(**record["launch"])
+    for client, _ in choices.readable(environment):
+        name = client.name
+        record = choices.clients.get(name, {})
+        edits = record.get("edits", [])  # none where the client has the plugin
+        launch = Launch(**record["launch"]) if edits else Launch("qmd", (), {"QMD_CLIENT": name}, may_write=True)
         again = f"Next: `qmd setup {name}{' --read-only' * (not launch.may_write)} --apply`"
         try:
             files = Files()
-            lacking = {str(edit.file) for edit in map(edit_in, record["edits"]) if not files.holds(edit)}
+            lacking = {str(edit.file) for edit in map(edit_in, edits) if not files.holds(edit)}
         except (QmdError, OSError) as error:
             yield Finding(client.title, str(error), "✗")
             continue
@@ -38,10 +40,11 @@ def examine_clients(environment: Environment) -> Iterator[Finding]:
             yield Finding(
                 client.title, f"qmd's settings are gone or changed in {', '.join(sorted(lacking))}. {again}", "✗"
             )
-        for subject, check in (("start hook", _hook), ("prompt hook", _hook), ("server", _server)):
+        for event in ("start", "prompt", "end", None):
+            subject = f"{event} hook" if event else "server"
             started = time.monotonic()
             try:
-                detail = check(client, launch, environment, subject.split()[0])
+                detail = _hook(launch, environment, event) if event else _server(launch, environment)
             except (TimeoutError, subprocess.TimeoutExpired):
                 yield Finding(f"{client.title} {subject}", "starts, but ran out of time. Is the machine busy?", "⚠")
             except (QmdError, OSError) as error:
@@ -54,7 +57,7 @@ def _variables(environment: Environment) -> dict[str, str]:
     return {name: environment.get(name) for name in _PASSED_ON if environment.get(name)}
 
 
-def _hook(client: Client, launch: Launch, environment: Environment, event: str) -> str:
+def _hook(launch: Launch, environment: Environment, event: str) -> str:
     """A hook exits 0 whatever happens, so its errors are on stderr alone."""
     shell = ["powershell", "-NoProfile", "-Command"] if base.IS_WINDOWS else ["/bin/sh", "-c"]
     payload = {"cwd": str(environment.directory), "source": "startup", "prompt": "What did we decide last time?"}
@@ -71,7 +74,7 @@ def _hook(client: Client, launch: Launch, environment: Environment, event: str) 
     return ""
 
 
-def _server(client: Client, launch: Launch, environment: Environment, _: str) -> str:
+def _server(launch: Launch, environment: Environment) -> str:
     server = launch.server()
     requests: list[dict[str, object]] = [
         {"id": 1, "method": "initialize", "params": _HANDSHAKE},

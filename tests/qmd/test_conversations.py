@@ -108,6 +108,11 @@ def test_another_project_answers_only_when_asked_and_each_conversation_once(app,
     assert "shed" not in shown
     (found,) = citations(app, "shed", "--all-projects")
     assert "in the shed" in app.ok("memory_get", found).out
+    if how in ("added", "both"):
+        assert (
+            citations(app, "shed", "-c", "projects"),
+            len(citations(app, "shed", "-c", "projects", "--all-projects")),
+        ) == ([], 1)
 
 
 def test_a_doubtful_reply_points_to_the_other_projects_of_an_added_folder(app):

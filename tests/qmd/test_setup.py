@@ -186,7 +186,7 @@ def test_doctor_runs_the_hooks_and_the_server(box, home):
     for file in (home / ".codex/hooks.json", home / ".local/share/qmd/setup.json"):
         file.write_text(file.read_text().replace("/bin/qmd", "/bin/moved"))
     out = box.call("doctor").out
-    assert all(f"✗ Codex{subject}: " in out for subject in ("", " start hook", " prompt hook", " server"))
+    assert all(f"✗ Codex{subject}: " in out for subject in ("", " start hook", " prompt hook", " end hook", " server"))
 
 
 VALUES = st.recursive(
