@@ -12,9 +12,9 @@ import pytest
 
 from qmd.clients import CLIENTS
 from qmd.clients.base import Launch
+from qmd.config import json_text
 from qmd.config.environment import Environment
 from qmd.conversations.copies import Copy
-from qmd.setup import json_text
 from qmd.setup.install import remove
 from tests.conversations import copies, set_up
 
