@@ -276,7 +276,7 @@ def _as_plain_text(text: str) -> str:
 
 def begins(conversation: Conversation, call: object, command: object) -> None:
     """Notes a shell command until its result comes."""
-    if isinstance(command, str) and 0 < len(command.strip()) <= _LONGEST_COMMAND:
+    if call is not None and isinstance(command, str) and 0 < len(command.strip()) <= _LONGEST_COMMAND:
         running = [*conversation.state.get("commands", {}).items(), (str(call), command)]
         conversation.state["commands"] = dict(running[-_MOST_RUNNING_COMMANDS:])
 
