@@ -74,7 +74,7 @@ def test_a_workspace_has_no_part_in_the_weights_that_score_it(box, monkeypatch, 
     whole = written["all"]
     spoken, without_talks = (written[name].final["keywords"] for name in ("all", "talks-shop"))
     assert (spoken["user"] > 0 > spoken["conclusion"], "user" in without_talks) == (True, False)
-    assert spoken["keyword"] == pytest.approx(without_talks["keyword"], abs=0.002)
+    assert {name: spoken[name] for name in without_talks} == pytest.approx(without_talks, abs=0.002)
     assert (whole.priors, whole.tuned) == (FITTED.priors, FITTED.tuned)
     assert (whole.final.keys(), whole.answered.keys()) == (FITTED.final.keys(), FITTED.answered.keys())
     assert "notes, also" in capsys.readouterr().out

@@ -5,6 +5,7 @@ import json
 import random
 import string
 import time
+import timeit
 
 import pytest
 
@@ -386,9 +387,8 @@ def test_a_look_alike_is_shown(text):
 
 
 def cpu_seconds(text):
-    started = time.process_time()
-    list(find_secrets(text))
-    return time.process_time() - started
+    """`timeit` holds off the garbage collector, whose time goes by all that the tests have loaded."""
+    return timeit.timeit(lambda: list(find_secrets(text)), timer=time.thread_time, number=1)
 
 
 @pytest.mark.parametrize(
