@@ -4,13 +4,13 @@ import re
 from datetime import date, tzinfo
 from functools import cached_property
 
-from indexer.notes import stamps
-from indexer.notes.days import Period, narrow
+from indexer.dates import stamps
+from indexer.dates.days import Period, narrow
+from indexer.dates.paths import periods_named
+from indexer.dates.periods import period_in
+from indexer.dates.stamps import Stamp
+from indexer.dates.yearless import yearless_date
 from indexer.notes.frontmatter import FrontMatter
-from indexer.notes.path_dates import periods_named
-from indexer.notes.periods import period_in
-from indexer.notes.stamps import Stamp
-from indexer.notes.yearless import yearless_date
 from indexer.sources.conflicts import without_conflict_marks
 
 _LONGEST_PERIOD = 30

@@ -6,7 +6,8 @@ from datetime import tzinfo
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from indexer.notes import stamps
+from indexer.dates import stamps
+from indexer.dates.stamps import Stamp
 from indexer.notes.blocks import BOLD_LINE_LEVEL, Block, Container, parse_blocks
 from indexer.notes.dating import Dating
 from indexer.notes.entry import (
@@ -21,7 +22,6 @@ from indexer.notes.entry import (
 from indexer.notes.frontmatter import FrontMatter, read_front_matter
 from indexer.notes.page import Page, Piece
 from indexer.notes.retirement import STRUCK_OUT, is_struck_out, with_retirements
-from indexer.notes.stamps import Stamp
 from indexer.notes.tags import field_tags, inline_tags, split_tags, with_parents
 
 _CONTEXT_CHARS = 120

@@ -102,8 +102,8 @@ def _comparable(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _subject_of(path: str, headings: str) -> Subject:
-    from indexer.notes.path_dates import periods_named  # slow to import, and most searches meet no task
-    from indexer.notes.stamps import without_stamps
+    from indexer.dates.paths import periods_named  # slow to import, and most searches meet no task
+    from indexer.dates.stamps import without_stamps
 
     name = path.rpartition(".")[0]
     if periods_named(path):

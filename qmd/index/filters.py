@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from indexer.dates import Span, read_times
+from indexer.dates.questions import Span, read_times
 from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS
 from indexer.store.catalog import Catalog, Filters

@@ -5,9 +5,9 @@ from collections import Counter
 from datetime import date
 from typing import NamedTuple
 
+from indexer.dates.stamps import field_value, line_stamp
 from indexer.errors import QmdError
 from indexer.notes.corrected import with_the_mark, without_the_mark
-from indexer.notes.stamps import field_value, line_stamp
 from indexer.notes.tasks import BOX
 from qmd.memory import plaintext, removing, replacing, tables, wording
 from qmd.memory.audit.claims import UNVERIFIED

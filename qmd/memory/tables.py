@@ -4,9 +4,9 @@ import re
 from datetime import date
 from typing import NamedTuple
 
+from indexer.dates.stamps import any_stamp
 from indexer.errors import QmdError
 from indexer.notes.corrected import with_the_mark_of, without_the_mark
-from indexer.notes.stamps import any_stamp
 from qmd.memory.notefile import NoteFile
 
 DAILY_DECAY = {"user": 0.98, "project": 0.90, "temporary": 0.70}

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from indexer.dates.stamps import without_leading_stamp
 from indexer.notes.blocks import BOLD_LINE_LEVEL, Container, read_blocks
 from indexer.notes.entry import CUT, HEADING_SEPARATOR, is_a_bold_line
 from indexer.notes.frontmatter import read_front_matter
-from indexer.notes.stamps import without_leading_stamp
 
 _LITERAL, _SAME_WORDS, _PARTIAL, _NO_MATCH = range(4)
 _LONGEST_HEADING = 500

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 
-from indexer.dates import Span
+from indexer.dates.questions import Span
 from indexer.notes.layers import RAW
 from indexer.notes.transcripts.speakers import USER
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from indexer.dates import Span, read_times
+from indexer.dates.questions import Span, read_times
 from indexer.errors import QmdError
 from indexer.limits import MAX_QUERY_CHARS
 from indexer.text.analysis import (

@@ -2,8 +2,8 @@
 
 import pytest
 
+from indexer.dates.stamps import path_stamp
 from indexer.notes.parse import parse_note
-from indexer.notes.stamps import path_stamp
 
 
 def day_of(text, path):

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from indexer.dates import read_times
+from indexer.dates.questions import read_times
 from retrieval.query.question import read_question
 
 FRIDAY = date(2026, 12, 25)

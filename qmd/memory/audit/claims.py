@@ -5,10 +5,10 @@ from datetime import date
 from functools import cached_property, lru_cache
 from operator import add
 
-from indexer.notes.days import MONTH_NAME, MONTHS
+from indexer.dates.days import MONTH_NAME, MONTHS
+from indexer.dates.stamps import any_stamp
 from indexer.notes.entry import HEADING_SEPARATOR, Entry
 from indexer.notes.omissions import shown_text
-from indexer.notes.stamps import any_stamp
 from indexer.text.analysis import fold, is_cjk, units, word_terms
 from qmd.memory import tables
 from retrieval.query import stopwords

@@ -3,9 +3,9 @@
 from datetime import date
 from typing import NamedTuple
 
+from indexer.dates.stamps import any_stamp
 from indexer.notes.entry import HEADING_SEPARATOR
 from indexer.notes.omissions import in_text, omit
-from indexer.notes.stamps import any_stamp
 from indexer.store.catalog import Catalog
 from qmd.index import freshness
 from qmd.index.covered_notes import CoveredNote

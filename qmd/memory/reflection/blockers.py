@@ -5,9 +5,9 @@ from collections import defaultdict
 from datetime import timedelta
 from typing import NamedTuple
 
+from indexer.dates.stamps import without_leading_stamp
 from indexer.notes import tasks
 from indexer.notes.entry import HEADING_SEPARATOR
-from indexer.notes.stamps import without_leading_stamp
 from indexer.text.analysis import fold
 from qmd.memory.reflection.events import AGENT, METRICS, SPEAKERS, Event
 from qmd.memory.reflection.triggers import BLOCKER_HELP, URGENT, History, Trigger, evidence_of

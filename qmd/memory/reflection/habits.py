@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from indexer.dates.stamps import heading_stamp, line_stamp, without_leading_stamp
 from indexer.notes.entry import CUT, HEADING_SEPARATOR
-from indexer.notes.stamps import heading_stamp, line_stamp, without_leading_stamp
 from qmd.memory.reflection.events import Event, told_by_people
 from qmd.memory.reflection.triggers import PATTERN_DETECTED, History, Trigger, evidence_of
 from qmd.memory.reflection.wording import shortened, telling_terms

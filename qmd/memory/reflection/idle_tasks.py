@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from indexer.notes.stamps import Stamp, any_stamp
+from indexer.dates.stamps import Stamp, any_stamp
 from indexer.store.catalog import Catalog, Document, Filters
 from qmd.config.layouts import ACTIVE, WORKING
 from qmd.memory.open_items import OpenItem

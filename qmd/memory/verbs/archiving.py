@@ -4,8 +4,8 @@ from datetime import date, timedelta
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
+from indexer.dates.stamps import heading_stamp, path_stamp
 from indexer.notes.parse import parse_note
-from indexer.notes.stamps import heading_stamp, path_stamp
 from qmd.config.layouts import LAYOUTS, LOG_ARCHIVE, LOGS, AgingLog
 from qmd.memory.citations import CitedNote
 from qmd.memory.notefile import NoteFile

@@ -5,12 +5,12 @@ from datetime import date as Date
 from datetime import timedelta
 from typing import Annotated
 
-from indexer.dates import Span
+from indexer.dates.questions import Span
+from indexer.dates.stamps import path_stamp
 from indexer.errors import QmdError
 from indexer.notes.comments import dream_spans, with_empty_lines
 from indexer.notes.entry import FACT_SEPARATOR
 from indexer.notes.layers import SEMANTIC, is_generated
-from indexer.notes.stamps import path_stamp
 from qmd.config.layouts import CORE, DAILY, EVOLUTION_PREFIX, LOGS, LONG_TERM, TITLES, TREE
 from qmd.index.filters import read_span
 from qmd.index.places import read_note

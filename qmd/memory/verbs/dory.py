@@ -3,8 +3,8 @@
 import re
 from typing import Annotated, NamedTuple
 
+from indexer.dates.stamps import line_stamp
 from indexer.errors import QmdError
-from indexer.notes.stamps import line_stamp
 from indexer.notes.tasks import read_task
 from qmd.config.layouts import ACTIVE, DORY, HOLD, RECENT_WORK, STAGING, TITLES
 from qmd.memory import plaintext

@@ -3,8 +3,8 @@
 from datetime import date
 from typing import Annotated
 
+from indexer.dates.stamps import path_stamp
 from indexer.errors import QmdError
-from indexer.notes.stamps import path_stamp
 from qmd.config.layouts import EVOLUTION, PENDING, TREE
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.titles import titles_of

@@ -4,8 +4,8 @@ import re
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
-from indexer.notes.days import DATE, days_from, narrow, readings
-from indexer.notes.path_dates import periods_named
+from indexer.dates.days import DATE, days_from, narrow, readings
+from indexer.dates.paths import periods_named
 
 _TIME = (
     r"(?P<period>上午|下午|晚上)? ?(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d+)?)?(?!\d)"

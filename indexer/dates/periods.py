@@ -5,7 +5,7 @@ from calendar import monthrange
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from indexer.notes.days import MONTH_NAME, NOT_IN_A_NUMBER, YEAR, Period, month_named_in
+from indexer.dates.days import MONTH_NAME, NOT_IN_A_NUMBER, YEAR, Period, month_named_in
 
 _YEAR = rf"(?P<year>{YEAR})"
 _GAP = r"(?: - |, |[-_. ]| ?年 ?)?"

@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from indexer.notes.days import DAY, MONTH_NAME, MONTHS, RangeEnd, month_named_in, narrow, numbers_in, range_end
-from indexer.notes.stamps import dates_its_heading
+from indexer.dates.days import DAY, MONTH_NAME, MONTHS, RangeEnd, month_named_in, narrow, numbers_in, range_end
+from indexer.dates.stamps import dates_its_heading
 
 _CHINESE = r"[\u4e00-\u9fff]"
 _YEARLESS = re.compile(

@@ -2,8 +2,8 @@
 
 import re
 
-from indexer.notes.days import DATE, MONTH_NAME, YEAR, Period, days_from, narrow, readings
-from indexer.notes.periods import period_in
+from indexer.dates.days import DATE, MONTH_NAME, YEAR, Period, days_from, narrow, readings
+from indexer.dates.periods import period_in
 from indexer.sources.conflicts import without_conflict_marks
 
 _LONGEST_PATH = 1000
