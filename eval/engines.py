@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from eval.suites import CONVERSATIONS, conversations_in
 from eval.variants import Variant
 from indexer.models.backends import Model
-from indexer.models.server_session import Session
+from indexer.models.server.session import Session
 from indexer.monitor import Monitor
 from indexer.notes.layers import is_memory
 from indexer.sources.collection import Collection

@@ -7,7 +7,7 @@ from pathlib import Path
 import typer
 
 from eval.speed.turns import READY
-from indexer.models.reference import load_reference
+from indexer.models.local.reference import load_reference
 from indexer.notes.entry import embedded_text
 from indexer.store.catalog import open_catalog
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
     from indexer.models.interface import Embedder, Reranker
-    from indexer.models.server_session import Session
+    from indexer.models.server.session import Session
 
 Runner = TypeVar("Runner")
 
@@ -85,12 +85,12 @@ class LocalModel(Model[Any]):
         return Readiness(manifest["runtime"], detail)
 
     def prepare(self, monitor: Monitor, *, refresh: bool = False) -> None:
-        from indexer.models.prepare import prepare
+        from indexer.models.local.prepare import prepare
 
         prepare(self._host, self.spec, monitor, refresh=refresh)
 
     def load(self) -> "Future[Any]":
-        from indexer.models.loader import load
+        from indexer.models.local.loader import load
 
         return load(self._host, self.spec)
 
@@ -103,7 +103,7 @@ class LocalModel(Model[Any]):
         return self.spec.answering_score
 
     def damage(self) -> str | None:
-        from indexer.models.health import find_damage
+        from indexer.models.local.health import find_damage
 
         return find_damage(self._host, self.spec)
 
@@ -133,7 +133,7 @@ class Models(NamedTuple):
         """The one place that chooses a back end."""
         if isinstance(source, str):
             return LocalModel(ModelSpec(role, source), self.host)
-        from indexer.models.server import ServerModel
+        from indexer.models.server.model import ServerModel
 
         assert self.session
         return ServerModel(role, source, self.host.environ, self.session)

@@ -32,7 +32,7 @@ from qmd.secrets.masking import LONG_TEXT, Masker
 from retrieval.settings import Settings
 
 if TYPE_CHECKING:
-    from indexer.models.server_session import Session
+    from indexer.models.server.session import Session
     from indexer.writers.reading import Recipe
     from indexer.writers.update import Tally
     from retrieval.engine import Engine
@@ -180,7 +180,7 @@ class Index:
         return models
 
     def _server_session(self) -> "Session":
-        from indexer.models.server_session import Session
+        from indexer.models.server.session import Session
         from qmd.index.covered_entries import covered_question
 
         return Session(covered_question, lambda space: self.paths.vector_table(space), self.monitor, self.stop_at)

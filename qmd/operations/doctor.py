@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.models.backends import Model
-from indexer.models.loader import gpu_driver_is_present
+from indexer.models.local.loader import gpu_driver_is_present
 from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 from indexer.models.threads import core_count
 from indexer.store.catalog import Catalog, open_catalog

@@ -10,7 +10,7 @@ import pytest
 
 from eval import hook, review
 from eval.suites import load_suite
-from indexer.models.onnx_runner import _Network
+from indexer.models.local.onnx_runner import _Network
 from tests.helpers import REPOSITORY
 
 pytestmark = [pytest.mark.models, pytest.mark.recall]

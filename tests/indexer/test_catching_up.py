@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from indexer.models.onnx_runner import OnnxEmbedder
+from indexer.models.local.onnx_runner import OnnxEmbedder
 from indexer.writers import update
 from qmd.index import opened
 from tests.helpers import catalog_rows, fresh_build

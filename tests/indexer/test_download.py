@@ -15,7 +15,7 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 import pytest
 
 from indexer.errors import QmdError
-from indexer.models.prepare import download
+from indexer.models.local.prepare import download
 from indexer.models.spec import Host, ModelSpec
 from indexer.monitor import Monitor
 

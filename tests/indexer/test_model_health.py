@@ -8,8 +8,8 @@ import onnx
 import pytest
 
 from indexer.models.backends import Models
-from indexer.models.graphs.builder import WEIGHTS_FILE
-from indexer.models.integrity import checksum
+from indexer.models.export.builder import WEIGHTS_FILE
+from indexer.models.local.integrity import checksum
 from indexer.models.spec import MANIFEST, VOCABULARY_FOLDER, Host, ModelSpec
 
 pytestmark = pytest.mark.models

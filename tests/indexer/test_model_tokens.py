@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from indexer.models.backends import Models
-from indexer.models.export import write_lean_tokenizer
-from indexer.models.lean_tokenizer import LeanTokenizer
+from indexer.models.export.convert import write_lean_tokenizer
+from indexer.models.local.lean_tokenizer import LeanTokenizer
 from indexer.models.spec import TOKENIZER_FILE, VOCABULARY_FOLDER, Host
 from tests.helpers import EXAMPLES
 
@@ -79,5 +79,5 @@ def test_other_kinds_of_tokenizer_stay_whole(tmp_path, model, is_lean):
 
 
 def test_a_lean_tokenizer_that_disagrees_is_not_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr("indexer.models.vocabulary.Vocabulary.merges", lambda *_: [])
+    monkeypatch.setattr("indexer.models.local.vocabulary.Vocabulary.merges", lambda *_: [])
     assert not has_a_lean_form(tmp_path, models.BPE({"t": 0, "h": 1, "th": 2}, [("t", "h")]))

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from indexer.errors import CancelledError
-from indexer.models import child
 from indexer.models.backends import Models
+from indexer.models.local import child
 from indexer.models.spec import FORM, MANIFEST, VOCABULARY_FOLDER, Host
 from indexer.monitor import Monitor
 from indexer.support.locks import file_lock

@@ -9,11 +9,11 @@ import pytest
 
 from indexer.errors import CancelledError
 from indexer.models.backends import Models
-from indexer.models.export import MIN_CORRELATION
-from indexer.models.reference import load_reference
+from indexer.models.export.convert import MIN_CORRELATION
+from indexer.models.local.reference import load_reference
+from indexer.models.local.tokenizer import TokenizerProcess
 from indexer.models.spec import GRAPH_FILE, MANIFEST, Host
 from indexer.models.threads import cpu_quota
-from indexer.models.tokenizer import TokenizerProcess
 from indexer.monitor import Monitor
 from indexer.store.paths import IndexPaths
 from indexer.store.vectors import VectorTable

@@ -1,6 +1,8 @@
 import pytest
 
-from indexer.models import server_endpoint, server_runners, server_session
+from indexer.models.server import endpoint as server_endpoint
+from indexer.models.server import runners as server_runners
+from indexer.models.server import session as server_session
 from tests.model_servers.mock import MockServer, configure
 
 NOTES = {

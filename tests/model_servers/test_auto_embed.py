@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from indexer.models import prepare
+from indexer.models.local import prepare
 from indexer.store.paths import IndexPaths
 from qmd.config.environment import Environment
 from qmd.index import auto_embed, failures, jobs

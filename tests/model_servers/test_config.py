@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from indexer.models import server_http
+from indexer.models.server import http as server_http
 from tests.helpers import bytes_under
 from tests.model_servers.mock import configure
 

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from indexer.errors import CancelledError
-from indexer.models import server_endpoint, server_session
+from indexer.models.server import endpoint as server_endpoint
+from indexer.models.server import session as server_session
 from indexer.monitor import Monitor
 from qmd.cli.commands import indexing
 from qmd.config.environment import Environment

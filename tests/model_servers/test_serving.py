@@ -6,7 +6,7 @@ import httpx2
 import numpy as np
 import pytest
 
-from indexer.models import server_http
+from indexer.models.server import http as server_http
 from indexer.models.spec import DEFAULT_EMBEDDER
 from qmd.config.environment import Environment
 from qmd.index.opened import Index
@@ -175,7 +175,7 @@ def test_which_proxy_is_chosen(url, variables, proxy):
 
 def test_a_keyword_search_imports_no_http_client(embedded):
     imports = embedded.run("search", "kiln", PYTHONPROFILEIMPORTTIME="1", QMD_DAEMON="0").err
-    assert "indexer.models.server" in imports
+    assert "indexer.models.server.model" in imports
     assert "httpx" not in imports
     assert "numpy" not in imports
 

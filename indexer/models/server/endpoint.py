@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from indexer.errors import QmdError
-from indexer.models.server_session import Session
+from indexer.models.server.session import Session
 from indexer.models.spec import Server
 from indexer.models.threads import in_background
 
 if TYPE_CHECKING:
-    from indexer.models.server_http import Reply
+    from indexer.models.server.http import Reply
 
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 15.0
@@ -76,7 +76,7 @@ class Endpoint:
 
     def _refuse_plain_http(self) -> None:
         """Not as an error of the config, which would stop the commands that need no server."""
-        from indexer.models.server_http import is_this_machine
+        from indexer.models.server.http import is_this_machine
 
         address = urlsplit(self.url)
         if address.scheme == "http" and not self.server.allows_http and not is_this_machine(address.hostname or ""):
@@ -109,7 +109,7 @@ class Endpoint:
             raise too_late
 
         def send() -> "Reply":
-            from indexer.models.server_http import post
+            from indexer.models.server.http import post
 
             return post(self.url, body, key, self._environ, until)
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 from indexer.errors import QmdError
 from indexer.models.backends import Model, Readiness
-from indexer.models.server_session import Session
+from indexer.models.server.session import Session
 from indexer.models.spec import ModelSpec, Role, Server
 from indexer.monitor import Monitor
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-    from indexer.models.server_runners import ServerEmbedder, ServerReranker
+    from indexer.models.server.runners import ServerEmbedder, ServerReranker
 
-_HTTP_MODULE = "indexer.models.server_http"
+_HTTP_MODULE = "indexer.models.server.http"
 _RERANK_PATHS = ("/rerank", "/reranks")
 """The second is DashScope's."""
 
@@ -54,7 +54,7 @@ class ServerModel(Model[Any]):
 
     def _ready_runner(self) -> "ServerEmbedder | ServerReranker":
         """A search spends no request on this. Longer work does, as it may be about to replace vectors."""
-        from indexer.models.server_runners import ServerEmbedder
+        from indexer.models.server.runners import ServerEmbedder
 
         import_module(_HTTP_MODULE)
         runner = self._runner
@@ -74,9 +74,9 @@ class ServerModel(Model[Any]):
 
     @cached_property
     def _runner(self) -> "ServerEmbedder | ServerReranker":
-        from indexer.models.server_endpoint import Endpoint
-        from indexer.models.server_runners import ServerEmbedder, ServerReranker
-        from indexer.models.server_sample import Sample
+        from indexer.models.server.endpoint import Endpoint
+        from indexer.models.server.runners import ServerEmbedder, ServerReranker
+        from indexer.models.server.sample import Sample
 
         if self.spec.role == "rerank":
             return ServerReranker(Endpoint(self._server, _RERANK_PATHS, self._environ, self._session))

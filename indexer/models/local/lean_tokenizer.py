@@ -12,8 +12,8 @@ from typing import Any
 
 from tokenizers import Tokenizer, models
 
-from indexer.models.tokenizer import Tokens
-from indexer.models.vocabulary import Vocabulary, write_vocabulary
+from indexer.models.local.tokenizer import Tokens
+from indexer.models.local.vocabulary import Vocabulary, write_vocabulary
 
 _SETTINGS = "settings.json"
 _WORD = 0

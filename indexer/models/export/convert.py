@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from indexer.models.child import one_line
-from indexer.models.integrity import checksum
+from indexer.models.local.child import one_line
+from indexer.models.local.integrity import checksum
 from indexer.models.spec import FORM, MANIFEST, ONNX, REFERENCE, TOKENIZER_FILE, VOCABULARY_FOLDER, Role
 
 MIN_COSINE = 0.99
@@ -33,7 +33,7 @@ _ODD_TEXTS = [
 
 
 def main(role: Role, source: str, weights: str, destination: str) -> None:
-    from indexer.models.reference import load_reference
+    from indexer.models.local.reference import load_reference
 
     folder = Path(destination)
     reference = load_reference(role, weights, "cpu")
@@ -59,7 +59,7 @@ def _answers(role: Role, runner: Any) -> Any:
 
 
 def _agreement(role: Role, folder: Path, manifest: dict[str, Any], expected: Any) -> float:
-    from indexer.models.onnx_runner import load_onnx
+    from indexer.models.local.onnx_runner import load_onnx
 
     found = _answers(role, load_onnx(role, folder, manifest))
     if role == "embed":
@@ -74,7 +74,7 @@ def _agreement(role: Role, folder: Path, manifest: dict[str, Any], expected: Any
 
 
 def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
-    from indexer.models.reference import load_reference
+    from indexer.models.local.reference import load_reference
 
     model = load_reference(role, weights, "cpu", attn_implementation="eager").model
     max_tokens = min(model.max_seq_length or _MAX_TOKENS, _MAX_TOKENS)
@@ -92,7 +92,7 @@ def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
 
 def _write_graph(role: Role, model: Any, max_tokens: int, folder: Path) -> None:
     """The graphs that are written out for one kind of model are faster than a traced one, and more exact."""
-    from indexer.models.graphs import modernbert, roberta, traced
+    from indexer.models.export import modernbert, roberta, traced
 
     def tokens(*texts: str) -> Any:
         return model.tokenizer(*texts, return_tensors="pt", truncation=True)
@@ -111,7 +111,7 @@ def write_lean_tokenizer(folder: Path, max_tokens: int) -> None:
     """It is kept only if it gives the very tokens of the whole one."""
     from tokenizers import Tokenizer
 
-    from indexer.models.lean_tokenizer import LeanTokenizer, lay_out
+    from indexer.models.local.lean_tokenizer import LeanTokenizer, lay_out
 
     whole = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
     whole.no_padding()

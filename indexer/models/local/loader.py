@@ -72,9 +72,9 @@ def _runner(role: Role, home: Path, manifest: dict[str, Any], try_gpu: bool) -> 
     weights = home / manifest["weights"]
     on_gpu = try_gpu and weights.is_dir() and _cuda_works()
     if manifest["runtime"] == ONNX and not on_gpu:
-        from indexer.models.onnx_runner import load_onnx
+        from indexer.models.local.onnx_runner import load_onnx
 
         return load_onnx(role, home, manifest)
-    from indexer.models.reference import load_reference
+    from indexer.models.local.reference import load_reference
 
     return load_reference(role, str(weights), "cuda" if on_gpu else "cpu")

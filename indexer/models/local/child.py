@@ -15,8 +15,10 @@ from indexer.models.spec import QUIET_ENVIRONMENT
 from indexer.models.threads import in_background
 from indexer.monitor import Monitor
 
-_PACKAGE_PARENT = str(Path(__file__).resolve().parents[2])
-_SERVE = "import sys; sys.path.append(sys.argv.pop(1)); from indexer.models.child import serve; serve(*sys.argv[1:])"
+_PACKAGE_PARENT = str(Path(__file__).resolve().parents[3])
+_SERVE = (
+    "import sys; sys.path.append(sys.argv.pop(1)); from indexer.models.local.child import serve; serve(*sys.argv[1:])"
+)
 _REPORT = "qmd-report "
 _POLL_SECONDS = 0.1
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from indexer.models.graphs.builder import Graph, array
+from indexer.models.export.builder import Graph, array
 from indexer.models.interface import Floats
 
 _EXTREME_PEAK = 100

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from indexer.errors import BadTextError, QmdError
 from indexer.models import probe
 from indexer.models.interface import Embedder, Floats, Reranker, unit_length
-from indexer.models.server_endpoint import Endpoint, FaultError, RefusedError
-from indexer.models.server_sample import SAMPLE_TEXT, Sample
+from indexer.models.server.endpoint import Endpoint, FaultError, RefusedError
+from indexer.models.server.sample import SAMPLE_TEXT, Sample
 from indexer.models.spec import Server
 
 _BATCH = 32

@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from indexer.errors import QmdError
-from indexer.models import child
+from indexer.models.local import child
 from indexer.models.spec import FORM, MANIFEST, ONNX, REFERENCE, Host, ModelSpec
 from indexer.monitor import Monitor
 from indexer.support.locks import file_lock
 
-_EXPORT = "indexer.models.export"
+_EXPORT = "indexer.models.export.convert"
 _UPGRADE_FAILED = "upgrade-failed"
 """An empty file in a model's folder, so that each `embed` does not spend a minute on failing again."""
 _PROXY_VARIABLES = ("all_proxy", "https_proxy", "http_proxy")
@@ -65,7 +65,7 @@ def _weights_to_upgrade(host: Host, spec: ModelSpec) -> Path | None:
 
 
 def _export_again(host: Host, spec: ModelSpec, weights: Path, monitor: Monitor) -> None:
-    from indexer.models.integrity import is_damaged_download
+    from indexer.models.local.integrity import is_damaged_download
 
     if any(map(is_damaged_download, weights.rglob("*"))):
         raise child.ChildError(f"a file in {weights} is damaged")
@@ -117,7 +117,7 @@ def download(host: Host, spec: ModelSpec, monitor: Monitor) -> str:
     """Returns the model's folder in the hub's cache. Progress is in megabytes."""
     name, revision = spec.repository
     try:
-        return str(child.run("indexer.models.download", [name, revision or ""], host.environ, monitor))
+        return str(child.run("indexer.models.local.download", [name, revision or ""], host.environ, monitor))
     except child.ChildError as error:
         proxies = [
             variable for variable, value in host.environ.items() if value and variable.lower() in _PROXY_VARIABLES

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from indexer.models.interface import Embedder, Floats, Reranker, surely_fits, unit_length
+from indexer.models.local.tokenizer import TokenizerProcess
 from indexer.models.spec import GRAPH_FILE, QUIET_ENVIRONMENT, TOKENIZER_FILE, VOCABULARY_FOLDER, Role
 from indexer.models.threads import map_on_cores
-from indexer.models.tokenizer import TokenizerProcess
 
 if TYPE_CHECKING:
-    from indexer.models.lean_tokenizer import LeanTokenizer
+    from indexer.models.local.lean_tokenizer import LeanTokenizer
 
 
 def _open_tokenizer(folder: Path, manifest: dict[str, Any]) -> "LeanTokenizer | TokenizerProcess":
     if not (folder / VOCABULARY_FOLDER).is_dir():
         return TokenizerProcess(folder / TOKENIZER_FILE, manifest["max_tokens"])
-    from indexer.models.lean_tokenizer import LeanTokenizer
+    from indexer.models.local.lean_tokenizer import LeanTokenizer
 
     return LeanTokenizer(folder / VOCABULARY_FOLDER, manifest["max_tokens"])
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from indexer.models.graphs.builder import TOKEN_IDS, WEIGHTS_FILE
+from indexer.models.export.builder import TOKEN_IDS, WEIGHTS_FILE
 from indexer.models.spec import GRAPH_FILE
 
 _EXTREME_PEAK = 30

@@ -4,8 +4,8 @@ from typing import Any
 
 from indexer.errors import QmdError
 from indexer.models import probe
-from indexer.models.integrity import damaged_file
-from indexer.models.loader import load
+from indexer.models.local.integrity import damaged_file
+from indexer.models.local.loader import load
 from indexer.models.spec import Host, ModelSpec
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from indexer.models.child import report
-from indexer.models.integrity import is_damaged_download
+from indexer.models.local.child import report
+from indexer.models.local.integrity import is_damaged_download
 
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.msgpack", "*.ot", "*.gguf", "*.tflite"]
 _MEGABYTE = 1_000_000

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from indexer.models.graphs.builder import Graph, array
+from indexer.models.export.builder import Graph, array
 
 
 def suits(model: Any) -> bool:
