@@ -41,19 +41,19 @@ def write_with_front_matter(year: Path, folder: Path, count: int) -> None:
 
 
 def write_entries(year: Path, folder: Path, count: int) -> None:
-    from eval.speed import million
+    from benchmarks import million
 
     million.write_notes(year, folder, count)
 
 
 def add_vectors(paths: IndexPaths, year_paths: IndexPaths, models: Models) -> None:
-    from eval.speed import million
+    from benchmarks import million
 
     million.add_vectors(paths, year_paths, models.embedder.spec.id)
 
 
 def share_of_exact_top(paths: IndexPaths, models: Models, questions: list[str]) -> float:
-    from eval.speed import million
+    from benchmarks import million
 
     embedder = models.embedder.load().result()
     vectors = [embedder.embed_query(question) for question in questions]

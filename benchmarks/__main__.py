@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from eval.speed import table
-from eval.speed.bench import Bench
-from eval.speed.cpu import this_cpu
-from eval.speed.groups import GROUPS
-from eval.speed.programs import Program
+from benchmarks import table
+from benchmarks.bench import Bench
+from benchmarks.cpu import this_cpu
+from benchmarks.groups import GROUPS
+from benchmarks.programs import Program
 from indexer.models.backends import Models
 from indexer.models.spec import Host
 

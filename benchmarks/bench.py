@@ -10,9 +10,9 @@ from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
 
-from eval.speed import corpora, table
-from eval.speed.cpu import build_hiding_library, this_cpu
-from eval.speed.programs import Program, Run, in_child
+from benchmarks import corpora, table
+from benchmarks.cpu import build_hiding_library, this_cpu
+from benchmarks.programs import Program, Run, in_child
 from eval.suites import QUESTIONS
 from indexer.models.backends import Models
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from eval.speed.turns import READY
+from benchmarks.turns import READY
 from indexer.models.local.reference import load_reference
 from indexer.notes.entry import embedded_text
 from indexer.store.catalog import open_catalog

@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from eval.speed import memory, table, turns
-from eval.speed.cpu import build_hiding_library, this_cpu
-from eval.speed.float32 import sampled_batches
-from eval.speed.programs import Program
+from benchmarks import memory, table, turns
+from benchmarks.cpu import build_hiding_library, this_cpu
+from benchmarks.float32 import sampled_batches
+from benchmarks.programs import Program
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice, tee
 
-from eval.speed import corpora, memory, table, turns
-from eval.speed.bench import MANY_FILES, YEAR, Bench
-from eval.speed.mcp_session import server_after_a_search
-from eval.speed.programs import Program, in_child
+from benchmarks import corpora, memory, table, turns
+from benchmarks.bench import MANY_FILES, YEAR, Bench
+from benchmarks.mcp_session import server_after_a_search
+from benchmarks.programs import Program, in_child
 
 _MOST_FIRST_UPDATES = 3
 _NEW_ENTRIES = 100
@@ -58,7 +58,7 @@ def _first_embed(bench: Bench, label: str, variables: dict[str, str]) -> None:
     bench.first_update(bench.scratch / YEAR)
     manifest = bench.models.host.manifest(bench.models.embedder.spec)
     assert manifest
-    float32 = Program([sys.executable, "-m", "eval.speed.float32"], bench.ours.home, variables)
+    float32 = Program([sys.executable, "-m", "benchmarks.float32"], bench.ours.home, variables)
     batches = turns.steps_of(float32.start(manifest["weights"], bench.ours.paths(YEAR).catalog))
     program = bench.ours_alone.with_variables(**variables)
     ours, float32_seconds = turns.in_turns(program, ["--index", YEAR, "embed"], batches)

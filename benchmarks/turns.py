@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from subprocess import Popen
 
-from eval.speed.programs import Program, Run, finish
+from benchmarks.programs import Program, Run, finish
 
 READY = "ready"
 TURN_SECONDS = 3.0

@@ -1,0 +1,1 @@
+"""The speed benchmark. Run it as `python -m benchmarks --help`."""

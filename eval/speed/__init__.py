@@ -1,1 +1,0 @@
-"""The speed benchmark. Run it as `python -m eval.speed --help`."""
