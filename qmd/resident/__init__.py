@@ -1,1 +1,1 @@
-"""Reaching the resident process, which keeps the models loaded. It runs `qmd/cli/run_resident.py`."""
+"""Reaching the resident process, which keeps the models loaded. It runs `qmd/resident/server.py`."""

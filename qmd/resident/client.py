@@ -22,7 +22,7 @@ _NEVER = float("inf")
 _SILENCE_SECONDS = 30.0
 _ATTEMPTS = 3
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-_SERVE = "import sys; sys.path.append(sys.argv[1]); from qmd.cli.run_resident import main; main(sys.argv[2])"
+_SERVE = "import sys; sys.path.append(sys.argv[1]); from qmd.resident.server import main; main(sys.argv[2])"
 
 
 class Outcome:

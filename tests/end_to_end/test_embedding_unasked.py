@@ -15,7 +15,7 @@ from tests.model_servers.mock import HANG, MockServer, configure
 
 def serve(box, idle_seconds):
     address = box.run("daemon", "status", "--json").json["socket"]
-    code = f"from qmd.cli.run_resident import serve; serve({address!r}, {idle_seconds})"
+    code = f"from qmd.resident.server import serve; serve({address!r}, {idle_seconds})"
     resident = subprocess.Popen([sys.executable, "-P", "-c", code], env=box.env)
     wait_until(Path(address).exists)
     return resident

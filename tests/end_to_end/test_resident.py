@@ -187,7 +187,7 @@ def test_it_leaves_when_idle_and_survives_rubbish():
     with tempfile.TemporaryDirectory(prefix="qmd") as runtime:
         address = f"{runtime}/a.sock"
         resident = subprocess.Popen(
-            [sys.executable, "-c", f"from qmd.cli.run_resident import serve; serve({address!r}, 1.5)"]
+            [sys.executable, "-c", f"from qmd.resident.server import serve; serve({address!r}, 1.5)"]
         )
         wait_until(lambda: os.path.exists(address))
         time.sleep(0.1)
