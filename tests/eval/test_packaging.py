@@ -38,7 +38,7 @@ def test_the_wheel_holds_the_harness_and_no_suite(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
     assert "eval/report.html" in names
-    report_files = [file for file in (REPOSITORY / "qmd/memory/overview").iterdir() if file.is_file()]
+    report_files = [file for file in (REPOSITORY / "qmd/memory/reporting").iterdir() if file.is_file()]
     assert {file.relative_to(REPOSITORY).as_posix() for file in report_files} <= set(names)
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {
         "qmd",

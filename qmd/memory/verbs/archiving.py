@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 from indexer.dates.stamps import heading_stamp, path_stamp
 from indexer.notes.parse import parse_note
 from qmd.config.layouts import LAYOUTS, LOG_ARCHIVE, LOGS, AgingLog
-from qmd.memory.citations import CitedNote
+from qmd.memory.editing.citations import CitedNote
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.verbs import tree

@@ -8,13 +8,14 @@ from indexer.notes.layers import SEMANTIC, layer_of
 from indexer.notes.parse import parse_note
 from qmd.config.layouts import BRANCHES
 from qmd.index.places import places_on_disk
-from qmd.memory import conversations, history, plaintext, plans, wording
-from qmd.memory.changes import Change, Request, not_there, refusal
-from qmd.memory.citations import Citation, CitedNote, cite_lines, read_citation
-from qmd.memory.erasing import Doomed, Erasure
+from qmd.memory import plaintext
+from qmd.memory.editing import conversations, history, plans, wording
+from qmd.memory.editing.changes import Change, Request, not_there, refusal
+from qmd.memory.editing.citations import Citation, CitedNote, cite_lines, read_citation
+from qmd.memory.editing.erasing import Doomed, Erasure
+from qmd.memory.editing.repeats import places_that_say
+from qmd.memory.editing.revision import REST_STAYS
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
-from qmd.memory.repeats import places_that_say
-from qmd.memory.revision import REST_STAYS
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 from qmd.secrets.masking import COVER, Masker

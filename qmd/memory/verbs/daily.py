@@ -14,11 +14,12 @@ from indexer.notes.layers import SEMANTIC, is_generated
 from qmd.config.layouts import CORE, DAILY, EVOLUTION_PREFIX, LOGS, LONG_TERM, TITLES, TREE
 from qmd.index.filters import read_span
 from qmd.index.places import read_note
-from qmd.memory import plaintext, repeats
-from qmd.memory.citations import Citation
+from qmd.memory import plaintext
+from qmd.memory.editing import repeats
+from qmd.memory.editing.citations import Citation
+from qmd.memory.editing.outline import is_a_separator
 from qmd.memory.notefile import NoteFile
 from qmd.memory.on_disk import notes_on_disk
-from qmd.memory.outline import is_a_separator
 from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace

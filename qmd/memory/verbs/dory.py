@@ -8,7 +8,7 @@ from indexer.errors import QmdError
 from indexer.notes.tasks import read_task
 from qmd.config.layouts import ACTIVE, DORY, HOLD, RECENT_WORK, STAGING, TITLES
 from qmd.memory import plaintext
-from qmd.memory.citations import CitedNote
+from qmd.memory.editing.citations import CitedNote
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.verbs.daily import saved

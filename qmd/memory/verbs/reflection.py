@@ -7,16 +7,16 @@ from indexer.errors import QmdError
 from indexer.store.catalog import Catalog, Document
 from indexer.text.token_cost import count_tokens
 from qmd.config.layouts import BRAIN
-from qmd.memory.history import is_history
+from qmd.memory.editing.history import is_history
 from qmd.memory.open_items import open_items
-from qmd.memory.reflection import context, levels
-from qmd.memory.reflection.blockers import blockers
-from qmd.memory.reflection.events import local_now, read_events
-from qmd.memory.reflection.gaps import knowledge_gaps
-from qmd.memory.reflection.habits import habits
-from qmd.memory.reflection.idle_tasks import idle_items, idle_task
-from qmd.memory.reflection.moods import falling_mood
-from qmd.memory.reflection.triggers import Trigger, history_of
+from qmd.memory.reflecting import context, levels
+from qmd.memory.reflecting.blockers import blockers
+from qmd.memory.reflecting.events import local_now, read_events
+from qmd.memory.reflecting.gaps import knowledge_gaps
+from qmd.memory.reflecting.habits import habits
+from qmd.memory.reflecting.idle_tasks import idle_items, idle_task
+from qmd.memory.reflecting.moods import falling_mood
+from qmd.memory.reflecting.triggers import Trigger, history_of
 from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs.contexts import PRESETS, context_reply, warn_of_unshown_holds
 from qmd.memory.workspace import Workspace

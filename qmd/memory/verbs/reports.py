@@ -155,7 +155,7 @@ def report(
     language: Annotated[str | None, "That of the page's own words: en or zh. By default, that of the notes."] = None,
 ) -> Reply:
     """Write one web page that shows what the memory holds: growth, heat, links, open items and what to review."""
-    from qmd.memory.overview.page import write_page  # its libraries are slow to import
+    from qmd.memory.reporting.page import write_page  # its libraries are slow to import
 
     file, counts = write_page(workspace, html, language)
     noun = "note" if counts["notes"] == 1 else "notes"

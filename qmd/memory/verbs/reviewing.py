@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from indexer.notes.entry import CUT
 from indexer.text.token_cost import count_tokens, fitting_length
 from qmd.index.filters import check_count
-from qmd.memory.audit.claims import UNVERIFIED
-from qmd.memory.audit.findings import Finding, Side, findings
-from qmd.memory.audit.lines import REPORT_HEADING
 from qmd.memory.registry import Reply, verb
+from qmd.memory.reviewing.claims import UNVERIFIED
+from qmd.memory.reviewing.findings import Finding, Side, findings
+from qmd.memory.reviewing.lines import REPORT_HEADING
 from qmd.memory.verbs.sync import replace_in_log
 from qmd.memory.workspace import Workspace
 

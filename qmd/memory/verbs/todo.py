@@ -9,13 +9,13 @@ from indexer.support.digests import short_hash
 from indexer.text.token_cost import count_tokens, fitting_length
 from qmd.index.filters import check_count
 from qmd.index.given import Given
-from qmd.memory import plans
-from qmd.memory.changes import Reviser
-from qmd.memory.citations import Citation, cite_lines, read_citation
-from qmd.memory.doubts import command
+from qmd.memory.editing import plans
+from qmd.memory.editing.changes import Reviser
+from qmd.memory.editing.citations import Citation, cite_lines, read_citation
+from qmd.memory.editing.doubts import command
+from qmd.memory.editing.wording import Span
 from qmd.memory.open_items import OpenItem, open_items
 from qmd.memory.registry import Reply, verb
-from qmd.memory.wording import Span
 from qmd.memory.workspace import Workspace
 
 _ITEM_TOKENS = 60

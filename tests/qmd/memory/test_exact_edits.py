@@ -9,8 +9,8 @@ from itertools import pairwise
 import pytest
 
 from indexer.errors import QmdError
-from qmd.memory.changes import Request, Reviser
-from qmd.memory.citations import Citation
+from qmd.memory.editing.changes import Request, Reviser
+from qmd.memory.editing.citations import Citation
 from qmd.memory.notefile import NoteFile
 from tests.helpers import QMD, commands_in
 from tests.mcp_clients import talk

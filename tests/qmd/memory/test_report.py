@@ -8,9 +8,9 @@ from html.parser import HTMLParser
 import pytest
 
 import qmd
-from qmd.memory.overview import drawing
-from qmd.memory.overview.graph import Edge, Node
-from qmd.memory.overview.words import WORDS
+from qmd.memory.reporting import drawing
+from qmd.memory.reporting.graph import Edge, Node
+from qmd.memory.reporting.words import WORDS
 from tests.helpers import TOKEN
 
 _OWN_ELEMENTS = """html meta title style header main nav section div p h1 h2 h3 a b i em small span bdi cite code ul li

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer.errors import QmdError
-from qmd.memory.changes import Request, Reviser
-from qmd.memory.citations import Citation
-from qmd.memory.doubts import DoubtError
+from qmd.memory.editing.changes import Request, Reviser
+from qmd.memory.editing.citations import Citation
+from qmd.memory.editing.doubts import DoubtError
 from qmd.memory.notefile import NoteFile
 
 TABLE = "| Room | Bed | Note |\n|---|---|---|\n"

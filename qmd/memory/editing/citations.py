@@ -1,0 +1,147 @@
+"""From a citation, in any form that qmd prints, to the words that it means in the note as it is today."""
+
+import os
+import re
+from bisect import bisect_right
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from indexer.errors import QmdError
+from qmd.memory.editing import wording
+from qmd.memory.editing.wording import Span
+from qmd.memory.notefile import NoteFile
+from qmd.memory.workspace import Workspace
+from qmd.operations import get_note
+from qmd.secrets.masking import COVER, Masker
+from qmd.secrets.patterns import find_secrets
+from retrieval.reply.text_form import cite
+
+_LINES = re.compile(
+    r"(?P<path>.+?)(?:#L|:L?)(?P<first>\d{1,9})(?:[-–]L?(?P<last>\d{1,9}))?"
+    r"(?:,? \(?\d{4}-\d\d-\d\d\)?| #[0-9a-f]{6,})?",  # a day or a docid may follow
+    re.IGNORECASE,
+)
+_DOCID = re.compile(r"#([0-9a-f]{6,64})")
+_MOST_PLACES_NAMED = 5
+
+
+class Citation(NamedTuple):
+    path: str
+    """Relative to the workspace."""
+    lines: range | None
+    """Counted from 0. None for the whole note."""
+
+    def __str__(self) -> str:
+        return cite_lines(self.path, self.lines) if self.lines else self.path
+
+
+def cite_lines(path: str, lines: range) -> str:
+    return cite(path, lines.start + 1, lines.stop)
+
+
+def read_citation(workspace: Workspace, text: str) -> Citation:
+    text = text.strip()
+    if text[:1] + text[-1:] in ("[]", "``"):
+        text = text[1:-1]
+    cited = _LINES.fullmatch(text.replace("：", ":").replace("＃", "#")) or _LINES.fullmatch(text)
+    if not cited:
+        return Citation(_note_named(workspace, text), None)
+    first = int(cited["first"])
+    last = int(cited["last"] or first)
+    if not 1 <= first <= last:
+        raise QmdError(f"'{text}' names no lines; they count from 1, as in MEMORY.md#L12-L14")
+    return Citation(_note_named(workspace, text[: cited.end("path")]), range(first - 1, last))
+
+
+def _note_named(workspace: Workspace, name: str) -> str:
+    root = workspace.root
+    index = workspace.index
+    with suppress(QmdError):
+        path = workspace.checked(name)
+        if (root / path).is_file() and workspace.is_served(path):
+            return path
+    docid = _DOCID.fullmatch(name)
+    if docid:
+        documents = index.read(lambda catalog: catalog.documents_with_hash(docid[1]))
+        if len(documents) != 1:
+            raise QmdError(f"the docid {name} names no single note, as it changes with the note's text; cite its path")
+        name = f"qmd://{documents[0].collection}/{documents[0].path}"
+    if ".md#" in name:
+        raise QmdError(f"'{name}' is no citation; give a note and its lines, as in MEMORY.md#L12")
+    places = [get_note.resolve(index, spelled) for spelled in dict.fromkeys([name, unquote(name)])]
+    place = next((each for each in places if os.path.lexists(each.file)), None)
+    if place is None:
+        raise QmdError(f"there is no note {name}; search again, since it may have been moved")
+    file = Path(place.collection.root).resolve() / place.path
+    if not file.is_relative_to(root.resolve()):
+        raise QmdError(f"'{name}' is refused: it lies outside the workspace {root}")
+    return workspace.checked(file.relative_to(root.resolve()).as_posix())
+
+
+class CitedNote:
+    """A note's text with its secrets known, so that neither a match nor a quotation gives one away."""
+
+    def __init__(self, note: NoteFile) -> None:
+        self.path = note.path
+        self.text = "\n".join(note.lines)
+        self.secrets = [Span(*each) for each in find_secrets(note.text)]
+        self.covered = Masker(enabled=True).cover(note.text)
+        self._starts = [0, *accumulate(len(line) + 1 for line in note.lines)]
+
+    def lines_of(self, span: Span) -> range:
+        return range(bisect_right(self._starts, span.start) - 1, bisect_right(self._starts, span.end - 1))
+
+    def span_of(self, lines: range) -> Span:
+        return Span(self._starts[lines.start], self._starts[lines.stop] - 1)
+
+    def find(self, words: str) -> list[Span]:
+        """A secret is matched whole, as it is or as it is covered. A part of one would let it be guessed."""
+        if not any(char.isalnum() or char == COVER for char in wording.sought(words)):
+            raise QmdError("give some of the words that the cited lines hold, as `--was WORDS`")
+        found = set(wording.find(self.text, words))
+        found = {span for span in found if all(span.holds(each) for each in self.secrets if each.overlaps(span))}
+        if COVER in words:
+            found.update(map(self._with_whole_secrets, wording.find(self.covered, words)))
+        return sorted(found)
+
+    def _with_whole_secrets(self, span: Span) -> Span:
+        for secret in filter(span.overlaps, self.secrets):
+            span = span.joined(secret)
+        return span
+
+    def without(self, leaving: list[range]) -> str:
+        gone = {number for part in leaving for number in part}
+        return "\n".join(line for number, line in enumerate(self.text.split("\n")) if number not in gone)
+
+    def bared_in(self, changed: str) -> list[Span]:
+        """Its secrets that would be served in clear, were this its text."""
+        values = {each.of(self.text) for each in self.secrets}
+        covered = Masker(enabled=True).cover(changed) if values else ""
+        bared = {value for value in values if covered.count(value) > self.covered.count(value)}
+        return [each for each in self.secrets if each.of(self.text) in bared]
+
+    def carried(self, lines: range, leaving: list[range]) -> str:
+        """The lines, for another note. A secret that would lie bare there is covered, if this note keeps it."""
+        span = self.span_of(lines)
+        text = span.of(self.text)
+        secrets = {each.of(self.text) for each in self.secrets if each.overlaps(span)}
+        if not secrets:
+            return text
+        kept = self.without(leaving)
+        alone = Masker(enabled=True).cover(text)
+        for secret in sorted(secrets, key=len, reverse=True):
+            if secret in alone and secret in kept:
+                text = text.replace(secret, COVER * len(secret))
+        return text
+
+    def within(self, spans: list[Span], lines: range | None) -> list[Span]:
+        """Those that start in the lines, since an entry may be cited by its first line alone."""
+        return [span for span in spans if lines is None or self.lines_of(span).start in lines]
+
+    def places(self, spans: list[Span]) -> str:
+        cited = list(dict.fromkeys(cite_lines(self.path, self.lines_of(span)) for span in spans))
+        more = len(cited) - _MOST_PLACES_NAMED
+        return ", ".join(cited[:_MOST_PLACES_NAMED]) + f" and {more} more" * (more > 0)
