@@ -23,7 +23,7 @@ from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, read_note, spellings
 from qmd.memory import shared_file
 from qmd.memory.notefile import NoteFile
-from qmd.secrets.patterns import find_secrets
+from qmd.secret_patterns import find_secrets
 
 _MOST_STEPS_NAMED = 20
 

@@ -58,7 +58,7 @@ class Masker:
         covered = _COVERED.get(text)
         if covered is None:
             from indexer.support.digests import sha256_hex
-            from qmd.secrets.patterns import find_secrets
+            from qmd.secret_patterns import find_secrets
 
             may_be_long = len(text) * _MOST_BYTES_IN_A_CHARACTER >= LONG_TEXT
             secrets = self.recorded(sha256_hex(text)) if may_be_long else None

@@ -13,7 +13,7 @@ from indexer.support.digests import sha256_hex
 @cache
 def _version() -> str:
     """A record must not outlive the rules that made it."""
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    sources = sorted(Path(__file__).parents[1].glob("secret_patterns/*.py"))
     return sha256_hex("".join(file.read_text(encoding="utf-8") for file in sources))[:12]
 
 
@@ -38,7 +38,7 @@ class Records(NamedTuple):
             file.unlink()
         for digest in digests:
             if self.read(digest) is None:
-                from qmd.secrets.patterns import find_secrets
+                from qmd.secret_patterns import find_secrets
 
                 make_private_folder(self.folder)
                 write_atomically(self._file(digest), json.dumps(list(find_secrets(text_of(digest)))).encode(), 0o600)

@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 
-from qmd.secrets import patterns
+from qmd import secret_patterns
 
 
 def base64_of(size):
@@ -217,8 +217,8 @@ def test_a_repeat_is_covered_however_far_its_label_is(box, label_is_first):
 def test_update_spares_searches_the_reading_of_a_long_note(box, monkeypatch):
     filler = rows(12_000, "- Glazed bowl {0} again\n")
     box.index({"a.md": f"{filler}- zebra password: hunter22\n", "b.md": f"{filler}- zebra stripes\n"})
-    lengths, find_secrets = [], patterns.find_secrets
-    monkeypatch.setattr(patterns, "find_secrets", lambda text: lengths.append(len(text)) or find_secrets(text))
+    lengths, find_secrets = [], secret_patterns.find_secrets
+    monkeypatch.setattr(secret_patterns, "find_secrets", lambda text: lengths.append(len(text)) or find_secrets(text))
     assert "zebra password: ••••••••" in box.ok("search", "zebra").out
     assert max(lengths, default=0) < 1000
     (box.root / "a.md").unlink()

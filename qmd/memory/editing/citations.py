@@ -15,8 +15,8 @@ from qmd.memory.editing.wording import Span
 from qmd.memory.notefile import NoteFile
 from qmd.memory.workspace import Workspace
 from qmd.operations import get_note
+from qmd.secret_patterns import find_secrets
 from qmd.secrets.masking import COVER, Masker
-from qmd.secrets.patterns import find_secrets
 from retrieval.reply.text_form import cite
 
 _LINES = re.compile(

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from qmd.secrets.formats import self_evident_secrets
-from qmd.secrets.id_numbers import private_numbers
-from qmd.secrets.label_words import find_labels
-from qmd.secrets.values import Range
+from qmd.secret_patterns.formats import self_evident_secrets
+from qmd.secret_patterns.id_numbers import private_numbers
+from qmd.secret_patterns.label_words import find_labels
+from qmd.secret_patterns.values import Range
 
 _PASTED_MEDIA = r"(data:(?:image|audio|video|font)/[\w.+-]{1,40};base64,)([A-Za-z\d+/=]{200,}+)"
 """Any long run of base64 spells a label or a vendor's prefix by chance."""
@@ -19,12 +19,12 @@ def find_secrets(text: str) -> Iterator[Range]:
     found = [*self_evident_secrets(text), *private_numbers(text)]
     labels = list(find_labels(text))
     if labels:
-        from qmd.secrets.labelled import labelled_values  # their patterns are slow to compile
-        from qmd.secrets.tables import column_values
+        from qmd.secret_patterns.labelled import labelled_values  # their patterns are slow to compile
+        from qmd.secret_patterns.tables import column_values
 
         found += [*labelled_values(text, labels), *column_values(text, labels)]
     if found:
-        from qmd.secrets.repeats import repeats
+        from qmd.secret_patterns.repeats import repeats
 
         found = _merged(found)
         found = _merged([*found, *repeats(text, found)])

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from qmd.secrets import values
-from qmd.secrets.candidates import LETTERS, QUOTES, Tie, bare_value, secret_at
-from qmd.secrets.label_words import LIST_CHARS, OTHER_THINGS, Kind, Label, lowered
-from qmd.secrets.values import JUDGED_CHARS, Range
+from qmd.secret_patterns import values
+from qmd.secret_patterns.candidates import LETTERS, QUOTES, Tie, bare_value, secret_at
+from qmd.secret_patterns.label_words import LIST_CHARS, OTHER_THINGS, Kind, Label, lowered
+from qmd.secret_patterns.values import JUDGED_CHARS, Range
 
 _NEAR_CHARS = 80
 _LONGEST_OPENING_LINE = 120

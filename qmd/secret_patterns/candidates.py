@@ -4,9 +4,9 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
-from qmd.secrets import values
-from qmd.secrets.label_words import Kind
-from qmd.secrets.values import JUDGED_CHARS, Range
+from qmd.secret_patterns import values
+from qmd.secret_patterns.label_words import Kind
+from qmd.secret_patterns.values import JUDGED_CHARS, Range
 
 
 class Tie(IntEnum):
