@@ -14,7 +14,7 @@ from indexer.notes.layers import is_memory
 from indexer.sources.collection import Collection
 from indexer.sources.conventions import Conventions
 from indexer.store.catalog import Document
-from indexer.store.cover import Cover, as_written
+from indexer.store.masking import Mask, as_written
 from indexer.store.paths import IndexPaths
 from indexer.writers.embed import embed
 from indexer.writers.reading import Recipe
@@ -28,11 +28,11 @@ class Indexing(NamedTuple):
     cache: Path
     donors_of: Callable[[Path], Sequence[IndexPaths]]
     """The indexes that may already hold a workspace's vectors."""
-    cover: Cover
+    mask: Mask
     """For a model on a server."""
 
-    def cover_for(self, model: Model[Any]) -> Cover:
-        return self.cover if model.spec.server else as_written
+    def mask_for(self, model: Model[Any]) -> Mask:
+        return self.mask if model.spec.server else as_written
 
 
 def build_engine(workspace: Path, variant: Variant, indexing: Indexing, monitor: Monitor) -> Engine:
@@ -54,18 +54,18 @@ def build_engine(workspace: Path, variant: Variant, indexing: Indexing, monitor:
             monitor.notify(problem)
     models = variant.models
     if models.session:
-        models = models._replace(session=Session(models.session.cover, paths.vector_table, monitor, stop_at=None))
+        models = models._replace(session=Session(models.session.mask, paths.vector_table, monitor, stop_at=None))
     embedder = models.embedder
     reranker = models.reranker
     if variant.mode != "keyword":
         embedder.prepare(monitor)
         reuse_vectors(paths, embedder.spec.id, indexing.donors_of(workspace), monitor)
-        embed(paths, embedder, monitor._replace(notify=lambda _: None), cover=indexing.cover_for(embedder))
+        embed(paths, embedder, monitor._replace(notify=lambda _: None), mask=indexing.mask_for(embedder))
     if variant.rerank:
         reranker.prepare(monitor)
 
     def holds_memory(document: Document) -> bool:
         return is_memory(collection, document.path, {})
 
-    cover = indexing.cover_for(reranker)
-    return Engine(paths, embedder, reranker, variant.settings, conventions.precedence, holds_memory, cover)
+    mask = indexing.mask_for(reranker)
+    return Engine(paths, embedder, reranker, variant.settings, conventions.precedence, holds_memory, mask)

@@ -22,7 +22,7 @@ from eval.training_set import ORDINARY, Example, gather
 from eval.variants import Variant
 from indexer.models.backends import Models
 from indexer.models.spec import Host
-from indexer.store.cover import as_written
+from indexer.store.masking import as_written
 from qmd.config.environment import Environment
 from qmd.config.layouts import CONVENTIONS
 from retrieval import engine

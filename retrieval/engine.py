@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from indexer.errors import DamagedIndexError
 from indexer.models.backends import Model
 from indexer.store.catalog import Catalog, Document
-from indexer.store.cover import Cover, as_written
 from indexer.store.lexical import LexicalReader
+from indexer.store.masking import EntryMasker, as_written
 from indexer.store.paths import IndexPaths
 from retrieval.candidates.keywords import KeywordSearch
 from retrieval.candidates.pool import Pool, other_files
@@ -38,7 +38,7 @@ class Engine(NamedTuple):
     precedence: tuple[str, ...]
     """The notes that lead among hits that are about as good."""
     is_memory: Callable[[Document], bool] = bool
-    cover: Cover = as_written
+    mask: EntryMasker = as_written
     """What the reranker may read of an entry."""
 
     def rank(self, catalog: Catalog, request: Request) -> Ranking:
@@ -104,7 +104,7 @@ def read_query(search: Search) -> None:
     if question.is_only_a_date or not search.catalog.has_entries():
         request = request._replace(mode="keyword")
     if request.mode != "keyword":
-        question = masked(question, search.engine.embedder.cover, search.engine.reranker.cover)
+        question = masked(question, search.engine.embedder.mask, search.engine.reranker.mask)
     search.request = request._replace(question=question)
     search.open_keywords()
 
@@ -192,7 +192,7 @@ def rerank(search: Search) -> None:
     if request.reranks and has_its_vectors and search.first_chances and search.listing is None:
         from retrieval.rank import reranker
 
-        mask = partial(engine.cover, search.catalog)
+        mask = partial(engine.mask, search.catalog)
         reading = reranker.plan(search.candidates, search.first_chances, request, engine.settings, mask)
         search.logits = search.models.with_reranker(reading.logits) or {}
 

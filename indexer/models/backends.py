@@ -41,7 +41,7 @@ class Model(ABC, Generic[Runner]):
     def load(self) -> "Future[Runner]":
         """Returns at once, and never prepares. A model that cannot load gives a `QmdError`."""
 
-    def cover(self, question: str) -> str:
+    def mask(self, question: str) -> str:
         """What this model may read of a question."""
         return question
 

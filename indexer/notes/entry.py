@@ -63,12 +63,12 @@ def shown_tokens(entry: Entry) -> int:
     return count_tokens(shown_text(entry.text))
 
 
-def shown_in_place(entry: Entry, covered: str) -> str:
+def shown_in_place(entry: Entry, masked: str) -> str:
     """What is shown of its lead and text, given a copy as long as they are. Every line keeps its number."""
     omitted = in_lead(entry.lead) + moved(in_text(entry.text), len(entry.lead))
     source = entry.lead + entry.text
     keeping_lines = [Omission(start, end, mark + "\n" * source.count("\n", start, end)) for start, end, mark in omitted]
-    return omit(covered, keeping_lines)
+    return omit(masked, keeping_lines)
 
 
 def searchable_text(entry: Entry) -> str:

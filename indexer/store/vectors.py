@@ -187,7 +187,7 @@ class VectorTable:
             self._fresh.replace([fresh], os.urandom(LABEL_BYTES))
         if len(fresh.keys) > _MOST_FRESH_ROWS:
             self.take_in_fresh()
-            self.tend(may_train=False)
+            self.upkeep(may_train=False)
 
     def fresh_version(self) -> bytes:
         return self._fresh.label()
@@ -208,7 +208,7 @@ class VectorTable:
                 listed = ", ".join(map(str, keys[start : start + _DELETE_BATCH].tolist()))
                 self._open().delete(f"key IN ({listed})")
 
-    def tend(self, *, erase: bool = False, may_train: bool = True) -> None:
+    def upkeep(self, *, erase: bool = False, may_train: bool = True) -> None:
         """Compact the table when that is due, and keep its copy or its index current.
 
         With `erase`, no deleted vector stays in any file.
@@ -221,7 +221,7 @@ class VectorTable:
             if is_large(opened):
                 self.copy.remove()
                 if may_train:
-                    self._tend_index(opened, erase)
+                    self._update_index(opened, erase)
             elif vector_index.exists(opened):
                 vector_index.drop(opened)
             # Each write adds a fragment and a version, which slow reads; merging them each time would slow writes.
@@ -231,7 +231,7 @@ class VectorTable:
             if not is_large(opened) and (erase or self.copy.label() != version):
                 self.copy.replace(lance.blocks_of(opened), version)
 
-    def _tend_index(self, opened: Any, erase: bool) -> None:
+    def _update_index(self, opened: Any, erase: bool) -> None:
         rows = opened.count_rows()
         training = vector_index.training_of(opened)
         if training and training.suits(rows) and vector_index.exists(opened) and not erase:

@@ -16,10 +16,10 @@ from indexer.notes.entry import embedded_text
 from indexer.notes.layers import RAW
 from indexer.store.block_file import NOTHING, Block, merged
 from indexer.store.catalog import ORDINAL_BITS, Catalog, Document, Filters, StoredEntry, document_of, open_catalog
-from indexer.store.cover import Cover, as_written
 from indexer.store.entry_columns import EntryColumns, entry_columns
 from indexer.store.keys import Keys, Mask, is_among, joined
 from indexer.store.lance import have_unit_length
+from indexer.store.masking import EntryMasker, as_written
 from indexer.store.paths import IndexPaths
 from indexer.store.skipped_texts import record_skipped_keys, skipped_keys
 from indexer.store.snapshots import snapshot
@@ -62,7 +62,7 @@ def embed(
     collections: tuple[str, ...] = (),
     force: bool = False,
     stop_at: float | None = None,
-    cover: Cover = as_written,
+    mask: EntryMasker = as_written,
     is_memory: IsMemory = bool,
 ) -> EmbedCounts:
     """Embed what lacks a vector, the memory first and the newest first, saving as it goes.
@@ -94,18 +94,18 @@ def embed(
         pending = _in_order(catalog, _unskipped(catalog, space, missing), is_memory)
         pace = _Pace(_STEP_ENTRIES, stop_at, yields_to_searches=len(pending.ids) > _STEP_ENTRIES)
         done = 0
-        for keys, vectors in _embedded_batches(catalog, embedder, pending, monitor, pace, cover):
+        for keys, vectors in _embedded_batches(catalog, embedder, pending, monitor, pace, mask):
             table.add(keys, vectors)
             catalog.record_vectors(space, keys.tolist())
             done += len(keys)
             if done < len(pending.ids):
-                table.tend()
+                table.upkeep()
         # Half-way through an update or a rebuild, an entry that seems gone may be about to return.
         if was_complete and catalog.generation == generation:
             wanted = joined([every_entry.keys, np.fromiter(catalog.spared_keys(), np.int64)])
             delete_vectors(catalog, table, stored, ~is_among(stored, wanted))
             catalog.forget_spared_keys_in_use()
-        table.tend()
+        table.upkeep()
         catalog.set_meta("sound vectors", table.version().hex())
         wanted_count = len(_unskipped(catalog, space, pending).ids)
         if done == wanted_count and not collections:
@@ -118,7 +118,7 @@ def top_up(
     embedder: Model[Embedder],
     monitor: Monitor,
     seconds: float,
-    cover: Cover = as_written,
+    mask: EntryMasker = as_written,
     is_memory: IsMemory = bool,
 ) -> None:
     """For a search: embed what fits in the time, unless another run is at it. It deletes and mends nothing."""
@@ -135,7 +135,7 @@ def top_up(
             embedder.load().result()
         pace = _Pace(_HURRIED_STEP_ENTRIES, time.monotonic() + seconds, yields_to_searches=False)
         done = 0
-        for keys, vectors in _embedded_batches(catalog, embedder, pending, monitor, pace, cover):
+        for keys, vectors in _embedded_batches(catalog, embedder, pending, monitor, pace, mask):
             stored.check_dimensions(vectors.shape[1])
             VectorTable(paths.vectors, space).add_fresh(keys, vectors)
             catalog.record_vectors(space, keys.tolist())
@@ -231,7 +231,7 @@ def delete_vectors(catalog: Catalog, table: VectorTable, stored: Keys, unwanted:
 
 
 def _embedded_batches(
-    catalog: Catalog, embedder: Model[Embedder], pending: EntryColumns, monitor: Monitor, pace: _Pace, cover: Cover
+    catalog: Catalog, embedder: Model[Embedder], pending: EntryColumns, monitor: Monitor, pace: _Pace, mask: EntryMasker
 ) -> Iterator[Block]:
     """What was finished before a model or its server failed is given too."""
     unsaved: list[Block] = []
@@ -242,7 +242,7 @@ def _embedded_batches(
         try:
             monitor.check()
             monitor.progress(start, total)
-            unsaved.append(_embedded(catalog, embedder, pending.taken(slice(start, end)), monitor, pace, cover))
+            unsaved.append(_embedded(catalog, embedder, pending.taken(slice(start, end)), monitor, pace, mask))
         except QmdError:
             yield from _as_one_batch(unsaved)
             raise
@@ -264,14 +264,14 @@ def _as_one_batch(blocks: list[Block]) -> Iterator[Block]:
 
 
 def _embedded(
-    catalog: Catalog, embedder: Model[Embedder], entries: EntryColumns, monitor: Monitor, pace: _Pace, cover: Cover
+    catalog: Catalog, embedder: Model[Embedder], entries: EntryColumns, monitor: Monitor, pace: _Pace, mask: EntryMasker
 ) -> Block:
     expected = dict(zip(entries.ids.tolist(), entries.keys.tolist(), strict=True))
     # An entry that an update has changed meanwhile is left to the next run.
     unchanged = [stored for stored in catalog.entries(expected).values() if stored.key == expected[stored.id]]
     if not unchanged:
         return NOTHING
-    texts = [embedded_text(cover(catalog, stored.id, stored.entry)) for stored in unchanged]
+    texts = [embedded_text(mask(catalog, stored.id, stored.entry)) for stored in unchanged]
     try:
         vectors = embedder.load().result().embed_documents(texts, background=pace.yields_to_searches)
     except BadTextError as error:
@@ -280,7 +280,7 @@ def _embedded(
             return NOTHING
         middle = len(entries.ids) // 2
         halves = entries.taken(slice(middle)), entries.taken(slice(middle, None))
-        return merged(_embedded(catalog, embedder, half, monitor, pace, cover) for half in halves)
+        return merged(_embedded(catalog, embedder, half, monitor, pace, mask) for half in halves)
     if not have_unit_length(vectors):  # stored, it would spoil every score
         raise QmdError(f"{embedder.spec.source} gave a vector that is zero or not a number; see `qmd doctor`")
     return Block(np.array([stored.key for stored in unchanged], np.int64), vectors)

@@ -88,7 +88,7 @@ class Invocation:
 
     def error(self, message: str) -> None:
         """It may quote a note."""
-        self.say(Masker(enabled=all(index.masker.enabled for index in self._opened)).cover(message))
+        self.say(Masker(enabled=all(index.masker.enabled for index in self._opened)).mask(message))
 
     def say(self, message: str) -> None:
         """On stderr, as it is."""

@@ -70,7 +70,7 @@ class Copy:
     def masked(self) -> bytes:
         """Under the headings that the index has, by which a reply to "what is the password?" is known."""
         pieces = [piece for each in self.messages for piece in (f"\n\n## {each.speaker}\n", each.text)]
-        whole = Masker(enabled=True).cover("".join(pieces))
+        whole = Masker(enabled=True).mask("".join(pieces))
         undated = datetime.fromtimestamp(self._transcript.modified, UTC)
         messages = []
         end = 0

@@ -8,9 +8,9 @@ from indexer.store.transcripts import Turn, last_moment
 from indexer.support.digests import sha256_hex
 from indexer.text.token_cost import count_tokens, fitting_length
 from qmd.index.conversation_scope import scope_of
-from qmd.index.covered_notes import CoveredNote
 from qmd.index.freshness import STILL_READING, is_visible
 from qmd.index.given import Given
+from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
 from qmd.operations.conversation import Conversation
 from qmd.operations.search_passages import shortest_path
@@ -53,7 +53,7 @@ def left_off(index: Index, catalog: Catalog, given: Given) -> str:
 
 def _summary(index: Index, catalog: Catalog, document: Document, room: int) -> str:
     """Empty for a conversation of nothing but small talk."""
-    conversation = Conversation(CoveredNote(index.masker, catalog, document))
+    conversation = Conversation(MaskedNote(index.masker, catalog, document))
     turns = conversation.between(1, document.line_count)
 
     def is_a_request(turn: Turn) -> bool:

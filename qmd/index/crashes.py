@@ -13,7 +13,7 @@ class CrashError(RuntimeError):
 def cause_of(error: Exception) -> str:
     masker = Masker(enabled=True)  # it may quote a note
     if isinstance(error, QmdError | OSError | CrashError):
-        return masker.cover(str(error))
+        return masker.mask(str(error))
     if isinstance(error, MemoryError):
         return "out of memory; the index is intact. Split the largest notes, or allow more memory"
-    return f"internal error ({masker.cover(repr(error))[:_MOST_CHARS]}); please report it"
+    return f"internal error ({masker.mask(repr(error))[:_MOST_CHARS]}); please report it"

@@ -9,7 +9,7 @@ from indexer.notes.fields import comparable, may_hold, values_of
 from indexer.notes.frontmatter import yaml_at_the_top
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, first_entry_id
 from qmd.index import freshness
-from qmd.index.covered_notes import CoveredNote
+from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
 from qmd.secrets.masking import Masker
 
@@ -41,15 +41,15 @@ class _Condition(NamedTuple):
 class _FrontMatter:
     def __init__(self, yaml: str) -> None:
         self.yaml = yaml
-        self._covered: str | None = None
+        self._masked: str | None = None
 
     def as_shown(self, index: Index) -> str:
         if not index.masker.enabled:
             return self.yaml
-        if self._covered is None:
+        if self._masked is None:
             # Not by the index's masker, whose count would tell the caller that a guess was right.
-            self._covered = Masker(enabled=True).cover(self.yaml)
-        return self._covered
+            self._masked = Masker(enabled=True).mask(self.yaml)
+        return self._masked
 
 
 _Notes = list[tuple[Document, _FrontMatter]]
@@ -134,7 +134,7 @@ def _why_none(index: Index, catalog: Catalog, notes: _Notes, key: str) -> str:
         if values is None or tuple(values) in seen or not freshness.is_visible(index, document):
             continue
         seen.add(tuple(values))
-        note = CoveredNote(Masker(enabled=index.masker.enabled), catalog, document)
+        note = MaskedNote(Masker(enabled=index.masker.enabled), catalog, document)
         for value in values_of(note.passage(front.yaml), key) or ():
             shown.setdefault(comparable(value), " ".join(value.split())[:_MOST_CHARS_QUOTED])
         if len(shown) > _MOST_VALUES_SHOWN:

@@ -146,7 +146,7 @@ def catch_up_vectors(index: Index) -> None:
                 return
         if index.stop_at is None or embedder.load().done():
             quiet = index.monitor._replace(progress=lambda *_: None)
-            top_up(index.paths, embedder, quiet, _EMBEDDING_SECONDS, index.cover_for("embed"), index.is_memory)
+            top_up(index.paths, embedder, quiet, _EMBEDDING_SECONDS, index.mask_for("embed"), index.is_memory)
 
 
 def embed_pending(
@@ -169,7 +169,7 @@ def embed_pending(
             collections=own,
             force=force,
             stop_at=stop_at,
-            cover=index.cover_for("embed"),
+            mask=index.mask_for("embed"),
             is_memory=index.is_memory,
         )
 

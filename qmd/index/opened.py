@@ -14,7 +14,7 @@ from indexer.monitor import Coded, Monitor, WarningCode, code_of
 from indexer.notes import layers
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, Document, open_catalog
-from indexer.store.cover import Cover, as_written
+from indexer.store.masking import EntryMasker, as_written
 from indexer.store.paths import IndexPaths
 from indexer.store.schema import OlderFormatError
 from indexer.support.locks import file_lock
@@ -26,8 +26,8 @@ from qmd.config.layouts import CONVENTIONS, holds_a_memory
 from qmd.config.loading import Config, load_config
 from qmd.config.location import find_workspace, is_redirected, locate, project_location, workspace_within
 from qmd.conversations import folders
-from qmd.index.covered_notes import CoveredNote
 from qmd.index.found import ALL_CONVERSATIONS, IN_THIS_INDEX, Found, archives
+from qmd.index.masked_notes import MaskedNote
 from qmd.secrets.masking import LONG_TEXT, Masker
 from retrieval.settings import Settings
 
@@ -130,7 +130,7 @@ class Index:
 
     def warn(self, message: str, code: WarningCode | None = None) -> None:
         """Without `code`, a warning keeps the one that it has."""
-        warning = Coded(self.masker.cover(message), code or code_of(message))
+        warning = Coded(self.masker.mask(message), code or code_of(message))
         if warning not in self.warnings:
             self.warnings.append(warning)
 
@@ -181,20 +181,20 @@ class Index:
 
     def _server_session(self) -> "Session":
         from indexer.models.server.session import Session
-        from qmd.index.covered_entries import covered_question
+        from qmd.index.masked_entries import masked_question
 
-        return Session(covered_question, lambda space: self.paths.vector_table(space), self.monitor, self.stop_at)
+        return Session(masked_question, lambda space: self.paths.vector_table(space), self.monitor, self.stop_at)
 
-    def cover_for(self, role: Role) -> Cover:
+    def mask_for(self, role: Role) -> EntryMasker:
         """What that model may read of an entry."""
         model = self.models.embedder if role == "embed" else self.models.reranker
         if not model.spec.server:
             return as_written
-        from qmd.index import covered_entries, freshness
+        from qmd.index import freshness, masked_entries
 
         if role == "embed":
-            return covered_entries.for_embedding(partial(freshness.is_visible, self))
-        return covered_entries.covered_entry
+            return masked_entries.for_embedding(partial(freshness.is_visible, self))
+        return masked_entries.masked_entry
 
     @property
     def space(self) -> str:
@@ -224,7 +224,7 @@ class Index:
             settings,
             CONVENTIONS.precedence,
             self.is_memory,
-            self.cover_for("rerank"),
+            self.mask_for("rerank"),
         )
 
     def is_memory(self, document: Document) -> bool:
@@ -234,7 +234,7 @@ class Index:
         return collection is not None and layers.is_memory(collection, document.path, self.config.layer_rules)
 
     def is_secret(self, document: Document, word: str) -> bool:
-        return self.read(lambda catalog: CoveredNote(self.masker, catalog, document).hides(word))
+        return self.read(lambda catalog: MaskedNote(self.masker, catalog, document).hides(word))
 
     def covers(self, folder: Path) -> bool:
         """Whether a collection of notes holds the folder, or a part of it."""

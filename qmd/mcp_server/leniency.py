@@ -87,7 +87,7 @@ def refusal(error: ValidationError, arguments: Mapping[str, Any], schema: Schema
         wanted = " or ".join(map(_described, _choices(schema["properties"][name])))
         given = json.dumps(arguments.get(name), ensure_ascii=False)[:_MOST_CHARS_QUOTED]
         problems.append(f"`{name}` must be {wanted}, " + (f"not {given}" if name in arguments else "and is missing"))
-    return Masker(enabled=True).cover("; ".join(problems))
+    return Masker(enabled=True).mask("; ".join(problems))
 
 
 class LenientServer(MCPServer):

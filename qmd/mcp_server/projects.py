@@ -26,7 +26,7 @@ def instructions_for(index: Index, heading: str = "Collections:") -> str:
         f"- {name}: {index.config.context_of(name, '') or kinds[each.transcripts]}"
         for name, each in index.collections.items()
     ]
-    return index.masker.cover("\n".join([_INSTRUCTIONS, "", heading, *(described or ["none yet"])]))
+    return index.masker.mask("\n".join([_INSTRUCTIONS, "", heading, *(described or ["none yet"])]))
 
 
 def verbs_for(index: Index) -> list[Verb]:

@@ -18,10 +18,10 @@ def text_item(text: str) -> Json:
 def reply(index: Index, content: str | Sequence[Json], data: Json | None = None) -> Json:
     items = [text_item(without_frame_tags(content))] if isinstance(content, str) else list(content)
     items += [text_item(without_frame_tags(f"Warning: {warning}")) for warning in index.warnings]
-    if data is not None and index.masker.covered:
+    if data is not None and index.masker.masked:
         data = {**data, "masked": True}
     # A client may show structured content in place of the items, so a reply that has none gets none for this alone.
-    meta = {"masked": True} if index.masker.covered else None
+    meta = {"masked": True} if index.masker.masked else None
     return {"content": items, "structuredContent": data, "_meta": meta}
 
 

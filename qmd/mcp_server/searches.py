@@ -56,7 +56,7 @@ def verb(index: Index, name: str, arguments: Json, as_text: bool, may_write: boo
 
 def query_tool(index: Index, query: str | None, searches: TypedSearches, options: QueryOptions) -> Json:
     hits = _find_hits(index, query, searches, options)
-    label = index.masker.cover(query or searches[0][1])
+    label = index.masker.mask(query or searches[0][1])
     if hits:
         noun = "result" if len(hits) == 1 else "results"
         lines = [f'Found {len(hits)} {noun} for "{label}":', ""]
@@ -74,7 +74,7 @@ def query_route(index: Index, query: str | None, searches: TypedSearches, option
     hits = _find_hits(index, query, searches, options)
     results = [_hit_json(hit, encoded_uri(hit.collection, hit.path)) for hit in hits]
     answer: Json = {"results": results, **warning_fields(index.warnings)}
-    if index.masker.covered:
+    if index.masker.masked:
         answer["masked"] = True
     return answer
 

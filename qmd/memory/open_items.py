@@ -7,7 +7,7 @@ from indexer.notes.entry import HEADING_SEPARATOR
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.notes.tasks import read_task
 from indexer.store.catalog import Catalog, Filters
-from qmd.index.covered_notes import CoveredNote
+from qmd.index.masked_notes import MaskedNote
 from qmd.memory.workspace import Workspace
 from qmd.operations.search_passages import path_finder
 from retrieval.hits import Hit
@@ -47,7 +47,7 @@ def open_items(workspace: Workspace, *, everywhere: bool = False) -> list[OpenIt
 
     def item_of(catalog: Catalog, hit: Hit) -> OpenItem:
         path, document = notes[hit.document.id]
-        note = CoveredNote(index.masker, catalog, document)
+        note = MaskedNote(index.masker, catalog, document)
         entry = hit.entry
         task = read_task(note.part(entry.text, hit.id))
         headings = [note.above(heading, hit.id) for heading in entry.headings.split(HEADING_SEPARATOR) if heading]

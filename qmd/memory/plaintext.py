@@ -64,8 +64,8 @@ def label(text: str) -> str:
 
 def slug(text: str) -> str:
     """For part of a file's name."""
-    covered = Masker(enabled=True).cover(text[:_SLUG_SOURCE_CHARS])
-    name = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", covered).lower()))
+    masked = Masker(enabled=True).mask(text[:_SLUG_SOURCE_CHARS])
+    name = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", masked).lower()))
     name = re.sub(f"^{VAULT_STEM.lower()}", "vault", name)  # a file named like the vault would be hidden
     return name[:_SLUG_CHARS].rstrip("-") or "note"
 

@@ -61,9 +61,9 @@ class Verb(NamedTuple):
         with workspace.accounting():
             reply = self.function(workspace, *args, **kwargs)
         masker = index.masker
-        text = reply.text if reply.is_file_content else without_frame_tags(masker.cover(reply.text))
-        data = masker.cover_all(reply.data)
-        return replace(reply, text=text, data=data, warnings=list(index.warnings), masked=bool(masker.covered))
+        text = reply.text if reply.is_file_content else without_frame_tags(masker.mask(reply.text))
+        data = masker.mask_all(reply.data)
+        return replace(reply, text=text, data=data, warnings=list(index.warnings), masked=bool(masker.masked))
 
 
 VERBS: dict[str, Verb] = {}

@@ -26,12 +26,12 @@ def _title(masker: Masker, catalog: Catalog, document: Document) -> str:
     text = catalog.body(document)
     front = read_front_matter(text)
     if front.first("title"):
-        return masker.cover_quote(document.title, text)
+        return masker.mask_quote(document.title, text)
     opening = text.split("\n", front.line_count + _OPENING_LINES)[: front.line_count + _OPENING_LINES]
     first = next((number for number in range(front.line_count, len(opening)) if opening[number].strip()), 0)
     if opening[first].startswith("# ") and not may_hold_comments(opening[first]):
         del opening[first + 1 :]  # parsing the rest is most of the time that a long list of notes takes
     heading = next((block for block in read_blocks(opening, front.line_count) if block.kind == "heading"), None)
     if heading and heading.level == 1 and heading.title:
-        return masker.cover_quote(" ".join(heading.title.split())[:_LONGEST_TITLE], text)
+        return masker.mask_quote(" ".join(heading.title.split())[:_LONGEST_TITLE], text)
     return PurePosixPath(document.path).stem

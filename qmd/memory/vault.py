@@ -85,7 +85,7 @@ class Vault:
 
     def log(self, action: str, name: str, outcome: str) -> None:
         workspace = self._workspace
-        subject = Masker(enabled=True).cover(plaintext.label(name or "-"))
+        subject = Masker(enabled=True).mask(plaintext.label(name or "-"))
         with workspace.locked():
             line = f"[{workspace.now.isoformat(timespec='seconds')}] {action} {subject} ({outcome})\n"
             shared_file.append(workspace.file_at(self.log_path), line.encode(), b"\n", mode=0o600)

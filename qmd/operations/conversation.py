@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from indexer.notes.entry import CUT, HEADING_SEPARATOR, Entry
 from indexer.store.transcripts import Turn, turns_of
-from qmd.index.covered_notes import CoveredNote
+from qmd.index.masked_notes import MaskedNote
 from retrieval.reply.quoting import quoted
 
 _TURNS_AROUND = 3
@@ -22,7 +22,7 @@ class Page(NamedTuple):
 
 
 class Conversation:
-    def __init__(self, note: CoveredNote) -> None:
+    def __init__(self, note: MaskedNote) -> None:
         self._note = note
         self._turns = turns_of(note.catalog, note.document.id)
 
@@ -74,8 +74,8 @@ class Conversation:
         stored = self._note.catalog.entries(range(turn.first_id, turn.last_id + 1))
         entries = [each.entry for _, each in sorted(stored.items())]
         source = "".join(entry.lead + entry.text for entry in entries)
-        covered = self._note.part(source, turn.first_id, -len(entries[0].lead))
-        return entries[0], covered.lstrip("\n").partition("\n")[2]  # the first line names the speaker
+        masked = self._note.part(source, turn.first_id, -len(entries[0].lead))
+        return entries[0], masked.lstrip("\n").partition("\n")[2]  # the first line names the speaker
 
     def _shown(self, turn: Turn) -> str:
         opening, said = self._read(turn)

@@ -12,8 +12,8 @@ from indexer.sources.globs import matcher, split_list
 from indexer.store.catalog import Catalog, Document
 from indexer.writers.survey import has_changed
 from qmd.index import freshness, heat
-from qmd.index.covered_notes import CoveredNote, line_offset
 from qmd.index.filters import check_count
+from qmd.index.masked_notes import MaskedNote, line_offset
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, spellings
 from qmd.index.uris import SCHEME, places_named
@@ -133,7 +133,7 @@ def _shortened(line: str) -> str:
     return line[:MAX_LINE_OUTPUT_CHARS] + "… [line truncated]"
 
 
-def _lines_of_a_note(index: Index, note: CoveredNote, first: int, count: int | None) -> tuple[list[str], int]:
+def _lines_of_a_note(index: Index, note: MaskedNote, first: int, count: int | None) -> tuple[list[str], int]:
     """Those asked for, and how many follow them."""
     body = note.catalog.body(note.document)
     heat.record_access(index, index.collections[note.document.collection], note.document.path, body)
@@ -141,11 +141,11 @@ def _lines_of_a_note(index: Index, note: CoveredNote, first: int, count: int | N
     shown = lines[first - 1 :][: count or None]
     if shown:
         start = line_offset(lines, first)
-        shown = note.masker.cover_part(body, start, start + len("\n".join(shown))).split("\n")
+        shown = note.masker.mask_part(body, start, start + len("\n".join(shown))).split("\n")
     return shown, max(len(lines) - (first - 1) - len(shown), 0)
 
 
-def _lines_of_a_transcript(note: CoveredNote, first: int, count: int | None) -> tuple[list[str], int]:
+def _lines_of_a_transcript(note: MaskedNote, first: int, count: int | None) -> tuple[list[str], int]:
     """What was said on those lines of the file, and how many of its lines follow them."""
     last = first + count - 1 if count else note.document.line_count
     conversation = Conversation(note)
@@ -157,7 +157,7 @@ def _text_of(
     index: Index, catalog: Catalog, document: Document, first: int, count: int | None, skipped: str | None = None
 ) -> DocumentText:
     masker = index.masker
-    note = CoveredNote(masker, catalog, document)
+    note = MaskedNote(masker, catalog, document)
     is_a_transcript = index.collections[document.collection].transcripts
     shown: list[str]
     if skipped:
@@ -177,7 +177,7 @@ def _text_of(
         collection=document.collection,
         path=document.path,
         title=note.title(),
-        context=masker.cover(index.config.context_of(document.collection, document.path) or "") or None,
+        context=masker.mask(index.config.context_of(document.collection, document.path) or "") or None,
         text="\n".join(shown),
         from_line=first,
         omitted_lines=omitted,

@@ -13,8 +13,8 @@ from indexer.notes.entry import CUT
 from indexer.sources.globs import MARKDOWN_SUFFIXES
 from indexer.store.catalog import Catalog
 from qmd.index import freshness, heat
-from qmd.index.covered_notes import CoveredNote, line_offset
 from qmd.index.filters import check_count
+from qmd.index.masked_notes import MaskedNote, line_offset
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, read_note, spellings
 from qmd.index.uris import SCHEME, places_named, required_places
@@ -121,9 +121,9 @@ def _path_and_heading(index: Index, reference: str) -> tuple[str, str]:
 
 
 def _shown(index: Index, heading: str, text: str) -> str:
-    covered = index.masker.cover_quote(heading, text)  # first, since half a secret is not known for one
-    covered = without_frame_tags(covered)
-    return covered if len(covered) <= _HEADING_CHARS_SHOWN else covered[:_HEADING_CHARS_SHOWN] + CUT
+    masked = index.masker.mask_quote(heading, text)  # first, since half a secret is not known for one
+    masked = without_frame_tags(masked)
+    return masked if len(masked) <= _HEADING_CHARS_SHOWN else masked[:_HEADING_CHARS_SHOWN] + CUT
 
 
 def _first_few(items: list[str], total: int) -> str:
@@ -177,8 +177,8 @@ def _conversation_at(
         if first > document.line_count:
             return nothing
         last = min(first + (lines or document.line_count) - 1, document.line_count)
-        conversation = Conversation(CoveredNote(index.masker, catalog, document))
-        covered_before = index.masker.covered
+        conversation = Conversation(MaskedNote(index.masker, catalog, document))
+        masked_before = index.masker.masked
         page = conversation.page(first, last, limit, room_for_neighbours)
         if page.is_cut:
             _warn_of_a_cut(index, page.last_line, limit)
@@ -191,7 +191,7 @@ def _conversation_at(
             lines=page.last_line - page.first_line + 1,
             truncated=bool(page.next_line) or page.is_cut,
             next_from=page.next_line,
-            masked=index.masker.covered > covered_before,
+            masked=index.masker.masked > masked_before,
             _is_quoted=True,
         )
 
@@ -242,17 +242,17 @@ def memory_get(
     shown, is_cut = _within(whole, limit)
     count = shown.count("\n") + 1 if wanted else 0
     start = line_offset(every_line, first)
-    covered = index.masker.cover_part(text, start, start + len(shown))
+    masked = index.masker.mask_part(text, start, start + len(shown))
     if is_cut:
         _warn_of_a_cut(index, first, limit)
     has_more = first + count <= len(every_line)
     return Excerpt(
         path=path,
-        text=covered + "…" if is_cut else covered,
+        text=masked + "…" if is_cut else masked,
         from_line=first,
         lines=count,
         truncated=has_more or is_cut,
         next_from=first + count if has_more else None,
-        masked=covered != shown,
+        masked=masked != shown,
         warnings=tuple(index.warnings),
     )

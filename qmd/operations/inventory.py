@@ -38,7 +38,7 @@ def sources(index: Index, catalog: Catalog, name: str) -> list[dict[str, Any]]:
     for is_memory, groups in kinds.items():
         tops = sorted(groups, key=lambda top: -_entries_in(groups[top]))
         for top in tops[:_MOST_SOURCES_OF_A_KIND]:
-            rows.append(_source_row(index.masker.cover(top), groups[top], is_memory))
+            rows.append(_source_row(index.masker.mask(top), groups[top], is_memory))
         rest = [document for top in tops[_MOST_SOURCES_OF_A_KIND:] for document in groups[top]]
         if rest:
             rows.append(_source_row(None, rest, is_memory))
@@ -46,7 +46,7 @@ def sources(index: Index, catalog: Catalog, name: str) -> list[dict[str, Any]]:
 
 
 def _copy_rows(index: Index, copies: list[Document]) -> list[dict[str, Any]]:
-    rows = [_source_row(index.masker.cover(copy.path), [copy], index.is_memory(copy)) for copy in copies[:_MOST_COPIES]]
+    rows = [_source_row(index.masker.mask(copy.path), [copy], index.is_memory(copy)) for copy in copies[:_MOST_COPIES]]
     rest = copies[_MOST_COPIES:]
     if rest:
         rows.append(_source_row(None, rest, all(map(index.is_memory, rest))))
@@ -73,7 +73,7 @@ def skipped(index: Index, catalog: Catalog, found: Survey) -> list[dict[str, Any
     rows = []
     for reason in sorted(paths):
         first_few = sorted(filter(None, paths[reason]))[:_MOST_EXAMPLES]
-        examples = [index.masker.cover(path.encode(errors="replace").decode()) for path in first_few]
+        examples = [index.masker.mask(path.encode(errors="replace").decode()) for path in first_few]
         rows.append({"reason": reason, "count": len(paths[reason]), "paths": examples})
     return rows
 

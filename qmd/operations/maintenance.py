@@ -28,7 +28,7 @@ def run_hooks(index: Index, report: Callable[[str], None], only: Sequence[str] |
             continue
         import subprocess
 
-        report(index.masker.cover(f"Running update command: {each.hook}"))
+        report(index.masker.mask(f"Running update command: {each.hook}"))
         try:
             done = subprocess.run(
                 ["bash", "-c", each.hook], cwd=each.collection.root, env=index.environment.variables, check=False,
@@ -37,7 +37,7 @@ def run_hooks(index: Index, report: Callable[[str], None], only: Sequence[str] |
         except OSError as error:  # most likely a missing folder, which the scan reports
             index.warn(f"cannot run the update command of '{name}': {error}", "update_failed")
             continue
-        for line in index.masker.cover(done.stdout.decode(errors="replace")).splitlines():
+        for line in index.masker.mask(done.stdout.decode(errors="replace")).splitlines():
             report(line)
         if done.returncode:
             raise HookError(name, done.returncode)
@@ -106,7 +106,7 @@ def cleanup(index: Index, *, dry_run: bool = False) -> int:
         stored = embedding.stored_keys(catalog, table, index.monitor, check=True)
         _, entries = entry_columns(catalog)
         embedding.delete_vectors(catalog, table, stored, ~is_among(stored, entries.keys))
-        table.tend(erase=True)
+        table.upkeep(erase=True)
         table.drop_other_spaces()
         catalog.forget_other_spaces(space)
         catalog.forget_spared_keys()

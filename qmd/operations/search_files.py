@@ -12,8 +12,8 @@ from indexer.notes.layers import LAYERS
 from indexer.store.catalog import Catalog
 from qmd.index import freshness
 from qmd.index.conversation_scope import scoped
-from qmd.index.covered_notes import CoveredNote
 from qmd.index.filters import check_count, make_filters
+from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
 from qmd.operations import snippets
 from qmd.search_options import QueryOptions, with_defaults
@@ -140,7 +140,7 @@ def _presented(
     shown: set[tuple[int, int]] = set()
     for rank, hit in enumerate(hits, 1):
         document = hit.document
-        note = CoveredNote(masker, catalog, document)
+        note = MaskedNote(masker, catalog, document)
         is_a_transcript = index.collections[document.collection].transcripts
         snippet_for = snippets.snippet_of_a_turn if is_a_transcript else snippets.snippet_for
         snippet = snippet_for(hit, note, ranking.evidence.question, snippet_chars)
@@ -154,7 +154,7 @@ def _presented(
             collection=document.collection,
             path=document.path,
             title=note.title(),
-            context=masker.cover(index.config.context_of(document.collection, document.path) or "") or None,
+            context=masker.mask(index.config.context_of(document.collection, document.path) or "") or None,
             score=score,
             line=snippet.line,
             is_literal=snippet.is_literal,
@@ -176,9 +176,9 @@ def _explanation(hit: Hit, ranking: Ranking, rank: int, score: float) -> dict[st
     return explanation(hit, ranking, rank, score)
 
 
-def _body(note: CoveredNote, *, is_a_transcript: bool) -> str:
+def _body(note: MaskedNote, *, is_a_transcript: bool) -> str:
     if not is_a_transcript:
-        return note.masker.cover(note.catalog.body(note.document))
+        return note.masker.mask(note.catalog.body(note.document))
     from qmd.operations.conversation import Conversation
 
     return Conversation(note).whole()

@@ -12,8 +12,8 @@ from indexer.store.catalog import Catalog, Document, Filters
 from indexer.store.transcripts import bookmark_of
 from qmd.index import freshness
 from qmd.index.conversation_scope import scope_of, scoped
-from qmd.index.covered_notes import CoveredNote
 from qmd.index.filters import check_count, make_filters
+from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
 from qmd.operations.explain import signal_parts
 from qmd.operations.recalled import Recall, RecalledPassage
@@ -171,8 +171,8 @@ def present(
     index: Index, catalog: Catalog, passage: Passage, score: float, *, explain: bool = False
 ) -> RecalledPassage:
     best = passage.best
-    note = CoveredNote(index.masker, catalog, best.document)
-    snippet = passage.marked(_covered_text(note, passage))
+    note = MaskedNote(index.masker, catalog, best.document)
+    snippet = passage.marked(_masked_text(note, passage))
     headings = tuple(note.above(heading, passage.first_id) for heading in passage.headings)
     header = note.above(passage.header, passage.first_id)
     retired = note.retired(best.entry)
@@ -198,7 +198,7 @@ def present(
     )
 
 
-def _covered_text(note: CoveredNote, passage: Passage) -> str:
+def _masked_text(note: MaskedNote, passage: Passage) -> str:
     """What the passage leaves out is blanked, so that a secret there does not mark the reply as masked."""
     length = len(passage.text)
     pieces = []

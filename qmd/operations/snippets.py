@@ -6,7 +6,7 @@ from indexer.notes.entry import Entry, shown_in_place
 from indexer.notes.transcripts.speakers import speaker_of
 from indexer.store.catalog import first_entry_id
 from indexer.text.analysis import fold
-from qmd.index.covered_notes import CoveredNote
+from qmd.index.masked_notes import MaskedNote
 from retrieval.hits import Hit
 from retrieval.query.question import Question, literal, match_offset
 from retrieval.reply.quoting import retired_mark
@@ -39,13 +39,13 @@ def _best_match(lines: list[str], first_own_line: int, question: Question) -> tu
     return line_start + (match_offset(lines[best], question) or 0), weights[best] > 0
 
 
-def _shown(note: CoveredNote, entry_id: int, entry: Entry) -> str:
+def _shown(note: MaskedNote, entry_id: int, entry: Entry) -> str:
     """With its lead."""
-    covered = note.part(entry.lead + entry.text, entry_id, -len(entry.lead))
-    return shown_in_place(entry, covered)
+    masked = note.part(entry.lead + entry.text, entry_id, -len(entry.lead))
+    return shown_in_place(entry, masked)
 
 
-def snippet_for(hit: Hit, note: CoveredNote, question: Question, limit: int) -> Snippet:
+def snippet_for(hit: Hit, note: MaskedNote, question: Question, limit: int) -> Snippet:
     """The best line, one before it and two after, cut to about `limit` characters around the match."""
     note_start = first_entry_id(hit.document.id)
     around = note.catalog.entries(range(max(hit.id - _ENTRIES_AROUND, note_start), hit.id + _ENTRIES_AROUND + 1))
@@ -89,11 +89,11 @@ def snippet_for(hit: Hit, note: CoveredNote, question: Question, limit: int) -> 
     return Snippet(first_mark + body + last_mark, start_line, start_line + body.count("\n"), best_line, is_literal)
 
 
-def snippet_of_a_turn(hit: Hit, note: CoveredNote, question: Question, limit: int) -> Snippet:
+def snippet_of_a_turn(hit: Hit, note: MaskedNote, question: Question, limit: int) -> Snippet:
     """The speaker and the words around the match, on one line as the transcript has them."""
     speaker = speaker_of(hit.entry)
-    covered = note.part(hit.entry.text, hit.id)
-    text = " ".join(shown_in_place(hit.entry._replace(lead=""), covered).split())
+    masked = note.part(hit.entry.text, hit.id)
+    text = " ".join(shown_in_place(hit.entry._replace(lead=""), masked).split())
     match, is_literal = _best_match([text], 0, question)
     room = limit - len(f"{speaker}: {CUT}{CUT}")
     start = max(min(match - room // 3, len(text) - room), 0)

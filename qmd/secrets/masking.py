@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-COVER = "•"
+MASK = "•"
 LONG_TEXT = 200_000
 """From this many bytes on, `update` records where a note's secrets stand."""
 _MOST_BYTES_IN_A_CHARACTER = 4
@@ -33,7 +33,7 @@ class Kept(Generic[Key, Value]):
         self._chars += chars + _CHARS_FOR_A_KEY
 
 
-_COVERED: Kept[str, str] = Kept()
+_MASKED: Kept[str, str] = Kept()
 
 
 class Masker:
@@ -44,7 +44,7 @@ class Masker:
 
     def __init__(self, *, enabled: bool) -> None:
         self.enabled = enabled
-        self.covered = 0
+        self.masked = 0
         self.records: Path | None = None
 
     def recorded(self, digest: str) -> list[tuple[int, int]] | None:
@@ -52,11 +52,11 @@ class Masker:
 
         return Records(self.records).read(digest) if self.records else None
 
-    def _covered(self, text: str) -> str:
+    def _masked(self, text: str) -> str:
         if not self.enabled or not text:
             return text
-        covered = _COVERED.get(text)
-        if covered is None:
+        masked = _MASKED.get(text)
+        if masked is None:
             from indexer.support.digests import sha256_hex
             from qmd.secret_patterns import find_secrets
 
@@ -65,30 +65,30 @@ class Masker:
             pieces = []
             position = 0
             for start, end in find_secrets(text) if secrets is None else secrets:
-                pieces += [text[position:start], "\n".join(COVER * len(line) for line in text[start:end].split("\n"))]
+                pieces += [text[position:start], "\n".join(MASK * len(line) for line in text[start:end].split("\n"))]
                 position = end
-            covered = "".join([*pieces, text[position:]]) if pieces else text
-            _COVERED.add(text, covered, len(text))
-        return covered
+            masked = "".join([*pieces, text[position:]]) if pieces else text
+            _MASKED.add(text, masked, len(text))
+        return masked
 
     def finds_secrets(self, text: str) -> bool:
-        return self._covered(text) != text
+        return self._masked(text) != text
 
-    def cover(self, text: str) -> str:
-        return self.cover_part(text, 0, len(text))
+    def mask(self, text: str) -> str:
+        return self.mask_part(text, 0, len(text))
 
-    def cover_part(self, whole: str, start: int, end: int) -> str:
+    def mask_part(self, whole: str, start: int, end: int) -> str:
         """That part of a text, as it is once the whole is covered."""
-        part = self._covered(whole)[start:end]
-        self.covered += part != whole[start:end]
+        part = self._masked(whole)[start:end]
+        self.masked += part != whole[start:end]
         return part
 
-    def cover_passage(self, passage: str, whole: str) -> str:
+    def mask_passage(self, passage: str, whole: str) -> str:
         """A passage that is not in `whole` is judged alone."""
         start = whole.find(passage)
-        return self.cover_part(whole, start, start + len(passage)) if start >= 0 else self.cover(passage)
+        return self.mask_part(whole, start, start + len(passage)) if start >= 0 else self.mask(passage)
 
-    def cover_quote(self, quote: str, whole: str, end: int | None = None) -> str:
+    def mask_quote(self, quote: str, whole: str, end: int | None = None) -> str:
         """Words such as a heading, as they are covered where they last stand in `whole` before `end`.
 
         Their line may have more between them. Words that are not there are judged alone.
@@ -98,19 +98,19 @@ class Masker:
             return quote
         starts = _place_of(words, whole, len(whole) if end is None else end)
         if not starts:
-            return self.cover(quote)
-        line = self.cover_part(whole, starts[0], starts[-1] + len(words[-1]))
+            return self.mask(quote)
+        line = self.mask_part(whole, starts[0], starts[-1] + len(words[-1]))
         offsets = [start - starts[0] for start in starts]
-        covered = (line[offset : offset + len(word)] for offset, word in zip(offsets, words, strict=True))
-        return re.sub(r"\S+", lambda _: next(covered), quote)
+        masked = (line[offset : offset + len(word)] for offset, word in zip(offsets, words, strict=True))
+        return re.sub(r"\S+", lambda _: next(masked), quote)
 
-    def cover_all(self, value: Any) -> Any:
+    def mask_all(self, value: Any) -> Any:
         """Every string in a JSON value."""
         if isinstance(value, str):
-            return self.cover(value)
+            return self.mask(value)
         if isinstance(value, dict):
-            return {key: self.cover_all(item) for key, item in value.items()}
-        return [self.cover_all(item) for item in value] if isinstance(value, list | tuple) else value
+            return {key: self.mask_all(item) for key, item in value.items()}
+        return [self.mask_all(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _place_of(words: list[str], text: str, end: int) -> list[int]:

@@ -47,7 +47,7 @@ def _standardised(cosines: Floats, usual: Floats) -> Floats:
     return scores
 
 
-class Likeness(ABC):
+class Similarity(ABC):
     """For one question."""
 
     @abstractmethod
@@ -65,7 +65,7 @@ class Likeness(ABC):
 _centres: WeakKeyDictionary[Snapshot, _Centre] = WeakKeyDictionary()
 
 
-class HeldLikeness(Likeness):
+class HeldSimilarity(Similarity):
     """The question is compared with every vector at once."""
 
     def __init__(self, vectors: Snapshot, question: Floats) -> None:
@@ -95,7 +95,7 @@ class HeldLikeness(Likeness):
         return found
 
 
-class IndexedLikeness(Likeness):
+class IndexedSimilarity(Similarity):
     """A vector is read when its score is first asked for, and a sample says what is usual."""
 
     def __init__(self, vectors: Snapshot, table: LargeTable, question: Floats) -> None:
@@ -156,7 +156,7 @@ class IndexedLikeness(Likeness):
         self._scores = np.concatenate([self._scores, _standardised(cosines, self._usual)])
 
 
-def likeness_to(question: Floats, vectors: Snapshot) -> Likeness:
+def similarity_to(question: Floats, vectors: Snapshot) -> Similarity:
     if isinstance(vectors.stored, LargeTable):
-        return IndexedLikeness(vectors, vectors.stored, question)
-    return HeldLikeness(vectors, question)
+        return IndexedSimilarity(vectors, vectors.stored, question)
+    return HeldSimilarity(vectors, question)

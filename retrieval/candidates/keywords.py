@@ -72,7 +72,7 @@ class KeywordSearch:
     def _outside(self, documents: Collection[int]) -> Query:
         return Query.all_query().and_must_not_match(self._reader.among("document", documents))
 
-    def _rarity(self, frequency: int) -> float:
+    def _idf(self, frequency: int) -> float:
         """BM25's inverse document frequency."""
         return math.log(1 + (self._reader.size - frequency + 0.5) / (frequency + 0.5))
 
@@ -94,9 +94,9 @@ class KeywordSearch:
                 else:
                     self.absent.append(text)
             if frequency or not text.startswith(WORD_MARK):  # most substrings are no words
-                self.ideal += weight * self._rarity(frequency)
+                self.ideal += weight * self._idf(frequency)
             if frequency:
-                yield Term(text, query, weight, weight * self._rarity(frequency), most_matches)
+                yield Term(text, query, weight, weight * self._idf(frequency), most_matches)
 
     def _context_summands(self, wording: Wording) -> Iterable[Summand]:
         for text, weight in list(wording.terms.items())[:_MOST_CONTEXT_TERMS]:

@@ -12,7 +12,7 @@ from indexer.models.interface import Floats, unit_length
 from indexer.store.catalog import ORDINAL_BITS, Catalog, Filters
 from indexer.store.keys import Keys, Mask, matches
 from indexer.store.snapshots import Located, Snapshot
-from retrieval.candidates.cosines import IndexedLikeness, likeness_to
+from retrieval.candidates.cosines import IndexedSimilarity, similarity_to
 
 _FEW_ENTRIES = 8192
 """So many are all compared exactly, however large the table."""
@@ -96,13 +96,13 @@ class VectorSearch:
         self._entries = located.entries
         self._rows = located.rows
         self._scope = _scope(vectors, located, catalog, filters, barred)
-        self._likeness = likeness_to(vector, vectors)
+        self._similarity = similarity_to(vector, vectors)
         self._row_count = vectors.count
         self._nearest: dict[int, _Nearest] = {}
         self._on_failure = on_failure
         self.missing = int(np.count_nonzero(~np.isin(self._scope.missing, list(skipped))))
         contenders = self._contenders(partial(self._admitted, (), (), ()), 1)
-        self.closest = float(self._likeness.plain_cosines(self._rows[contenders]).max(initial=0))
+        self.closest = float(self._similarity.plain_cosines(self._rows[contenders]).max(initial=0))
         """The best plain cosine."""
 
     def best(
@@ -115,7 +115,7 @@ class VectorSearch:
         """Within `days`, in no document of `outside`, and of no shape in `unlike`."""
         try:
             places = self._contenders(partial(self._admitted, days, outside, unlike), limit)
-            scores = self._likeness.scores(self._rows[places])
+            scores = self._similarity.scores(self._rows[places])
         except QmdError as error:
             self._on_failure(error)
             return {}
@@ -129,7 +129,7 @@ class VectorSearch:
         """The scores of those of these entries that have a vector."""
         rows = self._rows_of(ids)
         try:
-            scores = self._likeness.scores(rows[rows >= 0])
+            scores = self._similarity.scores(rows[rows >= 0])
         except QmdError as error:
             self._on_failure(error)
             return {}
@@ -140,7 +140,7 @@ class VectorSearch:
         rows = self._rows_of([*ids, *others])
         cosines = np.zeros((len(ids), len(others)), np.float32)
         try:
-            found = unit_length(self._likeness.centred(rows[rows >= 0]))
+            found = unit_length(self._similarity.centred(rows[rows >= 0]))
         except QmdError as error:
             self._on_failure(error)
         else:
@@ -171,11 +171,11 @@ class VectorSearch:
 
     def _contenders(self, admitted: Callable[[Keys], Keys], limit: int) -> Keys:
         """The admitted entries that are worth comparing exactly. The index is asked until it has offered enough."""
-        likeness = self._likeness
-        if not isinstance(likeness, IndexedLikeness) or len(self._scope.places) <= _FEW_ENTRIES:
+        similarity = self._similarity
+        if not isinstance(similarity, IndexedSimilarity) or len(self._scope.places) <= _FEW_ENTRIES:
             return admitted(self._scope.places)
-        wanted = max(_CONTENDERS_FOR_A_PLACE * limit, _LEAST_CONTENDERS) + likeness.fresh_count
-        found = self._offered(likeness, _FIRST_LOOK, admitted, wanted)
+        wanted = max(_CONTENDERS_FOR_A_PLACE * limit, _LEAST_CONTENDERS) + similarity.fresh_count
+        found = self._offered(similarity, _FIRST_LOOK, admitted, wanted)
         if found is not None:
             return found
         everything = admitted(self._scope.places)
@@ -186,18 +186,18 @@ class VectorSearch:
         while count < min(self._row_count, _WIDENING * len(everything)):
             is_promising = count * len(everything) >= wanted * len(self._rows)
             if is_promising:
-                found = self._offered(likeness, count, admitted, wanted)
+                found = self._offered(similarity, count, admitted, wanted)
             if found is not None:
                 return found
             count *= _WIDENING
         return everything
 
     def _offered(
-        self, likeness: IndexedLikeness, count: int, admitted: Callable[[Keys], Keys], wanted: int
+        self, similarity: IndexedSimilarity, count: int, admitted: Callable[[Keys], Keys], wanted: int
     ) -> Keys | None:
         """The admitted entries of the first `wanted` vectors that have any. None if the nearest `count` hold fewer."""
         if count not in self._nearest:
-            places, ranks = matches(likeness.nearest(count), self._entries.keys)
+            places, ranks = matches(similarity.nearest(count), self._entries.keys)
             is_in_scope = self._scope.holds[places]
             self._nearest[count] = _Nearest(places[is_in_scope], ranks[is_in_scope])
         nearest = self._nearest[count]

@@ -30,7 +30,7 @@ KEY_LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
     ],
 )
 def test_secrets_are_covered_in_place(template, secret):
-    assert Masker(enabled=True).cover(template.format(secret)) == template.format("•" * len(secret))
+    assert Masker(enabled=True).mask(template.format(secret)) == template.format("•" * len(secret))
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_secrets_are_covered_in_place(template, secret):
     ],
 )
 def test_ordinary_text_is_left_alone(text):
-    assert Masker(enabled=True).cover(text) == text
+    assert Masker(enabled=True).mask(text) == text
 
 
 def test_a_secret_is_covered_even_where_its_label_is_out_of_view(box):
@@ -77,7 +77,7 @@ def test_a_cut_through_a_secret_shows_no_part_of_it(box):
     ],
 )
 def test_a_secret_is_covered_wherever_its_note_repeats_it(template, secret):
-    assert Masker(enabled=True).cover(template.format(secret)) == template.format("•" * len(secret))
+    assert Masker(enabled=True).mask(template.format(secret)) == template.format("•" * len(secret))
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_a_secret_is_covered_wherever_its_note_repeats_it(template, secret):
     ],
 )
 def test_the_address_of_a_webhook_is_covered(template, secret):
-    assert Masker(enabled=True).cover(template.format(secret)) == template.format("•" * len(secret))
+    assert Masker(enabled=True).mask(template.format(secret)) == template.format("•" * len(secret))
 
 
 @pytest.mark.parametrize(

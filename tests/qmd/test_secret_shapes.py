@@ -348,14 +348,14 @@ def lines_of(text):
     return [line.replace("\\n", "\n") for line in text.splitlines()]
 
 
-def covered(text):
-    return Masker(enabled=True).cover(text)
+def masked(text):
+    return Masker(enabled=True).mask(text)
 
 
 def assert_only_it_is_covered(template, secret):
     expected = template.format("•" * len(secret))
-    assert covered(template.format(secret)) == expected
-    assert covered(expected) == expected
+    assert masked(template.format(secret)) == expected
+    assert masked(expected) == expected
 
 
 @pytest.mark.parametrize("template", lines_of(BESIDE_A_PASSWORD))
@@ -376,14 +376,14 @@ def test_other_credentials_are_covered(template, secret):
 
 
 def test_every_value_of_a_label_is_covered():
-    assert covered("Recovery codes: 4f8a-9c2d, 7b1e-3a6f") == "Recovery codes: •••••••••, •••••••••"
-    assert covered("password changed from hunter22 to hunter23") == "password changed from •••••••• to ••••••••"
-    assert covered("密码：hunter22 → hunter23") == "密码：•••••••• → ••••••••"
+    assert masked("Recovery codes: 4f8a-9c2d, 7b1e-3a6f") == "Recovery codes: •••••••••, •••••••••"
+    assert masked("password changed from hunter22 to hunter23") == "password changed from •••••••• to ••••••••"
+    assert masked("密码：hunter22 → hunter23") == "密码：•••••••• → ••••••••"
 
 
 @pytest.mark.parametrize("text", lines_of(INNOCENT))
 def test_a_look_alike_is_shown(text):
-    assert covered(text) == text
+    assert masked(text) == text
 
 
 def cpu_seconds(text):

@@ -162,7 +162,7 @@ def test_a_search_stores_no_unusable_vector(index, monkeypatch, vector, cause):
 
 def test_a_table_can_be_emptied_and_filled_again(index):
     index.embed(dict.fromkeys(NOTES, ""))
-    index.table.tend(erase=True)
+    index.table.upkeep(erase=True)
     assert index.snapshot().count == 0
     index.top_up({"c.md": "- red clay\n"})
     assert index.best("red clay") == ["red clay"]

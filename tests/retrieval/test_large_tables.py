@@ -143,7 +143,7 @@ def test_a_search_outlives_the_version_that_it_began_on(index):
     search = index.search(QUESTIONS[0])
     (index.box.root / "memory/2026-03-01.md").unlink()
     index.embed()
-    index.table.tend(erase=True)
+    index.table.upkeep(erase=True)
     assert search.inspect(ids) == pytest.approx(expected, abs=1e-4)
     assert len(search.best(20, outside=range(1, 15))) == 20
 

@@ -172,7 +172,7 @@ class Endpoint:
         if key:
             # In JSON, a backslash may stand before any mark.
             words = re.sub(r"\\*".join(map(re.escape, key)), "[key]", words)
-        return self.session.cover(" ".join(words.split())[: 10 * _QUOTED_CHARS])[:_QUOTED_CHARS]
+        return self.session.mask(" ".join(words.split())[: 10 * _QUOTED_CHARS])[:_QUOTED_CHARS]
 
 
 def _reason_in(body: bytes) -> str:

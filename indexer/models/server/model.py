@@ -62,8 +62,8 @@ class ServerModel(Model[Any]):
             runner.sample_vector()
         return runner
 
-    def cover(self, question: str) -> str:
-        return self._session.cover(question)
+    def mask(self, question: str) -> str:
+        return self._session.mask(question)
 
     def damage(self) -> str | None:
         try:

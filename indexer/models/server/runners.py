@@ -72,7 +72,7 @@ class ServerEmbedder(Embedder):
 
     def embed_query(self, text: str) -> Floats:
         endpoint = self._endpoint
-        vectors = self._with_sample([endpoint.session.cover(text)], endpoint.server.query_prefix, self._sample.check)
+        vectors = self._with_sample([endpoint.session.mask(text)], endpoint.server.query_prefix, self._sample.check)
         vector: Floats = vectors[0]
         return vector
 
@@ -144,7 +144,7 @@ class ServerReranker(Reranker):
         self._request(SAMPLE_TEXT, [SAMPLE_TEXT])
 
     def score(self, question: str, passages: Sequence[str]) -> Floats:
-        question = self._endpoint.session.cover(question)
+        question = self._endpoint.session.mask(question)
         scores = np.concatenate([np.empty(0), *(self._scores(question, batch) for batch in _batches(passages))])
         if len(scores) and self._are_probabilities(scores):
             chances = scores.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)

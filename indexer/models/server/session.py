@@ -17,10 +17,10 @@ _ATTEMPTS_OVER_QUOTA = 14
 
 class Session:
     def __init__(
-        self, cover: Callable[[str], str], table_of: Callable[[str], Path], monitor: Monitor, stop_at: float | None
+        self, mask: Callable[[str], str], table_of: Callable[[str], Path], monitor: Monitor, stop_at: float | None
     ) -> None:
         """`cover` takes the secrets out of a question. `table_of` says where the vectors of a space lie."""
-        self.cover = cover
+        self.mask = mask
         self.table_of = table_of
         self.monitor = monitor
         self.is_patient = False

@@ -88,7 +88,7 @@ def show(context: Context, name: Name) -> None:
     if shown.collection.transcripts:
         out.print("  Holds:    transcripts")
     if shown.hook:
-        out.print(f"  Update:   {index.masker.cover(shown.hook)}")
+        out.print(f"  Update:   {index.masker.mask(shown.hook)}")
     if shown.contexts:
         out.print(f"  Contexts: {len(shown.contexts)}")
 
@@ -133,7 +133,7 @@ def update_command(
     command = " ".join(words or [])
     index = out.open()
     collections.set_hook(index, name, command)
-    command = index.masker.cover(command)
+    command = index.masker.mask(command)
     out.print(f"✓ Set update command for '{name}': {command}" if command else f"✓ Cleared update command for '{name}'")
 
 
@@ -147,7 +147,7 @@ def add_context(context: Context, words: Annotated[list[str], Argument(metavar='
     index = out.open()
     place = collections.add_context(index, words[0], text)
     done = "Set global context" if place == collections.EVERYWHERE else f"Added context for: {place}"
-    out.print(f"✓ {done}", f"Context: {index.masker.cover(text)}")
+    out.print(f"✓ {done}", f"Context: {index.masker.mask(text)}")
 
 
 @contexts.command("list")
@@ -166,7 +166,7 @@ def list_contexts(context: Context) -> None:
         if described:
             out.print(
                 name,
-                *(f"  {prefix or '/ (root)'}\n    {index.masker.cover(text)}" for prefix, text in described.items()),
+                *(f"  {prefix or '/ (root)'}\n    {index.masker.mask(text)}" for prefix, text in described.items()),
             )
 
 

@@ -13,7 +13,7 @@ from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.config.environment import Environment
 from qmd.config.layouts import CONVENTIONS
 from qmd.config.location import nearest_project
-from qmd.index.covered_entries import covered_entry
+from qmd.index.masked_entries import masked_entry
 from qmd.index.opened import Index
 from qmd.operations.search_files import search
 from qmd.search_options import QueryOptions
@@ -72,15 +72,15 @@ def evaluate(
     workspaces = load_suite(folder, environment.now().date(), every)
     variants = make_variants(presets or ["full"], sweeps or [], settings, index.models, grid=grid)
     tokens = budget or sum(settings.shares)
-    indexing = Indexing(CONVENTIONS, environment.cache_folder / "eval", partial(_donors, index), covered_entry)
+    indexing = Indexing(CONVENTIONS, environment.cache_folder / "eval", partial(_donors, index), masked_entry)
     answers = runner.run(workspaces, variants, tokens, indexing, index.monitor, with_files=not replies_only)
-    summary = summarise(folder.name, tokens, answers, index.masker.cover_passage)
+    summary = summarise(folder.name, tokens, answers, index.masker.mask_passage)
     if html:
         environment.path(html).write_text(
-            reports.as_html(index.masker.cover_all(summary)), encoding="utf-8", errors="replace"
+            reports.as_html(index.masker.mask_all(summary)), encoding="utf-8", errors="replace"
         )
     if json:
-        out.print_json(index.masker.cover_all(summary))
+        out.print_json(index.masker.mask_all(summary))
     else:
         out.print(reports.as_tables(summary))
 

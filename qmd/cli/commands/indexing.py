@@ -182,5 +182,5 @@ def manage_trust(context: Context, action: Annotated[str, Argument(metavar="[lis
         out.print(f"{location.config} {reason}. Nothing to trust.")
     else:
         trust.approve(location, index.declared, index.environment)
-        out.print(*(f"  {index.masker.cover(each)}" for each in asked))
+        out.print(*(f"  {index.masker.mask(each)}" for each in asked))
         out.print(f"✓ Trusted {location.config}", "Changing any of these will ask again.")

@@ -46,7 +46,7 @@ def status_lines(index: Index, status: dict[str, Any]) -> list[str]:
         if contexts:
             lines += [
                 f"    Contexts: {len(contexts)}",
-                *(f"      /{key.lstrip('/')}: {index.masker.cover(text)[:60]}" for key, text in contexts.items()),
+                *(f"      /{key.lstrip('/')}: {index.masker.mask(text)[:60]}" for key, text in contexts.items()),
             ]
         lines += inventory.as_lines(row)
     lines += ["", "Models"]

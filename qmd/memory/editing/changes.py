@@ -17,7 +17,7 @@ from qmd.memory.editing.revision import Entry, Revision
 from qmd.memory.editing.wording import Span
 from qmd.memory.notefile import NoteFile
 from qmd.memory.workspace import Workspace
-from qmd.secrets.masking import COVER, Masker
+from qmd.secrets.masking import MASK, Masker
 
 _MOST_MATCHES_TRIED = 10
 _MOST_COMMANDS = 5
@@ -50,8 +50,8 @@ class Change(NamedTuple):
     def citation(self) -> str:
         return cite_lines(self.note.path, self.revision.lines)
 
-    def old_lines(self, *, covered: bool) -> list[str]:
-        text = self.before.covered if covered else self.before.text
+    def old_lines(self, *, masked: bool) -> list[str]:
+        text = self.before.masked if masked else self.before.text
         return self.before.span_of(self.revision.lines).of(text).split("\n")
 
     def old_secrets(self) -> list[str]:
@@ -86,7 +86,7 @@ class Reviser:
 
     def headings_above(self, line: int) -> list[str]:
         above = (block.start for block in self.outline.headings_above(line) if block.level > 1)
-        lines = (self.cited.span_of(range(number, number + 1)).of(self.cited.covered) for number in above)
+        lines = (self.cited.span_of(range(number, number + 1)).of(self.cited.masked) for number in above)
         return [wording.without_marker(each).strip() for each in lines]
 
     def place_of(self, line: int) -> str:
@@ -118,9 +118,9 @@ class Reviser:
         change = Change(note, self.cited, matches[0], revision, headings)
         if note.to_bytes() == note.original:  # which refuses what the encoding lacks, before anything is written
             raise QmdError(f"{change.citation} says that already, so nothing was changed")
-        if request.text and COVER * 3 in request.text and change.old_secrets():
+        if request.text and MASK * 3 in request.text and change.old_secrets():
             raise QmdError(
-                f"the new text has {COVER} in the place of a secret, which would be lost; give only the words that"
+                f"the new text has {MASK} in the place of a secret, which would be lost; give only the words that"
                 " change, in both the text and --was"
             )
         return change
@@ -130,7 +130,7 @@ class Reviser:
         lines = self.cited.lines_of(span)
         return request._replace(
             citation=Citation(self._note.path, range(lines.start, lines.start + 1)),
-            was=" ".join(span.of(self.cited.covered).split()),
+            was=" ".join(span.of(self.cited.masked).split()),
             text=offer.text or request.text,
             erase=request.erase and not offer.text,
             whole=request.whole if offer.whole is None else offer.whole,
@@ -154,7 +154,7 @@ class Reviser:
         after = CitedNote(self._result(request))
         text = request.text or ""
         secrets = (each.of(note.text) for note in (self.cited, after) for each in note.secrets)
-        return Masker(enabled=True).cover(text) != text or any(secret in text for secret in secrets)
+        return Masker(enabled=True).mask(text) != text or any(secret in text for secret in secrets)
 
     def _offers(self, request: Request, words: Span, depth: int) -> Iterator[Offer]:
         """Settling one doubt may raise the next."""
@@ -214,7 +214,7 @@ def refusal(workspace: Workspace, reason: str, ways: list[Way]) -> QmdError:
         if way.text and Reviser(workspace.load(way.citation.path)).has_a_secret(way):
             arguments[1] = "-"
             purpose += ", with the text, which holds a secret, on stdin"
-        was = Masker(enabled=True).cover(way.was)
+        was = Masker(enabled=True).mask(way.was)
         switches = {"whole": way.whole, "erase": way.erase, "apply": way.apply}
         verb = "forget" if way.text is None else "correct"
         lines += [f"{purpose}:", command(workspace.index.name, verb, arguments, {"was": was, **switches})]

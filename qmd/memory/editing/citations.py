@@ -16,7 +16,7 @@ from qmd.memory.notefile import NoteFile
 from qmd.memory.workspace import Workspace
 from qmd.operations import get_note
 from qmd.secret_patterns import find_secrets
-from qmd.secrets.masking import COVER, Masker
+from qmd.secrets.masking import MASK, Masker
 from retrieval.reply.text_form import cite
 
 _LINES = re.compile(
@@ -88,7 +88,7 @@ class CitedNote:
         self.path = note.path
         self.text = "\n".join(note.lines)
         self.secrets = [Span(*each) for each in find_secrets(note.text)]
-        self.covered = Masker(enabled=True).cover(note.text)
+        self.masked = Masker(enabled=True).mask(note.text)
         self._starts = [0, *accumulate(len(line) + 1 for line in note.lines)]
 
     def lines_of(self, span: Span) -> range:
@@ -99,12 +99,12 @@ class CitedNote:
 
     def find(self, words: str) -> list[Span]:
         """A secret is matched whole, as it is or as it is covered. A part of one would let it be guessed."""
-        if not any(char.isalnum() or char == COVER for char in wording.sought(words)):
+        if not any(char.isalnum() or char == MASK for char in wording.sought(words)):
             raise QmdError("give some of the words that the cited lines hold, as `--was WORDS`")
         found = set(wording.find(self.text, words))
         found = {span for span in found if all(span.holds(each) for each in self.secrets if each.overlaps(span))}
-        if COVER in words:
-            found.update(map(self._with_whole_secrets, wording.find(self.covered, words)))
+        if MASK in words:
+            found.update(map(self._with_whole_secrets, wording.find(self.masked, words)))
         return sorted(found)
 
     def _with_whole_secrets(self, span: Span) -> Span:
@@ -119,8 +119,8 @@ class CitedNote:
     def bared_in(self, changed: str) -> list[Span]:
         """Its secrets that would be served in clear, were this its text."""
         values = {each.of(self.text) for each in self.secrets}
-        covered = Masker(enabled=True).cover(changed) if values else ""
-        bared = {value for value in values if covered.count(value) > self.covered.count(value)}
+        masked = Masker(enabled=True).mask(changed) if values else ""
+        bared = {value for value in values if masked.count(value) > self.masked.count(value)}
         return [each for each in self.secrets if each.of(self.text) in bared]
 
     def carried(self, lines: range, leaving: list[range]) -> str:
@@ -131,10 +131,10 @@ class CitedNote:
         if not secrets:
             return text
         kept = self.without(leaving)
-        alone = Masker(enabled=True).cover(text)
+        alone = Masker(enabled=True).mask(text)
         for secret in sorted(secrets, key=len, reverse=True):
             if secret in alone and secret in kept:
-                text = text.replace(secret, COVER * len(secret))
+                text = text.replace(secret, MASK * len(secret))
         return text
 
     def within(self, spans: list[Span], lines: range | None) -> list[Span]:

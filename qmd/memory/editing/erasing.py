@@ -39,7 +39,7 @@ def _traces_of(doomed: Doomed) -> list[str]:
     secrets = [secret.of(note.text) for secret in note.secrets if secret.overlaps(taken)]
     sentences = [each.of(note.text) for each in wording.sentences(note.text, taken)]
     telling = [each for each in sentences if not each.startswith("#") and len(content_terms(each)) >= _TELLING_TERMS]
-    as_in_the_history = words.of(note.covered)
+    as_in_the_history = words.of(note.masked)
     traces = map(wording.without_marker_and_stamp, [words.of(note.text), *secrets, as_in_the_history, *telling])
     with_words = [trace for trace in dict.fromkeys(traces) if any(map(str.isalnum, trace))]
     return with_words[:_MOST_TRACES] or [words.of(note.text)]

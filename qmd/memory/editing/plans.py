@@ -83,7 +83,7 @@ def _refuse_another_entry(workspace: Workspace, request: Request, reviser: Revis
         moved = [each for each in places if each != change.words and _mark(reviser, each) in shown]
     if moved is not None:
         seen = "the plan showed" if shown else "a search showed"
-        was = change.words.of(reviser.cited.covered) if change.old_secrets() else request.was
+        was = change.words.of(reviser.cited.masked) if change.old_secrets() else request.was
         as_a_plan = request._replace(apply=False, was=was)
         ways = [*reviser.ways_at(request, moved), ("To see the plan for what is there now", as_a_plan)]
         raise refusal(workspace, f"{request.citation} is no longer what {seen}, so nothing was changed", ways)

@@ -11,7 +11,7 @@ from indexer.store.catalog import Catalog, Document, Filters, document_of
 from indexer.text.analysis import fold
 from qmd.config.layouts import BRAIN_FOLDER
 from qmd.config.layouts import EPISODIC as EPISODES
-from qmd.index.covered_notes import CoveredNote
+from qmd.index.masked_notes import MaskedNote
 from qmd.memory.reflecting.wording import USER_NAMES
 from qmd.memory.selection import hits_at, is_bare_heading
 from qmd.memory.workspace import Workspace
@@ -81,9 +81,9 @@ def latest_moment(day: date, clock: str | None, now: datetime) -> datetime:
     return now if day == now.date() else end_of_day
 
 
-def covered_text(workspace: Workspace, catalog: Catalog, hit: Hit) -> str:
+def masked_text(workspace: Workspace, catalog: Catalog, hit: Hit) -> str:
     # A masker of its own, so that a reply is not marked as masked for text that it does not show.
-    note = CoveredNote(Masker(enabled=workspace.index.masker.enabled), catalog, hit.document)
+    note = MaskedNote(Masker(enabled=workspace.index.masker.enabled), catalog, hit.document)
     return shown_text(note.part(hit.entry.text, hit.id))
 
 
@@ -210,7 +210,7 @@ def read_events(workspace: Workspace, catalog: Catalog, documents: dict[str, Doc
         event = _parsed(
             hit,
             cite(path_of(hit.document), hit.entry.start_line, hit.entry.end_line),
-            covered_text(workspace, catalog, hit),
+            masked_text(workspace, catalog, hit),
             moments[hit.id],
             is_in_brain=hit.document.id in brain,
             is_status_line=hit.id in status_lines,

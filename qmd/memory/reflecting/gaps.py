@@ -14,7 +14,7 @@ from qmd.memory.reflecting.triggers import KNOWLEDGE_GAP, Evidence, History, Tri
 from qmd.memory.reflecting.wording import USER_NAMES, shortened
 from qmd.memory.selection import hits_at
 from qmd.memory.workspace import Workspace
-from qmd.secrets.masking import COVER
+from qmd.secrets.masking import MASK
 from retrieval.hits import Hit
 from retrieval.query import stopwords
 
@@ -109,7 +109,7 @@ class _Knowledge:
 
     def lacks(self, name: str) -> bool:
         terms = analyse(name).sequence
-        if not terms or COVER in name:
+        if not terms or MASK in name:
             return False
         ids = self._reader.search(self._reader.phrase(terms), self._conditions, _MOST_MENTIONS_READ).ids
         hits = hits_at(self._index, self._catalog, [each for each in ids if each not in self._mentions])

@@ -8,7 +8,7 @@ from indexer.dates.stamps import Stamp, any_stamp
 from indexer.store.catalog import Catalog, Document, Filters
 from qmd.config.layouts import ACTIVE, WORKING
 from qmd.memory.open_items import OpenItem
-from qmd.memory.reflecting.events import Event, covered_text, last_changed, latest_moment
+from qmd.memory.reflecting.events import Event, last_changed, latest_moment, masked_text
 from qmd.memory.reflecting.triggers import MOST_EVIDENCE, TASK_CHECK, History, Trigger, evidence
 from qmd.memory.reflecting.wording import share_found, telling_terms
 from qmd.memory.selection import hits_at
@@ -45,7 +45,7 @@ def _tasks_at_hand(
     tasks = []
     for hit in hits_at(workspace.index, catalog, catalog.entry_ids(Filters(documents=ids))):
         entry = hit.entry
-        found = _TASK_LINE.search(covered_text(workspace, catalog, hit))
+        found = _TASK_LINE.search(masked_text(workspace, catalog, hit))
         if not found or _NO_TASK.fullmatch(found["task"]):
             continue
         touched = latest_moment(entry.day, entry.time, now) if entry.day else last_changed(workspace, hit.document)

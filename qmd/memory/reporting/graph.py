@@ -89,8 +89,8 @@ class GraphReader:
         return next(filter(None, found), None)
 
     def _relations(self, document: Document, quoter: Quoter) -> list[Edge]:
-        covered = self._index.masker.cover(self._catalog.body(document))
-        note = NoteFile(SEMANTIC, covered.encode())
+        masked = self._index.masker.mask(self._catalog.body(document))
+        note = NoteFile(SEMANTIC, masked.encode())
         for row in reversed(tables.read_rows(note, "Entities")):  # an entity's last row holds
             self._entity(_cell(row, "Entity"), _cell(row, "Type"), document, quoter)
         edges = []

@@ -30,14 +30,14 @@ class Quoter:
 
     def path(self, path: str) -> str:
         """Its slashes stay, so that it still names its folders."""
-        covered = self._index.masker.cover(path)
-        with_slashes = "".join(old if old == "/" else new for old, new in zip(path, covered, strict=True))
+        masked = self._index.masker.mask(path)
+        with_slashes = "".join(old if old == "/" else new for old, new in zip(path, masked, strict=True))
         return _CONTROLS.sub("\ufffd", with_slashes)
 
     def text(self, text: str) -> str:
         """On one line. A secret whose label is elsewhere in its note must be covered already."""
-        covered = self._index.masker.cover(text)
-        line = " ".join(self._without_private_links(covered).split())
+        masked = self._index.masker.mask(text)
+        line = " ".join(self._without_private_links(masked).split())
         line = _CONTROLS.sub("\ufffd", _LINK_CUT_SHORT.sub(CUT, line))
         if len(line) > _LONGEST_QUOTE:
             return line[:_LONGEST_QUOTE] + CUT

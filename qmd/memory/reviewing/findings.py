@@ -8,7 +8,7 @@ from indexer.notes.entry import HEADING_SEPARATOR
 from indexer.notes.omissions import in_text, omit
 from indexer.store.catalog import Catalog
 from qmd.index import freshness
-from qmd.index.covered_notes import CoveredNote
+from qmd.index.masked_notes import MaskedNote
 from qmd.memory.reviewing.claims import UNVERIFIED
 from qmd.memory.reviewing.lines import LEAST_ODDS, Kind, Line, Lines, Pair, read_lines
 from qmd.memory.workspace import Workspace
@@ -89,7 +89,7 @@ def _likeliest(pairs: list[Pair]) -> list[Pair]:
 
 def _side(workspace: Workspace, catalog: Catalog, line: Line) -> Side:
     entry = line.entry
-    note = CoveredNote(workspace.index.masker, catalog, line.document)
+    note = MaskedNote(workspace.index.masker, catalog, line.document)
     text = omit(note.part(entry.text, line.id), in_text(entry.text))
     heading = note.above(entry.headings.rpartition(HEADING_SEPARATOR)[2], line.id)
     citation = cite(line.path, entry.start_line, entry.end_line)

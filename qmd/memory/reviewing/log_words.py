@@ -70,7 +70,7 @@ class LogWords:
             weights[term] = weights.get(term, 0.0) + weight
         return _unit_length(weights)
 
-    def likeness(self, subject: Weights, place: int) -> float:
+    def similarity(self, subject: Weights, place: int) -> float:
         """The cosine of a subject with the event in which a line stands."""
         event = self._events[place]
         product = 0.0

@@ -33,7 +33,7 @@ _TOKENS_OF_A_STATEMENT = 30
 
 # The log-odds that a line has overtaken a fact.
 _WEIGHTS = {
-    "likeness": 6.0,
+    "similarity": 6.0,
     "behind_a_rival": -25.0,
     "event": 15.0,
     "change": 4.5,
@@ -119,7 +119,7 @@ class _Search:
         minutes += [_minute(day, _END_OF_THE_DAY) for day in fact.claim.days if day <= self._today]
         return _Subject(fact, echoes[-_MOST_ECHOES:], max(minutes), in_its_words)
 
-    def _is_an_echo(self, fact: Line, place: int, likeness: float) -> bool:
+    def _is_an_echo(self, fact: Line, place: int, similarity: float) -> bool:
         line = self._logs[place]
         claim = fact.claim
         if line.claim.retires(claim):
@@ -131,7 +131,7 @@ class _Search:
         if not claim.agrees_with(line.claim):
             return False
         if fact.in_cjk != line.in_cjk:
-            return likeness >= _LIKENESS_OF_A_TRANSLATION
+            return similarity >= _LIKENESS_OF_A_TRANSLATION
         return self._coverage(fact, place) >= _COVERAGE_OF_AN_ECHO
 
     def _is_much_of(self, fact: Claim, line: Claim) -> bool:
@@ -156,8 +156,8 @@ class _Search:
         for place, cosine in cosines.items():
             line = self._logs[place].claim
             coverage = self._coverage(subject.fact, place) if place in subject.in_its_words else 0.0
-            likeness = max(cosine, _LIKENESS_OF_THE_SAME_WORDS * coverage)
-            behind = max(float(closest[place]) - likeness, 0.0)
+            similarity = max(cosine, _LIKENESS_OF_THE_SAME_WORDS * coverage)
+            behind = max(float(closest[place]) - similarity, 0.0)
             has_another_value = line.could_replace_a_value_of(claim)
             if behind > _MOST_BEHIND_A_RIVAL or not (has_another_value or line.change or line.retires(claim)):
                 continue
@@ -169,9 +169,9 @@ class _Search:
                 change = 1.0
             weighted_terms = weighted_terms or self._words.subject(claim.terms | claim.heading_terms, subject.echoes)
             signals = {
-                "likeness": likeness,
+                "similarity": similarity,
                 "behind_a_rival": behind,
-                "event": min(self._words.likeness(weighted_terms, place), _MOST_EVENT_LIKENESS),
+                "event": min(self._words.similarity(weighted_terms, place), _MOST_EVENT_LIKENESS),
                 "change": change,
                 "restates": restates,
                 "same_kind": has_another_value and not claim.kinds.isdisjoint(line.kinds),

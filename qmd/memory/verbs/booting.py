@@ -113,7 +113,7 @@ def boot(
 
 def _read(workspace: Workspace, path: str) -> _Section:
     try:
-        text = workspace.index.masker.cover(workspace.read(path) or "")
+        text = workspace.index.masker.mask(workspace.read(path) or "")
     except QmdError as error:
         workspace.index.warn(str(error))
         return _Section(path, "")

@@ -18,7 +18,7 @@ from qmd.memory.editing.revision import REST_STAYS
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
-from qmd.secrets.masking import COVER, Masker
+from qmd.secrets.masking import MASK, Masker
 
 _MOST_LINES_SHOWN = 30
 _MOST_COPIES_SHOWN = 20
@@ -35,9 +35,9 @@ def _save(workspace: Workspace, change: Change) -> None:
 def _new_lines(change: Change, masker: Masker) -> list[str]:
     """Covered as in the new note. A secret stays covered even if its label has gone."""
     first = change.revision.lines.start
-    lines = masker.cover(change.note.text).split("\n")[first : first + len(change.revision.new_lines)]
+    lines = masker.mask(change.note.text).split("\n")[first : first + len(change.revision.new_lines)]
     for secret in change.old_secrets() if masker.enabled else ():
-        lines = [line.replace(secret, COVER * len(secret)) for line in lines]
+        lines = [line.replace(secret, MASK * len(secret)) for line in lines]
     return lines
 
 
@@ -50,11 +50,11 @@ def _shown(label: str, lines: list[str]) -> list[str]:
 
 def _described(workspace: Workspace, change: Change, action: str) -> tuple[list[str], dict[str, Any]]:
     """The plan's steps, and the same as data."""
-    old = change.old_lines(covered=workspace.index.masker.enabled)
+    old = change.old_lines(masked=workspace.index.masker.enabled)
     old = [line.encode(errors="replace").decode() for line in old]
     new = _new_lines(change, workspace.index.masker)
     if change.old_secrets():
-        workspace.index.masker.covered += workspace.index.masker.enabled
+        workspace.index.masker.masked += workspace.index.masker.enabled
     _refuse_to_bare_a_secret(workspace, change)
     place = " ".join([change.citation, " > ".join(change.headings)]).rstrip()
     steps = [f"{action} {place}", *_shown("was", old), *_shown("now", new)]
@@ -77,7 +77,7 @@ def _refuse_to_bare_a_secret(workspace: Workspace, change: Change) -> None:
         return
     places = [each for each in places if not each.overlaps(change.revision.taken)] or places
     lines = before.lines_of(places[0])
-    first = Request(Citation(before.path, lines), places[0].of(before.covered), "(removed)", whole=False, apply=True)
+    first = Request(Citation(before.path, lines), places[0].of(before.masked), "(removed)", whole=False, apply=True)
     reason = (
         f"nothing was changed: the secret in {before.places(places)} would lose the label by which it is masked."
         " If it is no secret, pass --reveal"
@@ -91,7 +91,7 @@ def _carry_out(workspace: Workspace, change: Change, action: str, *, apply: bool
     path = history.current_path(workspace)
     steps.append(f"keep the old text in {path}" + ", without its secret" * bool(change.old_secrets()))
     if apply:
-        origin = history.Origin(change.note.path, change.headings, change.old_lines(covered=True))
+        origin = history.Origin(change.note.path, change.headings, change.old_lines(masked=True))
         done = {"correct": "Corrected", "forget": "Forgotten"}[action]
         with workspace.all_or_nothing(change.note):
             history.keep(workspace, origin, done, _new_lines(change, Masker(enabled=True)))
@@ -176,7 +176,7 @@ def _erase(workspace: Workspace, change: Change, *, apply: bool) -> Reply:
     before, revision = change.before, change.revision
     is_all = REST_STAYS not in revision.remarks
     entry = before.span_of(revision.lines) if revision.new_lines else revision.taken
-    origin = history.Origin(before.path, change.headings, entry.of(before.covered).split("\n"))
+    origin = history.Origin(before.path, change.headings, entry.of(before.masked).split("\n"))
     erasure = Erasure(workspace, change.note, Doomed(before, change.words, revision.taken, origin, is_all))
     if apply:
         erasure.clear_history()

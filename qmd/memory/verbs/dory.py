@@ -159,7 +159,7 @@ def release(
             len(note.lines),
         )
         item = CitedNote(note).carried(range(start, end), [range(start, end)])
-        shown = "\n".join(workspace.index.masker.cover("\n".join(note.lines)).split("\n")[start:end])
+        shown = "\n".join(workspace.index.masker.mask("\n".join(note.lines)).split("\n")[start:end])
         if apply:
             add_stamped(workspace, RECENT_WORK, f"Released: {item}", session)
             note.splice(start, end, None)

@@ -20,28 +20,28 @@ from qmd.memory.on_disk import notes_on_disk
 from qmd.memory.registry import Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
-from qmd.secrets.masking import COVER
+from qmd.secrets.masking import MASK
 
 FORMAT = 1
 _OTHERS = 0o077
 _MARKDOWN_HEAD = re.compile(r"<!-- qmd-export (\d+) ([0-9a-f]+) -->\n")
 
 
-def _covered(workspace: Workspace, text: str) -> str:
+def _masked(workspace: Workspace, text: str) -> str:
     """Secrets are sought with plain line ends, one character for one, and the file's own are then put back."""
-    covered = workspace.index.masker.cover(text.replace("\r\n", " \n").replace("\r", "\n"))
+    masked = workspace.index.masker.mask(text.replace("\r\n", " \n").replace("\r", "\n"))
     if "\r" not in text:
-        return covered
-    return "".join(old if old == "\r" else new for old, new in zip(text, covered, strict=True))
+        return masked
+    return "".join(old if old == "\r" else new for old, new in zip(text, masked, strict=True))
 
 
 def _exported(workspace: Workspace, path: str, data: bytes, *, is_printed: bool) -> dict[str, Any]:
     text, encoding, bom, _ = decode_verbatim(data)
     served = as_served(workspace.index, Place(workspace.notes, path), text)
-    covered = _covered(workspace, served) if is_printed else served
-    if covered != served:
+    masked = _masked(workspace, served) if is_printed else served
+    if masked != served:
         workspace.index.warn(f"the secrets in {path} are covered in this export; --output FILE keeps them")
-        return {"path": path, "encoding": "utf-8", "masked": True, "text": covered}
+        return {"path": path, "encoding": "utf-8", "masked": True, "text": masked}
     if served != text:
         return {"path": path, "encoding": "utf-8", "text": served}
     if bom + text.encode(encoding, "replace") != data:  # damaged bytes, which Latin-1 carries unchanged
@@ -205,7 +205,7 @@ def import_notes(
                 written.append(target)
             if target and content.is_masked:
                 workspace.index.warn(
-                    f"{target} has {COVER} for its secrets, as the export was a printed one; `export --output FILE`"
+                    f"{target} has {MASK} for its secrets, as the export was a printed one; `export --output FILE`"
                     " keeps them"
                 )
         if TREE_INDEX not in written:

@@ -68,7 +68,7 @@ def reflect(
     settings = _CYCLES[cycle]
     budget = PRESETS[cycle]
     now = local_now(workspace)
-    said = index.masker.cover(message or "")
+    said = index.masker.mask(message or "")
     search_passages.prepare(index)
     items = open_items(workspace) if cycle != "micro" else []
     documents = _memory_notes(workspace)

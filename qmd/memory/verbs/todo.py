@@ -106,7 +106,7 @@ def _refusal(workspace: Workspace, reviser: Reviser, reason: str, lines: list[in
         words = next(each for each in cited.find(was) if cited.lines_of(each).start >= line)
         options: dict[str, str | bool] = {
             "tick": cite_lines(cited.path, range(line, line + 1)),
-            "was": " ".join(words.of(cited.covered).split()),
+            "was": " ".join(words.of(cited.masked).split()),
         }
         message += [f"{reviser.place_of(line)}:", command(workspace.index.name, "todo", [], options)]
     return QmdError("\n".join(message))
@@ -156,7 +156,7 @@ def _tick(workspace: Workspace, citation: Citation, was: str) -> Reply:
                 raise QmdError(f"{place} is ticked already")
             note.reword(line, line + 1, [tasks.ticked(old)])
         still_open = {item.citation for item in _with_copies(workspace)}
-    text = workspace.index.masker.cover(note.text).split("\n")[line].strip()
+    text = workspace.index.masker.mask(note.text).split("\n")[line].strip()
     lines = [f"✓ Ticked {place}: {text}"]
     if citation.lines and line not in citation.lines:
         lines.append(f"It had moved from {citation}.")

@@ -82,7 +82,7 @@ def write_note(
     """Into a branch or, without one, the pending queue."""
     body = plaintext.block(text)
     if not title:
-        opening = workspace.index.masker.cover(text.strip()[:_TITLE_SOURCE_CHARS])
+        opening = workspace.index.masker.mask(text.strip()[:_TITLE_SOURCE_CHARS])
         title = opening.partition("\n")[0][:_TITLE_CHARS]
     heading = plaintext.inline(title)
     name = f"{plaintext.slug(heading)}.md"

@@ -7,29 +7,29 @@ from functools import lru_cache
 from indexer.notes.entry import CUT, HEADING_SEPARATOR, Entry
 from indexer.notes.omissions import in_text
 from indexer.store.catalog import Catalog, Document, document_of
-from indexer.store.cover import Cover
-from qmd.index.covered_notes import CoveredNote
+from indexer.store.masking import EntryMasker
+from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import OutdatedError
-from qmd.secrets.masking import COVER, Masker
+from qmd.secrets.masking import MASK, Masker
 
-_MARK = COVER * 3
+_MARK = MASK * 3
 
 
-def _shortened(covered: str) -> str:
+def _shortened(masked: str) -> str:
     """A mark for each character would cost tokens, and tell the secret's length."""
-    return re.sub(f"{COVER}+(\n{COVER}+)*", _MARK, covered)
+    return re.sub(f"{MASK}+(\n{MASK}+)*", _MARK, masked)
 
 
-def covered_question(text: str) -> str:
-    return _shortened(Masker(enabled=True).cover(text))
+def masked_question(text: str) -> str:
+    return _shortened(Masker(enabled=True).mask(text))
 
 
-def covered_entry(catalog: Catalog, entry_id: int, entry: Entry) -> Entry:
+def masked_entry(catalog: Catalog, entry_id: int, entry: Entry) -> Entry:
     """Its text, headings and table header, as they are covered in the whole note."""
     try:
         document = _document_with(catalog, entry_id)
-        note = CoveredNote(Masker(enabled=True), catalog, document)
-        text = _covered_text(note, entry_id, entry.text)
+        note = MaskedNote(Masker(enabled=True), catalog, document)
+        text = _masked_text(note, entry_id, entry.text)
         headings = [note.above(heading, entry_id) for heading in entry.headings.split(HEADING_SEPARATOR)]
         header = note.above(entry.header, entry_id)
         is_current = catalog.entries([entry_id])[entry_id].entry.text == entry.text
@@ -48,7 +48,7 @@ def _document_with(catalog: Catalog, entry_id: int) -> Document:
     return catalog.documents_by_id([document_id])[document_id]
 
 
-def _covered_text(note: CoveredNote, entry_id: int, text: str) -> str:
+def _masked_text(note: MaskedNote, entry_id: int, text: str) -> str:
     """Machine data is taken out here, since with a part of it covered the rest might pass for words."""
     pieces = []
     position = 0
@@ -58,14 +58,14 @@ def _covered_text(note: CoveredNote, entry_id: int, text: str) -> str:
     return "".join(pieces)
 
 
-def for_embedding(is_visible: Callable[[Document], bool]) -> Cover:
+def for_embedding(is_visible: Callable[[Document], bool]) -> EntryMasker:
     """It also stops at a note that was made private since the last update."""
     may_be_sent = lru_cache(maxsize=1)(is_visible)  # a note's entries come in a row
 
-    def cover(catalog: Catalog, entry_id: int, entry: Entry) -> Entry:
+    def mask(catalog: Catalog, entry_id: int, entry: Entry) -> Entry:
         documents = catalog.documents_by_id([document_of(entry_id)]).values()
         if not all(map(may_be_sent, documents)):
             raise OutdatedError
-        return covered_entry(catalog, entry_id, entry)
+        return masked_entry(catalog, entry_id, entry)
 
-    return cover
+    return mask

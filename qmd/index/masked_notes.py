@@ -19,7 +19,7 @@ _KEPT: Kept[Document, _Whole] = Kept()
 """For the next passage, and a resident process's next search. A `Document` names its digest and how it was cut."""
 
 
-class CoveredNote(NamedTuple):
+class MaskedNote(NamedTuple):
     masker: Masker
     catalog: Catalog
     document: Document
@@ -52,7 +52,7 @@ class CoveredNote(NamedTuple):
         if whole is _NO_SECRETS:
             return text
         start = whole.text.index(text, self._start(whole, entry_id) + offset)
-        return self.masker.cover_part(whole.text, start, start + len(text))
+        return self.masker.mask_part(whole.text, start, start + len(text))
 
     def above(self, quote: str, entry_id: int) -> str:
         """A heading, parent item or table header that the entry stands under. It may have been cut short."""
@@ -60,11 +60,11 @@ class CoveredNote(NamedTuple):
         if whole is _NO_SECRETS:
             return quote
         words = quote.removesuffix(CUT)
-        return self.masker.cover_quote(words, whole.text, self._start(whole, entry_id)) + quote[len(words) :]
+        return self.masker.mask_quote(words, whole.text, self._start(whole, entry_id)) + quote[len(words) :]
 
     def passage(self, text: str) -> str:
         whole = self._whole()
-        return text if whole is _NO_SECRETS else self.masker.cover_passage(text, whole.text)
+        return text if whole is _NO_SECRETS else self.masker.mask_passage(text, whole.text)
 
     def retired(self, entry: Entry) -> str:
         """The name of a successor is the note's own text."""
@@ -73,14 +73,14 @@ class CoveredNote(NamedTuple):
     def hides(self, word: str) -> bool:
         """Whether a word, in small letters, is part of a secret."""
         text = self._whole().text
-        return text.lower().count(word) > Masker(enabled=True).cover(text).lower().count(word)
+        return text.lower().count(word) > Masker(enabled=True).mask(text).lower().count(word)
 
     def title(self) -> str:
         title = self.document.title
         if self.document.path.rpartition("/")[2].rpartition(".")[0] == title:
-            return self.masker.cover(title)
+            return self.masker.mask(title)
         whole = self._whole()
-        return title if whole is _NO_SECRETS else self.masker.cover_quote(title, whole.text)
+        return title if whole is _NO_SECRETS else self.masker.mask_quote(title, whole.text)
 
 
 def line_offset(lines: list[str], number: int) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from indexer.notes.entry import Entry
 from indexer.store.catalog import Catalog
 
-Cover = Callable[[Catalog, int, Entry], Entry]
+EntryMasker = Callable[[Catalog, int, Entry], Entry]
 """Takes the entry's id too, since the lines around it may be what marks a secret."""
 
 
