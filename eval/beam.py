@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from eval.suites import CONVERSATIONS, QUESTIONS, UNASKED
+from indexer.notes.statements import content_terms
 from indexer.notes.transcripts.markdown import as_markdown
 from indexer.notes.transcripts.reader import Conversation, Message
-from retrieval.reply.duplicates import content_terms
 
 _TYPES = {
     "information_extraction": "fact",

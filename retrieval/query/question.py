@@ -8,6 +8,7 @@ from typing import NamedTuple
 from indexer.dates.questions import Span, read_times
 from indexer.errors import QmdError
 from indexer.limits import MAX_QUERY_CHARS
+from indexer.text import stopwords
 from indexer.text.analysis import (
     WORD_MARK,
     analyse,
@@ -19,7 +20,6 @@ from indexer.text.analysis import (
     units,
     word_terms,
 )
-from retrieval.query import stopwords
 from retrieval.rank.weights import TUNED
 
 _LONGEST_CJK_WORD = 4

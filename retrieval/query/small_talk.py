@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from retrieval.query import stopwords
+from indexer.text import stopwords
 
 _LONGEST_SMALL_TALK = 80
 _TURN = r"(?i)[-*>\s]*(?:user|assistant|human|ai|用户|助手)[*\s]*[:：]"

@@ -10,9 +10,9 @@ from indexer.monitor import Coded
 from indexer.notes.entry import searchable_text
 from indexer.store.catalog import Catalog, Document, document_of
 from indexer.store.lexical import CONTEXT, LexicalReader
+from indexer.text import stopwords
 from indexer.text.analysis import fold, is_plain_word, stem
 from retrieval.candidates.keywords import KeywordSearch
-from retrieval.query import stopwords
 from retrieval.query.question import Question, unquoted_words
 from retrieval.rank.weights import TUNED
 from retrieval.request import Request

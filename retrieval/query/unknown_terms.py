@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from indexer.store.lexical import CONTEXT, LexicalReader
+from indexer.text import stopwords
 from indexer.text.analysis import is_cjk, units, word_terms
-from retrieval.query import stopwords
 from retrieval.query.question import Question
 
 _MOST_WORDS_READ = 40

@@ -8,10 +8,10 @@ from functools import cache, cached_property, lru_cache
 
 from indexer.notes.entry import shown_tokens
 from indexer.store.catalog import document_of
+from indexer.text import stopwords
 from indexer.text.analysis import analyse
 from indexer.text.token_cost import count_tokens
 from retrieval.candidates.evidence import Evidence, Match
-from retrieval.query import stopwords
 from retrieval.query.small_talk import is_wrapping
 from retrieval.rank.weights import TUNED
 

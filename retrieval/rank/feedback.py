@@ -7,7 +7,7 @@ from datetime import date
 from functools import cache, cached_property, lru_cache
 from operator import add
 
-from retrieval.query import stopwords
+from indexer.text import stopwords
 from retrieval.rank.features import Candidates, Column, coverage, on_the_subject, product, scaled
 from retrieval.rank.weights import TUNED
 

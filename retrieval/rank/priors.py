@@ -8,9 +8,9 @@ from datetime import date
 from indexer.notes import tasks
 from indexer.notes.corrected import has_the_mark
 from indexer.notes.layers import place_in
+from indexer.text import stopwords
 from indexer.text.analysis import analyse
 from retrieval.hits import NARROW_LEAD, Hit, in_order
-from retrieval.query import stopwords
 from retrieval.rank.features import Candidates, Column, feature, own_coverage, vector
 from retrieval.rank.weights import TUNED
 

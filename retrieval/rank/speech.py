@@ -6,8 +6,8 @@ from operator import sub
 
 from indexer.notes.transcripts.speakers import ASSISTANT, COMMAND, USER
 from indexer.store.transcripts import Turn
+from indexer.text import stopwords
 from retrieval.candidates.turns import is_advice
-from retrieval.query import stopwords
 from retrieval.rank import features
 from retrieval.rank.features import Candidates, Column, Feature, product, scaled
 

@@ -5,8 +5,8 @@ from datetime import date
 from functools import lru_cache
 
 from indexer.notes.entry import CUT, HEADING_SEPARATOR, Entry
+from indexer.text import stopwords
 from indexer.text.token_cost import count_tokens
-from retrieval.query import stopwords
 from retrieval.rank.weights import TUNED
 
 _CLOCK = r"\d\d?[:：]\d\d(?::[\d.]+)?(?: ?(?:[ap]m|utc|z)\b)?"

@@ -8,12 +8,12 @@ from indexer.notes import omissions
 from indexer.notes.corrected import has_the_mark
 from indexer.notes.entry import CUT, shown_tokens
 from indexer.notes.omissions import Omission, omit, shown_lead, shown_text
+from indexer.notes.statements import entry_terms, is_duplicate
 from indexer.store.catalog import Document
 from indexer.text.token_cost import CHARS_IN_A_TOKEN, CITATION_TOKENS, count_tokens
 from retrieval.hits import Hit
 from retrieval.rank.weights import TUNED
 from retrieval.reply import text_form
-from retrieval.reply.duplicates import entry_terms, is_duplicate
 from retrieval.reply.headings import nearest, shown_headings, without_times
 from retrieval.reply.text_form import Quote
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from datetime import date
 
 from indexer.notes.entry import shown_tokens
+from indexer.text import stopwords
 from retrieval.hits import Hit
 from retrieval.listings.outline import listed_passages
-from retrieval.query import stopwords
 from retrieval.rank.features import coverage_of_parts, on_the_subject
 from retrieval.rank.weights import TUNED
 from retrieval.reply.excerpt import excerpt

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from indexer.notes.entry import FACT_SEPARATOR, HEADING_SEPARATOR, Entry, is_a_bold_line, shown_tokens
 from indexer.notes.omissions import shown_lead
-from retrieval.query import stopwords
+from indexer.text import stopwords
 from retrieval.rank.weights import TUNED
 
 _HEADING_LINE = re.compile(r"^ {0,3}#{1,6}[ \t]|[^\s|-][ \t]*\n {0,3}(?:=+|-+)[ \t]*$", re.MULTILINE)

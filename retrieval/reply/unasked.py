@@ -2,14 +2,14 @@
 
 import re
 
+from indexer.notes.statements import content_terms
+from indexer.text import stopwords
 from indexer.text.analysis import is_cjk
 from indexer.text.recall_frame import CLOSING, OPENING
 from indexer.text.token_cost import count_tokens, fitting_length
-from retrieval.query import stopwords
 from retrieval.query.small_talk import is_small_talk
 from retrieval.rank.confidence import likelihood
 from retrieval.rank.weights import TUNED
-from retrieval.reply.duplicates import content_terms
 from retrieval.request import Ranking
 
 _LONGEST_QUESTION = 80

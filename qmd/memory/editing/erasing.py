@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from indexer.errors import QmdError
+from indexer.notes.statements import content_terms
 from qmd.memory.editing import copies, history, wording
 from qmd.memory.editing.citations import CitedNote, cite_lines
 from qmd.memory.editing.copies import Copy
@@ -12,7 +13,6 @@ from qmd.memory.editing.wording import Span
 from qmd.memory.notefile import NoteFile
 from qmd.memory.workspace import Workspace
 from qmd.operations import maintenance
-from retrieval.reply.duplicates import content_terms
 
 _TELLING_TERMS = 3
 _MOST_TRACES = 12

@@ -6,11 +6,11 @@ from functools import reduce
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from indexer.text import stopwords
 from indexer.text.analysis import is_cjk, stem, units
 from qmd.memory.editing import wording
 from qmd.memory.editing.doubts import DoubtError, Offer
 from qmd.memory.editing.wording import EMPHASIS, WIDE, Span
-from retrieval.query import stopwords
 
 _TOKEN = re.compile(rf"\d++(?:[.,:]\d++)*+|(?:(?!{WIDE})[^\W\d_])++|[^\s*_`\\\ufe0f]")
 _CURRENCIES = "$£€¥￥₹₩₽"

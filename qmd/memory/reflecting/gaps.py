@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Filters
+from indexer.text import stopwords
 from indexer.text.analysis import analyse, fold, is_cjk, name_key, units
 from qmd.memory import tables
 from qmd.memory.reflecting.events import USER
@@ -16,7 +17,6 @@ from qmd.memory.selection import hits_at
 from qmd.memory.workspace import Workspace
 from qmd.secrets.masking import MASK
 from retrieval.hits import Hit
-from retrieval.query import stopwords
 
 _ASKING_KINDS = (USER, "user_request")
 _MOST_CHARS_READ = 2000

@@ -4,9 +4,9 @@ import re
 from itertools import pairwise
 
 from indexer.notes.entry import CUT
+from indexer.text import stopwords
 from indexer.text.analysis import is_cjk, units, word_terms
 from indexer.text.token_cost import fitting_length
-from retrieval.query import stopwords
 
 _FILLER = re.compile(
     r"\b(?:users?|still|same|another|once|twice|second|third|time|keeps?|today|yesterday|hit|got|gets?)\b"

@@ -9,9 +9,9 @@ from indexer.dates.days import MONTH_NAME, MONTHS
 from indexer.dates.stamps import any_stamp
 from indexer.notes.entry import HEADING_SEPARATOR, Entry
 from indexer.notes.omissions import shown_text
+from indexer.text import stopwords
 from indexer.text.analysis import fold, is_cjk, units, word_terms
 from qmd.memory import tables
-from retrieval.query import stopwords
 from retrieval.rank.feedback import kinds_of_value
 
 UNVERIFIED = re.compile(r"待验证\s*[(（]([^)）]{8,30})[)）]")

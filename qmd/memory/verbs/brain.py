@@ -5,6 +5,7 @@ import re
 from typing import Annotated
 
 from indexer.errors import QmdError
+from indexer.notes.statements import content_terms, is_duplicate
 from qmd.config.layouts import BRAIN, EPISODIC, RAW, SEMANTIC, TITLES
 from qmd.memory import plaintext, tables
 from qmd.memory.notefile import NoteFile
@@ -13,7 +14,6 @@ from qmd.memory.subjects import is_same_subject
 from qmd.memory.tables import Row
 from qmd.memory.verbs.daily import saved
 from qmd.memory.workspace import Workspace
-from retrieval.reply.duplicates import content_terms, is_duplicate
 
 Confidence = Annotated[float, "From 0 to 1."]
 Kind = Annotated[str, "How fast it decays: user (0.98 a day), project (0.90) or temporary (0.70)."]

@@ -8,6 +8,7 @@ from indexer.errors import QmdError
 from indexer.notes.frontmatter import read_front_matter
 from indexer.notes.listing import BEGIN, END
 from indexer.notes.parse import parse_note
+from indexer.notes.statements import content_terms
 from qmd.config.layouts import BRANCHES, PENDING, TITLES, TREE, TREE_INDEX, archive_of
 from qmd.index.filters import make_filters
 from qmd.memory import plaintext
@@ -17,7 +18,6 @@ from qmd.memory.subjects import is_same_subject
 from qmd.memory.titles import titles_of
 from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
-from retrieval.reply.duplicates import content_terms
 
 _SUGGESTIONS = 3
 _COMPARED_CHARS = 2000

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from indexer.notes.entry import Entry, embedded_text
 from indexer.notes.omissions import shown_text
+from indexer.text import stopwords
 from indexer.text.analysis import is_cjk, units, word_terms
-from retrieval.query import stopwords
 
 _SELF_CONTAINED_TERMS = 4
 _DUPLICATE_LENGTH_SHARE = 0.9
