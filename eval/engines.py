@@ -14,7 +14,7 @@ from indexer.notes.layers import is_memory
 from indexer.sources.collection import Collection
 from indexer.sources.conventions import Conventions
 from indexer.store.catalog import Document
-from indexer.store.masking import Mask, as_written
+from indexer.store.masking import EntryMasker, as_written
 from indexer.store.paths import IndexPaths
 from indexer.writers.embed import embed
 from indexer.writers.reading import Recipe
@@ -28,10 +28,10 @@ class Indexing(NamedTuple):
     cache: Path
     donors_of: Callable[[Path], Sequence[IndexPaths]]
     """The indexes that may already hold a workspace's vectors."""
-    mask: Mask
+    mask: EntryMasker
     """For a model on a server."""
 
-    def mask_for(self, model: Model[Any]) -> Mask:
+    def mask_for(self, model: Model[Any]) -> EntryMasker:
         return self.mask if model.spec.server else as_written
 
 
