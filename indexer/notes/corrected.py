@@ -9,6 +9,8 @@ MARK = re.compile(r"\[\d{4}-\d\d-\d\d (?:corrected|更正)\](?!\()")
 _OPENING = re.compile(rf"(?P<edge>(?:[ \t>]*\|)?[ \t]*)(?P<mark>(?:{MARK.pattern}\s*)*)(?P<rest>.*)", re.DOTALL)
 """A table row has the mark in its first cell."""
 _LONGEST_OPENING = 60
+UNVERIFIED = re.compile(r"待验证\s*[(（]([^)）]{8,30})[)）]")
+"""The mark of a fact that is still to be verified, with its date. A correction removes it."""
 
 
 def without_the_mark(words: str) -> str:

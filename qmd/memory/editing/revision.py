@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from indexer.dates.stamps import field_value, line_stamp
 from indexer.errors import QmdError
-from indexer.notes.corrected import with_the_mark, without_the_mark
+from indexer.notes.corrected import UNVERIFIED, with_the_mark, without_the_mark
 from indexer.notes.tasks import BOX
 from qmd.memory import plaintext, tables
 from qmd.memory.editing import removing, replacing, wording
@@ -16,7 +16,6 @@ from qmd.memory.editing.doubts import DoubtError, Offer
 from qmd.memory.editing.outline import Outline
 from qmd.memory.editing.replacing import Correction, Replacement
 from qmd.memory.editing.wording import MARKER, STAMP, Span
-from qmd.memory.reviewing.claims import UNVERIFIED
 
 _UNVERIFIED = rf"(?:⚠\ufe0f? ?)?{UNVERIFIED.pattern}"
 _COMMENT = r"<!--(?:(?!<!--).)*?-->|%%.*?%%"
