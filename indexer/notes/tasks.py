@@ -4,33 +4,31 @@ A task that is wrongly listed costs a glance, and one that is wrongly hidden is 
 """
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from indexer.dates.patterns import ISO_DAY
 from indexer.notes.corrected import without_the_mark
 from indexer.notes.entry import HEADING_SEPARATOR, Entry
+from indexer.notes.statements import BOX, BULLET, TAG, words_key
 
-BOX = r"[\[［][ \u3000xX✓✔√/><?!~*-]?[\]］](?!\()"
 _CLOSED_BOXES = tuple("xX✓✔√-")
 _CLOSED_KEYWORDS = ("DONE", "CANCELED", "CANCELLED")
 _KEYWORDS = "|".join(("TODO", "DOING", "NOW", "LATER", "WAITING", "WAIT", "IN-PROGRESS", *_CLOSED_KEYWORDS))
-_BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]*+"
 _TASK = re.compile(
-    rf"[\s>]*+(?:(?:{_BULLET}){{1,3}}|(?=TODO|DOING))(?P<state>{BOX}|(?:{_KEYWORDS})(?=[\s:：]))(?:[:：](?!:))?"
+    rf"[\s>]*+(?:(?:{BULLET}[ \t]*+){{1,3}}|(?=TODO|DOING))(?P<state>{BOX}|(?:{_KEYWORDS})(?=[\s:：]))(?:[:：](?!:))?"
 )
-_DUE = r"(?:📅|due::?|deadline: <) ?(\d{4}-\d\d-\d\d)"
+_DUE = rf"(?:📅|due::?|deadline: <) ?({ISO_DAY})"
 _METADATA = (
-    r"(?im)[📅⏳🛫➕✅❌]\ufe0f? ?\d{4}-\d\d-\d\d|[🔺⏫🔼🔽⏬✅]|🔁[ a-z\d,]*|[🆔⛔🏁] ?[\w,-]+"  # Obsidian Tasks
+    rf"(?im)[📅⏳🛫➕✅❌]\ufe0f? ?{ISO_DAY}|[🔺⏫🔼🔽⏬✅]|🔁[ a-z\d,]*|[🆔⛔🏁] ?[\w,-]+"  # Obsidian Tasks
     r"|[\[(][\w -]{1,40}::[^\])\n]{0,200}[\])]|(?<!\S)\^[\w-]+$"  # Dataview's fields, and a block id
     r"|\[#[abc]\]|^[ \t>]*+(?:[\w-]++::|scheduled:|deadline:|clock:|:logbook:|:end:).*"  # Logseq
-    r"|(?<!\S)(?:@(?:done|due|cancelled|started)(?:\([^)\n]{0,40}\))?|due:\d{4}-\d\d-\d\d)"
+    rf"|(?<!\S)(?:@(?:done|due|cancelled|started)(?:\([^)\n]{{0,40}}\))?|due:{ISO_DAY})"
 )
-_TAG_OR_TARGET = r"(?<!\S)#([^\W\d][\w/-]*)|\]\(([^()\s]{1,1000})\)"
-_MARKUP = r"[\s*_`~=>\[\]\\\ufe0f]+"
+_TAG_OR_TARGET = rf"({TAG})|\]\(([^()\s]{{1,1000}})\)"
 STRUCK = r"~~(?:(?!~~).)++~~"
 _NO_SUBJECT = (
     r"\b(?:to ?dos?|to do|tasks?|items?|lists?|checklist|actions?|next|steps?|follow ?ups?|open|pending|backlog|inbox"
@@ -55,7 +53,7 @@ class Item(NamedTuple):
     """A task in its place."""
 
     id: int
-    """It grows in reading order within a note."""
+    """Ids grow in reading order within a note."""
     collection: str
     path: str
     entry: Entry
@@ -63,19 +61,21 @@ class Item(NamedTuple):
 
 class TaskList(NamedTuple):
     open: dict[int, list[Item]]
-    """By id, in the order given. Each has the items of earlier days that it was copied from."""
+    """The ids of the open items, in the order given, each with the items of earlier days that it was copied from."""
     closed_by: dict[int, Item]
     """By the id of an unticked item, the later one that closes it."""
 
 
 def read_task(text: str) -> Task | None:
-    """None unless the text opens with a checkbox, or with a keyword such as TODO."""
+    """The task that the text is, if it opens with a checkbox or a keyword such as TODO."""
     match = _TASK.match(text)
     if not match:
         return None
     state = match["state"]
     words = text[match.end() :].strip()
-    is_struck = "~~" in words and not re.search(r"\w", re.sub(f"{STRUCK}|{_TAG_OR_TARGET}", "", _bare(words)))
+    is_struck = "~~" in words and not re.search(
+        r"\w", re.sub(f"{STRUCK}|{_TAG_OR_TARGET}", "", _without_metadata(words))
+    )
     return Task(words, not (state in _CLOSED_KEYWORDS or state[1:-1] in _CLOSED_BOXES or is_struck))
 
 
@@ -92,16 +92,13 @@ def ticked(line: str) -> str:
     return line[: match.start("state")] + done + line[match.end("state") :]
 
 
-def _bare(words: str) -> str:
+def _without_metadata(words: str) -> str:
     return re.sub(_METADATA, "", without_the_mark(words))
-
-
-def _comparable(text: str) -> str:
-    return re.sub(_MARKUP, "", unicodedata.normalize("NFKC", text).casefold()).rstrip(".,;!。")
 
 
 @lru_cache(maxsize=4096)
 def _subject_of(path: str, headings: str) -> Subject:
+    """The folders, note and headings that say what an item is about, outermost first."""
     from indexer.dates.paths import periods_named  # slow to import, and most searches meet no task
     from indexer.dates.stamps import without_stamps
 
@@ -115,10 +112,10 @@ def _subject_of(path: str, headings: str) -> Subject:
 
 def _identity(item: Item, task: Task) -> tuple[tuple[str, str], Subject]:
     """What the item says, and what it is about: its note, headings and parent items, then its tags and links."""
-    words = _bare(task.words)
-    marks = sorted(_comparable(tag or target) for tag, target in re.findall(_TAG_OR_TARGET, words))
+    words = _without_metadata(task.words)
+    marks = sorted(words_key(tag[1:] or target) for tag, target in re.findall(_TAG_OR_TARGET, words))
     subject = (*_subject_of(item.path, item.entry.headings), *marks)
-    text = _comparable(re.sub(_TAG_OR_TARGET, "", words))
+    text = words_key(re.sub(_TAG_OR_TARGET, "", words))
     if item.entry.cut_after or not text:  # the rest of it is in another entry, so it equals no other
         text = f"{item.id} "
     return (item.collection, text), tuple(dict.fromkeys(subject))
@@ -129,7 +126,7 @@ def _moment(item: Item) -> tuple[date, str, int]:
 
 
 def _is_later(tick: Item, item: Item) -> bool:
-    """A ticked item beside it in its own list is another task, and so is an earlier round of one that recurs."""
+    """A tick in the item's own list is of another task, and so is one of an earlier round of a recurring task."""
     tick_due, item_due = (re.search(_DUE, each.entry.text, re.IGNORECASE) for each in (tick, item))
     if not (tick.entry.day and item.entry.day) or (tick_due and item_due and tick_due[1] < item_due[1]):
         return False
@@ -146,7 +143,10 @@ def _wider(subject: Subject) -> list[Subject]:
 
 
 def _closings(items: list[tuple[Item, Subject]], ticks: list[tuple[Item, Subject]]) -> dict[int, Item]:
-    """For items and ticks that all say the same. A tick that could mean several subjects closes only its own."""
+    """The tick that closes each item, by id, among items and ticks that all have the same words.
+
+    A tick with a wider or narrower subject closes an item only if no other subject could be meant.
+    """
     of_subject: dict[Subject, Item] = {}
     within_subject: dict[Subject, Item] = {}
     for tick, subject in sorted(ticks, key=lambda each: _moment(each[0])):
@@ -167,7 +167,7 @@ def _closings(items: list[tuple[Item, Subject]], ticks: list[tuple[Item, Subject
 
 
 def task_list(items: Iterable[Item]) -> TaskList:
-    """`items` come with the newest day first. Those that are no tasks are passed over."""
+    """Sort out which items are open. They must come newest day first; entries that are no tasks are skipped."""
     unticked = []
     by_text: defaultdict[tuple[tuple[str, str], bool], list[tuple[Item, Subject]]] = defaultdict(list)
     for item in items:
@@ -187,7 +187,7 @@ def task_list(items: Iterable[Item]) -> TaskList:
         if item.id in closed_by:
             continue
         # With its metadata, since two rounds of a task that recurs differ only there.
-        copy = newest.setdefault((identity, _comparable(words)), item) if item.entry.day else item
+        copy = newest.setdefault((identity, words_key(words)), item) if item.entry.day else item
         if copy.entry.day != item.entry.day:
             listed[copy.id].append(item)
         else:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from indexer.dates.stamps import field_value, line_stamp
 from indexer.errors import QmdError
 from indexer.notes.corrected import UNVERIFIED, with_the_mark, without_the_mark
-from indexer.notes.tasks import BOX
+from indexer.notes.statements import BOX
 from qmd.memory import plaintext, tables
 from qmd.memory.editing import removing, replacing, wording
 from qmd.memory.editing.citations import CitedNote, cite_lines

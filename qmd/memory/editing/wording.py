@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from indexer.notes.entry import CUT
-from indexer.notes.tasks import BOX
+from indexer.notes.statements import BOX
 
 MARKER = re.compile(rf"[ \t>]*(?:(?:[-*+]|\d{{1,9}}[.)])[ \t]+(?:{BOX}[ \t]+)?)?(?:#{{1,6}}[ \t]+)?")
 """What opens a line before its words: indentation, quote marks, a list marker, a box, the marks of a heading."""

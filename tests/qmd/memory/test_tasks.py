@@ -30,6 +30,8 @@ def listed_in(box, path):
         ("- [ ] Book the hall for the spring fair", "- [x] Price the hall for the spring fair"),
         ("- [ ] 给妈妈打电话", "- [x] 给爸爸打电话"),
         ("- [ ] Learn C++", "- [x] Learn C"),
+        ("- [ ] Alert at load > 5", "- [x] Alert at load = 5"),
+        ("- [ ] 08:00 Take the pills", "- [x] 20:00 Take the pills"),
         ("## Shop\n\n- [ ] Write the release notes", "## Blog\n\n- [x] Write the release notes"),
         ("## 一号房\n\n- [ ] 换床单", "## 二号房\n\n- [x] 换床单"),
         ("## Flat 12\n\n- [ ] Read the meter", "## Flat 14\n\n- [x] Read the meter"),
