@@ -1,7 +1,10 @@
 """The lean tokenizer gives the very tokens of the `tokenizers` library."""
 
+import json
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,7 +13,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from indexer.models.backends import Models
 from indexer.models.export.convert import write_lean_tokenizer
 from indexer.models.local.lean_tokenizer import LeanTokenizer
-from indexer.models.spec import TOKENIZER_FILE, VOCABULARY_FOLDER, Host
+from indexer.models.local.onnx_runner import load_onnx
+from indexer.models.spec import MANIFEST, TOKENIZER_FILE, VOCABULARY_FOLDER, Host
 from tests.helpers import EXAMPLES
 
 MAX_TOKENS = 96
@@ -23,7 +27,7 @@ TEXTS = st.lists(st.sampled_from(SPECIAL + ODD + WORDS) | st.text(max_size=6), m
 @pytest.fixture(scope="module", params=["embedder", "reranker"])
 def assert_same_tokens(request, model_variables):
     home = Path(getattr(Models(Host(Path(model_variables["QMD_MODEL_DIR"]))), request.param).location)
-    lean = LeanTokenizer(home / VOCABULARY_FOLDER, MAX_TOKENS)
+    lean = LeanTokenizer(home, MAX_TOKENS)
     whole = Tokenizer.from_file(str(home / TOKENIZER_FILE))
     whole.enable_truncation(MAX_TOKENS)
 
@@ -81,3 +85,13 @@ def test_other_kinds_of_tokenizer_stay_whole(tmp_path, model, is_lean):
 def test_a_lean_tokenizer_that_disagrees_is_not_kept(tmp_path, monkeypatch):
     monkeypatch.setattr("indexer.models.local.vocabulary.Vocabulary.merges", lambda *_: [])
     assert not has_a_lean_form(tmp_path, models.BPE({"t": 0, "h": 1, "th": 2}, [("t", "h")]))
+
+
+@pytest.mark.models
+def test_a_model_without_a_lean_form_gives_the_same_vectors(tmp_path, variables):
+    embedder = Models(Host(Path(variables["QMD_MODEL_DIR"]))).embedder
+    home = Path(embedder.location)
+    shutil.copytree(home, tmp_path / "whole", ignore=shutil.ignore_patterns(VOCABULARY_FOLDER))
+    whole = load_onnx("embed", tmp_path / "whole", json.loads((home / MANIFEST).read_text()))
+    texts = ["The kiln is fired on Fridays.", "釉料里要多加石英。" * 100]
+    assert np.array_equal(whole.embed_documents(texts), embedder.load().result().embed_documents(texts))

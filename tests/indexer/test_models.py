@@ -11,7 +11,6 @@ from indexer.errors import CancelledError
 from indexer.models.backends import Models
 from indexer.models.export.convert import MIN_CORRELATION
 from indexer.models.local.reference import load_reference
-from indexer.models.local.tokenizer import TokenizerProcess
 from indexer.models.spec import GRAPH_FILE, MANIFEST, Host
 from indexer.models.threads import cpu_quota
 from indexer.monitor import Monitor
@@ -208,12 +207,3 @@ def test_threads_follow_the_tightest_quota(tmp_path):
     (tmp_path / "job/step/cpu.max").write_text("max 100000")
     (tmp_path / "cgroup").write_text("0::/job/step\n")
     assert cpu_quota(tmp_path, tmp_path / "cgroup") == 1.5
-
-
-@pytest.mark.models
-def test_a_tokenizer_that_was_killed_starts_again(models):
-    tokenizer = TokenizerProcess(models.host.home(models.embedder.spec) / "tokenizer.json", 512)
-    before = tokenizer.encode("滤网")
-    tokenizer._child.kill()
-    tokenizer._child.wait()
-    assert tokenizer.encode("滤网") == before

@@ -8,8 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from indexer.models.export import modernbert, roberta, traced
 from indexer.models.local.child import one_line
 from indexer.models.local.integrity import checksum
+from indexer.models.local.lean_tokenizer import LeanTokenizer, write_lean_form
+from indexer.models.local.onnx_runner import WholeTokenizer, load_onnx
+from indexer.models.local.reference import load_reference
 from indexer.models.spec import FORM, MANIFEST, ONNX, REFERENCE, TOKENIZER_FILE, VOCABULARY_FOLDER, Role
 
 MIN_COSINE = 0.99
@@ -33,8 +37,6 @@ _ODD_TEXTS = [
 
 
 def main(role: Role, source: str, weights: str, destination: str) -> None:
-    from indexer.models.local.reference import load_reference
-
     folder = Path(destination)
     reference = load_reference(role, weights, "cpu")
     expected = _answers(role, reference)
@@ -59,8 +61,6 @@ def _answers(role: Role, runner: Any) -> Any:
 
 
 def _agreement(role: Role, folder: Path, manifest: dict[str, Any], expected: Any) -> float:
-    from indexer.models.local.onnx_runner import load_onnx
-
     found = _answers(role, load_onnx(role, folder, manifest))
     if role == "embed":
         agreement = float((found * expected).sum(axis=1).min())
@@ -74,8 +74,6 @@ def _agreement(role: Role, folder: Path, manifest: dict[str, Any], expected: Any
 
 
 def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
-    from indexer.models.local.reference import load_reference
-
     model = load_reference(role, weights, "cpu", attn_implementation="eager").model
     max_tokens = min(model.max_seq_length or _MAX_TOKENS, _MAX_TOKENS)
     _write_graph(role, model, max_tokens, folder)
@@ -92,7 +90,6 @@ def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
 
 def _write_graph(role: Role, model: Any, max_tokens: int, folder: Path) -> None:
     """The graphs that are written out for one kind of model are faster than a traced one, and more exact."""
-    from indexer.models.export import modernbert, roberta, traced
 
     def tokens(*texts: str) -> Any:
         return model.tokenizer(*texts, return_tensors="pt", truncation=True)
@@ -108,19 +105,12 @@ def _write_graph(role: Role, model: Any, max_tokens: int, folder: Path) -> None:
 
 
 def write_lean_tokenizer(folder: Path, max_tokens: int) -> None:
-    """It is kept only if it gives the very tokens of the whole one."""
-    from tokenizers import Tokenizer
-
-    from indexer.models.local.lean_tokenizer import LeanTokenizer, lay_out
-
-    whole = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
-    whole.no_padding()
-    whole.enable_truncation(max_tokens)
-    if not lay_out(whole, folder / VOCABULARY_FOLDER):
+    """Add the tokenizer's lean form, if it has one that gives exactly the same tokens."""
+    whole = WholeTokenizer(folder, max_tokens)
+    if not write_lean_form(whole.tokenizer, folder / VOCABULARY_FOLDER):
         return
-    added = [token.content for token in whole.get_added_tokens_decoder().values()]
+    added = [token.content for token in whole.tokenizer.get_added_tokens_decoder().values()]
     texts = [*_PROBES, *_ODD_TEXTS, " ".join(added), "a".join(added)]
     cases = [*product(texts, [None]), *product(_ODD_TEXTS, texts)]
-    expected = [(encoding.ids, encoding.type_ids) for encoding in starmap(whole.encode, cases)]
-    if list(starmap(LeanTokenizer(folder / VOCABULARY_FOLDER, max_tokens).encode, cases)) != expected:
+    if list(starmap(LeanTokenizer(folder, max_tokens).encode, cases)) != list(starmap(whole.encode, cases)):
         shutil.rmtree(folder / VOCABULARY_FOLDER)

@@ -12,8 +12,11 @@ from typing import Any
 
 from tokenizers import Tokenizer, models
 
-from indexer.models.local.tokenizer import Tokens
 from indexer.models.local.vocabulary import Vocabulary, write_vocabulary
+from indexer.models.spec import VOCABULARY_FOLDER
+
+Tokens = tuple[list[int], list[int]]
+"""Token ids, and the ids of their segments."""
 
 _SETTINGS = "settings.json"
 _WORD = 0
@@ -22,7 +25,7 @@ _NO_PIECES = {"type": "Unigram", "unk_id": _WORD, "vocab": [["", 0.0]]}
 _UNSUPPORTED_OPTIONS = ("byte_fallback", "continuing_subword_prefix", "dropout", "end_of_word_suffix", "unk_token")
 
 
-def lay_out(tokenizer: Any, folder: Path) -> bool:
+def write_lean_form(tokenizer: Any, folder: Path) -> bool:
     """Writes what a `LeanTokenizer` reads. False if the tokenizer is of another kind."""
     frame = json.loads(tokenizer.to_str())
     model = frame["model"]
@@ -49,7 +52,8 @@ def lay_out(tokenizer: Any, folder: Path) -> bool:
 
 
 class LeanTokenizer:
-    def __init__(self, folder: Path, max_tokens: int) -> None:
+    def __init__(self, model_folder: Path, max_tokens: int) -> None:
+        folder = model_folder / VOCABULARY_FOLDER
         self._settings = json.loads((folder / _SETTINGS).read_text(encoding="utf-8"))
         self._vocabulary = Vocabulary(folder, self._settings["longest_piece"])
         self._reserved_ids = [_WORD, *self._settings["added_ids"]]

@@ -3,31 +3,35 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from indexer.models.interface import Embedder, Floats, Reranker, surely_fits, unit_length
-from indexer.models.local.tokenizer import TokenizerProcess
+from indexer.models.local.lean_tokenizer import LeanTokenizer, Tokens
 from indexer.models.spec import GRAPH_FILE, QUIET_ENVIRONMENT, TOKENIZER_FILE, VOCABULARY_FOLDER, Role
 from indexer.models.threads import map_on_cores
 
-if TYPE_CHECKING:
-    from indexer.models.local.lean_tokenizer import LeanTokenizer
 
+class WholeTokenizer:
+    """The `tokenizers` library's own tokenizer, for a model that has no `LeanTokenizer`."""
 
-def _open_tokenizer(folder: Path, manifest: dict[str, Any]) -> "LeanTokenizer | TokenizerProcess":
-    if not (folder / VOCABULARY_FOLDER).is_dir():
-        return TokenizerProcess(folder / TOKENIZER_FILE, manifest["max_tokens"])
-    from indexer.models.local.lean_tokenizer import LeanTokenizer
+    def __init__(self, folder: Path, max_tokens: int) -> None:
+        self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(max_tokens)
 
-    return LeanTokenizer(folder / VOCABULARY_FOLDER, manifest["max_tokens"])
+    def encode(self, text: str, pair: str | None = None) -> Tokens:
+        encoding = self.tokenizer.encode(text, pair)
+        return encoding.ids, encoding.type_ids
 
 
 class _Network:
     def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
         os.environ.update(QUIET_ENVIRONMENT)
-        self.tokenizer = _open_tokenizer(folder, manifest)
+        kind = LeanTokenizer if (folder / VOCABULARY_FOLDER).is_dir() else WholeTokenizer
+        self.tokenizer = kind(folder, manifest["max_tokens"])
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
