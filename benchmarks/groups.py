@@ -6,11 +6,13 @@ import time
 from collections.abc import Callable
 from functools import partial
 from itertools import islice, tee
+from pathlib import Path
 
 from benchmarks import corpora, memory, table, turns
 from benchmarks.bench import MANY_FILES, YEAR, Bench
 from benchmarks.mcp_session import server_after_a_search
 from benchmarks.programs import Program, in_child
+from indexer.models.local.manifest import read_manifest
 
 _MOST_FIRST_UPDATES = 3
 _NEW_ENTRIES = 100
@@ -56,7 +58,7 @@ def embed(bench: Bench) -> None:
 
 def _first_embed(bench: Bench, label: str, variables: dict[str, str]) -> None:
     bench.first_update(bench.scratch / YEAR)
-    manifest = bench.models.host.manifest(bench.models.embedder.spec)
+    manifest = read_manifest(Path(bench.models.embedder.location))
     assert manifest
     float32 = Program([sys.executable, "-m", "benchmarks.float32"], bench.ours.home, variables)
     batches = turns.steps_of(float32.start(manifest["weights"], bench.ours.paths(YEAR).catalog))

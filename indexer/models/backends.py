@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from indexer.models.spec import ANSWERING_SCORES, DEFAULT_EMBEDDER, DEFAULT_RERANKER, Host, ModelSpec, Role, Server
+from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Host, ModelSpec, Role, Server
 from indexer.monitor import Monitor
 
 if TYPE_CHECKING:
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from indexer.models.server.session import Session
 
 Runner = TypeVar("Runner")
+
+_ANSWERING_SCORES = {"embed": 0.79, "rerank": 0.0}
 
 
 class Readiness(NamedTuple):
@@ -31,7 +33,7 @@ class Model(ABC, Generic[Runner]):
 
     @abstractmethod
     def readiness(self) -> Readiness | None:
-        """How it will run. None if it must be prepared first."""
+        """How the model will run. None if it must be prepared first."""
 
     @abstractmethod
     def prepare(self, monitor: Monitor, *, refresh: bool = False) -> None:
@@ -39,73 +41,29 @@ class Model(ABC, Generic[Runner]):
 
     @abstractmethod
     def load(self) -> "Future[Runner]":
-        """Returns at once, and never prepares. A model that cannot load gives a `QmdError`."""
+        """Start loading, and return at once. A model that is not prepared, or cannot load, gives a `QmdError`."""
 
     def mask(self, question: str) -> str:
-        """What this model may read of a question."""
+        """The question as this model may read it."""
         return question
 
-    def answering_score(self) -> float | None:
-        """The best cosine, or logit, above which a memory tends to hold the answer. None if it was never measured.
+    def is_the_default(self) -> bool:
+        """A back end may also know a default model by its answers, so ask only a model that has loaded."""
+        return self.spec.names_the_default
 
-        Ask only a model that has loaded: one that goes by another name is known by its answers.
-        """
-        return self.spec.answering_score
+    def answering_score(self) -> float | None:
+        """The best cosine, or logit, above which a memory tends to hold the answer. Known for the default models."""
+        return _ANSWERING_SCORES[self.spec.role] if self.is_the_default() else None
 
     def margin(self, best_score: float | None) -> float | None:
         """How far a score of this model lies above its `answering_score`. None where either is unknown."""
-        if best_score is None:
-            return None
-        answering_score = self.answering_score()
-        if answering_score is None:
+        if best_score is None or (answering_score := self.answering_score()) is None:
             return None
         return best_score - answering_score
 
     def damage(self) -> str | None:
-        """What is wrong with a model that was prepared, or with its server. It may take seconds."""
+        """What is wrong with a prepared model, or with its server. The check may take seconds."""
         return None
-
-
-class LocalModel(Model[Any]):
-    """Runs in this process, from the folder in which it was prepared."""
-
-    def __init__(self, spec: ModelSpec, host: Host) -> None:
-        self.spec = spec
-        self._host = host
-
-    @property
-    def location(self) -> str:
-        return str(self._host.home(self.spec))
-
-    def readiness(self) -> Readiness | None:
-        manifest = self._host.manifest(self.spec)
-        if manifest is None:
-            return None
-        detail = manifest.get("reason") or f"agreement with sentence-transformers {manifest['agreement']}"
-        return Readiness(manifest["runtime"], detail)
-
-    def prepare(self, monitor: Monitor, *, refresh: bool = False) -> None:
-        from indexer.models.local.prepare import prepare
-
-        prepare(self._host, self.spec, monitor, refresh=refresh)
-
-    def load(self) -> "Future[Any]":
-        from indexer.models.local.loader import load
-
-        return load(self._host, self.spec)
-
-    def answering_score(self) -> float | None:
-        from indexer.models.probe import answers_as_the_default
-
-        role = self.spec.role
-        if not self.spec.names_the_default and answers_as_the_default(role, self.load().result()):
-            return ANSWERING_SCORES[role]
-        return self.spec.answering_score
-
-    def damage(self) -> str | None:
-        from indexer.models.local.health import find_damage
-
-        return find_damage(self._host, self.spec)
 
 
 class Models(NamedTuple):
@@ -132,6 +90,8 @@ class Models(NamedTuple):
     def _model(self, role: Role, source: str | Server) -> Model[Any]:
         """The one place that chooses a back end."""
         if isinstance(source, str):
+            from indexer.models.local.model import LocalModel
+
             return LocalModel(ModelSpec(role, source), self.host)
         from indexer.models.server.model import ServerModel
 

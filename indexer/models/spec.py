@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from indexer.support.digests import sha256_hex
 
@@ -18,18 +18,8 @@ _PINNED = {
     DEFAULT_RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
 }
 _DEFAULTS = {"embed": DEFAULT_EMBEDDER, "rerank": DEFAULT_RERANKER}
-ANSWERING_SCORES = {"embed": 0.79, "rerank": 0.0}
-"""For the default models: the best cosine, or logit, above which a memory tends to hold the answer."""
 _LABEL_CHARS = 48
 _DIGEST_CHARS = 10
-MANIFEST = "qmd-model.json"
-GRAPH_FILE = "model.onnx"
-TOKENIZER_FILE = "tokenizer.json"
-VOCABULARY_FOLDER = "vocabulary"
-FORM = 2
-"""Raise it when exports get better. Those of an earlier form must still run, and are prepared again when possible."""
-ONNX = "onnx"
-REFERENCE = "sentence-transformers"
 QUIET_ENVIRONMENT = {
     "ORT_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -47,7 +37,7 @@ class Server(NamedTuple):
     query_prefix: str = ""
     document_prefix: str = ""
     allows_http: bool = False
-    """Even beyond this machine."""
+    """Allows plain HTTP to a host other than this machine."""
 
 
 class ModelSpec(NamedTuple):
@@ -57,7 +47,7 @@ class ModelSpec(NamedTuple):
     server: Server | None = None
 
     @property
-    def is_local(self) -> bool:
+    def is_folder(self) -> bool:
         return not self.server and os.path.isabs(self.source)
 
     @property
@@ -73,17 +63,12 @@ class ModelSpec(NamedTuple):
         return self.repository == (default, _PINNED[default])
 
     @property
-    def answering_score(self) -> float | None:
-        """As far as the name tells. `Model.answering_score` also knows a copy under another name."""
-        return ANSWERING_SCORES[self.role] if self.names_the_default else None
-
-    @property
     def id(self) -> str:
-        """Names the prepared folder and the vector space. New files in a local folder make a new model."""
+        """The name of the prepared folder and of the vector space. New files in a local folder make a new model."""
         identity: object = self.repository
         if self.server:  # not its url, so that the server can move
             identity = ["server", self.server.model, self.server.document_prefix]
-        if self.is_local:
+        if self.is_folder:
             files = sorted(file for file in Path(self.source).glob("*") if file.is_file())
             identity = [self.source, *((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)]
         name = self.source.partition("@")[0].rstrip("/").rpartition("/")[2]
@@ -98,24 +83,8 @@ class Host(NamedTuple):
     folder: Path
     allow_gpu: bool = True
     environ: Mapping[str, str] = os.environ
-    """For the process that downloads: hub address, proxies and token."""
+    """The caller's variables, which hold the hub's address, proxies and keys."""
 
     def home(self, spec: ModelSpec) -> Path:
-        """While one prepared form replaces another, and if that was cut short, it is the one that stepped aside."""
-        home = self.folder / spec.id
-        if not home.exists() and self.aside(spec).exists():
-            return self.aside(spec)
-        return home
-
-    def aside(self, spec: ModelSpec) -> Path:
-        return self.folder / f"{spec.id}.aside"
-
-    def manifest(self, spec: ModelSpec) -> dict[str, Any] | None:
-        """None unless the model is prepared and its files are whole."""
-        home = self.home(spec)
-        try:
-            manifest: dict[str, Any] = json.loads((home / MANIFEST).read_text(encoding="utf-8"))
-            is_whole = all((home / name).stat().st_size == size for name, size in manifest["files"].items())
-        except (OSError, ValueError, KeyError, TypeError):
-            return None
-        return manifest if is_whole else None
+        """The folder of the prepared model."""
+        return self.folder / spec.id

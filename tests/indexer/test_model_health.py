@@ -1,6 +1,5 @@
 """`doctor` on copies of the prepared models, and a default model under another name."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -9,8 +8,8 @@ import pytest
 
 from indexer.models.backends import Models
 from indexer.models.export.builder import WEIGHTS_FILE
-from indexer.models.local.integrity import checksum
-from indexer.models.spec import MANIFEST, VOCABULARY_FOLDER, Host, ModelSpec
+from indexer.models.local.manifest import MANIFEST, read_manifest, write_manifest
+from indexer.models.spec import Host, ModelSpec
 
 pytestmark = pytest.mark.models
 
@@ -20,22 +19,26 @@ def models(variables):
     return Models(Host(Path(variables["QMD_MODEL_DIR"])))
 
 
-def copy_of(model, home, name, *, with_checksums):
-    """Only the named file is a real copy. Without checksums, the model is as the first release prepared it."""
+def copy_of(model, home, name):
+    """Only the named file and the manifest are real copies."""
     original = Path(model.location)
-    manifest = json.loads((original / MANIFEST).read_text())
-    manifest.pop("checksums", None)
-    if not with_checksums:
-        manifest["files"] = {file: size for file, size in manifest["files"].items() if VOCABULARY_FOLDER not in file}
-    if with_checksums:
-        manifest["checksums"] = {name: checksum(original / name)}
-    home.mkdir(parents=True)
-    (home / MANIFEST).write_text(json.dumps(manifest))
-    for file in manifest["files"]:
-        (home / file).parent.mkdir(exist_ok=True)
-        if file != name:
-            (home / file).symlink_to(original / file)
+    for file in read_manifest(original)["files"].keys() - {name}:
+        (home / file).parent.mkdir(parents=True, exist_ok=True)
+        (home / file).symlink_to(original / file)
+    shutil.copy(original / MANIFEST, home)
     return Path(shutil.copy(original / name, home / name))
+
+
+def before_the_checksums(spoil):
+    """As if the export itself had gone wrong."""
+
+    def spoil_and_record(file):
+        manifest = read_manifest(file.parent)
+        spoil(file)
+        (file.parent / MANIFEST).unlink()
+        write_manifest(file.parent, manifest)
+
+    return spoil_and_record
 
 
 def overwrite(share, data):
@@ -48,7 +51,6 @@ def overwrite(share, data):
 
 
 def blank_the_last_normalisation(file):
-    """Its weights are no matrix, so only a probe can judge them."""
     graph = onnx.load(file.with_name("model.onnx"), load_external_data=False).graph
     tensor = next(each for each in graph.initializer if each.name.endswith("final_norm.weight"))
     place = onnx.external_data_helper.ExternalDataInfo(tensor)
@@ -58,21 +60,19 @@ def blank_the_last_normalisation(file):
 
 
 @pytest.mark.parametrize(
-    ("name", "spoil", "with_checksums", "problem"),
+    ("name", "spoil", "problem"),
     [
-        ("tokenizer.json", overwrite(0.5, b"qmd"), True, "tokenizer.json is not as it was written"),
-        ("vocabulary/ids.npy", overwrite(0.5, b"qmd"), True, "ids.npy is not as it was written"),
-        ("tokenizer.json", overwrite(0, bytes(1024)), False, "the tokenizer cannot run from"),
-        ("tokenizer.json", overwrite(1, b"more"), False, "has the wrong size"),
-        ("model.onnx", overwrite(0, bytes(1024)), False, "model.onnx is not as it was written"),
-        (WEIGHTS_FILE, overwrite(0.5, bytes(1024)), False, f"{WEIGHTS_FILE} is not as it was written"),
-        (WEIGHTS_FILE, overwrite(0.3, bytes(range(256)) * 4), False, f"{WEIGHTS_FILE} is not as it was written"),
-        (WEIGHTS_FILE, blank_the_last_normalisation, False, "wrong answers to a probe"),
+        ("tokenizer.json", overwrite(0.5, b"qmd"), "tokenizer.json is not as it was written"),
+        ("vocabulary/ids.npy", overwrite(0.5, b"qmd"), "ids.npy is not as it was written"),
+        ("tokenizer.json", overwrite(1, b"more"), "has the wrong size"),
+        (WEIGHTS_FILE, overwrite(0.5, bytes(1024)), f"{WEIGHTS_FILE} is not as it was written"),
+        ("model.onnx", before_the_checksums(overwrite(0, bytes(1024))), "it does not load"),
+        (WEIGHTS_FILE, before_the_checksums(blank_the_last_normalisation), "wrong answers to a probe"),
     ],
 )
-def test_doctor_finds_a_damaged_model(box, models, name, spoil, with_checksums, problem):
+def test_doctor_finds_a_damaged_model(box, models, name, spoil, problem):
     folder = box.base / "models"
-    spoil(copy_of(models.embedder, folder / models.embedder.spec.id, name, with_checksums=with_checksums))
+    spoil(copy_of(models.embedder, folder / models.embedder.spec.id, name))
     report = box.call("doctor", QMD_MODEL_DIR=str(folder))
     shutil.rmtree(folder)
     (damage,) = [line for line in report.out.splitlines() if line.startswith("✗")]

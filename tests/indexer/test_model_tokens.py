@@ -13,8 +13,9 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from indexer.models.backends import Models
 from indexer.models.export.convert import write_lean_tokenizer
 from indexer.models.local.lean_tokenizer import LeanTokenizer
+from indexer.models.local.manifest import MANIFEST, TOKENIZER_FILE, VOCABULARY_FOLDER
 from indexer.models.local.onnx_runner import load_onnx
-from indexer.models.spec import MANIFEST, TOKENIZER_FILE, VOCABULARY_FOLDER, Host
+from indexer.models.spec import Host
 from tests.helpers import EXAMPLES
 
 MAX_TOKENS = 96

@@ -1,131 +1,96 @@
-"""A model that an earlier release prepared: it runs as it is, and is upgraded where that is possible."""
+"""A model that an earlier release exported does not run. It is exported again, and its vectors are kept."""
 
 import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from indexer.errors import CancelledError
+from indexer.errors import CancelledError, QmdError
 from indexer.models.backends import Models
 from indexer.models.local import child
-from indexer.models.spec import FORM, MANIFEST, VOCABULARY_FOLDER, Host
+from indexer.models.local.manifest import MANIFEST, has_another_form
+from indexer.models.spec import Host
 from indexer.monitor import Monitor
-from indexer.support.locks import file_lock
 
 pytestmark = pytest.mark.models
 
-TEXTS = ["The kiln is fired on Fridays.", "釉料里要多加石英。"]
-
-
-class Earlier:
-    """A folder of models whose embedder has neither a `form` nor a vocabulary."""
-
-    def __init__(self, current, folder):
-        self.current = current.embedder
-        self.host = Host(folder)
-        self.embedder = Models(self.host).embedder
-        self.home = Path(self.embedder.location)
-        self.notices = []
-        shutil.copytree(self.current.location, self.home, ignore=shutil.ignore_patterns(VOCABULARY_FOLDER))
-        self.host.home(current.reranker.spec).symlink_to(current.reranker.location)
-        manifest = json.loads((self.home / MANIFEST).read_text())
-        del manifest["form"]
-        for key in ("files", "checksums"):
-            manifest[key] = {name: value for name, value in manifest[key].items() if (self.home / name).exists()}
-        (self.home / MANIFEST).write_text(json.dumps(manifest))
-
-    @property
-    def manifest(self):
-        return self.host.manifest(self.embedder.spec)
-
-    def move_weights(self, weights):
-        (self.home / MANIFEST).write_text(json.dumps(self.manifest | {"weights": str(weights)}))
-
-    def prepare(self):
-        self.embedder.prepare(Monitor(notify=self.notices.append))
-
-    def export_at_once(self, _, arguments, *__):
-        shutil.copytree(self.current.location, arguments[-1], dirs_exist_ok=True)
+QUESTION = "When is the kiln fired?"
 
 
 @pytest.fixture
-def earlier(box, variables):
-    folder = box.base / "models"
-    yield Earlier(Models(Host(Path(variables["QMD_MODEL_DIR"]))), folder)
-    shutil.rmtree(folder)
+def current(variables):
+    return Models(Host(Path(variables["QMD_MODEL_DIR"])))
 
 
-def test_embed_upgrades_it_offline_while_it_is_in_use(box, earlier):
-    running = earlier.embedder.load().result()
-    before = running.embed_documents(TEXTS)
+@pytest.fixture
+def earlier(box, current):
+    """Models whose embedder has the first form, which had no number."""
+    models = Models(Host(box.base / "models"))
+    home = Path(shutil.copytree(current.embedder.location, models.embedder.location))
+    Path(models.reranker.location).symlink_to(current.reranker.location)
+    manifest = json.loads((home / MANIFEST).read_text())
+    del manifest["form"], manifest["checksums"]
+    (home / MANIFEST).write_text(json.dumps(manifest))
+    yield models
+    shutil.rmtree(models.host.folder)
+
+
+def test_a_search_says_what_to_run_and_embed_exports_it_offline(box, earlier):
     chosen = {"QMD_MODEL_DIR": str(earlier.host.folder), "HF_HUB_OFFLINE": "1"}
-    box.index({"a.md": TEXTS[0]}, embed=True)
-    assert box.json("memory_search", "When is the kiln fired?", **chosen)["warnings"] == []
-    assert "form" not in earlier.manifest
-    upgrade = box.ok("embed", **chosen)
-    assert "upgrading" in upgrade.err
-    assert "already have embeddings" in upgrade.out
-    assert earlier.manifest["form"] == FORM
-    assert (earlier.home / VOCABULARY_FOLDER).is_dir()
-    assert np.array_equal(running.embed_documents(TEXTS), before)
-    assert earlier.embedder.load().result() is not running
+    box.index({"a.md": "The kiln is fired on Fridays."}, embed=True)
+    reply = box.json("memory_search", QUESTION, **chosen)
+    assert reply["results"][0]["path"] == "a.md"
+    assert reply["warnings"][0].endswith("was exported by another version of qmd; run `qmd pull`")
+    assert "Next: `qmd pull`" in box.ok("doctor", **chosen).out
+    export = box.ok("embed", **chosen)
+    assert "preparing" in export.err
+    assert "already have embeddings" in export.out
+    assert box.json("memory_search", QUESTION, **chosen)["warnings"] == []
     assert {path.suffix for path in earlier.host.folder.iterdir()} == {"", ".lock"}
     assert not box.ok("pull", **chosen).err
 
 
-def test_without_its_weights_it_stays_as_it_is(box, earlier):
-    earlier.move_weights(box.base / "gone")
-    earlier.prepare()
-    assert ("form" in earlier.manifest, earlier.notices) == (False, [])
+@pytest.fixture
+def quick_export(current, monkeypatch):
+    def run(module, arguments, *_):
+        if module.endswith("convert"):
+            shutil.copytree(current.embedder.location, arguments[-1], dirs_exist_ok=True)
+
+    monkeypatch.setattr(child, "run", run)
 
 
-def test_nobody_waits_for_an_upgrade(earlier):
-    with file_lock(earlier.home.with_suffix(".lock")):
-        earlier.prepare()
-    assert ("form" in earlier.manifest, earlier.notices) == (False, [])
+def test_a_model_that_is_in_use_can_be_prepared_again(earlier, quick_export):
+    earlier.embedder.prepare(Monitor())
+    running = earlier.embedder.load().result()
+    before = running.embed_query(QUESTION).tolist()
+    earlier.embedder.prepare(Monitor(), refresh=True)
+    assert running.embed_query(QUESTION).tolist() == before
 
 
-def test_damaged_weights_do_not_replace_it_and_are_tried_once(box, earlier):
-    weights = box.base / "weights"
-    weights.mkdir()
-    (weights / ("0" * 64)).write_text("This has another hash.")
-    earlier.move_weights(weights)
-    earlier.prepare()
-    earlier.prepare()
-    _, failure = earlier.notices
-    assert "is damaged); `qmd pull --refresh` tries again" in failure
-    assert "form" not in earlier.manifest
+def test_a_failed_export_leaves_the_old_files(earlier, monkeypatch):
+    def run(module, *_):
+        if module.endswith("convert"):
+            raise child.ChildError("MemoryError")
+
+    monkeypatch.setattr(child, "run", run)
+    with pytest.raises(QmdError, match=r"cannot prepare the model .*MemoryError"):
+        earlier.embedder.prepare(Monitor())
+    assert has_another_form(Path(earlier.embedder.location))
 
 
-def test_an_export_that_would_run_on_sentence_transformers_does_not_replace_it(earlier, monkeypatch):
-    def export_badly(_, arguments, *__):
-        manifest = {"runtime": "sentence-transformers", "reason": "MemoryError"}
-        Path(arguments[-1], MANIFEST).write_text(json.dumps(manifest))
-
-    monkeypatch.setattr(child, "run", export_badly)
-    earlier.prepare()
-    assert "keeps its slower form (MemoryError)" in earlier.notices[-1]
-    assert earlier.manifest["runtime"] == "onnx"
-
-
-@pytest.mark.parametrize("stopped_at", [".aside", ""])
-def test_an_upgrade_that_stops_at_either_rename_loses_nothing_and_resumes(earlier, monkeypatch, stopped_at):
+@pytest.mark.parametrize("stopped_at", ["old", "new"])
+def test_an_export_that_stops_at_either_rename_resumes(earlier, quick_export, monkeypatch, stopped_at):
     rename = Path.rename
 
     def stop(source, target):
-        if target.suffix == stopped_at:
+        if stopped_at in (source.name, target.name):
             raise CancelledError
         return rename(source, target)
 
-    monkeypatch.setattr(child, "run", earlier.export_at_once)
-    monkeypatch.setattr(Path, "rename", stop)
-    with pytest.raises(CancelledError):
-        earlier.prepare()
-    assert "form" not in earlier.manifest
-    assert earlier.embedder.load().result().embed_documents(TEXTS).shape == (2, 384)
-    monkeypatch.setattr(Path, "rename", rename)
-    earlier.prepare()
-    assert (earlier.embedder.location, earlier.manifest["form"]) == (str(earlier.home), FORM)
-    assert not earlier.host.aside(earlier.embedder.spec).exists()
+    with monkeypatch.context() as patch, pytest.raises(CancelledError):
+        patch.setattr(Path, "rename", stop)
+        earlier.embedder.prepare(Monitor())
+    assert not earlier.embedder.readiness()
+    earlier.embedder.prepare(Monitor())
+    assert earlier.embedder.load().result().embed_query(QUESTION).shape == (384,)

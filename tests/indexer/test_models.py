@@ -10,8 +10,9 @@ import pytest
 from indexer.errors import CancelledError
 from indexer.models.backends import Models
 from indexer.models.export.convert import MIN_CORRELATION
+from indexer.models.local.manifest import GRAPH_FILE, MANIFEST, read_manifest
 from indexer.models.local.reference import load_reference
-from indexer.models.spec import GRAPH_FILE, MANIFEST, Host
+from indexer.models.spec import Host
 from indexer.models.threads import cpu_quota
 from indexer.monitor import Monitor
 from indexer.store.paths import IndexPaths
@@ -37,7 +38,7 @@ def models(variables):
 
 @pytest.mark.models
 def test_the_int8_embedder_agrees_with_sentence_transformers(models):
-    manifest = models.host.manifest(models.embedder.spec)
+    manifest = read_manifest(Path(models.embedder.location))
     assert manifest["runtime"] == "onnx"
     texts = [*LINES, " ".join(LINES[:10])]  # the last is wider than the window of attention
     expected = load_reference("embed", manifest["weights"], "cpu").model.encode(texts, normalize_embeddings=True)
@@ -46,7 +47,7 @@ def test_the_int8_embedder_agrees_with_sentence_transformers(models):
 
 @pytest.mark.models
 def test_the_int8_reranker_agrees_with_sentence_transformers(models):
-    manifest = models.host.manifest(models.reranker.spec)
+    manifest = read_manifest(Path(models.reranker.location))
     assert manifest["runtime"] == "onnx"
     rerankers = load_reference("rerank", manifest["weights"], "cpu"), models.reranker.load().result()
     scores = [
@@ -186,8 +187,8 @@ def test_a_local_model_whose_export_disagrees_runs_on_sentence_transformers(exam
     from sentence_transformers.sentence_transformer.modules import Dense
 
     example.ok("pull", QMD_EMBED_MODEL=OTHER_EMBEDDER)
-    other = models.embedder.spec._replace(source=OTHER_EMBEDDER)
-    model = SentenceTransformer(str(models.host.home(other) / models.host.manifest(other)["weights"]), device="cpu")
+    home = models.host.home(models.embedder.spec._replace(source=OTHER_EMBEDDER))
+    model = SentenceTransformer(str(home / read_manifest(home)["weights"]), device="cpu")
     model[0].auto_model.get_input_embeddings().weight.data[5] = 1e4
     model.append(Dense(384, 256, bias=False, activation_function=None))
     model.save(str(example.base / "local"))

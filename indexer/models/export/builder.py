@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from indexer.models.interface import Floats
-from indexer.models.spec import FORM, GRAPH_FILE
+from indexer.models.local.manifest import FORM, GRAPH_FILE
 
 TOKEN_IDS = "input_ids"
 WEIGHTS_FILE = f"weights-{FORM}.data"
-"""Named for its form, so that a graph which is read during an upgrade cannot meet the weights of another."""
+"""Named for the form, so that a graph which loads during an export cannot meet the weights of another form."""
 _RUNTIME_DOMAIN = "com.microsoft"
 _RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "Gelu", "MultiHeadAttention", "QuickGelu", "RotaryEmbedding"}
 _OPSET = 17

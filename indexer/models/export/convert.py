@@ -1,6 +1,5 @@
 """The child process that exports a model as int8 ONNX and checks it against sentence-transformers."""
 
-import json
 import shutil
 from itertools import product, starmap
 from pathlib import Path
@@ -10,11 +9,11 @@ import numpy as np
 
 from indexer.models.export import modernbert, roberta, traced
 from indexer.models.local.child import one_line
-from indexer.models.local.integrity import checksum
 from indexer.models.local.lean_tokenizer import LeanTokenizer, write_lean_form
+from indexer.models.local.manifest import ONNX, REFERENCE, TOKENIZER_FILE, VOCABULARY_FOLDER, Manifest, write_manifest
 from indexer.models.local.onnx_runner import WholeTokenizer, load_onnx
 from indexer.models.local.reference import load_reference
-from indexer.models.spec import FORM, MANIFEST, ONNX, REFERENCE, TOKENIZER_FILE, VOCABULARY_FOLDER, Role
+from indexer.models.spec import Role
 
 MIN_COSINE = 0.99
 MIN_CORRELATION = 0.97
@@ -40,7 +39,7 @@ def main(role: Role, source: str, weights: str, destination: str) -> None:
     folder = Path(destination)
     reference = load_reference(role, weights, "cpu")
     expected = _answers(role, reference)
-    manifest: dict[str, Any] = {"source": source, "role": role, "weights": weights, "runtime": ONNX, "form": FORM}
+    manifest: Manifest = {"source": source, "role": role, "weights": weights, "runtime": ONNX}
     try:
         manifest |= _export(role, weights, folder)
         manifest["agreement"] = _agreement(role, folder, manifest, expected)
@@ -48,10 +47,7 @@ def main(role: Role, source: str, weights: str, destination: str) -> None:
         shutil.rmtree(folder)
         reference.model.save(str(folder / "weights"))
         manifest |= {"runtime": REFERENCE, "reason": one_line(error), "weights": "weights"}
-    files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.is_file()}
-    manifest["files"] = {name: file.stat().st_size for name, file in files.items()}
-    manifest["checksums"] = {name: checksum(file) for name, file in files.items()}
-    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+    write_manifest(folder, manifest)
 
 
 def _answers(role: Role, runner: Any) -> Any:
@@ -60,7 +56,7 @@ def _answers(role: Role, runner: Any) -> Any:
     return np.vstack([runner.embed_documents(_PROBES), *map(runner.embed_query, _QUESTIONS)])
 
 
-def _agreement(role: Role, folder: Path, manifest: dict[str, Any], expected: Any) -> float:
+def _agreement(role: Role, folder: Path, manifest: Manifest, expected: Any) -> float:
     found = _answers(role, load_onnx(role, folder, manifest))
     if role == "embed":
         agreement = float((found * expected).sum(axis=1).min())
@@ -73,7 +69,7 @@ def _agreement(role: Role, folder: Path, manifest: dict[str, Any], expected: Any
     return round(agreement, 4)
 
 
-def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
+def _export(role: Role, weights: str, folder: Path) -> Manifest:
     model = load_reference(role, weights, "cpu", attn_implementation="eager").model
     max_tokens = min(model.max_seq_length or _MAX_TOKENS, _MAX_TOKENS)
     _write_graph(role, model, max_tokens, folder)
@@ -89,7 +85,7 @@ def _export(role: Role, weights: str, folder: Path) -> dict[str, Any]:
 
 
 def _write_graph(role: Role, model: Any, max_tokens: int, folder: Path) -> None:
-    """The graphs that are written out for one kind of model are faster than a traced one, and more exact."""
+    """A hand-written graph is faster than a traced one, and more exact."""
 
     def tokens(*texts: str) -> Any:
         return model.tokenizer(*texts, return_tensors="pt", truncation=True)

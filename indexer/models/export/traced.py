@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer.models.export.builder import TOKEN_IDS, WEIGHTS_FILE
-from indexer.models.spec import GRAPH_FILE
+from indexer.models.local.manifest import GRAPH_FILE
 
 _EXTREME_PEAK = 30
 

@@ -1,13 +1,14 @@
 """The child process that downloads a model from the hub."""
 
+import hashlib
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from indexer.models.local.child import report
-from indexer.models.local.integrity import is_damaged_download
 
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.msgpack", "*.ot", "*.gguf", "*.tflite"]
 _MEGABYTE = 1_000_000
@@ -38,9 +39,18 @@ def main(name: str, revision: str) -> None:
     folder = Path(str(snapshot_download(name, ignore_patterns=[*_OTHER_FORMATS, "*.bin"], **options)))
     if not any(folder.rglob("*.safetensors")):
         snapshot_download(name, ignore_patterns=_OTHER_FORMATS, **options)
-    for file in list(filter(is_damaged_download, folder.rglob("*"))):
+    for file in list(filter(_is_damaged, folder.rglob("*"))):
         hf_hub_download(name, file.relative_to(folder).as_posix(), force_download=True, **options)
     report(result=str(folder))
+
+
+def _is_damaged(file: Path) -> bool:
+    """The hub's cache keeps a large file under its SHA-256, and links to it."""
+    stored = file.resolve()
+    if not re.fullmatch(r"[0-9a-f]{64}", stored.name):
+        return False
+    with stored.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest() != stored.name
 
 
 def _prepare_for_socks() -> None:
@@ -48,5 +58,5 @@ def _prepare_for_socks() -> None:
         if variable.lower().endswith("_proxy") and address.lower().startswith("socks"):
             # Desktops write `socks://`, which the HTTP client does not know.
             os.environ[variable] = address.replace("socks://", "socks5://")
-            # Xet has a client of its own. Without it, everything takes the one way.
+            # Xet has a client of its own. Without Xet, every request goes through the proxy.
             os.environ["HF_HUB_DISABLE_XET"] = "1"

@@ -12,8 +12,8 @@ from typing import Any
 
 from tokenizers import Tokenizer, models
 
+from indexer.models.local.manifest import VOCABULARY_FOLDER
 from indexer.models.local.vocabulary import Vocabulary, write_vocabulary
-from indexer.models.spec import VOCABULARY_FOLDER
 
 Tokens = tuple[list[int], list[int]]
 """Token ids, and the ids of their segments."""

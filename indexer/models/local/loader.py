@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from indexer.errors import QmdError
-from indexer.models.spec import MANIFEST, ONNX, Host, ModelSpec, Role
+from indexer.models.local.manifest import MANIFEST, ONNX, Manifest, has_another_form, read_manifest
+from indexer.models.spec import Host, ModelSpec, Role
 from indexer.models.threads import in_background
 
 if TYPE_CHECKING:
@@ -20,11 +21,12 @@ _lock = threading.Lock()
 
 
 def load(host: Host, spec: ModelSpec) -> Future[Any]:
-    """Never downloads or exports."""
-    manifest = host.manifest(spec)
+    """Never downloads or exports. The key has the manifest's time, so a model that was prepared again loads again."""
     home = host.home(spec).resolve()
+    manifest = read_manifest(home)
     if manifest is None:
-        raise QmdError(f"the model {spec.source} is not prepared; run `qmd pull`")
+        problem = "was exported by another version of qmd" if has_another_form(home) else "is not prepared"
+        raise QmdError(f"the model {spec.source} {problem}; run `qmd pull`")
     try_gpu = host.allow_gpu and gpu_driver_is_present()
     key = (str(home), (home / MANIFEST).stat().st_mtime_ns, try_gpu)
     with _lock:
@@ -55,7 +57,7 @@ def _cuda_works() -> bool:
     return bool(torch.cuda.is_available())
 
 
-def _open(spec: ModelSpec, home: Path, manifest: dict[str, Any], try_gpu: bool) -> "Embedder | Reranker":
+def _open(spec: ModelSpec, home: Path, manifest: Manifest, try_gpu: bool) -> "Embedder | Reranker":
     try:
         runner = _runner(spec.role, home, manifest, try_gpu)
         if not spec.names_the_default:
@@ -68,7 +70,7 @@ def _open(spec: ModelSpec, home: Path, manifest: dict[str, Any], try_gpu: bool) 
     return runner
 
 
-def _runner(role: Role, home: Path, manifest: dict[str, Any], try_gpu: bool) -> "Embedder | Reranker":
+def _runner(role: Role, home: Path, manifest: Manifest, try_gpu: bool) -> "Embedder | Reranker":
     weights = home / manifest["weights"]
     on_gpu = try_gpu and weights.is_dir() and _cuda_works()
     if manifest["runtime"] == ONNX and not on_gpu:

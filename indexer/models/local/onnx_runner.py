@@ -3,14 +3,14 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from indexer.models.interface import Embedder, Floats, Reranker, surely_fits, unit_length
 from indexer.models.local.lean_tokenizer import LeanTokenizer, Tokens
-from indexer.models.spec import GRAPH_FILE, QUIET_ENVIRONMENT, TOKENIZER_FILE, VOCABULARY_FOLDER, Role
+from indexer.models.local.manifest import GRAPH_FILE, TOKENIZER_FILE, VOCABULARY_FOLDER, Manifest
+from indexer.models.spec import QUIET_ENVIRONMENT, Role
 from indexer.models.threads import map_on_cores
 
 
@@ -28,7 +28,7 @@ class WholeTokenizer:
 
 
 class _Network:
-    def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
         os.environ.update(QUIET_ENVIRONMENT)
         kind = LeanTokenizer if (folder / VOCABULARY_FOLDER).is_dir() else WholeTokenizer
         self.tokenizer = kind(folder, manifest["max_tokens"])
@@ -41,7 +41,7 @@ class _Network:
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(str(folder / GRAPH_FILE), options, ["CPUExecutionProvider"])
         self._inputs = [node.name for node in self._session.get_inputs()]
-        self.run("ready")
+        self.run("ready")  # so that a graph which cannot run fails while it loads
 
     def run(self, text: str, pair: str | None = None) -> Floats:
         columns = dict(zip(("input_ids", "token_type_ids"), self.tokenizer.encode(text, pair), strict=True))
@@ -51,7 +51,7 @@ class _Network:
 
 
 class OnnxEmbedder(Embedder):
-    def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
         self._network = _Network(folder, manifest)
         self._max_tokens: int = manifest["max_tokens"]
         self._query_prompt: str = manifest["query_prompt"]
@@ -73,7 +73,7 @@ class OnnxEmbedder(Embedder):
 
 
 class OnnxReranker(Reranker):
-    def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
         self._network = _Network(folder, manifest)
 
     def score(self, question: str, passages: Sequence[str]) -> Floats:
@@ -81,7 +81,7 @@ class OnnxReranker(Reranker):
         return np.array(logits, dtype=np.float32)
 
 
-def load_onnx(role: Role, folder: Path, manifest: dict[str, Any]) -> Embedder | Reranker:
+def load_onnx(role: Role, folder: Path, manifest: Manifest) -> Embedder | Reranker:
     if role == "embed":
         return OnnxEmbedder(folder, manifest)
     return OnnxReranker(folder, manifest)
