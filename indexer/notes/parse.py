@@ -7,9 +7,9 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from indexer.dates import stamps
+from indexer.dates.note_dates import NoteDates
 from indexer.dates.stamps import Stamp
 from indexer.notes.blocks import BOLD_LINE_LEVEL, Block, Container, parse_blocks
-from indexer.notes.dating import Dating
 from indexer.notes.entry import (
     CUT,
     DEFAULT_ENTRY_TOKENS,
@@ -60,7 +60,9 @@ def parse_note(text: str, path: str, zone: tzinfo | None = None, entry_tokens: i
     front = read_front_matter(text)
     page = Page(text, front.line_count)
     head = _head(page)
-    dating = Dating("\n".join(page.lines), path, front, head, zone)
+    own_title = next((line for line in head if line.startswith("# ")), front.first("title"))
+    date_fields = [front.first("date", "日期", "created"), *map(stamps.field_value, head)]
+    dating = NoteDates("\n".join(page.lines), path, own_title, date_fields, zone)
     stamp = dating.of_the_note
     root = _Section(0, (), stamp, _note_tags(front, head))
     cutter = _Cutter(page, zone, entry_tokens, root, dating)
@@ -125,7 +127,7 @@ def _as_a_heading(line: str, most_chars: int) -> str:
 class _Cutter:
     """Walks the blocks in order, tracking the section, list item and table that each stands in."""
 
-    def __init__(self, page: Page, zone: tzinfo | None, entry_tokens: int, root: _Section, dating: Dating) -> None:
+    def __init__(self, page: Page, zone: tzinfo | None, entry_tokens: int, root: _Section, dating: NoteDates) -> None:
         self.entries: list[Entry] = []
         self.code: set[int] = set()
         """The places of the entries that are code or front matter."""

@@ -10,30 +10,28 @@ from indexer.dates.paths import periods_named
 from indexer.dates.periods import period_in
 from indexer.dates.stamps import Stamp
 from indexer.dates.yearless import yearless_date
-from indexer.notes.frontmatter import FrontMatter
 from indexer.sources.conflicts import without_conflict_marks
 
 _LONGEST_PERIOD = 30
 _A_YEAR = r"(?<![\d#])20[0-3]\d(?![\da-zA-Z])"
 
 
-class Dating:
+class NoteDates:
     """For one note. Its headings are given in reading order, since one without a year takes it from those above."""
 
-    def __init__(self, text: str, path: str, front: FrontMatter, head: list[str], zone: tzinfo | None) -> None:
+    def __init__(self, text: str, path: str, title: str, fields: list[str], zone: tzinfo | None) -> None:
         self.problem: str | None = None
         self.of_the_note = Stamp()
         self.is_of_one_day = False
         """As against undated, or of a week or longer."""
         self._text = text
         self._path = path
-        self._title = next((line for line in head if line.startswith("# ")), front.first("title"))
+        self._title = title
         self._zone = zone
         self._reference: date | None = None
         """The day near which a heading without a year is sought."""
         named = periods_named(path)
         self._is_a_log = len(named) == 1 and named[0].first == named[0].last
-        fields = [front.first("date", "日期", "created"), *map(stamps.field_value, head)]
         self._date_the_note(list(filter(None, fields)), named)
 
     def _date_the_note(self, fields: list[str], named: list[Period]) -> None:
