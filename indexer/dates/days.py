@@ -1,59 +1,35 @@
-"""The spellings of a day, and of a range of days."""
+"""Reading a written day, and the end of a range that it opens."""
 
 import re
-import unicodedata
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-MONTH_NAME = (
-    r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
-)
-YEAR = r"(?:19|20)\d\d"
-DAY = r"\d\d?(?:st|nd|rd|th)?"
-NOT_IN_A_NUMBER = r"(?<!\d)(?<!\d\.)(?<!\bv)"
-_GAP = r"(?:\.?,? |[-_./])"
-DATE = (
-    rf"{NOT_IN_A_NUMBER}(?:"
-    rf"(?P<numeric>{YEAR}(?:[-/._]\d\d?[-/._]\d\d?(?!\d)| ?[年년] ?\d\d? ?[月월] ?\d\d?(?!\d)(?: ?[日号號일])?))"
-    rf"|(?P<compact>{YEAR}[01]\d[0-3]\d)(?!\d)"
-    rf"|(?P<year_last>\d\d?(?P<mark>[-/._])\d\d?(?P=mark){YEAR})(?![-/.]?\d\d?[-/.]\d|\d)"
-    rf"|(?<![a-z])(?P<named>(?:{MONTH_NAME}){_GAP}{DAY}{_GAP}{YEAR}"
-    rf"|{DAY}(?: of |{_GAP})?(?:{MONTH_NAME}){_GAP}?{YEAR}"
-    rf"|{YEAR}{_GAP}?(?:{MONTH_NAME}){_GAP}?{DAY}(?!:\d|, {YEAR}))(?!\d))"
-)
-"""For use without regard to case."""
+from indexer.dates.numerals import month_named_in, numbers_in
+from indexer.dates.patterns import DAY_OF_MONTH, MONTH_NAME, MONTHS, RANGE_LINK, WRITTEN_DAY, YEAR
+from indexer.dates.spans import Span
 
-_UP_TO = r" ?(?:[~〜→至到]|[-–—]{1,2}|\.\.|[-_]?(?:to|through|until)[-_]?|_) ?"
+__all__ = ["MONTHS", "MONTH_NAME"]
+
 _SHORT_END = (
-    rf"(?P<end>(?:{MONTH_NAME})\.? {DAY}|{DAY} (?:{MONTH_NAME})|(?:\d\d? ?月 ?)?\d\d? ?[日号號]"
-    rf"|(?P<bare>(?:\d\d?(?P<mark>[-/.]))?{DAY}))(?:,? (?P<year>{YEAR}))?(?![a-z\d%点時时月]|[-/.:]\d| ?[ap]m\b)"
+    rf"(?P<end>{MONTH_NAME}\.? {DAY_OF_MONTH}|{DAY_OF_MONTH} {MONTH_NAME}|(?:\d\d? ?月 ?)?\d\d? ?[日号號]"
+    rf"|(?P<bare>(?:\d\d?(?P<mark>[-/.]))?{DAY_OF_MONTH}))"
+    rf"(?:,? (?P<year>{YEAR}))?(?![a-z\d%点時时月]|[-/.:]\d| ?[ap]m\b)"
 )
 _MOST_DAYS_INTO_A_NEW_YEAR = 184
 
 
-class Period(NamedTuple):
-    first: date
-    last: date
-
-    @property
-    def middle(self) -> date:
-        return self.first + (self.last - self.first) // 2
-
-
 class RangeEnd(NamedTuple):
-    """As it is written: what it leaves out is as at the start of its range."""
+    """The end of a range as it is written. A year or month that it leaves out is that of the start."""
 
     year: int | None
     month: int | None
     day: int
     position: int
-    """Where the text goes on after it."""
+    """Where the text goes on after the range."""
 
     def after(self, first: date) -> date | None:
-        """None if it makes no range with that day."""
+        """The last day of the range that starts on `first`. None if the two make no range."""
         with suppress(ValueError):
             last = date(self.year or first.year, self.month or first.month, self.day)
             if last >= first:
@@ -65,49 +41,32 @@ class RangeEnd(NamedTuple):
         return None
 
 
-def narrow(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", text)
-
-
-def numbers_in(text: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", text)]
-
-
-def month_named_in(text: str) -> int | None:
-    lowered = text.lower()
-    return next((number for number, name in enumerate(MONTHS, 1) if name in lowered), None)
-
-
-def readings(match: re.Match[str]) -> list[date]:
-    """The days that a match of `DATE` may mean: none for `2026-02-30`, and two for `03-04-2026`."""
+def possible_days(written: str) -> list[date]:
+    """The days that a match of `WRITTEN_DAY` may mean: none for `2026-02-30`, and two for `03-04-2026`."""
+    numbers = numbers_in(written)
+    month = month_named_in(written)
+    if month:
+        orders = [(max(numbers), month, min(numbers))]
+    elif written.isdecimal():
+        orders = [(int(written[:4]), int(written[4:6]), int(written[6:]))]
+    else:
+        first, second, third = numbers
+        orders = [(first, second, third)] if first > third else [(third, first, second), (third, second, first)]
     days = set()
-    for numbers in _years_months_and_days(match):
+    for year_month_day in orders:
         with suppress(ValueError):
-            days.add(date(*numbers))
+            days.add(date(*year_month_day))
     return sorted(days)
 
 
-def _years_months_and_days(match: re.Match[str]) -> list[tuple[int, int, int]]:
-    compact = match["compact"]
-    if compact:
-        return [(int(compact[:4]), int(compact[4:6]), int(compact[6:]))]
-    if match["named"]:
-        day, year = sorted(numbers_in(match["named"]))
-        return [(year, month_named_in(match["named"]) or 0, day)]
-    first, second, third = numbers_in(match["numeric"] or match["year_last"])
-    if match["numeric"]:
-        return [(first, second, third)]
-    return [(third, first, second), (third, second, first)]
-
-
 def range_end(start: re.Match[str]) -> RangeEnd | None:
-    """What follows a date that opens a range: `~ 2026-04-20`, `to 04-20`, `–20` or `至20日`."""
+    """The end of the range that a matched date opens: `~ 2026-04-20`, `to 04-20`, `–20` or `至20日`."""
     text = start.string
-    link = re.compile(_UP_TO, re.IGNORECASE).match(text, start.end())
+    link = re.compile(RANGE_LINK, re.IGNORECASE).match(text, start.end())
     if not link:
         return None
-    full = re.compile(DATE, re.IGNORECASE).match(text, link.end())
-    days = readings(full) if full else []
+    full = re.compile(WRITTEN_DAY).match(text, link.end())
+    days = possible_days(full[0]) if full else []
     if full and len(days) == 1:
         return RangeEnd(days[0].year, days[0].month, days[0].day, full.end())
     short = re.compile(_SHORT_END, re.IGNORECASE).match(text, link.end())
@@ -120,7 +79,7 @@ def range_end(start: re.Match[str]) -> RangeEnd | None:
 
 
 def _is_a_day(bare: re.Match[str], start: str, link: str) -> bool:
-    """As against the time in `2026-04-13-10-12`, or the count in `Mar 2 — 3 fixes`."""
+    """Whether a bare number ends a range, unlike the time in `2026-04-13-10-12` or the count in `Mar 2 — 3 fixes`."""
     if link == "_" or (link == "-" and re.search("[-_]", start)):
         return False
     if bare["mark"] and bare["mark"] not in start:
@@ -129,10 +88,10 @@ def _is_a_day(bare: re.Match[str], start: str, link: str) -> bool:
     return not (is_an_aside and re.match(r" ?\w", bare.string[bare.end() :]))
 
 
-def days_from(first: date, start: re.Match[str]) -> tuple[Period, int]:
-    """The range that a date opens, else that one day; and where the text goes on after it."""
+def range_from(first: date, start: re.Match[str]) -> tuple[Span, int]:
+    """The range that a matched date opens, else that one day; and where the text goes on after it."""
     end = range_end(start)
     last = end and end.after(first)
     if end and last:
-        return Period(first, last), end.position
-    return Period(first, first), start.end()
+        return Span(first, last), end.position
+    return Span(first, first), start.end()

@@ -5,9 +5,10 @@ from datetime import date, tzinfo
 from functools import cached_property
 
 from indexer.dates import stamps
-from indexer.dates.days import Period, narrow
+from indexer.dates.numerals import narrow
 from indexer.dates.paths import periods_named
 from indexer.dates.periods import period_in
+from indexer.dates.spans import Span
 from indexer.dates.stamps import Stamp
 from indexer.dates.yearless import yearless_date
 from indexer.sources.conflicts import without_conflict_marks
@@ -17,13 +18,13 @@ _A_YEAR = r"(?<![\d#])20[0-3]\d(?![\da-zA-Z])"
 
 
 class NoteDates:
-    """For one note. Its headings are given in reading order, since one without a year takes it from those above."""
+    """The dates of one note. Ask for its headings in reading order, since one may take its year from those above."""
 
     def __init__(self, text: str, path: str, title: str, fields: list[str], zone: tzinfo | None) -> None:
         self.problem: str | None = None
         self.of_the_note = Stamp()
         self.is_of_one_day = False
-        """As against undated, or of a week or longer."""
+        """False for an undated note, and for that of a week or longer."""
         self._text = text
         self._path = path
         self._title = title
@@ -31,10 +32,10 @@ class NoteDates:
         self._reference: date | None = None
         """The day near which a heading without a year is sought."""
         named = periods_named(path)
-        self._is_a_log = len(named) == 1 and named[0].first == named[0].last
+        self._is_a_log = len(named) == 1 and named[0].days == 1
         self._date_the_note(list(filter(None, fields)), named)
 
-    def _date_the_note(self, fields: list[str], named: list[Period]) -> None:
+    def _date_the_note(self, fields: list[str], named: list[Span]) -> None:
         for field in fields:
             declared = stamps.any_stamp(field, self._zone)
             if declared:
@@ -45,16 +46,16 @@ class NoteDates:
         if len(named) == 1:
             self._take_period(named[0])
         elif named:
-            self._doubt("the date in its name", [period.last for period in named])
+            self._report_ambiguity("the date in its name", [period.last for period in named])
         for field in fields:
             self._check_order(field)
             period = _period_alone(field)
             if period and not self.of_the_note.day:
                 self._take_period(period)
 
-    def _take_period(self, period: Period) -> None:
+    def _take_period(self, period: Span) -> None:
         self.of_the_note = Stamp(period.last)
-        self.is_of_one_day = period.first == period.last
+        self.is_of_one_day = period.days == 1
         self._reference = period.middle
 
     def of_a_heading(self, title: str) -> Stamp:
@@ -78,8 +79,8 @@ class NoteDates:
             return stamp
         return stamp._replace(day=day)
 
-    def _under_the_heading(self, period: Period) -> Stamp:
-        """A whole year says too little, and a week's note keeps its day under the title of its month."""
+    def _under_the_heading(self, period: Span) -> Stamp:
+        """The stamp under a period's heading. A year gives none, and a week's note keeps its day under its month."""
         if (period.first.month, period.last.month) == (1, 12):
             return Stamp()
         return Stamp(min(period.last, self.of_the_note.day or date.max))
@@ -94,16 +95,16 @@ class NoteDates:
         return date(int(year[0]), 7, 1) if year else None
 
     def _check_order(self, text: str) -> None:
-        in_doubt = stamps.date_in_doubt(text)
-        if in_doubt and self.of_the_note.day not in in_doubt[1]:
-            self._doubt(f"the date {in_doubt[0]}", in_doubt[1])
+        ambiguous = stamps.ambiguous_date(text)
+        if ambiguous and self.of_the_note.day not in ambiguous[1]:
+            self._report_ambiguity(f"the date {ambiguous[0]}", ambiguous[1])
 
-    def _doubt(self, subject: str, readings: list[date]) -> None:
+    def _report_ambiguity(self, subject: str, readings: list[date]) -> None:
         choices = " or ".join(map(str, readings))
         self.problem = self.problem or f"{subject} is ambiguous ({choices}) and was not used; write the year first"
 
 
-def _period_alone(text: str) -> Period | None:
+def _period_alone(text: str) -> Span | None:
     if len(text) > _LONGEST_PERIOD:
         return None
     return period_in(re.sub(r"^\W+|\W+$", "", narrow(text)), alone=True)

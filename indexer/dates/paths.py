@@ -2,11 +2,15 @@
 
 import re
 
-from indexer.dates.days import DATE, MONTH_NAME, YEAR, Period, days_from, narrow, readings
+from indexer.dates.days import possible_days, range_from
+from indexer.dates.numerals import narrow
+from indexer.dates.patterns import MONTH_NAME, WRITTEN_DAY, YEAR
 from indexer.dates.periods import period_in
+from indexer.dates.spans import Span
 from indexer.sources.conflicts import without_conflict_marks
 
 _LONGEST_PATH = 1000
+# Spellings that only a path has, each with its rewriting as a `WRITTEN_DAY`.
 _NAMES_RESPELLED = (
     (rf"(?<!\d)({YEAR}[01]\d[0-3]\d)(?:[01]\d|2[0-3])[0-5]\d(?:[0-5]\d)?(?!\d)", r"\1"),  # 202603251430
     (rf"(?<!\d)({YEAR}) (\d\d) (\d\d)(?!\d)", r"\1-\2-\3"),
@@ -14,8 +18,8 @@ _NAMES_RESPELLED = (
 )
 _FOLDERS_RESPELLED = (
     (rf"({YEAR}年?)/q[1-4]/", r"\1/"),
-    (rf"({YEAR}年?)/[^/]+/(?=(?:{MONTH_NAME})[-_ ]?\d|\d\d?月\d)", r"\1/"),  # 2026/03/Mar 25
-    (rf"({YEAR})[-/](\d\d)[-_. ]*(?:{MONTH_NAME})/", r"\1/\2/"),  # 2026/03-March/25
+    (rf"({YEAR}年?)/[^/]+/(?={MONTH_NAME}[-_ ]?\d|\d\d?月\d)", r"\1/"),  # 2026/03/Mar 25
+    (rf"({YEAR})[-/](\d\d)[-_. ]*{MONTH_NAME}/", r"\1/\2/"),  # 2026/03-March/25
     (rf"({YEAR})[-/](\d\d)/\2[-_.]?(\d\d)(?!\d)", r"\1/\2/\3"),  # 2026/03/03-25
     (rf"({YEAR})/(\d\d)(\d\d)$", r"\1/\2/\3"),
     (rf"({YEAR})年?/(\d\d?月)", r"\1年\2"),
@@ -23,8 +27,8 @@ _FOLDERS_RESPELLED = (
 )
 
 
-def periods_named(path: str) -> list[Period]:
-    """One, of a single day for a log. Two where the order of day and month is in doubt."""
+def periods_named(path: str) -> list[Span]:
+    """The span that a path names, which for a log is a single day. Two if the order of day and month is ambiguous."""
     stem = _stem(path)
     *folders, name = stem.split("/")
     days = _days_in(name)
@@ -49,9 +53,9 @@ def _respelled(text: str, changes: tuple[tuple[str, str], ...]) -> str:
     return text
 
 
-def _days_in(text: str) -> list[Period]:
-    for match in re.finditer(DATE, text, re.IGNORECASE):
-        days = readings(match)
+def _days_in(text: str) -> list[Span]:
+    for match in re.finditer(WRITTEN_DAY, text):
+        days = possible_days(match[0])
         if days:
-            return [days_from(day, match)[0] for day in days]
+            return [range_from(day, match)[0] for day in days]
     return []

@@ -4,15 +4,21 @@ import re
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
-from indexer.dates.days import DATE, days_from, narrow, readings
+from indexer.dates.days import possible_days, range_from
+from indexer.dates.numerals import narrow
 from indexer.dates.paths import periods_named
+from indexer.dates.patterns import WRITTEN_DAY
 
 _TIME = (
     r"(?P<period>上午|下午|晚上)? ?(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d+)?)?(?!\d)"
     r"(?: ?(?P<meridiem>[ap]m)\b)?"
 )
-_ZONE = r"(?P<zone>Z\b| ?(?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?|(?:\+| \+|(?<=:\d\d:\d\d)-|(?<=\.\d{3})-| -(?=\d{4}))\d\d:?\d\d|(?<=T\d\d:\d\d)-\d\d:\d\d)?"  # noqa: E501
-_STAMP = re.compile(rf"{DATE}(?:(?:T|,? ){_TIME}{_ZONE})?", re.IGNORECASE)
+_ZONE = (
+    r"(?P<zone>Z\b| ?(?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?"
+    # A minus opens an offset only where it cannot link two times, as it does in 09:00-10:30.
+    r"|(?: ?\+|(?<=:\d\d:\d\d)-|(?<=\.\d{3})-| -(?=\d{4}))\d\d:?\d\d|(?<=T\d\d:\d\d)-\d\d:\d\d)?"
+)
+_STAMP = re.compile(rf"(?P<day>{WRITTEN_DAY})(?:(?:T|,? ){_TIME}{_ZONE})?", re.IGNORECASE)
 _CLOCK = re.compile(rf"(?<![\d:.]){_TIME}", re.IGNORECASE)
 _DECORATION = re.compile(r"(?:\s*(?:\d{1,3}[.)]\s|\[[ xX]\]|[^\w\s]|_))*\s*")
 _OPENS_WITH_A_DIGIT = re.compile(r"[\W_]*(?:[xX]\][\W_]*)?(?:[a-zA-Z]{1,9}\.? ?|[上下晚][午上] ?|T[+-])?\d")
@@ -41,6 +47,11 @@ class Stamp(NamedTuple):
         return Stamp(outer.day, self.time or outer.time, outer.zoned)
 
 
+def opening_of(text: str) -> str:
+    """The part of a heading or field in which a date is sought, in narrow characters."""
+    return narrow(text[:_LONGEST_HEADING])
+
+
 def _time(match: re.Match[str]) -> str:
     hour = int(match["hour"])
     meridiem = (match["meridiem"] or "").lower()
@@ -61,12 +72,12 @@ def _offset(zone: str) -> timezone:
 
 
 def _stamp(match: re.Match[str], zone: tzinfo | None) -> Stamp | None:
-    """A range gives its last day. None if there is no such day, or if the order of day and month is in doubt."""
-    days = readings(match)
+    """The stamp of a matched date, or of a range's last day. None for an impossible or ambiguous day."""
+    days = possible_days(match["day"])
     if len(days) != 1:
         return None
     if not match["hour"]:
-        return Stamp(days_from(days[0], match)[0].last)
+        return Stamp(range_from(days[0], match)[0].last)
     time = _time(match)
     if not match["zone"]:
         return Stamp(days[0], time)
@@ -79,34 +90,34 @@ def _stamp(match: re.Match[str], zone: tzinfo | None) -> Stamp | None:
 
 def any_stamp(text: str, zone: tzinfo | None = None) -> Stamp | None:
     """The first date in a value that is known to be one, such as a field's."""
-    match = _STAMP.search(narrow(text[:_LONGEST_HEADING]))
+    match = _STAMP.search(opening_of(text))
     return _stamp(match, zone) if match else None
 
 
-def date_in_doubt(text: str) -> tuple[str, list[date]] | None:
+def ambiguous_date(text: str) -> tuple[str, list[date]] | None:
     """The first date of a field or heading and its two readings, if it is one such as `03-04-2026`."""
-    match = _STAMP.search(narrow(text[:_LONGEST_HEADING]))
-    if match and len(readings(match)) > 1 and _heads_its_section(match):
-        return match["year_last"], readings(match)
+    match = _STAMP.search(opening_of(text))
+    if match and len(possible_days(match["day"])) > 1 and _dates_its_section(match):
+        return match["day"], possible_days(match["day"])
     return None
 
 
 def first_date(text: str) -> date | None:
-    """The first full date near the top of a note, wherever it stands. Its year holds even if its order is in doubt."""
+    """The first full date near the top of a note, even in prose. An ambiguous one still gives the right year."""
     matches = _STAMP.finditer(narrow(text[:_CHARS_SEARCHED_FOR_A_YEAR]))
-    return next((day for match in matches for day in readings(match)), None)
+    return next((day for match in matches for day in possible_days(match["day"])), None)
 
 
 def path_stamp(path: str) -> Stamp | None:
     """The one day that a file's name gives, else its folders (`2026/03/05.md`). A week's note has none."""
     named = periods_named(path)
-    if len(named) == 1 and named[0].first == named[0].last:
+    if len(named) == 1 and named[0].days == 1:
         return Stamp(named[0].last)
     return None
 
 
 def field_value(line: str) -> str:
-    """What a `**日期**:` or `Date:` line says. Empty for any other line."""
+    """The value of a `**日期**:` or `Date:` line. Empty for any other line."""
     match = _DATE_FIELD.match(line[:_LONGEST_FIELD])
     return match[1] if match else ""
 
@@ -117,7 +128,7 @@ def field_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
 
 
 def line_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
-    """The stamp that opens a line, after any bullet, bracket or emphasis. A relative one is empty."""
+    """The stamp that opens a line, after any bullet, bracket or emphasis. `[T+5m]` gives an empty stamp."""
     head = line[:_LONGEST_LINE_STAMP]
     if not _OPENS_WITH_A_DIGIT.match(head):
         return None
@@ -136,7 +147,7 @@ def line_stamp(line: str, zone: tzinfo | None) -> Stamp | None:
 
 
 def without_leading_stamp(heading: str) -> str:
-    """Less the dates and times that open it, such as `2026-03-05 09:00-10:30`."""
+    """The heading without the dates and times that open it, such as `2026-03-05 09:00-10:30`."""
     rest = narrow(heading)
     while True:
         rest = _DECORATION.sub("", rest, count=1)
@@ -147,12 +158,15 @@ def without_leading_stamp(heading: str) -> str:
 
 
 def without_stamps(text: str) -> str:
-    """With a space for each full date and each time of day."""
-    return _CLOCK.sub(" ", _STAMP.sub(" ", narrow(text[:_LONGEST_HEADING])))
+    """The text with a space for each full date and each time of day."""
+    return _CLOCK.sub(" ", _STAMP.sub(" ", opening_of(text)))
 
 
 def dates_its_heading(before: str, after: str) -> bool:
-    """A date does so at either end of a heading, in brackets, or before a word such as 更新; a deadline does not."""
+    """Whether the date between these two parts of a heading dates the section.
+
+    It does at either end of the heading, in brackets, or before a word such as 更新. A deadline does not.
+    """
     after = after.strip()
     if not any(char.isalnum() for char in before):
         return True
@@ -164,11 +178,11 @@ def dates_its_heading(before: str, after: str) -> bool:
 
 
 def _end_of_dates(match: re.Match[str]) -> int:
-    days = readings(match)
-    return days_from(days[0], match)[1] if days else match.end()
+    days = possible_days(match["day"])
+    return range_from(days[0], match)[1] if days else match.end()
 
 
-def _heads_its_section(match: re.Match[str]) -> bool:
+def _dates_its_section(match: re.Match[str]) -> bool:
     before = match.string[: match.start()]
     if re.fullmatch(r"[\d.]+", match[0]) and _VERSION_WORD.search(before):
         return False
@@ -177,10 +191,10 @@ def _heads_its_section(match: re.Match[str]) -> bool:
 
 def heading_stamp(heading: str, zone: tzinfo | None) -> Stamp | None:
     """The full date that a heading gives its section; else its time of day."""
-    heading = narrow(heading[:_LONGEST_HEADING])
+    heading = opening_of(heading)
     end_of_the_last = 0
     for match in _STAMP.finditer(heading):
-        if match.start() >= end_of_the_last and _heads_its_section(match):
+        if match.start() >= end_of_the_last and _dates_its_section(match):
             return _stamp(match, zone)
         end_of_the_last = _end_of_dates(match)
     clock = _CLOCK.search(heading)

@@ -5,13 +5,15 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from indexer.dates.days import DAY, MONTH_NAME, MONTHS, RangeEnd, month_named_in, narrow, numbers_in, range_end
-from indexer.dates.stamps import dates_its_heading
+from indexer.dates.days import RangeEnd, range_end
+from indexer.dates.numerals import month_named_in, numbers_in
+from indexer.dates.patterns import DAY_OF_MONTH, MONTH_NAME, MONTHS
+from indexer.dates.stamps import dates_its_heading, opening_of
 
 _CHINESE = r"[\u4e00-\u9fff]"
 _YEARLESS = re.compile(
     r"(?<![a-z\d/.年])(?<!\d:)(?:"
-    rf"(?P<named>(?:{MONTH_NAME})\.? {DAY}|{DAY} (?:of )?(?:{MONTH_NAME}))"
+    rf"{MONTH_NAME}\.? {DAY_OF_MONTH}|{DAY_OF_MONTH} (?:of )?{MONTH_NAME}"
     r"|\d\d? ?月 ?\d\d?(?: ?[日号號]|(?=[-–—~至到]\d\d?[日号號]))"
     # "1/2" and "24/7" are no dates, so a single digit needs a Chinese word or the end of a range after it.
     rf"|(?P<numbers>\d\d/\d\d|\d\d?/\d\d?(?= ?{_CHINESE}| ?[-–—~] ?\d\d?/\d)"
@@ -25,7 +27,6 @@ _COUNTED = (
 )
 _UNIT = r" ?(?:[个页分项题人杯勺步]|的(?:用户|人)|通过|(?:done|passed|complete)\b)"
 _MAY_AS_A_VERB = r"\d may [a-z]|\d (?i:may (?:be|have|not|need|also)\b)|\bmay \d+ [a-z]|^May \d+ [a-z].*\?$"
-_LONGEST_HEADING = 300
 _MOST_DAYS_APART = 270
 
 
@@ -35,7 +36,7 @@ class Yearless(NamedTuple):
     end: RangeEnd | None
 
     def near(self, reference: date | None) -> date | None:
-        """In the reference's year, unless the two stand on either side of a new year. A range gives its last day."""
+        """The day in the reference's year, or across a new year that lies between them. A range gives its last day."""
         if self.end and self.end.year:  # Apr 13-20, 2026
             with suppress(ValueError):
                 return date(self.end.year, self.end.month or self.month, self.end.day)
@@ -50,8 +51,8 @@ class Yearless(NamedTuple):
 
 
 def yearless_date(heading: str) -> Yearless | None:
-    """None also where the order is in doubt, as in an English `03/04`."""
-    heading = narrow(heading[:_LONGEST_HEADING])
+    """The month and day that date a heading. None if their order is ambiguous, as in an English `03/04`."""
+    heading = opening_of(heading)
     end_of_the_last = 0
     for match in _YEARLESS.finditer(heading):
         if match.start() < end_of_the_last:

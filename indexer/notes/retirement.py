@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from indexer.dates.patterns import CLOCK, ISO_DAY
 from indexer.notes.corrected import MARK
 from indexer.notes.entry import FACT_SEPARATOR, HEADING_SEPARATOR, SUPERSEDED_BY, Entry
 from indexer.notes.fields import values_of
@@ -44,7 +45,7 @@ _AMONG_DECISIONS = r"(?i)(?<![a-z])(?:adrs?|rfcs?|decisions?|[决決]策\w*)/|(?
 _OF_MANY_SUBJECTS = r"(?i)(?:^|/)(?:memory|[\d_-]{8,})\.\w+$"
 """The long-term memory, and a day's log."""
 _ITEM = r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s"
-_OPENING = rf"\A(?:{_ITEM})?\s*+(?:\[[ -]\])?[\s*\[(]*+(?:\d{{4}}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?|[T ])*+"
+_OPENING = rf"\A(?:{_ITEM})?\s*+(?:\[[ -]\])?[\s*\[(]*+(?:{ISO_DAY}|{CLOCK}|[T ])*+"
 _HINT = r"super[sc]eded|deprecated|obsolete|outdated|replaced|取代|替代|代替|[废廢]|[弃棄]用|[过過][时時]"
 
 

@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from indexer.dates.paths import periods_named
 from indexer.dates.questions import read_times
 from retrieval.query.question import read_question
 
@@ -53,6 +54,14 @@ FRIDAY = date(2026, 12, 25)
         ("since October", "2026-10-01", "2026-12-25"),
         ("last summer", "2026-06-01", "2026-08-31"),
         ("from November to February 2026", "2025-11-01", "2026-02-28"),
+        ("March 2025-April 2026", "2025-03-01", "2026-04-30"),
+        ("next February", "2027-02-01", "2027-02-28"),
+        ("next winter", "2027-12-01", "2028-02-29"),
+        ("今年中秋", "2026-09-25", "2026-09-27"),
+        ("March 3 to 5 pm", "2026-03-03", None),
+        ("March 3 – 9 April", "2026-03-03", "2026-04-09"),
+        ("on 2026-03-05 to 12 replicas", "2026-03-05", None),
+        ("in 2025, May said so", "2025-01-01", "2025-12-31"),
     ],
 )
 def test_spans(text, first, last):
@@ -73,10 +82,27 @@ def test_spans(text, first, last):
         "2月30日",
         "Spring Boot",
         "目前天气",
+        "03-04-2026",
+        "firmware 2024.10",
+        "commit 20260305ab",
+        "order 202603",
     ],
 )
 def test_text_that_names_no_date(text):
     assert read_times(text, FRIDAY).spans == ()
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("2026-03-25", "2026/3/25", "2026_03_25", "20260325", "2026年3月25日", "2026-Mar-25", "Mar 25th, 2026"),
+        *("25-03-2026", "03/25/2026", "2026-04-13 ~ 04-20", "Apr 13–20, 2026", "2026年4月13日至20日"),
+        *("2026-W13", "2026-03", "03-2026", "March 2026", "2026年3月", "2026-Q1", "2026-H1", "2026年第一季度"),
+    ],
+)
+def test_a_question_reads_a_date_as_the_name_of_a_note_does(spelling):
+    name = spelling.replace("03/25/", "03-25-")  # a name cannot hold a slash
+    assert list(read_times(f"what happened in {spelling}?", FRIDAY).spans) == periods_named(f"{name}.md") != []
 
 
 @pytest.mark.parametrize(
