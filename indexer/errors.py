@@ -10,7 +10,7 @@ class DamagedIndexError(QmdError):
 
 
 class BadTextError(QmdError):
-    """A model that works on other texts fails on one of these."""
+    """A model that works on other texts fails on one of the texts that it was given."""
 
 
 class CancelledError(QmdError):

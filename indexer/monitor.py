@@ -1,4 +1,4 @@
-"""How work talks to whoever asked for it: progress, notices and warnings."""
+"""The callbacks by which long work reports progress and notices, and warnings that carry a code."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Self
@@ -37,11 +37,11 @@ WarningCode = Literal[
     "unknown_argument",
     "other",
 ]
-"""These are public. Programs go by them, so that the words of a warning are free to change."""
+"""The codes are public. Programs rely on them, so the wording of a warning is free to change."""
 
 
 class Coded(str):
-    """A warning that knows its kind."""
+    """A warning's text, with its code."""
 
     code: WarningCode
 
@@ -56,5 +56,5 @@ def code_of(warning: str) -> WarningCode:
 
 
 def warning_fields(warnings: Sequence[str]) -> dict[str, list[str]]:
-    """How every JSON reply gives its warnings."""
+    """The fields in which every JSON reply gives its warnings."""
     return {"warnings": list(warnings), "warningCodes": [code_of(warning) for warning in warnings]}

@@ -1,4 +1,4 @@
-"""What both runtimes offer."""
+"""The interface of a loaded embedder and of a loaded reranker."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ _SPECIAL_TOKENS = 4
 
 
 class Embedder(ABC):
-    """Vectors have unit length."""
+    """Turns texts into vectors of unit length."""
 
     @abstractmethod
     def embed_query(self, text: str) -> Floats: ...

@@ -17,9 +17,9 @@ _DEFAULT_SCORES = {
     "embed": [[0.981, 0.694, 0.753], [0.681, 0.908, 0.741], [0.734, 0.719, 0.948]],
     "rerank": [[10.23, -9.03, -8.55], [-7.77, 3.83, -5.78], [-5.99, -6.66, 8.97]],
 }
-"""From the default models on sentence-transformers, with a row for each question."""
+"""The scores of the default models on sentence-transformers, with a row for each question."""
 _TOLERANCE = {"embed": 0.025, "rerank": 1.0}
-"""Three times what the export to int8 changes."""
+"""Three times the difference that the export to int8 makes."""
 
 _scores: WeakKeyDictionary[Embedder | Reranker, Floats] = WeakKeyDictionary()
 

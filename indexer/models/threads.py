@@ -66,7 +66,7 @@ def wait_for_searches() -> None:
 
 
 def map_on_cores(work: Callable[[str], Result], texts: Sequence[str], *, background: bool = False) -> list[Result]:
-    """The longest start first, so that no core waits long for the last."""
+    """Run the work on each distinct text. The longest start first, so that no core waits long for the last."""
 
     def run(text: str) -> Result:
         if background:
@@ -79,7 +79,7 @@ def map_on_cores(work: Callable[[str], Result], texts: Sequence[str], *, backgro
 
 
 def in_background(work: Callable[[], Result]) -> Future[Result]:
-    """On a thread that does not keep the process alive, so that a deadline can leave it behind."""
+    """Run the work on a daemon thread, so that a deadline can leave it behind."""
     future: Future[Result] = Future()
 
     def run() -> None:

@@ -28,13 +28,13 @@ def array(parameter: Any) -> Floats:
 
 
 def _quantised_rows(rows: Floats, largest: int) -> tuple[NDArray[np.int8], Floats]:
-    """Whole numbers, and the scale of each row."""
+    """The rows in int8, and the scale of each."""
     scales = np.maximum(np.abs(rows).max(axis=1), 1e-12) / largest
     return np.rint(rows / scales[:, None]).astype(np.int8), scales
 
 
 class Graph:
-    """Values have the shape (1, tokens, width)."""
+    """An ONNX graph under construction. Its values have the shape (1, tokens, width)."""
 
     def __init__(self) -> None:
         self._nodes: list[Any] = []

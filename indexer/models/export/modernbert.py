@@ -11,8 +11,8 @@ from indexer.models.interface import Floats
 
 _EXTREME_PEAK = 100
 _FLOAT_CHANNELS = 16
-_NORM_EVENING = 0.5
-_GATE_EVENING = 0.35
+_NORM_SMOOTHING = 0.5
+_GATE_SMOOTHING = 0.35
 _TINY = 1e-6
 _MASKED = -1e30
 _SLIDING = "sliding_attention"
@@ -35,9 +35,9 @@ def write(model: Any, sample: Any, max_tokens: int, folder: Path) -> None:
     network = model[0].auto_model
     peaks = _input_peaks(network, sample)
     for layer in network.layers:
-        _even_out(layer.mlp_norm, layer.mlp.Wi, peaks[layer.mlp.Wi])
+        _smooth(layer.mlp_norm, layer.mlp.Wi, peaks[layer.mlp.Wi])
     for layer in network.layers[1:]:
-        _even_out(layer.attn_norm, layer.attn.Wqkv, peaks[layer.attn.Wqkv])
+        _smooth(layer.attn_norm, layer.attn.Wqkv, peaks[layer.attn.Wqkv])
     graph = Graph()
     attention = _Attention(graph, network.config, max_tokens)
     state = graph.layer_norm(graph.token_vectors(network.embeddings.tok_embeddings), network.embeddings.norm)
@@ -71,13 +71,13 @@ class _Attention:
 
     def attend(self, context: str, attention: Any, kind: str, *, first_token_only: bool) -> str:
         graph = self._graph
-        asking = context
+        query_input = context
         window = self._window
         if first_token_only:
-            asking = graph.first_token(context)
+            query_input = graph.first_token(context)
             window = graph.first_token(window, axis=2)
         query_weight, key_weight, value_weight = np.split(array(attention.Wqkv.weight), 3)
-        queries = self._rotate(graph.int8_product(asking, query_weight), kind)
+        queries = self._rotate(graph.int8_product(query_input, query_weight), kind)
         keys = self._rotate(graph.int8_product(context, key_weight), kind)
         inputs = [queries, keys, graph.int8_product(context, value_weight)]
         if kind == _SLIDING:
@@ -90,7 +90,7 @@ class _Attention:
 
 
 def _window_mask(graph: Graph, reach: int) -> str:
-    """Of the shape (1, 1, tokens, tokens)."""
+    """The attention bias of the sliding window, of the shape (1, 1, tokens, tokens)."""
     positions = graph.positions()
     column = graph.apply("Reshape", positions, graph.constant(np.array([1, 1, -1, 1], np.int64)))
     distances = graph.apply("Abs", graph.apply("Sub", column, positions))
@@ -99,9 +99,9 @@ def _window_mask(graph: Graph, reach: int) -> str:
 
 
 def _feed_forward(graph: Graph, value: str, mlp: Any, peaks: Floats) -> str:
-    """A sum over its inner channels. In some layers a few are a thousand times the rest, and must stay in float."""
+    """The MLP, as a sum over its inner channels. In some layers a few are 1,000 times the rest, and stay in float."""
     input_weight, gate_weight = np.split(array(mlp.Wi.weight), 2)
-    factors = _evening_factors(peaks, mlp.Wo, _GATE_EVENING)
+    factors = _smoothing_factors(peaks, mlp.Wo, _GATE_SMOOTHING)
     gate_weight = gate_weight / factors[:, None]
     output_weight = array(mlp.Wo.weight) * factors
 
@@ -118,25 +118,25 @@ def _feed_forward(graph: Graph, value: str, mlp: Any, peaks: Floats) -> str:
     return graph.apply("Add", in_int8, in_float)
 
 
-def _evening_factors(peaks: Floats, linear: Any, share: float) -> Floats:
+def _smoothing_factors(peaks: Floats, linear: Any, share: float) -> Floats:
     """Large channels of a matrix's input cost the others their precision in int8 (see SmoothQuant).
 
-    Dividing the input by these factors, and multiplying the matrix by them, hands it a share of that unevenness.
+    Dividing the input by these factors, and multiplying the matrix by them, moves a share of that range to the matrix.
     """
     weight_peaks = np.abs(array(linear.weight)).max(axis=0)
     factors: Floats = ((peaks + _TINY) / (weight_peaks + _TINY)) ** share
     return factors
 
 
-def _even_out(norm: Any, linear: Any, peaks: Floats) -> None:
-    factors = _evening_factors(peaks, linear, _NORM_EVENING)
+def _smooth(norm: Any, linear: Any, peaks: Floats) -> None:
+    factors = _smoothing_factors(peaks, linear, _NORM_SMOOTHING)
     array(linear.weight)[:] *= factors
     for parameter in norm.parameters():
         array(parameter)[:] /= factors
 
 
 def _input_peaks(network: Any, sample: Any) -> dict[Any, Floats]:
-    """For each matrix, the largest size that each channel of its input reaches in the sample."""
+    """The largest magnitude that each input channel of each matrix reaches on the sample."""
     peaks = {}
 
     def record(linear: Any, inputs: Any) -> None:

@@ -41,8 +41,8 @@ def _embed(graph: Graph, embeddings: Any) -> str:
     return graph.layer_norm(summed, embeddings.LayerNorm)
 
 
-def _attend(graph: Graph, asking: str, context: str, attention: Any) -> str:
-    queries = _linear(graph, asking, attention.query)
+def _attend(graph: Graph, query_input: str, context: str, attention: Any) -> str:
+    queries = _linear(graph, query_input, attention.query)
     keys = _linear(graph, context, attention.key)
     values = _linear(graph, context, attention.value)
     return graph.apply("MultiHeadAttention", queries, keys, values, num_heads=attention.num_attention_heads)

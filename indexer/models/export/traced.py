@@ -26,7 +26,7 @@ def write(model: Any, sample: Any, output_name: str, folder: Path) -> None:
             features = {**dict(zip(names, tensors, strict=True)), "attention_mask": torch.ones_like(tensors[0])}
             return self.model(features)[output_name]
 
-    spared = _tame_outliers(model, lambda: OneText()(*(sample[name] for name in names)))
+    float_products = _scale_per_token(model, lambda: OneText()(*(sample[name] for name in names)))
     full = folder / "float.onnx"
     torch.onnx.export(
         OneText().eval(),
@@ -38,10 +38,10 @@ def write(model: Any, sample: Any, output_name: str, folder: Path) -> None:
         opset_version=17,
         dynamo=False,
     )
-    _quantise(full, folder, spared)
+    _quantise(full, folder, float_products)
 
 
-def _tame_outliers(model: Any, run_sample: Callable[[], object]) -> list[str]:
+def _scale_per_token(model: Any, run_sample: Callable[[], object]) -> list[str]:
     """The input of ModernBERT's `mlp.Wo` varies too much between tokens for one int8 scale (cosine 0.97).
 
     Give each token a scale of its own. Returns the ends of the names of the few products that must stay in float.
@@ -66,12 +66,12 @@ def _tame_outliers(model: Any, run_sample: Callable[[], object]) -> list[str]:
     return [f"layers.{name.split('.')[-3]}/mlp/Wo/MatMul" for name in extreme]
 
 
-def _quantise(full: Path, folder: Path, spared: list[str]) -> None:
+def _quantise(full: Path, folder: Path, float_products: list[str]) -> None:
     import onnx
     import onnxruntime
     from onnxruntime.quantization import quantize_dynamic
 
-    in_float = [node.name for node in onnx.load(full).graph.node if node.name.endswith(tuple(spared))]
+    in_float = [node.name for node in onnx.load(full).graph.node if node.name.endswith(tuple(float_products))]
     small = folder / "int8.onnx"
     quantize_dynamic(full, small, per_channel=True, reduce_range=True, nodes_to_exclude=in_float)
     # Optimised now, with its weights in a file that can be mapped, it loads in a fraction of the time.

@@ -24,11 +24,11 @@ _POLL_SECONDS = 0.1
 
 
 class ChildError(QmdError):
-    """Its message is the bare cause."""
+    """A child process failed. The message is only the cause."""
 
 
 def run(module: str, arguments: Sequence[str], environ: Mapping[str, str], monitor: Monitor) -> Any:
-    """Passes on the `progress` that the child reports, and returns its `result`."""
+    """Run the module's `main`, pass on the `progress` that it reports, and return its `result`."""
     command = [sys.executable, "-P", "-c", _SERVE, _PACKAGE_PARENT, module, *arguments]
     environment = {**environ, **QUIET_ENVIRONMENT, "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
     facts: dict[str, Any] = {}
@@ -51,7 +51,7 @@ def run(module: str, arguments: Sequence[str], environ: Mapping[str, str], monit
 
 
 def _read_reports(lines: Iterable[bytes], facts: dict[str, Any]) -> None:
-    """Libraries print too, so a report is marked."""
+    """Libraries print too, so only the lines with our mark are read."""
     for line in lines:
         _, is_report, text = line.decode(errors="replace").partition(_REPORT)
         if is_report:

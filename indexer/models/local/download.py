@@ -15,7 +15,7 @@ _MEGABYTE = 1_000_000
 
 
 class _ReportingBar(tqdm):  # type: ignore[misc]
-    """The hub's client makes several bars. The last that counts bytes is for those that have reached the disk."""
+    """The hub's client makes several progress bars. The last one in bytes counts what has reached the disk."""
 
     counting: "_ReportingBar | None" = None
 

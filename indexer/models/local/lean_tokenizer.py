@@ -1,5 +1,7 @@
 """A BPE or Unigram tokenizer that loads in milliseconds, and holds next to no memory.
 
+The default models' whole tokenizers would take about 330 MB and two seconds to load.
+
 The tokens of a text depend only on the pieces that occur in it. So for each text the `tokenizers` library is given just
 those, from a `Vocabulary`. It numbers them afresh: 0 is for a word not yet looked up, then come the added tokens, such
 as `<s>`, and then the pieces.

@@ -42,7 +42,7 @@ def load(host: Host, spec: ModelSpec) -> Future[Any]:
 
 
 def gpu_driver_is_present() -> bool:
-    """A cheap test, which spares other machines the import of torch."""
+    """A cheap test, so that a machine without a GPU need not import torch."""
     is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
     return not is_hidden and any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg")))
 

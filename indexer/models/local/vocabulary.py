@@ -82,7 +82,7 @@ class Vocabulary:
         return [self._scores[self._ids[node]] for node in nodes]
 
     def merges(self, pieces: Mapping[str, int]) -> list[tuple[str, str]]:
-        """Those that give one of the pieces, in the tokenizer's order."""
+        """The merges that give one of the pieces, in the tokenizer's order."""
         ranked = {}
         for piece, node in pieces.items():
             for merge in range(self._first_merge[node], self._first_merge[node + 1]):

@@ -1,4 +1,4 @@
-"""Asking a model server: with its key, again after a passing failure, and for no longer than the command can wait."""
+"""Requests to a model server: with its key, retried after a transient failure, and within the command's time."""
 
 import json
 import math
@@ -8,16 +8,15 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from email.utils import parsedate_to_datetime
+from typing import Any
 from urllib.parse import urlsplit
 
 from indexer.errors import QmdError
+from indexer.models.server.http import Reply, is_this_machine, post
 from indexer.models.server.session import Session
 from indexer.models.spec import Server
 from indexer.models.threads import in_background
-
-if TYPE_CHECKING:
-    from indexer.models.server.http import Reply
 
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 15.0
@@ -26,7 +25,7 @@ _QUOTED_CHARS = 200
 _REFUSING_STATUSES = (400, 413, 422)
 _FAULT_STATUSES = (500, 502)
 """Ollama gives 500 for a text whose vector is NaN, which a gateway may pass on as 502."""
-_PASSING_STATUSES = (408, 429)
+_TRANSIENT_STATUSES = (408, 429)
 _TOO_LONG = r"too (large|long)|context (size|length)"
 """llama.cpp and Ollama report this as their own failure, with status 500."""
 
@@ -39,7 +38,7 @@ class FaultError(RefusedError):
     """The server went wrong, perhaps over one of these texts. Nothing says that a shorter one would do."""
 
 
-class _PassingError(QmdError):
+class _TransientError(QmdError):
     def __init__(self, message: str, pause: float = 0.0, *, is_over_quota: bool = False) -> None:
         super().__init__(message)
         self.pause = pause
@@ -58,15 +57,15 @@ class Endpoint:
     def describe(self, problem: str) -> str:
         return f"the model server {self.url} {problem}"
 
-    def ask(self, fields: Mapping[str, Any], *, suspects_texts: bool = False) -> Any:
-        """The reply's JSON. With `suspects_texts` a fault is not tried again, as the caller will narrow it down."""
+    def ask(self, fields: Mapping[str, Any], *, may_blame_texts: bool = False) -> Any:
+        """The reply's JSON. With `may_blame_texts` a 500 or 502 is not retried: the caller looks for the bad text."""
         self._refuse_plain_http()
         failures = self.session.failures
         if self.url in failures:
             raise QmdError(failures[self.url])
         try:
-            reply = self._with_retries({"model": self.server.model, **fields}, suspects_texts)
-        except _PassingError as error:
+            reply = self._with_retries({"model": self.server.model, **fields}, may_blame_texts)
+        except _TransientError as error:
             failures[self.url] = str(error)
             raise
         try:
@@ -75,23 +74,21 @@ class Endpoint:
             raise QmdError(self.describe("did not answer in JSON; check its url")) from None
 
     def _refuse_plain_http(self) -> None:
-        """Not as an error of the config, which would stop the commands that need no server."""
-        from indexer.models.server.http import is_this_machine
-
+        """Checked here and not in the config, where it would also stop the commands that need no server."""
         address = urlsplit(self.url)
         if address.scheme == "http" and not self.server.allows_http and not is_this_machine(address.hostname or ""):
             remedy = "use https, or give its entry in the config `allowHttp: true` if you trust the network"
             raise QmdError(self.describe(f"is refused, as notes and the key would reach it unencrypted; {remedy}"))
 
-    def _with_retries(self, body: Mapping[str, Any], suspects_texts: bool) -> "Reply":
+    def _with_retries(self, body: Mapping[str, Any], may_blame_texts: bool) -> Reply:
         until = self.session.give_up_at()
         attempt = 1
         while True:
             try:
-                return self._judged(self._send(body, until), suspects_texts)
-            except _PassingError as error:
+                return self._checked(self._send(body, until), may_blame_texts)
+            except _TransientError as error:
                 backoff = min(_FIRST_PAUSE * 2 ** (attempt - 1), _LONGEST_PAUSE)
-                # By chance, so that callers who failed together do not come back together.
+                # Jitter, so that callers who failed together do not retry together.
                 pause = max(error.pause, backoff * random.uniform(0.75, 1))
                 is_last = attempt >= self.session.attempts(is_over_quota=error.is_over_quota)
                 if is_last or time.monotonic() + pause >= until:
@@ -101,19 +98,13 @@ class Endpoint:
             self._wait(Future(), time.monotonic() + pause)
             attempt += 1
 
-    def _send(self, body: Mapping[str, Any], until: float) -> "Reply":
-        """On a thread, since a time-out on the socket bounds neither a name's look-up nor a reply that trickles."""
+    def _send(self, body: Mapping[str, Any], until: float) -> Reply:
+        """Send on a thread, since a socket's timeout bounds neither a DNS lookup nor a reply that trickles."""
         key = self._key()
-        too_late = _PassingError(self.describe("did not answer in time"))
+        too_late = _TransientError(self.describe("did not answer in time"))
         if time.monotonic() >= until:
             raise too_late
-
-        def send() -> "Reply":
-            from indexer.models.server.http import post
-
-            return post(self.url, body, key, self._environ, until)
-
-        sending = in_background(send)
+        sending = in_background(lambda: post(self.url, body, key, self._environ, until))
         self._wait(sending, until)
         if not sending.done() or (sending.exception() and time.monotonic() >= until):
             raise too_late
@@ -123,10 +114,10 @@ class Endpoint:
             raise QmdError(self.describe(f"cannot be used ({self._quoted(str(error))})")) from None
         except OSError as error:
             message = self.describe(f"cannot be reached ({self._quoted(str(error))})")
-            # One that has answered may be restarting, but one that was never there is not waited for.
+            # A server that has answered may be restarting. One that was never there is not waited for.
             if isinstance(error, ConnectionRefusedError) and self.url not in self.session.answered:
-                raise _PassingError(message, pause=math.inf) from None
-            raise _PassingError(message) from None
+                raise _TransientError(message, pause=math.inf) from None
+            raise _TransientError(message) from None
         self.session.answered.add(self.url)
         return reply
 
@@ -135,13 +126,13 @@ class Endpoint:
             self.session.monitor.check()
             wait([future], min(until - time.monotonic(), _CANCEL_CHECK_SECONDS))
 
-    def _judged(self, reply: "Reply", suspects_texts: bool) -> "Reply":
+    def _checked(self, reply: Reply, may_blame_texts: bool) -> Reply:
         status = reply.status
         if status < 300:
             return reply
         if status < 400:
             raise QmdError(self.describe(f"answered {status}, a redirect, which is not followed; correct its url"))
-        if status in (401, 403):  # whose words often show a part of the key
+        if status in (401, 403):  # not quoted, since the body often shows a part of the key
             variable = self.server.key_variable
             remedy = f"check the key in {variable}" if variable else "if it needs a key, set apiKeyEnv"
             raise QmdError(self.describe(f"answered {status}; {remedy}"))
@@ -149,10 +140,10 @@ class Endpoint:
         message = self.describe(f"answered {status} ({reason or 'no reason given'})")
         if status in _REFUSING_STATUSES or (status == 500 and re.search(_TOO_LONG, reason)):
             raise RefusedError(message)
-        if suspects_texts and status in _FAULT_STATUSES and not reply.retry_after:
+        if may_blame_texts and status in _FAULT_STATUSES and not reply.retry_after:
             raise FaultError(message)
-        if status in _PASSING_STATUSES or status >= 500:
-            raise _PassingError(message, _seconds_in(reply.retry_after), is_over_quota=status == 429)
+        if status in _TRANSIENT_STATUSES or status >= 500:
+            raise _TransientError(message, _seconds_in(reply.retry_after), is_over_quota=status == 429)
         raise QmdError(f"{message}; check its url and model")
 
     def _key(self) -> str:
@@ -167,7 +158,7 @@ class Endpoint:
         return key
 
     def _quoted(self, words: str) -> str:
-        """A server or a proxy may repeat what it was sent."""
+        """The words without the key or other secrets. A server or a proxy may repeat what it was sent."""
         key = self._key()
         if key:
             # In JSON, a backslash may stand before any mark.
@@ -189,11 +180,9 @@ def _reason_in(body: bytes) -> str:
 
 
 def _seconds_in(retry_after: str) -> float:
-    """It is a number of seconds, or a date."""
+    """`Retry-After` holds a number of seconds, or a date."""
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
         return float(retry_after)
-    from email.utils import parsedate_to_datetime
-
     try:
         return parsedate_to_datetime(retry_after).timestamp() - time.time()
     except (ValueError, OverflowError):

@@ -22,7 +22,7 @@ class Reply(NamedTuple):
 
 
 def post(url: str, body: Any, key: str, environ: Mapping[str, str], until: float) -> Reply:
-    """Raises `OSError` if no reply comes, and `ValueError` for what another attempt would not mend."""
+    """Raises `OSError` if no reply comes, and `ValueError` for what a retry would not cure."""
     seconds = max(until - time.monotonic(), 0.001)
     timeout = httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
     headers = {"User-Agent": "qmd"}
@@ -55,7 +55,7 @@ def _read(response: httpx2.Response, until: float) -> bytes:
 
 @lru_cache(maxsize=8)
 def _transport(proxy: str | None, authorities_file: str | None, authorities_folder: str | None) -> httpx2.HTTPTransport:
-    """Kept for its open connections. Unlike a client, it holds nothing of one caller, such as cookies, for the next."""
+    """Cached for its open connections. Unlike a client, a transport keeps no cookies from one caller for the next."""
     verify: ssl.SSLContext | bool = True
     if authorities_file or authorities_folder:
         try:

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Mapping
 from functools import cached_property
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from indexer.errors import QmdError
@@ -37,26 +36,25 @@ class ServerModel(Model[Any]):
         return Readiness(f"server {self.location}", "secrets are covered before text is sent")
 
     def prepare(self, monitor: Monitor, *, refresh: bool = False) -> None:
-        """There is nothing to fetch. But a search never prepares, so this is work that can wait for a busy server."""
+        """Nothing needs fetching. But a search never prepares, so this command can wait for a busy server."""
         self._session.is_patient = True
 
     def load(self) -> "Future[Any]":
-        """Not done at once in a new process, so that a search under a deadline skips what needs a loaded model."""
+        """The first import of the HTTP client runs in the background, so that a deadline can leave it behind."""
         from concurrent.futures import Future
 
         from indexer.models.threads import in_background
 
         if _HTTP_MODULE not in sys.modules:
-            return in_background(self._ready_runner)
+            return in_background(self._checked_runner)
         loaded: Future[Any] = Future()
-        loaded.set_result(self._ready_runner())
+        loaded.set_result(self._checked_runner())
         return loaded
 
-    def _ready_runner(self) -> "ServerEmbedder | ServerReranker":
-        """A search spends no request on this. Longer work does, as it may be about to replace vectors."""
+    def _checked_runner(self) -> "ServerEmbedder | ServerReranker":
+        """`embed` may be about to replace vectors, so it first sees that the server answers. A search does not."""
         from indexer.models.server.runners import ServerEmbedder
 
-        import_module(_HTTP_MODULE)
         runner = self._runner
         if self._session.is_patient and isinstance(runner, ServerEmbedder) and not runner.dimensions:
             runner.sample_vector()

@@ -17,7 +17,7 @@ _BATCH = 32
 """The most that TEI takes unless it is told otherwise."""
 _SHORTEST_SPLIT_TEXT = 32
 _SHORTER_LENGTHS = (512, 128)
-_LEAST_CHANCE = 1e-12
+_LEAST_PROBABILITY = 1e-12
 
 Numbers = NDArray[np.float64]
 
@@ -34,7 +34,7 @@ def _batches(texts: Sequence[str], size: int = _BATCH) -> list[Sequence[str]]:
 
 
 def _numbers_in(rows: Any, field: str, count: int, endpoint: Endpoint) -> Numbers:
-    """That field of each row of a reply, in the order in which the texts were sent."""
+    """One field of each row of a reply, in the order in which the texts were sent."""
     if not isinstance(rows, list) or not all(isinstance(row, dict) and field in row for row in rows):
         raise QmdError(endpoint.describe(f"gave no list of results with '{field}'; check its url and model"))
     if len(rows) != count:
@@ -52,7 +52,7 @@ def _numbers_in(rows: Any, field: str, count: int, endpoint: Endpoint) -> Number
 
 
 class ServerEmbedder(Embedder):
-    """Documents come covered, as only their notes tell what in them is secret."""
+    """Documents arrive masked, since only their notes tell what in them is secret."""
 
     def __init__(self, endpoint: Endpoint, sample: Sample) -> None:
         self._endpoint = endpoint
@@ -62,7 +62,7 @@ class ServerEmbedder(Embedder):
         """Known once the server has answered."""
 
     def sample_vector(self) -> Floats:
-        """To have it shows that the server works."""
+        """The vector of a fixed text. Raises unless the server works."""
         vector: Floats = self._request([self._sample_text])[0]
         return vector
 
@@ -94,7 +94,7 @@ class ServerEmbedder(Embedder):
         return vectors[:-1]
 
     def _embed(self, texts: Sequence[str], prefix: str) -> Floats:
-        """What is refused goes again in halves: first the batch, and then the text."""
+        """A refused request is sent again in halves: first of the batch, and then of the text."""
         try:
             return self._request([prefix + text for text in texts])
         except RefusedError as error:
@@ -116,7 +116,7 @@ class ServerEmbedder(Embedder):
 
     def _request(self, texts: list[str]) -> Floats:
         endpoint = self._endpoint
-        reply = endpoint.ask({"input": texts}, suspects_texts=texts != [self._sample_text])
+        reply = endpoint.ask({"input": texts}, may_blame_texts=texts != [self._sample_text])
         rows = reply.get("data") if isinstance(reply, dict) else None
         vectors = _numbers_in(rows, "embedding", len(texts), endpoint)
         if vectors.ndim != 2:
@@ -132,7 +132,7 @@ class ServerEmbedder(Embedder):
 
 
 class ServerReranker(Reranker):
-    """Passages come covered, as only their notes tell what in them is secret."""
+    """Passages arrive masked, since only their notes tell what in them is secret."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
@@ -147,8 +147,8 @@ class ServerReranker(Reranker):
         question = self._endpoint.session.mask(question)
         scores = np.concatenate([np.empty(0), *(self._scores(question, batch) for batch in _batches(passages))])
         if len(scores) and self._are_probabilities(scores):
-            chances = scores.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
-            scores = np.log(chances / (1 - chances))
+            probabilities = scores.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+            scores = np.log(probabilities / (1 - probabilities))
         return scores.astype(np.float32)
 
     def _are_probabilities(self, scores: Numbers) -> bool:
@@ -161,7 +161,7 @@ class ServerReranker(Reranker):
         return _gives_probabilities.get(self._server, False)
 
     def _scores(self, question: str, passages: Sequence[str]) -> Numbers:
-        """What is refused goes again, cut short."""
+        """A refused request is sent again with shorter texts."""
         for length in _SHORTER_LENGTHS:
             if max(map(len, [question, *passages])) <= length:
                 continue

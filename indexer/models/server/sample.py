@@ -22,7 +22,7 @@ class Sample:
         self._kept: Floats | None = None
 
     def _stored(self) -> Floats | None:
-        """The file of a table that is gone does not count."""
+        """The kept vector. A file that has outlived its table is ignored."""
         if not self._table.exists():
             return self._kept
         try:
@@ -46,7 +46,7 @@ class Sample:
             raise self._changed("another vector for the same text")
 
     def check_or_keep(self, vector: Floats) -> None:
-        """For the holder of the embed lock, before it adds to the table."""
+        """Check the vector, and keep it if it is the first. The caller holds the embed lock."""
         self.check(vector)
         if self._stored() is None:
             make_private_folder(self._file.parent)

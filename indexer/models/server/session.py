@@ -19,16 +19,17 @@ class Session:
     def __init__(
         self, mask: Callable[[str], str], table_of: Callable[[str], Path], monitor: Monitor, stop_at: float | None
     ) -> None:
-        """`cover` takes the secrets out of a question. `table_of` says where the vectors of a space lie."""
+        """`mask` takes the secrets out of a question. `table_of` says where the vectors of a space lie."""
         self.mask = mask
         self.table_of = table_of
         self.monitor = monitor
         self.is_patient = False
+        """True for `embed` and `pull`, which wait for a busy server far longer than a search does."""
         self.failures: dict[str, str] = {}
-        """By address, so that a command waits only once for a server that is down."""
+        """The error of each address, so that a command waits only once for a server that is down."""
         self.answered: set[str] = set()
         self.embed_until = float("inf")
-        """What a deadline is to a search."""
+        """The deadline of a patient command."""
         self._stop_at = stop_at
 
     def attempts(self, *, is_over_quota: bool) -> int:
@@ -37,7 +38,7 @@ class Session:
         return _ATTEMPTS_OVER_QUOTA if is_over_quota else _PATIENT_ATTEMPTS
 
     def give_up_at(self) -> float:
-        """For a request that starts now, with all its attempts."""
+        """The deadline of a request that starts now, with all its attempts."""
         if self.is_patient:
             return min(time.monotonic() + _PATIENT_SECONDS, self.embed_until)
         if self._stop_at is None:
