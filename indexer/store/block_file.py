@@ -59,9 +59,6 @@ class Contents(NamedTuple):
         return self.trailer[:LABEL_BYTES]
 
 
-UNREAD = Contents()
-
-
 class BlockFile:
     """Writers must take turns. Readers need not."""
 
@@ -70,35 +67,33 @@ class BlockFile:
         self._scratch = path.with_name(f"{path.name}-tmp")
 
     def label(self) -> bytes:
-        """That of the last block; empty if there is no file."""
+        """The label of the last block; empty if there is no file."""
         try:
             with self._path.open("rb") as stream:
                 return _trailer_before(stream, stream.seek(0, os.SEEK_END))[:LABEL_BYTES]
         except FileNotFoundError:
             return b""
 
-    def read(self, known: Contents = UNREAD) -> Contents:
+    def read(self, known: Contents | None = None) -> Contents:
         """If the file has only grown since `known` was read, that part is not read again."""
         try:
             stream = self._path.open("rb")
         except FileNotFoundError:
-            return UNREAD
+            return Contents()
         with stream:
             size = stream.seek(0, os.SEEK_END)
-            if not known.end or _trailer_before(stream, known.end) != known.trailer:
-                known = UNREAD
-            while True:
-                longer = _with_next_block(stream, known, size)
-                if longer is None:
-                    return known
+            if not known or _trailer_before(stream, known.end) != known.trailer:
+                known = Contents()
+            while longer := _with_next_block(stream, known, size):
                 known = longer
+            return known
 
     def append(self, block: Block, label: bytes) -> None:
         with open(self._path, "ab", opener=_open_privately) as stream:
             _write(stream, block, label)
 
     def replace(self, blocks: Iterable[Block], label: bytes) -> None:
-        """Only the end bears the label, so that a file which was cut short does not."""
+        """Only the last block gets the label, so that a file which was cut short lacks it."""
         try:
             with open(self._scratch, "wb", opener=_open_privately) as stream:
                 for block in blocks:

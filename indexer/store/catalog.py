@@ -1,7 +1,6 @@
 """The SQLite catalog: every note's entries, and the commit point of the index."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -23,8 +22,6 @@ _ENTRY_COLUMNS = (
 )
 _ENTRY_PLACEHOLDERS = ", ".join("?" for _ in _ENTRY_COLUMNS.split(","))
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
-_MOST_LOGGED_COMMITS = 64
-_MOST_LOGGED_DOCUMENTS = 256
 
 
 class Document(NamedTuple):
@@ -39,7 +36,7 @@ class Document(NamedTuple):
     digest: str = ""
     signature: str = ""
     recipe: str = ""
-    """The settings that it was cut under."""
+    """The settings under which the note was cut into entries."""
     layer: str = ""
     size: int = 0
     line_count: int = 0
@@ -69,7 +66,10 @@ class StoredEntry(NamedTuple):
 
 
 class Filters(NamedTuple):
-    """Empty means no limit. An entry must have all of `tags`, and a date if either bound is set."""
+    """Which entries a search may return. An empty field sets no limit.
+
+    An entry must have all of `tags`, and a date if either bound is set.
+    """
 
     collections: tuple[str, ...] = ()
     layers: tuple[str, ...] = ()
@@ -92,7 +92,8 @@ def first_entry_id(document_id: int) -> int:
     return document_id << ORDINAL_BITS
 
 
-def _id_range(document_id: int) -> tuple[int, int]:
+def id_range(document_id: int) -> tuple[int, int]:
+    """The first and last id that a document's entries can have."""
     return first_entry_id(document_id), first_entry_id(document_id + 1) - 1
 
 
@@ -112,7 +113,7 @@ def _row(stored: StoredEntry) -> tuple[Any, ...]:
 
 
 def _document_condition(filters: Filters) -> tuple[str, list[str]]:
-    """As SQL, with its parameters."""
+    """The filters on documents as SQL, with its parameters."""
     clauses = ["active"]
     parameters = []
     for column, values in (("collection", filters.collections), ("layer", filters.layers), ("id", filters.documents)):
@@ -140,8 +141,11 @@ class Catalog:
         self._db = connection
 
     def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
-        """For the other modules of the store."""
+        """Only the other modules of the store write SQL."""
         return self._db.execute(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._db.executemany(sql, rows)
 
     def _value(self, sql: str, *parameters: Any) -> Any:
         row = self._db.execute(sql, parameters).fetchone()
@@ -155,24 +159,8 @@ class Catalog:
 
     @property
     def generation(self) -> str:
-        """Differs after every commit of entries."""
+        """A random name for the state of the entries, which every commit of entries replaces."""
         return str(self.meta("generation"))
-
-    def _commit_log(self) -> list[tuple[str, list[int], str]]:
-        """The last commits, oldest first: the generation before each, its documents, and the generation after."""
-        log: list[tuple[str, list[int], str]] = json.loads(self.meta("commits") or "[]")
-        return log
-
-    def documents_changed_since(self, generation: str) -> set[int] | None:
-        """None if that is not known."""
-        changed: set[int] = set()
-        for before, documents, after in self._commit_log():
-            if before == generation:
-                changed.update(documents)
-                generation = after
-        if generation != self.generation:
-            return None
-        return changed
 
     def documents(self, collection: str | None = None) -> list[Document]:
         return self._documents("active AND collection = coalesce(?, collection) ORDER BY collection, path", collection)
@@ -184,7 +172,7 @@ class Catalog:
         return next(iter(self._documents("collection = ? AND path = ?", collection, path)), None)
 
     def documents_in(self, collection: str, folder: str) -> list[Document]:
-        """Not those of its subfolders. The folder is empty, or ends in a slash."""
+        """The documents directly in a folder, whose path is empty or ends in a slash."""
         clause = (
             "active AND collection = ?1 AND path BETWEEN ?2 AND ?3 AND NOT instr(substr(path, length(?2) + 1), '/')"
         )
@@ -239,20 +227,20 @@ class Catalog:
 
     def entries_of(self, document_id: int) -> Iterator[StoredEntry]:
         sql = f"SELECT {_ENTRY_COLUMNS} FROM qmd_entries WHERE id BETWEEN ? AND ? ORDER BY id"
-        return map(_stored, self._db.execute(sql, _id_range(document_id)))
+        return map(_stored, self._db.execute(sql, id_range(document_id)))
 
     def latest_day(self, document_id: int, until: date) -> date | None:
         sql = "SELECT max(day) FROM qmd_entries WHERE id BETWEEN ? AND ? AND day <= ?"
-        day = self._value(sql, *_id_range(document_id), until.toordinal())
+        day = self._value(sql, *id_range(document_id), until.toordinal())
         return date.fromordinal(day) if day else None
 
     def body(self, document: Document) -> str:
-        rows = self._db.execute("SELECT lead || text FROM qmd_entries WHERE id BETWEEN ? AND ?", _id_range(document.id))
+        rows = self._db.execute("SELECT lead || text FROM qmd_entries WHERE id BETWEEN ? AND ?", id_range(document.id))
         return "".join(text for (text,) in rows) + document.tail
 
     def leads_and_texts(self, document: Document) -> list[str]:
-        """Those of each entry, in turn."""
-        rows = self._db.execute("SELECT lead, text FROM qmd_entries WHERE id BETWEEN ? AND ?", _id_range(document.id))
+        """The lead and then the text of each entry."""
+        rows = self._db.execute("SELECT lead, text FROM qmd_entries WHERE id BETWEEN ? AND ?", id_range(document.id))
         return [piece for row in rows for piece in row]
 
     def long_notes(self, size: int) -> list[Document]:
@@ -263,7 +251,7 @@ class Catalog:
         sql = "SELECT id, key, coalesce(day, 0), shape, length(tags) FROM qmd_entries WHERE key"
         if document_id is None:
             return self._db.execute(f"{sql} ORDER BY id")
-        return self._db.execute(f"{sql} AND id BETWEEN ? AND ? ORDER BY id", _id_range(document_id))
+        return self._db.execute(f"{sql} AND id BETWEEN ? AND ? ORDER BY id", id_range(document_id))
 
     def tags_of(self, ids: list[int]) -> list[str]:
         """Each entry's tags, with spaces between them, by id."""
@@ -275,7 +263,7 @@ class Catalog:
         return [row[0] for row in self._db.execute(f"SELECT id FROM documents WHERE {condition}", parameters)]
 
     def entry_ids(self, filters: Filters, limit: int = -1) -> list[int]:
-        """Newest day first, and in reading order within a day."""
+        """The matching entries: newest day first, and in reading order within a day."""
         clauses = ["key", f"id >> {ORDINAL_BITS} {_IN_LIST}"]
         parameters: list[Any] = [json.dumps(self.document_ids(filters))]
         for tag in filters.tags:
@@ -334,13 +322,6 @@ class Catalog:
     def recorded_vectors(self, space: str) -> Iterator[int]:
         return (key for (key,) in self._db.execute("SELECT key FROM qmd_vectors WHERE space = ?", (space,)))
 
-    def recorded_vector_count(self, space: str) -> int:
-        return int(self._value("SELECT count(*) FROM qmd_vectors WHERE space = ?", space))
-
-    def spared_keys(self) -> Iterator[int]:
-        """Those of vectors that are kept although no entry may need them."""
-        return (key for (key,) in self._db.execute("SELECT key FROM qmd_spared"))
-
     def dirty(self) -> list[int]:
         """Documents that a writer set out to change and has not committed."""
         return [row[0] for row in self._db.execute("SELECT document FROM qmd_dirty")]
@@ -372,38 +353,15 @@ class Catalog:
         if self.meta(name) != value:
             self._db.execute("INSERT OR REPLACE INTO qmd_meta VALUES (?, ?)", (name, value))
 
-    def mark_dirty(self, document_ids: Iterable[int]) -> None:
-        self._db.execute(
-            "INSERT OR IGNORE INTO qmd_dirty SELECT value FROM json_each(?)", (json.dumps(list(document_ids)),)
-        )
-
-    def mark_clean(self) -> None:
-        generation = os.urandom(8).hex()
-        documents = self.dirty()
-        log = []
-        if len(documents) <= _MOST_LOGGED_DOCUMENTS:
-            log = [*self._commit_log(), (self.generation, documents, generation)]
-        self._db.execute("DELETE FROM qmd_dirty")
-        self.set_meta("commits", json.dumps(log[-_MOST_LOGGED_COMMITS:]))
-        self.set_meta("generation", generation)
-
-    def spare_vectors_of(self, document_id: int) -> None:
-        sql = "INSERT OR IGNORE INTO qmd_spared SELECT key FROM qmd_entries WHERE id BETWEEN ? AND ?"
-        self._db.execute(sql, _id_range(document_id))
-
-    def forget_spared_keys_in_use(self) -> None:
-        # The `+` has SQLite go through the spared keys, of which there are mostly none, and not the entries.
-        self._db.execute("DELETE FROM qmd_spared WHERE +key IN (SELECT key FROM qmd_entries)")
-
     def forget_spared_keys(self) -> None:
         self._db.execute("DELETE FROM qmd_spared")
 
     def remove(self, document_id: int) -> None:
         self._db.execute("DELETE FROM documents WHERE id = ?", (document_id,))
-        self._db.execute("DELETE FROM qmd_entries WHERE id BETWEEN ? AND ?", _id_range(document_id))
+        self._db.execute("DELETE FROM qmd_entries WHERE id BETWEEN ? AND ?", id_range(document_id))
 
     def add(self, document: Document, entries: Iterable[StoredEntry]) -> None:
-        """If the document is there already, the entries follow its others."""
+        """Add a document with its entries. If it is there already, its old entries stay before these."""
         self._db.execute("DELETE FROM documents WHERE id = ?", (document.id,))
         name = document.digest
         while name and self._value("SELECT 1 FROM documents WHERE hash = ?", name):
@@ -420,13 +378,6 @@ class Catalog:
             "UPDATE documents SET signature = ?, modified_at = ?, line_count = ?, problem = ? WHERE id = ?",
             (document.signature, document.modified_at, document.line_count, document.problem, document.id),
         )
-
-    def record_vectors(self, space: str, added: Iterable[int] = (), removed: Iterable[int] = ()) -> None:
-        with self.transaction():
-            self._db.executemany(
-                "DELETE FROM qmd_vectors WHERE space = ? AND key = ?", ((space, key) for key in removed)
-            )
-            self._db.executemany("INSERT OR IGNORE INTO qmd_vectors VALUES (?, ?)", ((space, key) for key in added))
 
     def forget_other_spaces(self, space: str) -> None:
         self._db.execute("DELETE FROM qmd_vectors WHERE space != ?", (space,))

@@ -1,4 +1,4 @@
-"""What vector work needs of every entry, as arrays that follow the catalog without reading all of it again."""
+"""The columns that vector work needs of every entry, as arrays. A cache reads only the changed documents again."""
 
 import threading
 from collections import defaultdict
@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.store.catalog import Catalog, first_entry_id
+from indexer.store.commits import documents_changed_since
 from indexer.store.keys import Keys, Mask
 
-_MOST_REMEMBERED = 8
-_MOST_REMEMBERED_ENTRIES = 1_500_000
+_MOST_CACHED = 8
+_MOST_CACHED_ENTRIES = 1_500_000
 
 
 class EntryColumns(NamedTuple):
@@ -35,8 +36,8 @@ class EntryColumns(NamedTuple):
         return np.isin(self.tag_sets, sets)
 
 
-_remembered: dict[str, EntryColumns] = {}
-"""By generation, which no two different catalogs share."""
+_cache: dict[str, EntryColumns] = {}
+"""Keyed by generation, which no two different catalogs share."""
 _tag_sets: dict[str, int] = defaultdict(count(1).__next__)
 _lock = threading.Lock()
 
@@ -45,26 +46,26 @@ def entry_columns(catalog: Catalog) -> tuple[str, EntryColumns]:
     """The catalog's generation, and its entries by id."""
     with catalog.one_state(), _lock:
         generation = catalog.generation
-        entries = _remembered.pop(generation, None) or _from_an_earlier_state(catalog)
+        entries = _cache.pop(generation, None) or _from_an_earlier_state(catalog)
         if entries is None:
             entries = _read(catalog, catalog.entry_keys())
-        while _remembered and _is_too_much(entries):
-            least_recently_used = next(iter(_remembered))
-            del _remembered[least_recently_used]
-        _remembered[generation] = entries
+        while _cache and _is_too_much(entries):
+            least_recently_used = next(iter(_cache))
+            del _cache[least_recently_used]
+        _cache[generation] = entries
         return generation, entries
 
 
 def _is_too_much(entries: EntryColumns) -> bool:
-    total = sum(len(each.ids) for each in (entries, *_remembered.values()))
-    return len(_remembered) >= _MOST_REMEMBERED or total > _MOST_REMEMBERED_ENTRIES
+    total = sum(len(each.ids) for each in (entries, *_cache.values()))
+    return len(_cache) >= _MOST_CACHED or total > _MOST_CACHED_ENTRIES
 
 
 def _from_an_earlier_state(catalog: Catalog) -> EntryColumns | None:
-    for generation in reversed(_remembered):
-        changed = catalog.documents_changed_since(generation)
+    for generation in reversed(_cache):
+        changed = documents_changed_since(catalog, generation)
         if changed is not None:
-            return _with_changes(catalog, _remembered.pop(generation), changed)
+            return _with_changes(catalog, _cache.pop(generation), changed)
     return None
 
 

@@ -14,7 +14,7 @@ def joined(parts: list[Keys]) -> Keys:
 def matches(keys: Keys, wanted: Keys) -> tuple[Keys, Keys]:
     """The places in `wanted` of those that are among `keys`, and their places there.
 
-    If either is short, the other is not sorted.
+    Both are first filtered by a bitmap, so that a long array is never sorted to find a few keys.
     """
     offered = _possibly_among(keys, wanted)
     asked = _possibly_among(wanted, keys[offered])

@@ -24,7 +24,7 @@ _BLOCK_ROWS = 16_384
 
 @cache
 def import_lancedb() -> Any:
-    """Without AVX2 the import kills the process instead of raising, so look first."""
+    """Without AVX2 the import kills the process instead of raising, so the CPU is checked first."""
     if platform.machine() == "x86_64":
         with suppress(OSError):
             if " avx2" not in Path("/proc/cpuinfo").read_text() and not _has_compatible_build():
@@ -42,7 +42,7 @@ def _has_compatible_build() -> bool:
 
 
 def trouble() -> str | None:
-    """A table is proved damaged only if LanceDB can read a sound one just then."""
+    """Why LanceDB cannot read even a sound table just now, or None. Until it can, no table counts as damaged."""
     try:
         sound = import_lancedb().connect("memory://").create_table("probe", [{"key": 1}], mode="overwrite")
         list(sound.search().limit(None).to_batches())
@@ -58,7 +58,7 @@ def have_unit_length(vectors: Floats) -> bool:
 
 
 def vectors_in(batch: Any) -> Floats:
-    """Takes rows as LanceDB gives them, and checks them."""
+    """The vectors in a batch of LanceDB's rows. Raises `ValueError` for a damaged one."""
     vectors: Floats = batch["vector"].flatten().to_numpy().reshape(batch.num_rows, -1)
     if not have_unit_length(vectors):
         raise ValueError("a vector is not of unit length")
@@ -72,13 +72,13 @@ def blocks_of(opened: Any) -> Iterator[Block]:
 
 
 def keys_of(opened: Any) -> Keys:
-    """It reads no vector."""
+    """All keys, without reading any vector."""
     keys: Keys = opened.search().select(["key"]).limit(None).to_arrow()["key"].to_numpy()
     return keys
 
 
 def compact(opened: Any, *, erase: bool = False) -> None:
-    """It also adds new rows to the index."""
+    """Merge the table's fragments, delete its old versions, and add its new rows to the index."""
     options: dict[str, float] = {"target_rows_per_fragment": _FRAGMENT_ROWS}
     if erase:
         options["materialize_deletions_threshold"] = 0.0

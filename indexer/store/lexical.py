@@ -25,7 +25,7 @@ class Matches(NamedTuple):
 
     ids: list[int]
     keys: list[int]
-    """Those of their vectors."""
+    """The keys of their vectors."""
     scores: list[float]
 
 
@@ -51,7 +51,7 @@ def _name_term(name: str) -> str:
 
 
 def any_of(queries: Iterable[Query]) -> Query:
-    """Its score is the sum of theirs."""
+    """A query that matches any of these, with the sum of their scores."""
     return Query.boolean_query([(Occur.Should, query) for query in queries])
 
 
@@ -89,7 +89,7 @@ class LexicalReader:
         return self.among("scope", (f"shape:{shape}" for shape in shapes))
 
     def documents_named(self, name: str) -> set[int]:
-        """Those with this file name or alias."""
+        """The documents with this file name or alias."""
         term = _name_term(name)
         if term == _name_term("") or not self.frequency(term, "scope"):
             return set()
@@ -181,7 +181,7 @@ def add_everything(writer: LexicalWriter, catalog: Catalog) -> None:
 
 
 def _build_in_memory(catalog: Catalog) -> tantivy.Index:
-    """Slow, but it answers in a sandbox where nothing at all can be written."""
+    """The whole index, from the catalog. This is slow, but works where nothing at all can be written."""
     index = tantivy.Index(_schema())
     add_everything(LexicalWriter(index.writer(_WRITER_BYTES, 1)), catalog)
     index.reload()
@@ -190,7 +190,7 @@ def _build_in_memory(catalog: Catalog) -> tantivy.Index:
 
 @contextmanager
 def writing(folder: Path, *, afresh: bool = False) -> Iterator[LexicalWriter]:
-    """The caller holds the update lock."""
+    """Open the index to write. The caller holds the update lock."""
     if afresh:
         import shutil
 

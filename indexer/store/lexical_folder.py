@@ -76,7 +76,7 @@ def _open(folder: Path) -> tantivy.Index | None:
 
 
 def _open_through_links(folder: Path) -> tantivy.Index | None:
-    """From a scratch folder, which takes the lock file. The segments stay open once it is gone."""
+    """Open the index from a scratch folder, which takes the lock file. The segments stay open afterwards."""
     from tempfile import TemporaryDirectory
 
     try:

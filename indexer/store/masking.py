@@ -6,7 +6,7 @@ from indexer.notes.entry import Entry
 from indexer.store.catalog import Catalog
 
 EntryMasker = Callable[[Catalog, int, Entry], Entry]
-"""Takes the entry's id too, since the lines around it may be what marks a secret."""
+"""A masker takes the entry's id too, since the lines around it may be what marks a secret."""
 
 
 def as_written(catalog: Catalog, entry_id: int, entry: Entry) -> Entry:

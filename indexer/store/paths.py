@@ -35,12 +35,12 @@ class IndexPaths(NamedTuple):
 
     @property
     def embed_command_lock(self) -> Path:
-        """Held by a command that has `embed_lock` or waits for it. Embedding in the background then gives way."""
+        """The lock of a command that has `embed_lock` or waits for it. Embedding in the background then gives way."""
         return self.beside("embed-command.lock")
 
     @property
     def job_lock(self) -> Path:
-        """Held by a process that was started only to embed in the background."""
+        """The lock of a process that was started only to embed in the background."""
         return self.beside("job.lock")
 
     def size(self) -> int:

@@ -48,7 +48,7 @@ _UPGRADES = {
     5: ("ALTER TABLE qmd_entries ADD COLUMN retired TEXT NOT NULL DEFAULT ''",),
     6: ("DROP TABLE qmd_bookmarks", f"CREATE TABLE qmd_bookmarks {_BOOKMARK_COLUMNS}"),
 }
-"""For each released format, what gives it the tables of the next."""
+"""The SQL that gives each released format the tables of the next."""
 _PEER_TABLES = ("documents_fts", "content", "content_vectors", "llm_cache", "store_collections", "store_config")
 
 
@@ -128,7 +128,7 @@ def check_format(connection: sqlite3.Connection, file: Path) -> None:
 
 
 def upgrade(file: Path) -> None:
-    """Under the update lock. The old entries go on answering until an update has cut each note again."""
+    """Upgrade in place, under the update lock. The old entries answer until an update has cut each note again."""
     with sqlite_errors(file), closing(connect(file)) as connection:
         connection.execute("BEGIN IMMEDIATE")
         for version in range(_format_of(connection), FORMAT):

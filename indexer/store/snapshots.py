@@ -53,16 +53,16 @@ class LargeTable:
         return self._take(rows)
 
     def nearest(self, point: Floats, count: int) -> Keys:
-        """Keys, about in order."""
+        """The keys of the nearest vectors, roughly in order."""
 
         def search(state: LargeTable) -> Keys:
             row_ids = vector_index.nearest(state._opened, point, count)
             return state.keys[np.searchsorted(state._row_ids, row_ids)]
 
-        return self._ask(search)
+        return self._retrying(search)
 
     def vectors_at(self, rows: Keys) -> Floats:
-        """A vector that was deleted since this version is given as the mean, which is like nothing."""
+        """The vectors in these rows. One that was deleted since this version is the mean, which matches nothing."""
 
         def take(state: LargeTable) -> Floats:
             if state is self:
@@ -74,7 +74,7 @@ class LargeTable:
                 found[remains] = state._take(moved[remains])
             return found
 
-        return self._ask(take)
+        return self._retrying(take)
 
     def _take(self, rows: Keys) -> Floats:
         row_ids = self._row_ids[rows]
@@ -86,8 +86,8 @@ class LargeTable:
             raise ValueError("a row is missing")
         return found.vectors[places]
 
-    def _ask(self, work: "Callable[[LargeTable], Result]") -> Result:
-        """A writer may have compacted this version away, and then the latest one answers."""
+    def _retrying(self, work: "Callable[[LargeTable], Result]") -> Result:
+        """Run the work on this version, or on the latest if a writer has compacted this one away."""
         with self._table.errors():
             try:
                 return work(self)
@@ -127,9 +127,8 @@ class Snapshot:
         self.held = [block.vectors for block in (*held, self.fresh) if len(block.keys)]
         self.size = sum(block.nbytes for block in self.held)
         self._located: Located | None = None
-        self._hint: Located | None = None
-        if earlier:
-            self._hint = earlier._located or earlier._hint
+        self._hint: Located | None = (earlier._located or earlier._hint) if earlier else None
+        """Where an earlier snapshot had the vectors."""
 
     def check_dimensions(self, dimensions: int) -> None:
         """A server can give another model under the same name."""
@@ -154,7 +153,7 @@ class Snapshot:
         return located
 
     def _unmoved_rows(self, entries: EntryColumns, earlier: Located | None) -> Keys:
-        """Checking where each vector lay before is far quicker than searching for it."""
+        """Each entry's earlier row if that still holds its vector, or -1. Checking is far quicker than searching."""
         if not earlier or not len(earlier.rows) or not self.count:
             return np.full(len(entries.ids), -1)
         rows = earlier.rows
@@ -194,9 +193,7 @@ def _current(table: VectorTable, earlier: Snapshot | None) -> Snapshot:
     version = table.version()
     if not version:
         return Snapshot((version, fresh_version), Contents(), NOTHING, None)
-    stored: Contents | LargeTable = Contents()
-    if earlier:
-        stored = earlier.stored
+    stored = earlier.stored if earlier else Contents()
     if not earlier or earlier.version[0] != version:
         version, stored = _read_stored(table, version, stored)
     return Snapshot((version, fresh_version), stored, fresh, earlier)
@@ -223,16 +220,14 @@ def _read_stored(
 
 def _read_copy(table: VectorTable, earlier: Contents | LargeTable) -> Contents:
     with suppress(OSError):  # the table holds the same
-        if isinstance(earlier, Contents):
-            return table.copy.read(earlier)
-        return table.copy.read()
+        return table.copy.read(earlier if isinstance(earlier, Contents) else None)
     return Contents()
 
 
 def _read_table(
     table: VectorTable, version: bytes, earlier: Contents | LargeTable, may_write: bool
 ) -> Contents | LargeTable:
-    opened = table.connect().open_table(table.space)
+    opened = table.open()
     if vectors.is_large(opened):
         return LargeTable(table, version, earlier if isinstance(earlier, LargeTable) else None)
     blocks = tuple(lance.blocks_of(opened))
@@ -243,14 +238,14 @@ def _read_table(
 
 
 def _on_one_version(table: VectorTable, work: Callable[[bytes], Result]) -> Result:
-    """A writer may compact the version that is being read, which looks like damage."""
-    attempts = 0
-    while True:
-        attempts += 1
+    """Run the work on the table's version. A writer may compact that away, which looks like damage, so try again."""
+    for _ in range(_READ_ATTEMPTS - 1):
         version = table.version()
         try:
             with table.errors():
                 return work(version)
         except DamagedIndexError:
-            if version == table.version() or attempts == _READ_ATTEMPTS:
+            if version == table.version():
                 raise
+    with table.errors():
+        return work(table.version())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from indexer.notes.transcripts.reader import Conversation
 from indexer.notes.transcripts.speakers import ASSISTANT, COMMAND, USER, speaker_in
-from indexer.store.catalog import Catalog, Document, first_entry_id
+from indexer.store.catalog import Catalog, Document, first_entry_id, id_range
 
 
 class Bookmark(NamedTuple):
@@ -15,7 +15,7 @@ class Bookmark(NamedTuple):
     bytes_read: int = 0
     newlines: int = 0
     sample: str = ""
-    """Of the bytes that were read."""
+    """A hash of a sample of the bytes that were read, which shows a rewritten file."""
     unknown: Mapping[str, int] = {}
     """How many lines of each kind were not understood."""
     undone: Sequence[Sequence[int]] = ()
@@ -42,9 +42,9 @@ class Turn(NamedTuple):
     chars: int
     speaker: str
     is_a_conclusion: bool
-    """Whether it is the assistant's last before the user speaks again."""
+    """True for the assistant's last message before the user speaks again."""
     follows_work: bool
-    """Whether the assistant has said or run anything since the user spoke."""
+    """True if the assistant has said or run anything since the user spoke."""
 
 
 def bookmark_of(catalog: Catalog, document_id: int) -> Bookmark | None:
@@ -63,7 +63,7 @@ def save_bookmark(catalog: Catalog, document_id: int, bookmark: Bookmark) -> Non
 
 
 def conversations_in(catalog: Catalog, collections: Collection[str]) -> list[Indexed]:
-    """The newest first."""
+    """The conversations of these collections, newest first."""
     sql = (
         "SELECT id, collection, path, key, name, folder FROM qmd_bookmarks JOIN documents ON id = document"
         " WHERE active AND collection IN (SELECT value FROM json_each(?)) ORDER BY modified_at DESC"
@@ -72,7 +72,7 @@ def conversations_in(catalog: Catalog, collections: Collection[str]) -> list[Ind
 
 
 def read_again(catalog: Catalog, keys: Collection[str]) -> None:
-    """Has the next survey take these conversations for changed, if they have entries."""
+    """Make the next survey count these conversations as changed, if they have entries."""
     listed = "SELECT document FROM qmd_bookmarks WHERE key IN (SELECT value FROM json_each(?))"
     catalog.execute(f"UPDATE documents SET recipe = '' WHERE active AND id IN ({listed})", json.dumps(list(keys)))
 
@@ -82,7 +82,7 @@ def forget_bookmark(catalog: Catalog, document_id: int) -> None:
 
 
 def unknown_lines(catalog: Catalog, collection: str) -> dict[str, int]:
-    """By kind, the most frequent first."""
+    """How many lines of each kind were not understood, the most frequent kind first."""
     counts: Counter[str] = Counter()
     sql = "SELECT unknown FROM qmd_bookmarks JOIN documents ON id = document WHERE collection = ?"
     for (unknown,) in catalog.execute(sql, collection):
@@ -93,12 +93,12 @@ def unknown_lines(catalog: Catalog, collection: str) -> dict[str, int]:
 def turns_of(catalog: Catalog, document_id: int) -> list[Turn]:
     sql = (
         "SELECT start_line, min(id), max(id), sum(length(lead) + length(text)), min(headings) FROM qmd_entries"
-        " WHERE id >= ? AND id < ? GROUP BY start_line ORDER BY start_line"
+        " WHERE id BETWEEN ? AND ? GROUP BY start_line ORDER BY start_line"
     )
     turns: list[Turn] = []
     latest_answer = None
     follows_work = False
-    for *place, headings in catalog.execute(sql, first_entry_id(document_id), first_entry_id(document_id + 1)):
+    for *place, headings in catalog.execute(sql, *id_range(document_id)):
         speaker = speaker_in(headings)
         if speaker == ASSISTANT and latest_answer is not None:
             turns[latest_answer] = turns[latest_answer]._replace(is_a_conclusion=False)

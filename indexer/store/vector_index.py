@@ -38,7 +38,7 @@ def training_of(opened: Any) -> Training | None:
 
 
 def unindexed_rows(opened: Any) -> int:
-    """A search finds these too, by reading every one."""
+    """How many rows the index lacks. A search finds them too, by reading every one."""
     return int(opened.index_stats(_NAME).num_unindexed_rows)
 
 
@@ -57,7 +57,7 @@ def drop(opened: Any) -> None:
 
 
 def nearest(opened: Any, point: Floats, count: int) -> Keys:
-    """The ids of the rows that lie nearest to a point, about in order. Their keys would take twice as long again."""
+    """The ids of the rows that lie nearest to a point, roughly in order. Asking for keys takes far longer."""
     probes = max(count // _FOUND_IN_A_PARTITION, _LEAST_PROBES)
     return row_ids_of(_search(opened, point, count).nprobes(probes).to_arrow())
 

@@ -2,6 +2,7 @@
 
 They are kept in a LanceDB table, with two block files beside it. The *copy* holds all of a small table, so that a
 search need not import LanceDB. The *fresh* file holds the few that searches have made, until `embed` moves them in.
+Importing LanceDB takes about two seconds and 100 MB, and each write to it ten times as long as one to that file.
 """
 
 import hashlib
@@ -37,7 +38,7 @@ def is_large(opened: Any) -> bool:
 
 
 def _files_in(folder: str) -> Iterator[os.DirEntry[str]]:
-    """Not by `walk`, to which a folder that cannot be listed is an empty one."""
+    """Unlike `os.walk`, this raises for a folder that cannot be listed."""
     with os.scandir(folder) as listing:
         found = list(listing)
     for each in found:
@@ -54,22 +55,20 @@ class VectorTable:
         self.folder = folder
         self.space = space
         self.copy = BlockFile(folder / f"{space}.copy")
-        """Its label is the version of the table that it equals."""
+        """The copy's label is the version of the table that it equals."""
         self._fresh = BlockFile(folder / f"{space}.fresh")
         self._location = folder / f"{space}.lance"
 
     def version(self) -> bytes:
-        """Changes with any of the table's files, whoever changes it; empty if there is no table. Needs no LanceDB."""
+        """A hash of the names, sizes and times of the table's files, or empty without a table. Needs no LanceDB."""
         if not self._exists():
             return b""
         try:
-            states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in self._files()]
+            files = (file for file in _files_in(str(self._location)) if file.name != "latest_version_hint.json")
+            states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
         except FileNotFoundError:  # a writer is compacting
             return os.urandom(LABEL_BYTES)
         return hashlib.blake2b(repr(sorted(states)).encode(), digest_size=LABEL_BYTES).digest()
-
-    def _files(self) -> Iterator[os.DirEntry[str]]:
-        return (file for file in _files_in(str(self._location)) if file.name != "latest_version_hint.json")
 
     def _version_count(self) -> int:
         try:
@@ -83,11 +82,12 @@ class VectorTable:
     def connect(self) -> Any:
         return lance.import_lancedb().connect(self.folder)
 
-    def _open(self) -> Any:
+    def open(self) -> Any:
         return self.connect().open_table(self.space)
 
     @contextmanager
     def errors(self, *, writing: bool = False) -> Iterator[None]:
+        """Turn any failure into a `QmdError`, which is a `DamagedIndexError` only if nothing else explains it."""
         try:
             yield
         except (QmdError, KeyboardInterrupt, GeneratorExit):
@@ -101,7 +101,7 @@ class VectorTable:
             raise DamagedIndexError(f"the vectors in {self._location} are damaged ({cause_of(error)})") from error
 
     def fresh(self) -> Block:
-        """After a kill, some of them may be in the table too."""
+        """The fresh vectors. After a kill, some of them may be in the table too."""
         with self.errors():
             return merged(self._fresh.read().blocks)
 
@@ -111,14 +111,14 @@ class VectorTable:
             if not self._exists():
                 return
             fresh = self.fresh()
-            for block in lance.blocks_of(self._open()):
+            for block in lance.blocks_of(self.open()):
                 fresh = fresh.without(block.keys)
                 yield block
             if len(fresh.keys):
                 yield fresh
 
     def keys(self, *, with_index: bool = True) -> Keys:
-        """Reads everything, and so finds any damage. It then leaves a mark, which has `embed` look too."""
+        """All keys, after reading every vector. Damage changes the table's version, so that `embed` checks it too."""
         try:
             keys = joined([block.keys.copy() for block in self.blocks()])
             if with_index:
@@ -133,33 +133,33 @@ class VectorTable:
         with self.errors():
             if not self._exists():
                 return NOTHING.keys
-            stored = lance.keys_of(self._open())
+            stored = lance.keys_of(self.open())
             return joined([stored, self.fresh().without(stored).keys])
 
     def _check_index(self) -> None:
         with self.errors():
             if self._exists():
-                vector_index.read_through(self._open())
+                vector_index.read_through(self.open())
 
     def drop_index_if_damaged(self) -> bool:
-        """Returns whether it was. For a table whose rows have proved sound."""
+        """Returns whether the index was damaged. The table's rows must have proved sound."""
         with suppress(DamagedIndexError):
             self._check_index()
             return False
         with self._changing(NOTHING):
-            vector_index.drop(self._open())
+            vector_index.drop(self.open())
         return True
 
     @contextmanager
     def lock(self, *, wait: bool = True) -> Iterator[bool]:
-        """Held while the table and its copy differ."""
+        """The lock that a writer holds while the table and its copy differ."""
         make_private_folder(self.folder)
         with file_lock(self.folder, wait=wait) as held:
             yield held
 
     @contextmanager
     def _changing(self, change: Block) -> Iterator[None]:
-        """What is done to the table inside is then done to the copy, unless that was stale."""
+        """The caller makes the change in the table. It is then appended to the copy, unless that was stale."""
         with self.errors(writing=True), self.lock():
             was_equal = self.copy.label() == self.version()
             yield
@@ -170,43 +170,43 @@ class VectorTable:
         if not self._exists():
             self.drop()  # whatever a killed first write left
         with self._changing(Block(keys, vectors)):
-            lancedb = lance.import_lancedb()
+            connection = self.connect()
             import pyarrow as pa
 
             column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
             rows = pa.table({"key": keys, "vector": column})
             if self._exists():
-                self._open().add(rows)
+                connection.open_table(self.space).add(rows)
             else:
-                lancedb.connect(self.folder).create_table(self.space, rows)
+                connection.create_table(self.space, rows)
 
     def add_fresh(self, keys: Keys, vectors: Floats) -> None:
-        """Far quicker than `add`, while they are few."""
+        """Add vectors to the fresh file, which moves into the table when it is full."""
         fresh = merged([self.fresh().without(keys), Block(keys, vectors)])
         with self.errors(writing=True):
             self._fresh.replace([fresh], os.urandom(LABEL_BYTES))
         if len(fresh.keys) > _MOST_FRESH_ROWS:
-            self.take_in_fresh()
+            self.flush_fresh()
             self.upkeep(may_train=False)
 
     def fresh_version(self) -> bytes:
         return self._fresh.label()
 
-    def take_in_fresh(self) -> None:
+    def flush_fresh(self) -> None:
         fresh = self.fresh()
         if len(fresh.keys) and self._exists():
             with self.errors():
-                fresh = fresh.without(lance.keys_of(self._open()))
+                fresh = fresh.without(lance.keys_of(self.open()))
             if len(fresh.keys):
                 self.add(*fresh)
         self._fresh.remove()
 
     def delete(self, keys: Keys) -> None:
-        """The fresh ones must have been taken in."""
+        """The fresh vectors must have been flushed."""
         with self._changing(removal_of(keys)):
             for start in range(0, len(keys), _DELETE_BATCH):
                 listed = ", ".join(map(str, keys[start : start + _DELETE_BATCH].tolist()))
-                self._open().delete(f"key IN ({listed})")
+                self.open().delete(f"key IN ({listed})")
 
     def upkeep(self, *, erase: bool = False, may_train: bool = True) -> None:
         """Compact the table when that is due, and keep its copy or its index current.
@@ -217,8 +217,9 @@ class VectorTable:
             self.drop()  # the files beside a table that was deleted
             return
         with self.errors(writing=True), self.lock():
-            opened = self._open()
-            if is_large(opened):
+            opened = self.open()
+            needs_index = is_large(opened)
+            if needs_index:
                 self.copy.remove()
                 if may_train:
                     self._update_index(opened, erase)
@@ -228,7 +229,7 @@ class VectorTable:
             if erase or self._version_count() > _MOST_VERSIONS:
                 lance.compact(opened, erase=erase)
             version = self.version()
-            if not is_large(opened) and (erase or self.copy.label() != version):
+            if not needs_index and (erase or self.copy.label() != version):
                 self.copy.replace(lance.blocks_of(opened), version)
 
     def _update_index(self, opened: Any, erase: bool) -> None:
@@ -253,11 +254,10 @@ class VectorTable:
         self._fresh.remove()
 
     def drop_other_spaces(self) -> None:
-        for location in self.folder.glob("*"):
+        for location in list(self.folder.glob("*")):
             if location.suffix == ".dropped":
                 shutil.rmtree(location, ignore_errors=True)
             elif location.suffix == ".sample" and location.stem != self.space:  # of a model server
                 location.unlink()
-        for location in self.folder.glob("*"):
-            if location.suffix in (".lance", ".copy", ".fresh") and location.stem != self.space:
+            elif location.suffix in (".lance", ".copy", ".fresh") and location.stem != self.space:
                 VectorTable(self.folder, location.stem).drop()

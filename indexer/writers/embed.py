@@ -1,39 +1,35 @@
 """Bringing the vectors in line with the catalog's entries."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from indexer.errors import BadTextError, DamagedIndexError, QmdError
+from indexer.errors import DamagedIndexError
 from indexer.models.backends import Model
 from indexer.models.interface import Embedder
 from indexer.models.spec import ModelSpec
 from indexer.monitor import Monitor
-from indexer.notes.entry import embedded_text
 from indexer.notes.layers import RAW
-from indexer.store.block_file import NOTHING, Block, merged
-from indexer.store.catalog import ORDINAL_BITS, Catalog, Document, Filters, StoredEntry, document_of, open_catalog
+from indexer.store import vector_records
+from indexer.store.catalog import ORDINAL_BITS, Catalog, Document, Filters, open_catalog
 from indexer.store.entry_columns import EntryColumns, entry_columns
 from indexer.store.keys import Keys, Mask, is_among, joined
-from indexer.store.lance import have_unit_length
 from indexer.store.masking import EntryMasker, as_written
 from indexer.store.paths import IndexPaths
 from indexer.store.skipped_texts import record_skipped_keys, skipped_keys
 from indexer.store.snapshots import snapshot
 from indexer.store.vectors import VectorTable
 from indexer.support.locks import file_lock
+from indexer.writers.embedding_steps import Steps
 
 IsMemory = Callable[[Document], bool]
 
 _STEP_ENTRIES = 31
-"""With its sample, that is one request to a model server."""
+"""With the sample text, a step is one request to a model server."""
 _HURRIED_STEP_ENTRIES = 4
-_FIRST_SAVE_SECONDS = 1.0
-_SAVE_SECONDS = 4.0
-_SAVE_ROWS = 2048
 
 
 class EmbedCounts(NamedTuple):
@@ -42,15 +38,8 @@ class EmbedCounts(NamedTuple):
     skipped: int
 
 
-class _Pace(NamedTuple):
-    step_entries: int
-    stop_at: float | None
-    """It is looked at after each step."""
-    yields_to_searches: bool
-
-
 def is_up_to_date(catalog: Catalog, space: str) -> bool:
-    """Whether no entry has changed since a run embedded all of them."""
+    """True if no entry has changed since a run embedded all of them."""
     return bool(catalog.meta("embedded") == f"{space} {catalog.generation}")
 
 
@@ -92,19 +81,20 @@ def embed(
             record_skipped_keys(catalog, space, skipped[of_others].tolist())
         missing = scope.taken(~is_among(scope.keys, stored))
         pending = _in_order(catalog, _unskipped(catalog, space, missing), is_memory)
-        pace = _Pace(_STEP_ENTRIES, stop_at, yields_to_searches=len(pending.ids) > _STEP_ENTRIES)
+        is_long = len(pending.ids) > _STEP_ENTRIES
+        steps = Steps(catalog, embedder, monitor, mask, _STEP_ENTRIES, stop_at, pauses_for_searches=is_long)
         done = 0
-        for keys, vectors in _embedded_batches(catalog, embedder, pending, monitor, pace, mask):
+        for keys, vectors in steps.batches(pending):
             table.add(keys, vectors)
-            catalog.record_vectors(space, keys.tolist())
+            vector_records.record(catalog, space, keys.tolist())
             done += len(keys)
             if done < len(pending.ids):
                 table.upkeep()
         # Half-way through an update or a rebuild, an entry that seems gone may be about to return.
         if was_complete and catalog.generation == generation:
-            wanted = joined([every_entry.keys, np.fromiter(catalog.spared_keys(), np.int64)])
+            wanted = joined([every_entry.keys, np.fromiter(vector_records.spared_keys(catalog), np.int64)])
             delete_vectors(catalog, table, stored, ~is_among(stored, wanted))
-            catalog.forget_spared_keys_in_use()
+            vector_records.forget_spared_keys_in_use(catalog)
         table.upkeep()
         catalog.set_meta("sound vectors", table.version().hex())
         wanted_count = len(_unskipped(catalog, space, pending).ids)
@@ -121,7 +111,7 @@ def top_up(
     mask: EntryMasker = as_written,
     is_memory: IsMemory = bool,
 ) -> None:
-    """For a search: embed what fits in the time, unless another run is at it. It deletes and mends nothing."""
+    """Embed what a search has time for, unless another run holds the lock. Nothing is deleted or repaired."""
     space = embedder.spec.id
     with file_lock(paths.embed_lock, wait=False) as held, open_catalog(paths.catalog, snapshot=False) as catalog:
         if not held:
@@ -133,12 +123,12 @@ def top_up(
         pending = _in_order(catalog, _unskipped(catalog, space, entries.taken(np.flatnonzero(rows < 0))), is_memory)
         if len(pending.ids):
             embedder.load().result()
-        pace = _Pace(_HURRIED_STEP_ENTRIES, time.monotonic() + seconds, yields_to_searches=False)
+        steps = Steps(catalog, embedder, monitor, mask, _HURRIED_STEP_ENTRIES, time.monotonic() + seconds)
         done = 0
-        for keys, vectors in _embedded_batches(catalog, embedder, pending, monitor, pace, mask):
+        for keys, vectors in steps.batches(pending):
             stored.check_dimensions(vectors.shape[1])
             VectorTable(paths.vectors, space).add_fresh(keys, vectors)
-            catalog.record_vectors(space, keys.tolist())
+            vector_records.record(catalog, space, keys.tolist())
             done += len(keys)
         if done == len(_unskipped(catalog, space, pending).ids):
             catalog.set_meta("embedded", f"{space} {generation}")
@@ -183,7 +173,7 @@ def _in_order(catalog: Catalog, missing: EntryColumns, is_memory: IsMemory) -> E
 
 
 def stored_keys(catalog: Catalog, table: VectorTable, monitor: Monitor, *, check: bool = False) -> Keys:
-    """What LanceDB holds, once the fresh vectors are in it.
+    """The keys that LanceDB holds, once the fresh vectors are in it.
 
     The vectors are read and checked only with `check`, or if the table's files are not as the last `embed` left them.
     The catalog's record of the keys, which a kill can leave behind, is corrected.
@@ -192,20 +182,23 @@ def stored_keys(catalog: Catalog, table: VectorTable, monitor: Monitor, *, check
     if not check and catalog.meta("sound vectors") == table.version().hex():
         with suppress(DamagedIndexError):
             stored = table.keys_unchecked()
-    if stored is None or len(stored) != catalog.recorded_vector_count(table.space):
+    if stored is None or len(stored) != vector_records.recorded_count(catalog, table.space):
         stored = _checked_keys(table, monitor)
         recorded = np.fromiter(catalog.recorded_vectors(table.space), np.int64)
         added = stored[~is_among(stored, recorded)]
         removed = recorded[~is_among(recorded, stored)]
         if len(added) or len(removed):
-            catalog.record_vectors(table.space, added.tolist(), removed.tolist())
-    table.take_in_fresh()
+            vector_records.record(catalog, table.space, added.tolist(), removed.tolist())
+    table.flush_fresh()
     return stored
 
 
 def _checked_keys(table: VectorTable, monitor: Monitor) -> Keys:
     try:
-        stored = _read_keys(table)
+        try:
+            stored = table.keys(with_index=False)
+        except DamagedIndexError:  # real damage fails twice
+            stored = table.keys(with_index=False)
     except DamagedIndexError as damage:
         monitor.notify(f"{damage}; embedding afresh")
         table.drop()
@@ -215,79 +208,9 @@ def _checked_keys(table: VectorTable, monitor: Monitor) -> Keys:
     return stored
 
 
-def _read_keys(table: VectorTable) -> Keys:
-    """Damage does not pass, so one failure does not prove it."""
-    with suppress(DamagedIndexError):
-        return table.keys(with_index=False)
-    return table.keys(with_index=False)
-
-
 def delete_vectors(catalog: Catalog, table: VectorTable, stored: Keys, unwanted: Mask) -> Keys:
     """Returns the keys that remain."""
     if unwanted.any():
-        catalog.record_vectors(table.space, removed=stored[unwanted].tolist())
+        vector_records.record(catalog, table.space, removed=stored[unwanted].tolist())
         table.delete(stored[unwanted])
     return stored[~unwanted]
-
-
-def _embedded_batches(
-    catalog: Catalog, embedder: Model[Embedder], pending: EntryColumns, monitor: Monitor, pace: _Pace, mask: EntryMasker
-) -> Iterator[Block]:
-    """What was finished before a model or its server failed is given too."""
-    unsaved: list[Block] = []
-    total = len(pending.ids)
-    save_at = time.monotonic() + _FIRST_SAVE_SECONDS
-    for start in range(0, total, pace.step_entries):
-        end = start + pace.step_entries
-        try:
-            monitor.check()
-            monitor.progress(start, total)
-            unsaved.append(_embedded(catalog, embedder, pending.taken(slice(start, end)), monitor, pace, mask))
-        except QmdError:
-            yield from _as_one_batch(unsaved)
-            raise
-        now = time.monotonic()
-        is_last = end >= total or (pace.stop_at is not None and now >= pace.stop_at)
-        if is_last or len(unsaved) * pace.step_entries >= _SAVE_ROWS or now > save_at:
-            yield from _as_one_batch(unsaved)
-            unsaved = []
-            save_at = time.monotonic() + _SAVE_SECONDS
-        if is_last:
-            monitor.progress(total, total)
-            return
-
-
-def _as_one_batch(blocks: list[Block]) -> Iterator[Block]:
-    batch = merged(blocks)
-    if len(batch.keys):
-        yield batch
-
-
-def _embedded(
-    catalog: Catalog, embedder: Model[Embedder], entries: EntryColumns, monitor: Monitor, pace: _Pace, mask: EntryMasker
-) -> Block:
-    expected = dict(zip(entries.ids.tolist(), entries.keys.tolist(), strict=True))
-    # An entry that an update has changed meanwhile is left to the next run.
-    unchanged = [stored for stored in catalog.entries(expected).values() if stored.key == expected[stored.id]]
-    if not unchanged:
-        return NOTHING
-    texts = [embedded_text(mask(catalog, stored.id, stored.entry)) for stored in unchanged]
-    try:
-        vectors = embedder.load().result().embed_documents(texts, background=pace.yields_to_searches)
-    except BadTextError as error:
-        if len(unchanged) == 1:
-            _skip(catalog, embedder.spec.id, unchanged[0], monitor, error)
-            return NOTHING
-        middle = len(entries.ids) // 2
-        halves = entries.taken(slice(middle)), entries.taken(slice(middle, None))
-        return merged(_embedded(catalog, embedder, half, monitor, pace, mask) for half in halves)
-    if not have_unit_length(vectors):  # stored, it would spoil every score
-        raise QmdError(f"{embedder.spec.source} gave a vector that is zero or not a number; see `qmd doctor`")
-    return Block(np.array([stored.key for stored in unchanged], np.int64), vectors)
-
-
-def _skip(catalog: Catalog, space: str, stored: StoredEntry, monitor: Monitor, error: BadTextError) -> None:
-    record_skipped_keys(catalog, space, skipped_keys(catalog, space) | {stored.key})
-    for document in catalog.documents_by_id([document_of(stored.id)]).values():
-        place = f"{document.path}#L{stored.entry.start_line} in '{document.collection}'"
-        monitor.notify(f"skipped {place}, so only keywords find it: {error}")

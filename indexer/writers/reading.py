@@ -20,13 +20,15 @@ _LATEST_TIMESTAMP = 2**37  # a file may claim a time that `datetime` cannot hold
 
 
 class RecipeNames(NamedTuple):
+    """A recipe as it is stored with a document. Each name holds only the settings that such a document depends on."""
+
     plain: str
     zoned: str
-    """For a note with a stamp that depends on the time zone."""
+    """A note with a timestamp that depends on the time zone."""
     listing: str
-    """For a note that lists others, and so depends on which of them are private."""
+    """A note that lists others, and so depends on which of them are private."""
     extended: str
-    """For a note whose last lines were cut apart from the rest. That will do until an update has time for it."""
+    """A note whose last lines were cut apart from the rest. That will do until an update has time for it."""
     transcript: str
 
     @property
@@ -41,7 +43,7 @@ class Recipe(NamedTuple):
     layer_rules: Mapping[str, str] = {}
     zone: tzinfo | None = None
     read_line: Reader | None = None
-    """For the transcripts that are not in our own Markdown form."""
+    """The reader of the transcripts that are not in our own Markdown form."""
     erased: frozenset[str] = frozenset()
     """The keys of the conversations that get no entries."""
 
@@ -56,9 +58,9 @@ class Change(NamedTuple):
     document: Document
     entries: list[StoredEntry]
     kind: Literal["replaced", "extended", "touched"] = "replaced"
-    """Whether the entries take the place of the old ones, or follow them, or the text is as it was."""
+    """The entries replace the old ones, or follow them; or the text is as it was."""
     bookmark: Bookmark | None = None
-    """For a transcript, how far it has been read."""
+    """How far a transcript has been read."""
 
 
 def read_whole(collection: Collection, document: Document, old: Document | None, recipe: Recipe) -> Change:
@@ -102,9 +104,9 @@ def read_whole(collection: Collection, document: Document, old: Document | None,
 def as_extension(catalog: Catalog, change: Change, old: Document, recipe: Recipe) -> Change:
     """If the old entries all stand as they were, only those after them need to be written."""
     document = change.document
-    is_labelled_alike = (document.title, document.layer) == (old.title, old.layer)
+    has_same_labels = (document.title, document.layer) == (old.title, old.layer)
     has_grown = 0 < old.entry_count < len(change.entries)
-    if not has_grown or not is_labelled_alike or old.recipe not in recipe.names():
+    if not has_grown or not has_same_labels or old.recipe not in recipe.names():
         return change
     added = change.entries[old.entry_count :]
     may_rename = any("alias" in (each.entry.lead + each.entry.text).lower() for each in added)
@@ -155,6 +157,7 @@ def _after(last: Entry, entry: Entry) -> Entry:
 
 
 def as_of(document: Document, signature: str) -> Document:
+    """The document with this signature, and the time of change that it gives."""
     seconds = max(modified_ns(signature), 0) / 1e9
     moment = datetime.fromtimestamp(min(seconds, _LATEST_TIMESTAMP), UTC)
     modified_at = moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

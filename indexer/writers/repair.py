@@ -2,7 +2,7 @@
 
 from indexer.errors import DamagedIndexError
 from indexer.monitor import Monitor
-from indexer.store import lexical, schema
+from indexer.store import commits, lexical, schema
 from indexer.store.catalog import Catalog, open_catalog
 from indexer.store.paths import IndexPaths
 
@@ -13,7 +13,7 @@ def ensure_usable(paths: IndexPaths, monitor: Monitor, *, rebuild: bool = False)
         was_older = _upgrade_if_older(paths, monitor)
         with open_catalog(paths.catalog, snapshot=False) as catalog:
             if not rebuild:
-                _mend_lexical(paths, catalog, monitor)
+                _repair_lexical(paths, catalog, monitor)
                 return was_older
     except schema.UnbuiltIndexError:
         pass
@@ -44,7 +44,7 @@ def check_lexical(paths: IndexPaths, catalog: Catalog) -> None:
         )
 
 
-def _mend_lexical(paths: IndexPaths, catalog: Catalog, monitor: Monitor) -> None:
+def _repair_lexical(paths: IndexPaths, catalog: Catalog, monitor: Monitor) -> None:
     try:
         check_lexical(paths, catalog)
         dirty = catalog.dirty()
@@ -65,12 +65,12 @@ def _restore(paths: IndexPaths, catalog: Catalog, document_ids: list[int]) -> No
             writer.add(document, catalog.entries_of(document.id))
         writer.commit()
     with catalog.transaction():
-        catalog.mark_clean()
+        commits.mark_clean(catalog)
 
 
 def rebuild_lexical(paths: IndexPaths, catalog: Catalog) -> None:
-    """From the catalog, so that it also serves a collection whose disk is away."""
+    """Build the keyword index from the catalog, which also holds a collection whose disk is not mounted."""
     with lexical.writing(paths.lexical, afresh=True) as writer:
         lexical.add_everything(writer, catalog)
     with catalog.transaction():
-        catalog.mark_clean()
+        commits.mark_clean(catalog)

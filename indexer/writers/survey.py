@@ -25,11 +25,8 @@ class Survey(NamedTuple):
     """Path to reason, for the files and folders among `problems` that never reach the catalog."""
     links: Links = Links([], [], [], [], {})
 
-    def size_of(self, path: str) -> int:
-        return size_in(self.changed[path])
-
     def fingerprint(self) -> str:
-        """Empty if it cannot tell of a change, as when a link's target may come back."""
+        """The folders' times, for `may_be_behind`. Empty if they may miss a change, as of a broken link's target."""
         if self.error or self.links.broken:
             return ""
         return json.dumps([self.collection.identity(), self.folders | self.links.file_times])
@@ -105,7 +102,7 @@ def has_changed(collection: Collection, document: Document) -> bool:
 
 
 def may_be_behind(catalog: Catalog, collection: Collection) -> bool:
-    """Quicker than a survey, since it lists no folder: a new, moved or deleted file changes its folder's time."""
+    """A quicker test than a survey. It lists no folder, as a new, moved or deleted file changes its folder's time."""
     fingerprint = catalog.meta(f"folders:{collection.name}")
     if not fingerprint:
         return True

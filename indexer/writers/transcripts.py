@@ -42,18 +42,18 @@ def read_transcript(
     blank = blank._replace(recipe=recipe.names().transcript, title=name_of(blank.path), layer=RAW)
     try:
         with collection.opened(blank.path) as (file, status), decompressed(file, blank.path) as stream:
-            progress = _Progress(stream, as_of(blank, signature(status)), recipe)
-            bookmark = _place_to_go_on(catalog, stream, status, blank, old)
+            parser = _Parser(stream, as_of(blank, signature(status)), recipe)
+            bookmark = _usable_bookmark(catalog, stream, status, blank, old)
             if old and bookmark:
-                progress.go_on(as_of(old, signature(status)), bookmark)
-            yield from progress.changes(monitor, stop_at)
+                parser.resume(as_of(old, signature(status)), bookmark)
+            yield from parser.changes(monitor, stop_at)
     except CancelledError:
         raise
     except QmdError as error:
         yield Change(blank._replace(problem=f"Skipped {blank.path}: {error}"), [])
 
 
-def _place_to_go_on(
+def _usable_bookmark(
     catalog: Catalog, stream: BinaryIO, status: os.stat_result, blank: Document, old: Document | None
 ) -> Bookmark | None:
     """None if the file must be read from its start."""
@@ -65,7 +65,9 @@ def _place_to_go_on(
     return None
 
 
-class _Progress:
+class _Parser:
+    """The state of one pass over a transcript. Messages wait here until they are given out in a change."""
+
     def __init__(self, stream: BinaryIO, blank: Document, recipe: Recipe) -> None:
         self._stream = stream
         self._blank = blank
@@ -75,7 +77,7 @@ class _Progress:
             self._read_line = recipe.read_line  # type: ignore[assignment]
         self._start_again(())
 
-    def go_on(self, document: Document, bookmark: Bookmark) -> None:
+    def resume(self, document: Document, bookmark: Bookmark) -> None:
         self._document = document
         self._conversation, self._bytes_read, self._newlines, _, unknown, self._undone = bookmark
         self._unknown = Counter(unknown)
@@ -87,7 +89,7 @@ class _Progress:
         self._stream.seek(self._bytes_read)
 
     def _start_again(self, undone: Sequence[Sequence[int]]) -> None:
-        self.go_on(self._blank, Bookmark(Conversation(self._blank.title), undone=undone))
+        self.resume(self._blank, Bookmark(Conversation(self._blank.title), undone=undone))
         self._is_afresh = True
 
     def changes(self, monitor: Monitor, stop_at: float | None) -> Iterator[Change]:

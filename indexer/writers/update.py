@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from indexer.errors import DamagedIndexError
 from indexer.monitor import Coded, Monitor
-from indexer.sources.collection import UNFINISHED, Collection, modified_ns
-from indexer.store import lexical
+from indexer.sources.collection import UNFINISHED, Collection, modified_ns, size_in
+from indexer.store import commits, lexical, vector_records
 from indexer.store.catalog import Catalog, Document, open_catalog
 from indexer.store.paths import IndexPaths
 from indexer.store.transcripts import forget_bookmark, read_again, save_bookmark
@@ -29,24 +29,40 @@ _QUICKLY_CUT_BYTES = 1_000_000
 class Hurry(NamedTuple):
     stop_at: float
     most_bytes: int
-    """Of a larger file, only what was appended is indexed: an update cannot stop in the middle of one."""
+    """The largest file that is read whole, since an update cannot stop in the middle of one."""
 
 
 class Tally:
     """What an update did to one collection."""
 
-    def __init__(self, collection: Collection, error: str | None = None) -> None:
-        self.collection = collection
-        self.error = error
-        self.new = self.updated = self.unchanged = self.removed = self.behind = 0
-        self.problems: list[str] = []
-        self.has_unread_files = False
+    def __init__(self, found: Survey) -> None:
+        self.collection = found.collection
+        self.error = found.error
+        self.new = self.updated = self.behind = 0
+        self.unchanged = found.unchanged
+        self.removed = sum(state.active for state in found.removed)
+        self.problems = found.problems
+        self.has_unread_files = bool(found.error or found.refused)
+
+    def count(self, old: Document | None, change: Change) -> None:
+        was_active = bool(old and old.active)
+        document = change.document
+        if document.problem:
+            self.problems.append(file_warning(document.problem, is_indexed=document.active))
+        if not document.active:
+            self.removed += was_active
+        elif change.kind == "touched" and old and old.digest == document.digest:
+            self.unchanged += 1
+        elif was_active:
+            self.updated += 1
+        else:
+            self.new += 1
 
 
 class _Removals(NamedTuple):
     documents: list[int]
     away: list[int]
-    """Those among them that went with their whole folder. They may well return, so their vectors are kept."""
+    """The documents that went with their whole folder. They may well return, so their vectors are kept."""
 
 
 def update(
@@ -63,7 +79,7 @@ def update(
 ) -> list[Tally] | None:
     """Index the collections, or `only` some, and drop any others that the index holds and that are not spared.
 
-    In a hurry it does what it can in the time, newest files first. None if another run holds the lock.
+    With `hurry`, do what fits in the time, newest files first. Returns None if another run holds the lock.
     """
     with file_lock(paths.update_lock, wait=wait, while_waiting=monitor.check) as held:
         if not held:
@@ -78,36 +94,36 @@ def update(
         def stays(name: str) -> bool:
             return name in names or is_spared(name)
 
+        def run(chosen: Sequence[Collection]) -> list[Tally]:
+            with open_catalog(paths.catalog, snapshot=False) as catalog:
+                return _Update(catalog, recipe, monitor, hurry).run(paths, chosen, stays)
+
         try:
-            return _update(paths, stays, scanned, recipe, monitor, hurry)
+            return run(scanned)
         except DamagedIndexError as damage:
             monitor.notify(f"{damage}; rebuilding it")
             repair.ensure_usable(paths, monitor, rebuild=True)
-            return _update(paths, stays, collections, recipe, monitor, hurry)
+            return run(collections)
 
 
-def _update(
-    paths: IndexPaths,
-    stays: Callable[[str], bool],
-    scanned: Sequence[Collection],
-    recipe: Recipe,
-    monitor: Monitor,
-    hurry: Hurry | None,
-) -> list[Tally]:
-    with open_catalog(paths.catalog, snapshot=False) as catalog:
-        if recipe.erased:
-            read_again(catalog, recipe.erased)
-        good_enough = recipe.names() if hurry else recipe.names().exact
-        surveys = [survey(catalog, collection, good_enough) for collection in scanned]
-        tallies = [_tally_of(found) for found in surveys]
+class _Update(NamedTuple):
+    catalog: Catalog
+    recipe: Recipe
+    monitor: Monitor
+    hurry: Hurry | None
+
+    def run(self, paths: IndexPaths, collections: Sequence[Collection], stays: Callable[[str], bool]) -> list[Tally]:
+        catalog = self.catalog
+        if self.recipe.erased:
+            read_again(catalog, self.recipe.erased)
+        good_enough = self.recipe.names() if self.hurry else self.recipe.names().exact
+        surveys = [survey(catalog, collection, good_enough) for collection in collections]
+        tallies = list(map(Tally, surveys))
         removals = _removals(catalog, stays, surveys)
-        changes = chain(
-            _listings(catalog, surveys, recipe), _changes(catalog, surveys, tallies, recipe, monitor, hurry)
-        )
         with ExitStack() as stack:
             # One writer for all batches, so that it merges segments on another core while we parse.
             open_writer = cache(lambda: stack.enter_context(lexical.writing(paths.lexical)))
-            for batch in _batches(changes):
+            for batch in _batches(chain(self._listings(surveys), self._changes(surveys, tallies))):
                 if batch or removals.documents:
                     _commit(catalog, open_writer, batch, removals)
                 removals = _Removals([], [])
@@ -117,14 +133,75 @@ def _update(
             catalog.set_meta("complete", 1)
         return tallies
 
+    def _listings(self, surveys: list[Survey]) -> Iterator[Change]:
+        """A note that lists others is read again when any note has changed."""
+        if not any(found.changed or found.removed for found in surveys):
+            return
+        names = self.recipe.names()
+        for found in surveys:
+            removed = {state.id for state in found.removed}
+            for old in self.catalog.documents_with_recipe(found.collection.name, names.listing):
+                if old.path in found.changed or old.id in removed:
+                    continue
+                blank = Document(old.id, old.collection, old.path, signature=old.signature, recipe=names.plain)
+                with suppress(OSError):  # its old copy is withheld if it names a private note
+                    yield read_whole(found.collection, blank, old, self.recipe)
 
-def _tally_of(found: Survey) -> Tally:
-    tally = Tally(found.collection, found.error)
-    tally.removed = sum(state.active for state in found.removed)
-    tally.unchanged = found.unchanged
-    tally.problems = found.problems
-    tally.has_unread_files = bool(found.error or found.refused)
-    return tally
+    def _changes(self, surveys: list[Survey], tallies: list[Tally]) -> Iterator[Change]:
+        files = [
+            (tally, *file) for found, tally in zip(surveys, tallies, strict=True) for file in found.changed.items()
+        ]
+        if self.hurry:  # notes come first, since one transcript can take all of the time
+            files.sort(key=lambda file: (file[0].collection.transcripts, -modified_ns(file[2])))
+        new_ids = count(self.catalog.last_document_id() + 1)
+        plain_recipe = self.recipe.names().plain
+        stop_at = None
+        for done, (tally, path, signature) in enumerate(files):
+            self.monitor.check()
+            self.monitor.progress(done, len(files))
+            if done == 1:  # the first file is always read, and has paid for importing the parser
+                stop_at = self._stop_at()
+            if stop_at is not None and time.monotonic() > stop_at:
+                tally.behind += 1
+                continue
+            old = self.catalog.document_at(tally.collection.name, path)
+            document_id = old.id if old else next(new_ids)
+            blank = Document(document_id, tally.collection.name, path, signature=signature, recipe=plain_recipe)
+            change = None
+            try:
+                for change in self._read(tally.collection, blank, old):
+                    yield change
+            except OSError as error:
+                tally.has_unread_files = True
+                if not isinstance(error, FileNotFoundError):
+                    tally.problems.append(Coded(f"Skipped unreadable file {path}: {error.strerror}", "skipped"))
+                continue
+            if change is None or change.document.signature.endswith(UNFINISHED):
+                tally.behind += 1
+            else:
+                tally.count(old, change)
+        self.monitor.progress(len(files), len(files))
+
+    def _stop_at(self) -> float | None:
+        """The deadline of work that starts now, which gets a little time even if it is late."""
+        return max(self.hurry.stop_at, time.monotonic() + _LEAST_CATCH_UP_SECONDS) if self.hurry else None
+
+    def _read(self, collection: Collection, blank: Document, old: Document | None) -> Iterable[Change]:
+        """One file's changes. There are none if there is no time for it."""
+        catalog, recipe, monitor, hurry = self
+        if collection.transcripts:
+            from indexer.writers.transcripts import read_transcript  # which loads the parser
+
+            return read_transcript(catalog, collection, blank, old, recipe, monitor, self._stop_at())
+        size = size_in(blank.signature)
+        if hurry and old and size > _QUICKLY_CUT_BYTES:
+            appended = read_appended(catalog, collection, old, recipe, hurry.most_bytes)
+            if appended:
+                return [appended]
+        if hurry and size > hurry.most_bytes:
+            return []
+        change = read_whole(collection, blank, old, recipe)
+        return [as_extension(catalog, change, old, recipe) if old else change]
 
 
 def _removals(catalog: Catalog, stays: Callable[[str], bool], surveys: list[Survey]) -> _Removals:
@@ -147,112 +224,8 @@ def _is_missing_or_empty(folder: str) -> bool:
         return True
 
 
-def _listings(catalog: Catalog, surveys: list[Survey], recipe: Recipe) -> Iterator[Change]:
-    """A note that lists others is read again when any has changed."""
-    if not any(found.changed or found.removed for found in surveys):
-        return
-    for found in surveys:
-        removed = {state.id for state in found.removed}
-        for old in catalog.documents_with_recipe(found.collection.name, recipe.names().listing):
-            if old.path in found.changed or old.id in removed:
-                continue
-            blank = Document(old.id, old.collection, old.path, signature=old.signature, recipe=recipe.names().plain)
-            with suppress(OSError):  # its old copy is withheld if it names a private note
-                yield read_whole(found.collection, blank, old, recipe)
-
-
-def _changes(
-    catalog: Catalog,
-    surveys: list[Survey],
-    tallies: list[Tally],
-    recipe: Recipe,
-    monitor: Monitor,
-    hurry: Hurry | None,
-) -> Iterator[Change]:
-    work = [(path, found, tally) for found, tally in zip(surveys, tallies, strict=True) for path in found.changed]
-    if hurry:  # notes come first, since one transcript can take all of the time
-        work.sort(key=lambda item: (item[1].collection.transcripts, -modified_ns(item[1].changed[item[0]])))
-    new_ids = count(catalog.last_document_id() + 1)
-    plain_recipe = recipe.names().plain
-    for done, (path, found, tally) in enumerate(work):
-        monitor.check()
-        monitor.progress(done, len(work))
-        if hurry and done == 1:  # the first file paid for importing the parser
-            hurry = hurry._replace(stop_at=max(hurry.stop_at, time.monotonic() + _LEAST_CATCH_UP_SECONDS))
-        if hurry and done and time.monotonic() > hurry.stop_at:
-            tally.behind += 1
-            continue
-        old = catalog.document_at(found.collection.name, path)
-        document_id = old.id if old else next(new_ids)
-        blank = Document(document_id, found.collection.name, path, signature=found.changed[path], recipe=plain_recipe)
-        change = None
-        try:
-            for change in _read(catalog, found, blank, old, recipe, monitor, hurry):
-                yield change
-        except OSError as error:
-            tally.has_unread_files = True
-            if not isinstance(error, FileNotFoundError):
-                tally.problems.append(Coded(f"Skipped unreadable file {path}: {error.strerror}", "skipped"))
-            continue
-        if change is None or change.document.signature.endswith(UNFINISHED):
-            tally.behind += 1
-        else:
-            _count(tally, old, change)
-    monitor.progress(len(work), len(work))
-
-
-def _read(
-    catalog: Catalog,
-    found: Survey,
-    blank: Document,
-    old: Document | None,
-    recipe: Recipe,
-    monitor: Monitor,
-    hurry: Hurry | None,
-) -> Iterable[Change]:
-    if not found.collection.transcripts:
-        change = _read_note(catalog, found, blank, old, recipe, hurry)
-        return [change] if change else []
-    from indexer.writers.transcripts import read_transcript  # which loads the parser
-
-    stop_at = max(hurry.stop_at, time.monotonic() + _LEAST_CATCH_UP_SECONDS) if hurry else None
-    return read_transcript(catalog, found.collection, blank, old, recipe, monitor, stop_at)
-
-
-def _read_note(
-    catalog: Catalog, found: Survey, blank: Document, old: Document | None, recipe: Recipe, hurry: Hurry | None
-) -> Change | None:
-    """None if there is no time for it."""
-    size = found.size_of(blank.path)
-    if hurry and old and size > _QUICKLY_CUT_BYTES:
-        appended = read_appended(catalog, found.collection, old, recipe, hurry.most_bytes)
-        if appended:
-            return appended
-    if hurry and size > hurry.most_bytes:
-        return None
-    change = read_whole(found.collection, blank, old, recipe)
-    if old:
-        return as_extension(catalog, change, old, recipe)
-    return change
-
-
-def _count(tally: Tally, old: Document | None, change: Change) -> None:
-    was_active = bool(old and old.active)
-    document = change.document
-    if document.problem:
-        tally.problems.append(file_warning(document.problem, is_indexed=document.active))
-    if not document.active:
-        tally.removed += was_active
-    elif change.kind == "touched" and old and old.digest == document.digest:
-        tally.unchanged += 1
-    elif was_active:
-        tally.updated += 1
-    else:
-        tally.new += 1
-
-
 def _batches(changes: Iterable[Change]) -> Iterator[list[Change]]:
-    """Bounded, so that memory does not grow with the corpus and a kill loses little."""
+    """Batches of a bounded size, so that memory does not grow with the corpus and a kill loses little."""
     batch: list[Change] = []
     size = 0
     for change in changes:
@@ -274,7 +247,7 @@ def _commit(
     affected = [*removals.documents, *(change.document.id for change in written)]
     if affected:
         with catalog.transaction():
-            catalog.mark_dirty(affected)
+            commits.mark_dirty(catalog, affected)
             catalog.set_meta("complete", 0)
         writer = open_writer()
         for document_id in emptied:
@@ -284,7 +257,7 @@ def _commit(
         writer.commit()
     with catalog.transaction():
         for document_id in removals.away:
-            catalog.spare_vectors_of(document_id)
+            vector_records.spare(catalog, document_id)
         for document_id in emptied:
             catalog.remove(document_id)
             forget_bookmark(catalog, document_id)
@@ -296,4 +269,4 @@ def _commit(
             if bookmark:
                 save_bookmark(catalog, document.id, bookmark)
         if affected:
-            catalog.mark_clean()
+            commits.mark_clean(catalog)

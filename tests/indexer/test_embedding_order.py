@@ -3,7 +3,7 @@
 import pytest
 
 from indexer.models.interface import Embedder
-from indexer.writers import embed
+from indexer.writers import embed, embedding_steps
 
 pytestmark = pytest.mark.models
 
@@ -19,8 +19,8 @@ ORDER = ["kiln", "glaze", "peanuts", "tyres", "digest", "garage"]
 
 def test_the_memory_comes_first_and_each_part_is_used_as_it_lands(box, monkeypatch):
     box.index(NOTES)
-    for name in ("_STEP_ENTRIES", "_SAVE_ROWS"):
-        monkeypatch.setattr(embed, name, 1)
+    monkeypatch.setattr(embed, "_STEP_ENTRIES", 1)
+    monkeypatch.setattr(embedding_steps, "_SAVE_ROWS", 1)
     embed_documents = Embedder.embed_documents
     texts = []
 

@@ -55,7 +55,7 @@ def test_only_what_changed_is_read_again(index, monkeypatch):
 
 @pytest.mark.parametrize("commits", [1, 4], ids=["logged", "too many to log"])
 def test_the_entries_in_memory_follow_the_catalog(index, monkeypatch, commits):
-    monkeypatch.setattr("indexer.store.catalog._MOST_LOGGED_COMMITS", 3)
+    monkeypatch.setattr("indexer.store.commits._MOST_LOGGED_COMMITS", 3)
     for number in range(commits):
         index.box.index({"a.md": f"- #tag{number} revision\n", "c.md": "- new\n"})
     (index.box.root / "b.md").unlink()
