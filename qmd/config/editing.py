@@ -13,7 +13,14 @@ from indexer.support.locks import file_lock
 from qmd.config import trust
 from qmd.config.environment import Environment
 from qmd.config.git_ignore import ignore_the_index
-from qmd.config.loading import WORKSPACE_COLLECTION, check_name, load_config, mask_for, read_source
+from qmd.config.loading import (
+    WORKSPACE_COLLECTION,
+    UnknownCollectionError,
+    check_name,
+    load_config,
+    mask_for,
+    read_source,
+)
 from qmd.config.location import Location, is_workspace, project_location
 
 _UNWRAPPED_WIDTH = 4096
@@ -52,7 +59,7 @@ def _editing(location: Location, environment: Environment) -> Iterator[Any]:
 
 def _collection_in(data: Any, name: str) -> Any:
     if name not in data["collections"]:
-        raise QmdError(f"Collection not found: {name}; `qmd collection list` shows the names")
+        raise UnknownCollectionError(name)
     return data["collections"][name]
 
 

@@ -24,6 +24,11 @@ _NULLS = (None, "", "~", "null")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
+class UnknownCollectionError(QmdError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"Collection not found: {name}; `qmd collection list` shows the names")
+
+
 class CollectionConfig(NamedTuple):
     collection: Collection
     hook: str
@@ -46,11 +51,11 @@ class Config(NamedTuple):
         return [each.collection for each in self.collections.values() if not each.collection.transcripts]
 
     def context_of(self, collection: str, path: str) -> str | None:
-        contexts = self.collections[collection].contexts if collection in self.collections else {}
-        prefixes = sorted(
-            (key for key in contexts if path.startswith(key.lstrip("/"))), key=lambda key: len(key.lstrip("/"))
-        )
-        return "\n\n".join(filter(None, [self.global_context, *map(contexts.get, prefixes)])) or None
+        """The descriptions of the folders that hold the path, outermost first."""
+        contexts = self.collections[collection].contexts
+        above = [folder for folder in contexts if path.startswith(folder.lstrip("/"))]
+        above.sort(key=lambda folder: len(folder.lstrip("/")))
+        return "\n\n".join(filter(None, [self.global_context, *map(contexts.get, above)])) or None
 
 
 def read_source(file: Path) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +10,6 @@ from indexer.errors import QmdError
 from indexer.support.atomic import write_atomically
 from indexer.support.locks import file_lock
 from qmd.clients import CLIENTS
-from qmd.clients.base import Client
 from qmd.config.environment import Environment
 
 FORMAT = 1
@@ -23,15 +22,15 @@ class Choices(NamedTuple):
     erased: list[str]
     """Keys, which are hashes."""
 
-    def readable(self, environment: Environment) -> Iterator[tuple[Client, Environment]]:
+    def readable_clients(self, environment: Environment) -> dict[str, Environment]:
         """The clients whose conversations qmd may read, each with the variables that it was set up under."""
+        readable = {}
         for name, client in CLIENTS.items():
             if name in self.clients:
-                yield client, environment.with_variables(**self.clients[name]["variables"])
-                continue
-            with suppress(QmdError, OSError):  # settings that a client cannot read enable no plugin
-                if client.has_the_plugin(environment):
-                    yield client, environment
+                readable[name] = environment.with_variables(**self.clients[name]["variables"])
+            elif client.has_the_plugin(environment):
+                readable[name] = environment
+        return readable
 
     def excludes(self, project: Path) -> bool:
         return any(map(project.is_relative_to, self.excluded))

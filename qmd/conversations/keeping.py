@@ -3,61 +3,58 @@
 import json
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from indexer.errors import CancelledError, QmdError
 from indexer.monitor import Monitor
 from indexer.support.locks import file_lock
+from qmd.clients import CLIENTS
 from qmd.clients.base import Client, Transcript
 from qmd.config.environment import Environment
 from qmd.config.project import project_of
-from qmd.conversations import copies, folders, under_way
-from qmd.conversations.choices import read_choices
+from qmd.conversations import Backlog, copies, folders, under_way
+from qmd.conversations.choices import Choices, read_choices
 from qmd.conversations.copies import Copy
 from qmd.conversations.ledger import Ledger, Row, open_ledger
 
 _CHARS_MASKED_IN_A_SECOND = 3_000_000
 
 
-class Backlog(NamedTuple):
-    here: int = 0
-    """Transcripts that there was no time for, and that are or may be the project's."""
-    elsewhere: int = 0
-
-
 class Keeper:
-    """For one project, or with None for all. It has until `stop_at`, and passes over the conversations `left_out`."""
+    """Copies the transcripts of one project, or with None of all projects, until `stop_at`."""
 
     def __init__(
         self,
         environment: Environment,
+        choices: Choices,
         project: Path | None,
         monitor: Monitor,
         warn: Callable[[str], None],
         stop_at: float | None = None,
-        left_out: Sequence[str] = (),
     ) -> None:
         self._environment = environment
         self._project = project
         self._monitor = monitor
         self._warn = warn
         self._stop_at = stop_at
-        self._left_out = list(left_out)
         self._left_here = self._left_elsewhere = 0
         self._passed_over: list[Row] = []
-        self._choices = read_choices(environment)
         self._project_of = cache(lambda folder: str(project_of(folder, environment)) if folder else "")
         self._folder_of = cache(lambda project: folders.conversations_of(Path(project), environment))
-        self._is_excluded = cache(lambda project: self._choices.excludes(Path(project)))
+        self._is_excluded = cache(lambda project: choices.excludes(Path(project)))
 
-    def run(self) -> Backlog:
+    def run(self, clients: Mapping[str, Environment], left_out: list[str]) -> Backlog:
+        """`left_out` names the conversations to skip."""
         with open_ledger(self._environment) as ledger:
             rows = ledger.rows()
             self._detach_from_deleted(ledger, rows)
-            changed = [pair for pair in self._listed() if self._has_changed(pair[1], rows.get(pair[1].place))]
+            changed = [
+                (client, each)
+                for client, each in self._transcripts_of(clients)
+                if not under_way.is_among(each.name, left_out) and self._has_changed(each, rows.get(each.place))
+            ]
             changed.sort(key=lambda pair: -pair[1].modified)
             for done, (client, transcript) in enumerate(changed):
                 self._monitor.progress(done, len(changed))
@@ -89,14 +86,15 @@ class Keeper:
             self._warn(f"Skipped {transcript.place}: {error}")
             self._passed_over.append(row._replace(signature=transcript.signature))
 
-    def _listed(self) -> list[tuple[Client, Transcript]]:
+    def _transcripts_of(self, clients: Mapping[str, Environment]) -> list[tuple[Client, Transcript]]:
         listed = []
-        for client, environment in self._choices.readable(self._environment):
+        for name, environment in clients.items():
+            client = CLIENTS[name]
             try:
                 listed += [(client, each) for each in client.transcripts(environment)]
             except (QmdError, OSError) as error:
                 self._warn(f"cannot list the conversations of {client.title}: {error}")
-        return [(client, each) for client, each in listed if not under_way.is_among(each.name, self._left_out)]
+        return listed
 
     def _is_late(self, seconds_needed: float = 0) -> bool:
         self._monitor.check()

@@ -11,9 +11,10 @@ from indexer.errors import CancelledError
 from indexer.models.backends import Model
 from indexer.monitor import EXPIRED, Coded, Monitor, code_of
 from indexer.support.locks import file_lock
-from qmd.index import failures, freshness, jobs
+from qmd.index import failures, jobs
 from qmd.index.crashes import cause_of
 from qmd.index.detached import detach
+from qmd.index.embedding import embed_pending
 from qmd.index.failures import Task
 from qmd.index.opened import Index
 
@@ -150,7 +151,7 @@ def _embed_some(index: Index, collections: tuple[str, ...]) -> bool:
     if embedder.spec.server:
         embedder.prepare(index.monitor)
         scope = collections
-    return bool(freshness.embed_pending(index, scope, stop_at=time.monotonic() + _STEP_SECONDS).pending)
+    return bool(embed_pending(index, scope, stop_at=time.monotonic() + _STEP_SECONDS).pending)
 
 
 def _attempt(index: Index, task: Task, work: Callable[[], bool | None]) -> bool:

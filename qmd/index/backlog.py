@@ -31,11 +31,12 @@ def work_off(index: Index) -> None:
             if not is_next:
                 return
             working.enter_context(file_lock(folder / "working.lock"))
+        index.reload()  # the user may have removed a client during the wait
         index.keep_conversations(None)
         _index_in_steps(index)
     with file_lock(folders.all_caches(index.environment) / "working.lock", wait=False) as held:
         if held and index.found.clients:
-            Keeper(index.environment, None, index.monitor, index.warn).run()
+            Keeper(index.environment, index.found.choices, None, index.monitor, index.warn).run(index.found.clients, [])
     if auto_embed.is_due(index):
         auto_embed.run_detached(index, *index.scope())
 

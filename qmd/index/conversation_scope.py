@@ -36,11 +36,11 @@ def scope_of(index: Index, catalog: Catalog, collections: tuple[str, ...], asker
     taken: dict[str, Indexed] = {}
     others = 0
     for each in sorted(listed, key=lambda each: each.collection != found.kept):  # a copy outlives its source
-        is_own = each.collection == found.kept and not found.is_of_all_projects
+        is_own = each.collection == found.kept and not index.all_projects
         project = found.project if is_own else project_at(each.folder)
         if each.key in erased or under_way.is_among(each.name, now) or (project and found.choices.excludes(project)):
             continue
-        is_asked_for = asker != "hook" and (found.is_of_all_projects or each.collection in chosen or project is None)
+        is_asked_for = asker != "hook" and (index.all_projects or each.collection in chosen or project is None)
         if project != found.project and not is_asked_for:
             others += 1
         elif each.collection == found.kept and each.key in taken:  # a transcript that began again

@@ -8,7 +8,6 @@ from indexer.errors import QmdError
 from indexer.notes.fields import comparable, may_hold, values_of
 from indexer.notes.frontmatter import yaml_at_the_top
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, first_entry_id
-from qmd.index import freshness
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
 from qmd.secrets.masking import Masker
@@ -116,7 +115,7 @@ def _pieces(catalog: Catalog, document: Document, opening: StoredEntry) -> Itera
 def _meeting(index: Index, catalog: Catalog, notes: _Notes, condition: _Condition) -> set[int]:
     ids = set()
     for document, front in notes:
-        if not condition.is_met_by(front.yaml) or not freshness.is_visible(index, document):
+        if not condition.is_met_by(front.yaml) or not index.is_visible(document):
             continue
         shown = front.as_shown(index)
         if shown == front.yaml or condition.is_met_by(shown):
@@ -131,7 +130,7 @@ def _why_none(index: Index, catalog: Catalog, notes: _Notes, key: str) -> str:
     shown: dict[str, str] = {}
     for document, front in notes:
         values = values_of(front.yaml, key)
-        if values is None or tuple(values) in seen or not freshness.is_visible(index, document):
+        if values is None or tuple(values) in seen or not index.is_visible(document):
             continue
         seen.add(tuple(values))
         note = MaskedNote(Masker(enabled=index.masker.enabled), catalog, document)

@@ -1,21 +1,14 @@
 """Keeping answers in step with the files, or saying that they are not."""
 
-import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from indexer.errors import CancelledError, QmdError
 from indexer.monitor import EXPIRED, Coded, code_of
-from indexer.notes.privacy import LISTING_MARK, reads_as_private
-from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, Document, open_catalog
-from indexer.writers.survey import Survey, has_changed, may_be_behind, survey
+from indexer.writers.survey import Survey, may_be_behind, survey
 from qmd.index.opened import Index
-
-if TYPE_CHECKING:
-    from indexer.writers.embed import EmbedCounts
 
 STILL_READING = "some past conversations are still being read, in the background"
 _CATCH_UP_SECONDS = 0.2
@@ -52,36 +45,7 @@ def warn_if_behind(index: Index, catalog: Catalog, names: Iterable[str], *, thor
 
 
 def is_visible(index: Index, document: Document) -> bool:
-    """A note that was made private or ignored is withheld at once, before any update."""
-    collection = index.collections.get(document.collection)
-    if collection is None or (collection.ignore and collection.ignore_rule(document.path)):
-        return False
-    is_unchecked = not document.recipe or has_changed(collection, document)  # an older format knew fewer marks
-    if is_unchecked and _may_have_turned_private(collection, document.path):
-        return False
-    return not _lists_a_withheld_note(index, collection, document)
-
-
-def _may_have_turned_private(collection: Collection, path: str) -> bool:
-    """A note that is gone may have been made private and moved, unless its whole collection is away."""
-    try:
-        most_bytes = 0 if collection.transcripts else -1  # a transcript has no front matter
-        return reads_as_private(collection.read(path, most_bytes=most_bytes)[0])
-    except (FileNotFoundError, NotADirectoryError):
-        return os.path.isdir(collection.root)
-    except OSError:
-        return False
-    except QmdError:
-        return True
-
-
-def _lists_a_withheld_note(index: Index, collection: Collection, document: Document) -> bool:
-    if not document.recipe.endswith(LISTING_MARK) or not os.path.isdir(collection.root):
-        return False
-    from indexer.notes.listing import without_withheld
-
-    indexed = index.read(lambda catalog: catalog.body(document))
-    return without_withheld(collection, document.path, indexed) != indexed
+    return index.is_visible(document)
 
 
 def catch_up(index: Index, names: tuple[str, ...], seconds: float | None = None) -> None:
@@ -101,7 +65,7 @@ def catch_up(index: Index, names: tuple[str, ...], seconds: float | None = None)
         if not _is_current(index, names):
             index.warn(f"the index may be behind, as it could not be updated: {error}", "update_failed")
         return
-    unread = index.backlog[0] + sum(each.behind for each in tallies or () if each.collection.name == index.found.kept)
+    unread = index.backlog.here + sum(each.behind for each in tallies or () if each.collection.name == index.found.kept)
     if unread:
         from qmd.index import backlog
 
@@ -147,33 +111,6 @@ def catch_up_vectors(index: Index) -> None:
         if index.stop_at is None or embedder.load().done():
             quiet = index.monitor._replace(progress=lambda *_: None)
             top_up(index.paths, embedder, quiet, _EMBEDDING_SECONDS, index.mask_for("embed"), index.is_memory)
-
-
-def embed_pending(
-    index: Index, scope: tuple[str, ...] = (), *, force: bool = False, stop_at: float | None = None
-) -> "EmbedCounts":
-    """Fetches no model."""
-    from indexer.writers import embed as embedding
-
-    def run() -> "EmbedCounts":
-        own = scope
-        if index.models.embedder.spec.server and not scope:  # it is sent nothing that this caller may not see
-            has_anothers = any(map(index.found.is_anothers, index.read(Catalog.collection_names)))
-            if has_anothers and force:  # no vector of the old model may stay
-                index.update((), spare_others=False)
-            own = tuple(index.collections) if has_anothers and not force else ()
-        return embedding.embed(
-            index.paths,
-            index.models.embedder,
-            index.monitor,
-            collections=own,
-            force=force,
-            stop_at=stop_at,
-            mask=index.mask_for("embed"),
-            is_memory=index.is_memory,
-        )
-
-    return index.mending(run)
 
 
 def pass_on_warnings(index: Index, warnings: Iterable[str], collections: tuple[str, ...]) -> None:

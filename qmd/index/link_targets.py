@@ -10,7 +10,6 @@ from indexer.sources.folding import folded
 from indexer.store.catalog import Catalog, Document
 from indexer.store.lexical import LexicalReader
 from indexer.text.analysis import name_key
-from qmd.index import freshness
 from qmd.index.opened import Index
 
 
@@ -38,7 +37,7 @@ class LinkTargets:
 
     def _look_up(self, name: str) -> list[Document]:
         documents = self._catalog.documents_by_id(self._reader.documents_named(name)).values()
-        return [each for each in documents if each.active and freshness.is_visible(self._index, each)]
+        return [each for each in documents if each.active and self._index.is_visible(each)]
 
     def file_of(self, document: Document) -> str:
         """The same for a note that lies in two collections."""

@@ -9,7 +9,7 @@ from indexer.notes.omissions import in_text
 from indexer.store.catalog import Catalog, Document, document_of
 from indexer.store.masking import EntryMasker
 from qmd.index.masked_notes import MaskedNote
-from qmd.index.opened import OutdatedError
+from qmd.index.visibility import OutdatedError
 from qmd.secrets.masking import MASK, Masker
 
 _MARK = MASK * 3

@@ -3,7 +3,7 @@
 import os
 import re
 
-from indexer.errors import QmdError
+from qmd.config.loading import UnknownCollectionError
 from qmd.index.opened import Index
 from qmd.index.places import Place
 
@@ -30,7 +30,7 @@ def required_places(index: Index, text: str) -> list[Place]:
     name = _without_scheme(text)[0]
     if not any("/" in known for known in index.collections):
         name = name.lstrip("/").partition("/")[0]
-    raise QmdError(f"Collection not found: {name}; `qmd collection list` shows the names")
+    raise UnknownCollectionError(name)
 
 
 def _without_scheme(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from indexer.limits import MAX_LINE_OUTPUT_CHARS
 from indexer.sources.globs import matcher, split_list
 from indexer.store.catalog import Catalog, Document
 from indexer.writers.survey import has_changed
-from qmd.index import freshness, heat
+from qmd.index import heat
 from qmd.index.filters import check_count
 from qmd.index.masked_notes import MaskedNote, line_offset
 from qmd.index.opened import Index
@@ -96,7 +96,7 @@ def _matches(index: Index, catalog: Catalog, reference: str) -> list[Document]:
 
 def find(index: Index, catalog: Catalog, reference: str) -> Document:
     reference = reference.encode(errors="replace").decode()
-    found = [document for document in _matches(index, catalog, reference) if freshness.is_visible(index, document)]
+    found = [document for document in _matches(index, catalog, reference) if index.is_visible(document)]
     if len({Path(index.collections[each.collection].root, each.path) for each in found}) > 1:
         choices = ", ".join(f"qmd://{each.collection}/{each.path}" for each in found[:_MOST_SUGGESTIONS])
         raise QmdError(f"Ambiguous reference {reference}; choose one of {choices}")
@@ -115,7 +115,7 @@ def _why_not_found(index: Index, catalog: Catalog, reference: str) -> str:
                 f"Document is excluded by ignore rule: {reference}\nCollection: {place.collection.name}\n"
                 f"Matched path: {place.path}\nIgnore rule: {rule}"
             )
-    known = [each.path for each in catalog.documents() if freshness.is_visible(index, each)]
+    known = [each.path for each in catalog.documents() if index.is_visible(each)]
     name = reference
     if reference.startswith(SCHEME):
         name = next((place.path for place in places_named(index, reference)), reference.removeprefix(SCHEME))
@@ -156,8 +156,7 @@ def _lines_of_a_transcript(note: MaskedNote, first: int, count: int | None) -> t
 def _text_of(
     index: Index, catalog: Catalog, document: Document, first: int, count: int | None, skipped: str | None = None
 ) -> DocumentText:
-    masker = index.masker
-    note = MaskedNote(masker, catalog, document)
+    note = MaskedNote(index.masker, catalog, document)
     is_a_transcript = index.collections[document.collection].transcripts
     shown: list[str]
     if skipped:
@@ -177,7 +176,7 @@ def _text_of(
         collection=document.collection,
         path=document.path,
         title=note.title(),
-        context=masker.mask(index.config.context_of(document.collection, document.path) or "") or None,
+        context=index.context_of(document),
         text="\n".join(shown),
         from_line=first,
         omitted_lines=omitted,
@@ -227,7 +226,7 @@ def multi_get(
         named = (
             each for each in catalog.documents() if matches(each.path) or matches(f"{each.collection}/{each.path}")
         )
-        return [document for document in named if freshness.is_visible(index, document)]
+        return [document for document in named if index.is_visible(document)]
 
     def work(catalog: Catalog) -> list[DocumentText]:
         found: list[Document] = []

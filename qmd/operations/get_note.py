@@ -83,7 +83,7 @@ def _copy_of(index: Index, path: str) -> Place | None:
 
     copy = copy_of(index.environment.path(path), index.environment)
     if copy and not copy.is_relative_to(index.found.conversations):
-        index.take_in_all_projects()
+        index.include_all_projects()
     return next(places_on_disk(index, copy), None) if copy else None
 
 

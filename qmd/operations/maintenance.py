@@ -56,6 +56,7 @@ def embed(
     index: Index, collections: Sequence[str] = (), *, force: bool = False, seconds: float | None = None
 ) -> "EmbedCounts":
     from qmd.index import failures
+    from qmd.index.embedding import embed_pending
 
     scope = index.scope(collections) if collections else ()
     index.warn_if_empty()
@@ -69,7 +70,7 @@ def embed(
             index.warn(str(error), "model_unavailable")
     stop_at = time.monotonic() + seconds if seconds else None
     with file_lock(index.paths.embed_command_lock, while_waiting=index.monitor.check):
-        counts = freshness.embed_pending(index, scope, force=force, stop_at=stop_at)
+        counts = embed_pending(index, scope, force=force, stop_at=stop_at)
     failures.forget(index, "vectors")
     return counts
 

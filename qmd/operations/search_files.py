@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from datetime import date
-from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -78,7 +77,7 @@ def search(
     if mode == "vector" and "min_score" not in given:
         options["min_score"] = _VECTOR_SCORE_FLOOR
     if options["all_projects"]:
-        index.take_in_all_projects(options["collections"])
+        index.include_all_projects(options["collections"])
         freshness.catch_up(index, index.scope())
     filters = make_filters(index, options)
     check_count("the number of results", options["limit"])
@@ -96,7 +95,7 @@ def search(
         rerank=options["rerank"],
         files=0 if options["passages"] else options["limit"],
         stop_at=index.stop_at,
-        is_visible=partial(freshness.is_visible, index),
+        is_visible=index.is_visible,
         is_secret=index.is_secret,
     )
 
@@ -136,11 +135,10 @@ def _presented(
     index: Index, catalog: Catalog, ranking: Ranking, options: QueryOptions, snippet_chars: int
 ) -> Iterator[SearchHit]:
     hits = matching(ranking) if options["passages"] else best_files(ranking)
-    masker = index.masker
     shown: set[tuple[int, int]] = set()
     for rank, hit in enumerate(hits, 1):
         document = hit.document
-        note = MaskedNote(masker, catalog, document)
+        note = MaskedNote(index.masker, catalog, document)
         is_a_transcript = index.collections[document.collection].transcripts
         snippet_for = snippets.snippet_of_a_turn if is_a_transcript else snippets.snippet_for
         snippet = snippet_for(hit, note, ranking.evidence.question, snippet_chars)
@@ -154,7 +152,7 @@ def _presented(
             collection=document.collection,
             path=document.path,
             title=note.title(),
-            context=masker.mask(index.config.context_of(document.collection, document.path) or "") or None,
+            context=index.context_of(document),
             score=score,
             line=snippet.line,
             is_literal=snippet.is_literal,

@@ -66,7 +66,7 @@ def _request(index: Index, text: str, filters: Filters, also: Sequence[str]) -> 
         question=with_wordings(read_question(text, index.environment.now().date()), also),
         filters=filters._replace(layers=filters.layers or USUAL_LAYERS),
         stop_at=index.stop_at,
-        is_visible=partial(freshness.is_visible, index),
+        is_visible=index.is_visible,
         is_secret=index.is_secret,
         for_passages=True,
     )
@@ -111,7 +111,7 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     also = _wordings(options["also"])
     prepare(index)
     if options["all_projects"]:
-        index.take_in_all_projects(options["collections"])
+        index.include_all_projects(options["collections"])
     filters = make_filters(index, options)
     check_count("the budget", options["budget"])
     check_count("the number of results", options["limit"])

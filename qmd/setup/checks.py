@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 
 from indexer.errors import QmdError
-from qmd.clients import base
+from qmd.clients import CLIENTS, base
 from qmd.clients.base import HOOK_SECONDS, Launch
 from qmd.config.environment import Environment
 from qmd.conversations.choices import read_choices
@@ -24,8 +24,8 @@ def examine_clients(environment: Environment) -> Iterator[Finding]:
         choices = read_choices(environment)
     except QmdError:  # the check of the config has said so
         return
-    for client, _ in choices.readable(environment):
-        name = client.name
+    for name in choices.readable_clients(environment):
+        client = CLIENTS[name]
         record = choices.clients.get(name, {})
         edits = record.get("edits", [])  # none where the client has the plugin
         launch = Launch(**record["launch"]) if edits else Launch("qmd", (), {"QMD_CLIENT": name}, may_write=True)
