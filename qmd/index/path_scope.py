@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 
@@ -13,9 +13,8 @@ from indexer.sources.globs import matcher
 from indexer.store.catalog import Catalog, Document, Filters
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk
-from qmd.index.uris import SCHEME, places_named, required_places
+from qmd.index.uris import LONGEST_PATH, SCHEME, readings, required_places
 
-_LONGEST_PATH = 4096
 _MOST_CHARS_QUOTED = 200
 
 
@@ -52,15 +51,15 @@ def _listed(paths: Sequence[str]) -> list[str]:
     for path in listed:
         if not path:
             raise QmdError("a path to search is empty; give a folder, file or glob, or leave it out")
-        if len(path) > _LONGEST_PATH or "\0" in path:
-            raise QmdError(f"a path to search may have {_LONGEST_PATH:,} characters, and no NUL")
+        if len(path) > LONGEST_PATH or "\0" in path:
+            raise QmdError(f"a path to search may have {LONGEST_PATH:,} characters, and no NUL")
     return listed
 
 
 def _notes_at(index: Index, notes: Mapping[str, list[Document]], path: str) -> list[Document]:
     """Those of the first reading that has any. A name such as `Plan [v2].md` is itself before it is a glob."""
     ways = (_by_name, _by_glob) if re.search(r"[*?\[{]", path) else (_by_name,)
-    for places in _readings(index, path):
+    for places in readings(index, path, _on_disk):
         for way in ways:
             found: list[Document] = []
             for collection, within in places:
@@ -71,26 +70,8 @@ def _notes_at(index: Index, notes: Mapping[str, list[Document]], path: str) -> l
     return []
 
 
-def _readings(index: Index, path: str) -> Iterator[list[Place]]:
-    """What a path may mean, likeliest first."""
-    if path.startswith(SCHEME):
-        yield from ([place] for place in required_places(index, path))
-        return
-    start = path.partition("/")[0]
-    is_from_the_disk = start in ("", "~", ".", "..")
-    if is_from_the_disk:
-        yield _on_disk(index, path)
-    # A server's own directory means nothing to its client, but `.` must not come to mean everything.
-    if not is_from_the_disk or (start == "." and os.path.normpath(path) != "."):
-        yield [Place(collection, path) for collection in index.collections.values()]
-    yield from ([place] for place in places_named(index, path))
-    if not is_from_the_disk:
-        yield _on_disk(index, path)
-
-
-def _on_disk(index: Index, path: str) -> list[Place]:
+def _on_disk(index: Index, written: Path) -> list[Place]:
     """Its place in the collections that hold it, and the whole of those that it holds."""
-    written = index.environment.path(path)
     places: list[Place] = []
     for file in dict.fromkeys([written, Path(os.path.realpath(written))]):
         places += places_on_disk(index, file)

@@ -1,13 +1,48 @@
-"""Splitting `qmd://collection/path`. A name may hold slashes, so the collections decide where it ends."""
+"""The places that a URI or a typed path may mean. A collection's name may hold slashes, so there can be several."""
 
 import os
 import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from qmd.config.loading import UnknownCollectionError
 from qmd.index.opened import Index
-from qmd.index.places import Place
+from qmd.index.places import Place, places_on_disk, spellings
 
 SCHEME = "qmd://"
+LONGEST_PATH = 4096
+
+
+def readings(
+    index: Index, path: str, on_disk: Callable[[Index, Path], Iterable[Place]] = places_on_disk
+) -> Iterator[list[Place]]:
+    """What a path may mean, likeliest first. The places in one list are equally likely.
+
+    A plain relative path is sought in each collection, then as `collection/path`, and last from the current directory.
+    """
+    if path.startswith(SCHEME):
+        yield from ([place] for place in required_places(index, path))
+        return
+    start = path.partition("/")[0]
+    is_from_the_disk = start in ("", "~", ".", "..")
+    if is_from_the_disk:
+        yield list(on_disk(index, index.environment.path(path)))
+    # A server's own directory means nothing to its client, but `.` must not come to mean everything.
+    if not is_from_the_disk or (start == "." and os.path.normpath(path) != "."):
+        yield [Place(collection, path.removeprefix("./")) for collection in index.collections.values()]
+    yield from ([place] for place in places_named(index, path))
+    if not is_from_the_disk:
+        yield list(on_disk(index, index.environment.path(path)))
+
+
+def note_places(index: Index, path: str) -> list[Place]:
+    """The readings of a path at which a collection would index a note, whether or not one is there."""
+    places = []
+    for spelled in spellings(path):
+        places += [place for reading in readings(index, spelled) for place in reading]
+        if spelled.startswith("qmd/"):  # OpenClaw's older back end cites `qmd/collection/path`
+            places += places_named(index, spelled.removeprefix("qmd/"))
+    return [place for place in places if place.collection.admits(place.path)]
 
 
 def places_named(index: Index, text: str) -> list[Place]:

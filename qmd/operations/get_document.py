@@ -15,9 +15,10 @@ from qmd.index import heat
 from qmd.index.filters import check_count
 from qmd.index.masked_notes import MaskedNote, line_offset
 from qmd.index.opened import Index
-from qmd.index.places import Place, places_on_disk, spellings
-from qmd.index.uris import SCHEME, places_named
+from qmd.index.places import Place, spellings
+from qmd.index.uris import SCHEME, places_named, readings
 from qmd.operations.conversation import Conversation
+from qmd.operations.note_references import first_few
 from qmd.operations.snippets import numbered
 
 DEFAULT_MAX_BYTES = 65_536
@@ -69,12 +70,10 @@ def split_index_suffix(reference: str) -> tuple[str, str | None]:
 
 
 def _places(index: Index, reference: str) -> Iterator[list[Place]]:
-    """Readings of a reference, likeliest first. Those in one list are equally likely."""
+    """Unlike a path that `memory_search` gives, that of a hit starts with its collection."""
     yield from ([place] for place in places_named(index, reference))
     if not reference.startswith("qmd:"):
-        if not reference.startswith(("/", "~/", "./", "../")):
-            yield [Place(collection, reference) for collection in index.collections.values()]
-        yield from ([place] for place in places_on_disk(index, index.environment.path(reference)))
+        yield from readings(index, reference)
 
 
 def _matches(index: Index, catalog: Catalog, reference: str) -> list[Document]:
@@ -97,7 +96,7 @@ def _matches(index: Index, catalog: Catalog, reference: str) -> list[Document]:
 def find(index: Index, catalog: Catalog, reference: str) -> Document:
     reference = reference.encode(errors="replace").decode()
     found = [document for document in _matches(index, catalog, reference) if index.is_visible(document)]
-    if len({Path(index.collections[each.collection].root, each.path) for each in found}) > 1:
+    if len({Path(index.collections[each.collection].root, each.path).resolve() for each in found}) > 1:
         choices = ", ".join(f"qmd://{each.collection}/{each.path}" for each in found[:_MOST_SUGGESTIONS])
         raise QmdError(f"Ambiguous reference {reference}; choose one of {choices}")
     if found:
@@ -255,12 +254,8 @@ def multi_get(
 
 
 def _warn_of_the_rest(index: Index, documents: list[Document], total_bytes: int) -> None:
-    names = [f"{each.collection}/{each.path}" for each in documents[:_MOST_LISTED_AS_LEFT_OUT]]
-    if len(documents) > len(names):
-        names.append(f"and {len(documents) - len(names):,} more")
-    index.warn(
-        f"a reply holds at most {total_bytes:,} bytes, so {len(documents):,} were left out: {', '.join(names)}", "cut"
-    )
+    names = first_few([f"{each.collection}/{each.path}" for each in documents], _MOST_LISTED_AS_LEFT_OUT, ", ")
+    index.warn(f"a reply holds at most {total_bytes:,} bytes, so {len(documents):,} were left out: {names}", "cut")
 
 
 def _too_large(document: Document, max_bytes: int) -> str | None:

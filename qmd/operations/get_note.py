@@ -2,9 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from indexer.errors import QmdError
@@ -16,18 +14,16 @@ from qmd.index import freshness, heat
 from qmd.index.filters import check_count
 from qmd.index.masked_notes import MaskedNote, line_offset
 from qmd.index.opened import Index
-from qmd.index.places import Place, places_on_disk, read_note, spellings
-from qmd.index.uris import SCHEME, places_named, required_places
+from qmd.index.places import Place, places_on_disk, read_note
+from qmd.index.uris import LONGEST_PATH, note_places
 from qmd.operations.conversation import Conversation
-from qmd.operations.note_references import as_path
+from qmd.operations.note_references import as_path, first_few
 from retrieval.reply.quoting import without_frame_tags
 
 DEFAULT_LINES = 120
 _MOST_CHARS = 12_000
 _MOST_CHARS_ASKED_FOR = 100_000
-_LONGEST_PATH = 4096
 _MOST_HEADINGS_LISTED = 30
-_MOST_RIVALS_LISTED = 10
 _HEADING_CHARS_SHOWN = 60
 _CITATION = re.compile(r"(.+)#L(\d{1,9})(?:-L?(\d{1,9}))?")
 
@@ -57,24 +53,6 @@ class Excerpt:
         return {**reply, **{key: value for key, value in optional.items() if value}}
 
 
-def _readings(index: Index, path: str) -> Iterator[Place]:
-    if path.startswith(SCHEME):
-        yield from required_places(index, path)
-        return
-    named = places_named(index, path) + places_named(index, path.removeprefix("qmd/"))
-    on_disk = places_on_disk(index, index.environment.path(path))
-    if path.startswith(("/", "~/")):
-        yield from (*on_disk, *named)
-        return
-    yield from (Place(collection, path.removeprefix("./")) for collection in index.collections.values())
-    yield from (*named, *on_disk)
-
-
-def _admitted(index: Index, path: str) -> list[Place]:
-    readings = (place for spelled in spellings(path) for place in _readings(index, spelled))
-    return [place for place in readings if place.collection.admits(place.path)]
-
-
 def _copy_of(index: Index, path: str) -> Place | None:
     """For the citation of a conversation that is kept. To cite another project's is to ask for it."""
     if not os.path.isabs(os.path.expanduser(path)) or not index.found.shows_conversations:
@@ -93,7 +71,7 @@ def resolve(index: Index, path: str) -> Place:
         raise QmdError(f"'{path}' is refused: a path may not hold '..'; use the path that a search returned")
     if copy := _copy_of(index, path):
         return copy
-    places = _admitted(index, path)
+    places = note_places(index, path)
     if not places:
         raise QmdError(
             f"'{path}' is refused: only the notes of a collection are served, and never the vault or a backup"
@@ -109,11 +87,11 @@ def resolve(index: Index, path: str) -> Place:
 
 def _path_and_heading(index: Index, reference: str) -> tuple[str, str]:
     """Either may hold a `#`, so the notes on disk decide where the path ends."""
-    paths = [reference[: mark.start()] for mark in re.finditer("#", reference[:_LONGEST_PATH])]
+    paths = [reference[: mark.start()] for mark in re.finditer("#", reference[:LONGEST_PATH])]
     if not paths:
         return reference, ""
     on_disk = (
-        path for path in (reference, *paths) if any(os.path.isfile(each.file) for each in _admitted(index, path))
+        path for path in (reference, *paths) if any(os.path.isfile(each.file) for each in note_places(index, path))
     )
     named_as_notes = (path for path in paths if path.lower().endswith(MARKDOWN_SUFFIXES))
     path = next(on_disk, None) or next(named_as_notes, reference)
@@ -126,11 +104,6 @@ def _shown(index: Index, heading: str, text: str) -> str:
     return masked if len(masked) <= _HEADING_CHARS_SHOWN else masked[:_HEADING_CHARS_SHOWN] + CUT
 
 
-def _first_few(items: list[str], total: int) -> str:
-    more = [f"and {total - len(items)} more"] if total > len(items) else []
-    return "; ".join([*items, *more])
-
-
 def _section_lines(index: Index, path: str, text: str, heading: str) -> range:
     from qmd.operations.sections import find_sections, read_sections  # the Markdown parser is slow to import
 
@@ -140,12 +113,13 @@ def _section_lines(index: Index, path: str, text: str, heading: str) -> range:
         highest = sorted(sections, key=lambda each: each.level)[:_MOST_HEADINGS_LISTED]
         highest.sort(key=lambda each: each.first_line)
         listed = [f"{'#' * each.level} {_shown(index, each.titles[-1], text)}" for each in highest]
-        known = f"its headings are: {_first_few(listed, len(sections))}" if sections else "it has no headings"
+        more = [f"and {len(sections) - len(listed)} more"] if len(sections) > len(listed) else []
+        known = f"its headings are: {'; '.join(listed + more)}" if sections else "it has no headings"
         raise QmdError(f"'{path}' has no heading that matches '{_shown(index, heading, heading)}'; {known}")
     best, *rivals = found
     if rivals:
-        cited = [f"{path}#L{each.first_line}-L{each.last_line}" for each in rivals[:_MOST_RIVALS_LISTED]]
-        index.warn(f"other headings match too: {_first_few(cited, len(rivals))}")
+        cited = [f"{path}#L{each.first_line}-L{each.last_line}" for each in rivals]
+        index.warn(f"other headings match too: {first_few(cited)}")
     return range(best.first_line, best.last_line + 1)
 
 
@@ -206,7 +180,7 @@ def memory_get(
     index: Index, path: str, from_line: int | None = None, lines: int | None = None, *, most_chars: int | None = None
 ) -> Excerpt:
     """`path` may end in `#L12-L20` or `#Heading`. In a section too, `from_line` counts from the top of the note."""
-    path = as_path(index, path, partial(_admitted, index))
+    path = as_path(index, path)
     heading = ""
     cited = _CITATION.fullmatch(path)
     is_bare_citation = bool(cited) and not from_line and not lines

@@ -2,30 +2,27 @@
 
 import os
 import re
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from indexer.errors import QmdError
+from indexer.sources.globs import MARKDOWN_SUFFIXES
 from indexer.store.catalog import Catalog, Document
 from qmd.index import freshness
 from qmd.index.opened import Index
 from qmd.index.places import Place
+from qmd.index.uris import note_places
 from qmd.operations.search_passages import shortest_path
 
 if TYPE_CHECKING:
     from indexer.notes.links import Link
 
-PlacesOf = Callable[[str], list[Place]]
-"""Where a collection would have a note of that path."""
-
-_MOST_RIVALS_LISTED = 10
 _LONGEST_NAME = 1000
 _PATH = r"(?is)^(?:/|~/|qmd://)|\.(?:md|markdown)(?:#|$)"
 _BRACKETED = r"(?s)\s*[!！]?[\[［]{2}.*[\]］]{2}\s*"
 _CITED_LINES = r"#L\d+(?:-L?\d+)?$"
 
 
-def as_path(index: Index, reference: str, places_of: PlacesOf) -> str:
+def as_path(index: Index, reference: str) -> str:
     """The path that a reference stands for, with its heading or lines. What is a path already stays as it is."""
     name = re.sub(_CITED_LINES, "", reference)
     is_bracketed = re.fullmatch(_BRACKETED, name)
@@ -34,12 +31,12 @@ def as_path(index: Index, reference: str, places_of: PlacesOf) -> str:
     from indexer.notes.links import Link, as_wikilink  # the Markdown parser is slow to import
 
     note, _, heading = name.partition("#")
-    places = [*places_of(name), *places_of(note)]
+    places = [*note_places(index, name), *note_places(index, note)]
     link = as_wikilink(name)
     if _any_exists(places) or (places and not link):
         return reference
     if link:
-        path, heading = _follow(index, link, places_of)
+        path, heading = _follow(index, link)
     else:
         found = _look_up(index, Link(name)) or _look_up(index, Link(note, heading))  # an alias may hold a `#`
         if not found:
@@ -55,14 +52,14 @@ def _any_exists(places: list[Place]) -> bool:
     return any(os.path.lexists(place.file) for place in places)
 
 
-def _follow(index: Index, link: "Link", places_of: PlacesOf) -> tuple[str, str]:
+def _follow(index: Index, link: "Link") -> tuple[str, str]:
     """A link to no note gives the path at which that note would be written."""
     if not link.note:
         raise QmdError("the link names no note; give it as [[Note]] or [[Note#Heading]]")
     path = link.note
-    if not path.lower().endswith((".md", ".markdown")) and not _any_exists(places_of(path)):
+    if not path.lower().endswith(MARKDOWN_SUFFIXES) and not _any_exists(note_places(index, path)):
         path += ".md"
-    found = _look_up(index, link, path if _any_exists(places_of(path)) else None)
+    found = _look_up(index, link, path if _any_exists(note_places(index, path)) else None)
     return found or (path, link.heading)
 
 
@@ -79,7 +76,8 @@ def _look_up(index: Index, link: "Link", real_path: str | None = None) -> tuple[
             path = real_path
         if path is None:
             return None
-        _warn_of_rivals(index, link, path, [each for each in notes if each != path])
+        if others := [each for each in notes if each != path]:
+            index.warn(f"'{link.note}' is ambiguous; this is {path}, and others are: {first_few(others)}")
         if link.heading.startswith("^") and path in notes:
             return path, _lines_of_block(catalog, notes[path], link.heading)
         return path, link.heading
@@ -88,13 +86,10 @@ def _look_up(index: Index, link: "Link", real_path: str | None = None) -> tuple[
     return index.read(work)
 
 
-def _warn_of_rivals(index: Index, link: "Link", path: str, rivals: list[str]) -> None:
-    if not rivals:
-        return
-    listed = rivals[:_MOST_RIVALS_LISTED]
-    if len(rivals) > len(listed):
-        listed.append(f"and {len(rivals) - len(listed)} more")
-    index.warn(f"'{link.note}' is ambiguous; this is {path}, and others are: {'; '.join(listed)}")
+def first_few(items: list[str], most: int = 10, separator: str = "; ") -> str:
+    """A list for a warning, with a count of the rest."""
+    more = [f"and {len(items) - most:,} more"] if len(items) > most else []
+    return separator.join([*items[:most], *more])
 
 
 def _lines_of_block(catalog: Catalog, document: Document, mark: str) -> str:
