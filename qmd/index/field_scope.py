@@ -10,15 +10,12 @@ from indexer.notes.frontmatter import yaml_at_the_top
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, first_entry_id
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
+from qmd.secrets.cache import SizedCache
 from qmd.secrets.masking import Masker
 
-_NO_NOTE = (0,)
-"""No note has this id, so the search finds nothing rather than everything."""
 _MOST_CONDITIONS = 32
 _MOST_CHARS_QUOTED = 60
 _MOST_VALUES_SHOWN = 8
-_MOST_KEPT = 50_000
-_MOST_KEPT_CHARS = 8_000_000
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[t ]\d\d?:\d\d")
 
 
@@ -37,31 +34,17 @@ class _Condition(NamedTuple):
         return False
 
 
-class _FrontMatter:
-    def __init__(self, yaml: str) -> None:
-        self.yaml = yaml
-        self._masked: str | None = None
-
-    def as_shown(self, index: Index) -> str:
-        if not index.masker.enabled:
-            return self.yaml
-        if self._masked is None:
-            # Not by the index's masker, whose count would tell the caller that a guess was right.
-            self._masked = Masker(enabled=True).mask(self.yaml)
-        return self._masked
+_Notes = list[tuple[Document, str]]
+"""Each with the YAML of its front matter."""
+_CACHE: SizedCache[str, str] = SizedCache(16_000_000)
+"""That YAML by the note's digest, for a resident process's next search."""
 
 
-_Notes = list[tuple[Document, _FrontMatter]]
-_KEPT: dict[str, _FrontMatter] = {}
-"""By the digest of the note, for a resident process's next search."""
-
-
-def narrowed(index: Index, catalog: Catalog, filters: Filters, where: Sequence[str]) -> Filters:
-    """A withheld note and a covered secret count for nothing, so that no reply tells a right guess from a wrong one."""
+def notes_where(index: Index, catalog: Catalog, filters: Filters, where: Sequence[str]) -> set[int]:
+    """A private note and a masked secret match nothing, so that no reply tells a right guess from a wrong one."""
     conditions = _conditions(where)
     notes = _front_matter(catalog, filters)
-    meeting = [_meeting(index, catalog, notes, condition) for condition in conditions]
-    return filters._replace(documents=tuple(sorted(set.intersection(*meeting))) or _NO_NOTE)
+    return set.intersection(*(_meeting(index, catalog, notes, condition) for condition in conditions))
 
 
 def _conditions(where: Sequence[str]) -> list[_Condition]:
@@ -82,27 +65,17 @@ def _condition(text: str) -> _Condition:
 
 
 def _front_matter(catalog: Catalog, filters: Filters) -> _Notes:
-    """That of each note that has some. It lies in the note's first entries."""
     documents = catalog.documents_by_id(catalog.document_ids(filters)).values()
-    known = _KEPT.copy()  # another thread may clear it
-    openings = catalog.entries(first_entry_id(each.id) for each in documents if each.digest not in known)
+    cached = {document: _CACHE.get(document.digest) for document in documents}
+    openings = catalog.entries(first_entry_id(document.id) for document, yaml in cached.items() if yaml is None)
     notes = []
-    for document in documents:
-        opening = openings.get(first_entry_id(document.id))
-        if opening:
-            known[document.digest] = _FrontMatter(yaml_at_the_top(_pieces(catalog, document, opening)))
-        front = known.get(document.digest)
-        if front and front.yaml:
-            notes.append((document, front))
-    if openings:
-        _keep(known)
+    for document, yaml in cached.items():
+        if opening := openings.get(first_entry_id(document.id)):
+            yaml = yaml_at_the_top(_pieces(catalog, document, opening))
+            _CACHE.add(document.digest, yaml, len(yaml))
+        if yaml:
+            notes.append((document, yaml))
     return notes
-
-
-def _keep(known: dict[str, _FrontMatter]) -> None:
-    _KEPT.clear()
-    if len(known) <= _MOST_KEPT and sum(len(each.yaml) for each in known.values()) <= _MOST_KEPT_CHARS:
-        _KEPT.update(known)
 
 
 def _pieces(catalog: Catalog, document: Document, opening: StoredEntry) -> Iterator[str]:
@@ -113,12 +86,13 @@ def _pieces(catalog: Catalog, document: Document, opening: StoredEntry) -> Itera
 
 
 def _meeting(index: Index, catalog: Catalog, notes: _Notes, condition: _Condition) -> set[int]:
+    masker = Masker(enabled=index.masker.enabled)  # the count of the index's own would tell that a guess was right
     ids = set()
-    for document, front in notes:
-        if not condition.is_met_by(front.yaml) or not index.is_visible(document):
+    for document, yaml in notes:
+        if not condition.is_met_by(yaml) or not index.is_visible(document):
             continue
-        shown = front.as_shown(index)
-        if shown == front.yaml or condition.is_met_by(shown):
+        shown = masker.mask(yaml)
+        if shown == yaml or condition.is_met_by(shown):
             ids.add(document.id)
     if not ids:
         index.warn(_why_none(index, catalog, notes, condition.key), "not_found")
@@ -128,13 +102,13 @@ def _meeting(index: Index, catalog: Catalog, notes: _Notes, condition: _Conditio
 def _why_none(index: Index, catalog: Catalog, notes: _Notes, key: str) -> str:
     seen: set[tuple[str, ...]] = set()
     shown: dict[str, str] = {}
-    for document, front in notes:
-        values = values_of(front.yaml, key)
+    for document, yaml in notes:
+        values = values_of(yaml, key)
         if values is None or tuple(values) in seen or not index.is_visible(document):
             continue
         seen.add(tuple(values))
         note = MaskedNote(Masker(enabled=index.masker.enabled), catalog, document)
-        for value in values_of(note.passage(front.yaml), key) or ():
+        for value in values_of(note.passage(yaml), key) or ():
             shown.setdefault(comparable(value), " ".join(value.split())[:_MOST_CHARS_QUOTED])
         if len(shown) > _MOST_VALUES_SHOWN:
             break

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from indexer.notes.entry import CUT, HEADING_SEPARATOR, Entry
-from indexer.notes.omissions import in_text
+from indexer.notes.omissions import in_text, omit
 from indexer.store.catalog import Catalog, Document, document_of
 from indexer.store.masking import EntryMasker
 from qmd.index.masked_notes import MaskedNote
@@ -29,7 +29,8 @@ def masked_entry(catalog: Catalog, entry_id: int, entry: Entry) -> Entry:
     try:
         document = _document_with(catalog, entry_id)
         note = MaskedNote(Masker(enabled=True), catalog, document)
-        text = _masked_text(note, entry_id, entry.text)
+        data = in_text(entry.text, CUT)  # found before masking, after which its rest might pass for words
+        text = omit(note.shown_parts(entry.text, data, entry_id), data)
         headings = [note.above(heading, entry_id) for heading in entry.headings.split(HEADING_SEPARATOR)]
         header = note.above(entry.header, entry_id)
         is_current = catalog.entries([entry_id])[entry_id].entry.text == entry.text
@@ -46,16 +47,6 @@ def masked_entry(catalog: Catalog, entry_id: int, entry: Entry) -> Entry:
 def _document_with(catalog: Catalog, entry_id: int) -> Document:
     document_id = document_of(entry_id)
     return catalog.documents_by_id([document_id])[document_id]
-
-
-def _masked_text(note: MaskedNote, entry_id: int, text: str) -> str:
-    """Machine data is taken out here, since with a part of it covered the rest might pass for words."""
-    pieces = []
-    position = 0
-    for start, end, mark in [*in_text(text, CUT), (len(text), len(text), "")]:
-        pieces += [note.part(text[position:start], entry_id, position), mark]
-        position = end
-    return "".join(pieces)
 
 
 def for_embedding(is_visible: Callable[[Document], bool]) -> EntryMasker:

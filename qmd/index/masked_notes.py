@@ -1,11 +1,14 @@
 """Parts of an indexed note, with secrets covered as they are in the whole note."""
 
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
 from indexer.notes.entry import CUT, SUPERSEDED_BY, Entry
+from indexer.notes.omissions import Omission
 from indexer.store.catalog import Catalog, Document, first_entry_id
-from qmd.secrets.masking import LONG_TEXT, Kept, Masker
+from qmd.secrets.cache import SizedCache
+from qmd.secrets.masking import LONG_TEXT, Masker
 
 
 class _Whole(NamedTuple):
@@ -15,23 +18,24 @@ class _Whole(NamedTuple):
 
 
 _NO_SECRETS = _Whole("", [])
-_KEPT: Kept[Document, _Whole] = Kept()
+_CACHE: SizedCache[Document, _Whole] = SizedCache(4_000_000)
 """For the next passage, and a resident process's next search. A `Document` names its digest and how it was cut."""
 
 
-class MaskedNote(NamedTuple):
-    masker: Masker
-    catalog: Catalog
-    document: Document
+class MaskedNote:
+    def __init__(self, masker: Masker, catalog: Catalog, document: Document) -> None:
+        self.masker = masker
+        self.catalog = catalog
+        self.document = document
 
     def _whole(self) -> _Whole:
         """Most notes hold no secret, so their entries need not be located."""
         if not self.masker.enabled:
             return _NO_SECRETS
-        whole = _KEPT.get(self.document)
+        whole = _CACHE.get(self.document)
         if whole is None:
             whole = self._read()
-            _KEPT.add(self.document, whole, len(whole.text))
+            _CACHE.add(self.document, whole, len(whole.text))
         return whole
 
     def _read(self) -> _Whole:
@@ -53,6 +57,15 @@ class MaskedNote(NamedTuple):
             return text
         start = whole.text.index(text, self._start(whole, entry_id) + offset)
         return self.masker.mask_part(whole.text, start, start + len(text))
+
+    def shown_parts(self, text: str, omissions: Iterable[Omission], entry_id: int, offset: int = 0) -> str:
+        """As `part`, but with blanks for the omitted ranges, so that a secret there does not count as masked."""
+        pieces = []
+        position = 0
+        for start, end, _ in [*omissions, (len(text), len(text), "")]:
+            pieces += [self.part(text[position:start], entry_id, offset + position), " " * (end - start)]
+            position = end
+        return "".join(pieces)
 
     def above(self, quote: str, entry_id: int) -> str:
         """A heading, parent item or table header that the entry stands under. It may have been cut short."""

@@ -172,7 +172,7 @@ def present(
 ) -> RecalledPassage:
     best = passage.best
     note = MaskedNote(index.masker, catalog, best.document)
-    snippet = passage.marked(_masked_text(note, passage))
+    snippet = passage.marked(note.shown_parts(passage.text, passage.omissions, passage.first_id, passage.offset))
     headings = tuple(note.above(heading, passage.first_id) for heading in passage.headings)
     header = note.above(passage.header, passage.first_id)
     retired = note.retired(best.entry)
@@ -196,16 +196,3 @@ def present(
         _times=passage.times,
         _is_spoken=best.document.is_a_transcript,
     )
-
-
-def _masked_text(note: MaskedNote, passage: Passage) -> str:
-    """What the passage leaves out is blanked, so that a secret there does not mark the reply as masked."""
-    length = len(passage.text)
-    pieces = []
-    position = 0
-    for start, end, _ in [*passage.omissions, (length, length, "")]:
-        shown = passage.text[position:start]
-        pieces.append(note.part(shown, passage.first_id, passage.offset + position))
-        pieces.append(" " * (end - start))
-        position = end
-    return "".join(pieces)

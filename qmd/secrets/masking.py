@@ -2,38 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
+
+from qmd.secrets.cache import SizedCache
 
 MASK = "•"
 LONG_TEXT = 200_000
 """From this many bytes on, `update` records where a note's secrets stand."""
 _MOST_BYTES_IN_A_CHARACTER = 4
 _OPENING_MARKUP = r"(?:title:)?[\W\d]*+"
-_MOST_KEPT_CHARS = 4_000_000
-_CHARS_FOR_A_KEY = 200
 
-Key = TypeVar("Key")
-Value = TypeVar("Value")
-
-
-class Kept(Generic[Key, Value]):
-    """A cache that is bounded by the length of its texts, and always holds the latest."""
-
-    def __init__(self) -> None:
-        self._values: dict[Key, Value] = {}
-        self._chars = 0
-
-    def get(self, key: Key) -> Value | None:
-        return self._values.get(key)
-
-    def add(self, key: Key, value: Value, chars: int) -> None:
-        if self._chars > _MOST_KEPT_CHARS and len(self._values) > 1:
-            self._values, self._chars = {}, 0
-        self._values[key] = value
-        self._chars += chars + _CHARS_FOR_A_KEY
-
-
-_MASKED: Kept[str, str] = Kept()
+_MASKED: SizedCache[str, str] = SizedCache(4_000_000)
 
 
 class Masker:
