@@ -1,6 +1,6 @@
 """Turning a caller's filters into the engine's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
 from indexer.dates.questions import Span, read_times
@@ -40,8 +40,13 @@ def within_notes(index: Index, catalog: Catalog, filters: Filters, options: Filt
     if options.get("where"):
         from qmd.index import field_scope
 
-        filters = field_scope.narrowed(index, catalog, filters, options["where"])
+        filters = restricted_to(filters, field_scope.notes_where(index, catalog, filters, options["where"]))
     return filters
+
+
+def restricted_to(filters: Filters, ids: Iterable[int]) -> Filters:
+    """No document has the id 0, so an empty list matches nothing rather than everything."""
+    return filters._replace(documents=tuple(sorted(ids)) or (0,))
 
 
 def _collections(index: Index, options: FilterOptions) -> tuple[str, ...]:

@@ -101,7 +101,8 @@ def search(
 
     def work(catalog: Catalog) -> SearchResults:
         freshness.warn_if_behind(index, catalog, filters.collections, thorough=False)
-        narrowed = request._replace(filters=scoped(index, catalog, filters, options, LAYERS))
+        scope, _ = scoped(index, catalog, filters, options, LAYERS)
+        narrowed = request._replace(filters=scope)
         ranking = engine.rank(catalog, narrowed)
         if filters.day_range():
             from qmd.operations.undated import warn_of_undated_matches  # it loads the packer

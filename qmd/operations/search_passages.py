@@ -11,7 +11,7 @@ from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Document, Filters
 from indexer.store.transcripts import bookmark_of
 from qmd.index import freshness
-from qmd.index.conversation_scope import scope_of, scoped
+from qmd.index.conversation_scope import scoped
 from qmd.index.filters import check_count, make_filters
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
@@ -28,6 +28,7 @@ from retrieval.reply.text_form import NO_ANSWER, NO_DATED_ANSWER
 from retrieval.request import Mode, Ranking, Request
 
 _SORT_ORDERS = get_args(SortOrder)
+_OTHER_PROJECTS = "the conversations of other projects were not searched; add `--all-projects`, or allProjects: true"
 
 
 def shortest_path(index: Index, document: Document) -> str:
@@ -91,11 +92,6 @@ def rank(
     return ranking
 
 
-def _point_to_other_projects(index: Index, catalog: Catalog, filters: Filters) -> None:
-    if scope_of(index, catalog, filters.collections).of_other_projects:
-        index.warn("the conversations of other projects were not searched; add `--all-projects`, or allProjects: true")
-
-
 def _wordings(also: object) -> Sequence[str]:
     """Python's callers pass through no parser. One string is one wording."""
     wordings = [also] if isinstance(also, str) else also
@@ -122,11 +118,11 @@ def memory_search(index: Index, text: str, given: PassageOptions) -> Recall:
     freshness.catch_up(index, filters.collections)
 
     def work(catalog: Catalog) -> Recall:
-        scope = scoped(index, catalog, filters, options, USUAL_LAYERS)
+        scope, omits_other_projects = scoped(index, catalog, filters, options, USUAL_LAYERS)
         ranking = rank(index, catalog, text, scope, also=also, rerank=options["rerank"])
         ranking = ranking._replace(hits=[hit for hit in ranking.hits if score_of(ranking, hit) >= options["min_score"]])
-        if is_doubtful(ranking.confidence):
-            _point_to_other_projects(index, catalog, filters)
+        if omits_other_projects and is_doubtful(ranking.confidence):
+            index.warn(_OTHER_PROJECTS)
         omits_undated = False
         if scope.day_range():
             omits_undated = warn_of_undated_matches(index, catalog, index.engine(), _request(index, text, scope, also))
