@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer.errors import QmdError
-from indexer.sources.globs import DEFAULT_MASK, matcher
+from indexer.sources.globs import DEFAULT_MASK
 from indexer.support.atomic import write_atomically
 from indexer.support.locks import file_lock
 from qmd.config import trust
@@ -15,10 +15,7 @@ from qmd.config.environment import Environment
 from qmd.config.git_ignore import ignore_the_index
 from qmd.config.loading import (
     WORKSPACE_COLLECTION,
-    UnknownCollectionError,
-    check_name,
     load_config,
-    mask_for,
     read_source,
 )
 from qmd.config.location import Location, is_workspace, project_location
@@ -27,7 +24,7 @@ _UNWRAPPED_WIDTH = 4096
 
 
 @contextmanager
-def _editing(location: Location, environment: Environment) -> Iterator[Any]:
+def edited_config(location: Location, environment: Environment) -> Iterator[Any]:
     """Yields the file's data, which has a `collections` mapping, and saves it afterwards."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
@@ -57,106 +54,20 @@ def _editing(location: Location, environment: Environment) -> Iterator[Any]:
             trust.approve(location, load_config(location, environment), environment)
 
 
-def _collection_in(data: Any, name: str) -> Any:
-    if name not in data["collections"]:
-        raise UnknownCollectionError(name)
-    return data["collections"][name]
-
-
-def add_collection(
-    location: Location, environment: Environment, folder: Path, name: str, mask: str, *, transcripts: bool = False
-) -> None:
-    check_name(name)
-    matcher(mask)
-    if not folder.is_dir():
-        problem = "is not a directory" if folder.exists() else "does not exist"
-        kind = "transcripts" if transcripts else "notes"
-        raise QmdError(f"Collection path {problem}: {folder}; name a folder of {kind}")
-    with _editing(location, environment) as data:
-        if name in data["collections"]:
-            raise QmdError(f"Collection '{name}' already exists. Use a different name with --name <name>")
-        for other in load_config(location, environment).collections.values():
-            if (other.collection.root, other.collection.mask) == (str(folder), mask_for(mask, transcripts=transcripts)):
-                raise QmdError(f"A collection already exists for this path and pattern ('{other.collection.name}')")
-        fields: dict[str, object] = {"path": _spelled(folder, location), "pattern": mask}
-        if transcripts:
-            fields["transcripts"] = True
-            if mask == DEFAULT_MASK:  # given the pattern, an older qmd would index the files whole, as notes
-                del fields["pattern"]
-        data["collections"][name] = fields
-
-
-def remove_collection(location: Location, environment: Environment, name: str) -> None:
-    with _editing(location, environment) as data:
-        _collection_in(data, name)
-        del data["collections"][name]
-
-
-def rename_collection(location: Location, environment: Environment, old: str, new: str) -> None:
-    check_name(new)
-    with _editing(location, environment) as data:
-        _collection_in(data, old)
-        if new in data["collections"]:
-            raise QmdError(f"Collection name already exists: {new}; choose another")
-        data["collections"][new] = data["collections"].pop(old)
-
-
-def set_collection_field(location: Location, environment: Environment, name: str, field: str, value: object) -> None:
-    """None removes the field, which restores its default."""
-    with _editing(location, environment) as data:
-        _set_or_remove(_collection_in(data, name), field, value)
-
-
-def set_global_context(location: Location, environment: Environment, text: str | None) -> None:
-    with _editing(location, environment) as data:
-        _set_or_remove(data, "global_context", text)
-
-
-def _set_or_remove(fields: Any, name: str, value: object) -> None:
-    if value is None:
-        fields.pop(name, None)
-    else:
-        fields[name] = value
-
-
-def add_context(location: Location, environment: Environment, name: str, folder: str, text: str) -> None:
-    with _editing(location, environment) as data:
-        fields = _collection_in(data, name)
-        fields["context"] = fields.get("context") or {}
-        keys = _keys_for(folder, fields["context"]) or [folder]
-        fields["context"][keys[0]] = text
-
-
-def remove_context(location: Location, environment: Environment, name: str, folder: str) -> None:
-    with _editing(location, environment) as data:
-        contexts = _collection_in(data, name).get("context") or {}
-        keys = _keys_for(folder, contexts)
-        if not keys:
-            raise QmdError(f"No context found for: qmd://{name}/{folder}; `qmd context list` shows them")
-        for key in keys:
-            del contexts[key]
-
-
-def _keys_for(folder: str, contexts: Any) -> list[Any]:
-    """A key may spell its folder with or without slashes at the ends."""
-    return [key for key in contexts if str(key).strip("/") == folder.strip("/")]
-
-
-def _spelled(folder: Path, location: Location) -> str:
+def path_for_config(folder: Path, location: Location) -> str:
     """Relative inside a project, so that the project can move."""
     project = location.project
     return folder.relative_to(project).as_posix() if project and folder.is_relative_to(project) else str(folder)
 
 
-def add_workspace(location: Location, environment: Environment, folder: Path) -> bool:
+def add_workspace(location: Location, environment: Environment, folder: Path) -> None:
     """Make `folder` the one collection of notes, unless there is one already."""
-    with _editing(location, environment) as data:
+    with edited_config(location, environment) as data:
         if load_config(location, environment).of_notes:
-            return False
+            return
         if WORKSPACE_COLLECTION in data["collections"]:
             raise QmdError(f"the workspace needs the name '{WORKSPACE_COLLECTION}'; run `qmd collection rename`")
-        data["collections"][WORKSPACE_COLLECTION] = {"path": _spelled(folder, location), "pattern": DEFAULT_MASK}
-    return True
+        data["collections"][WORKSPACE_COLLECTION] = {"path": path_for_config(folder, location), "pattern": DEFAULT_MASK}
 
 
 def refuse_home(environment: Environment, folder: Path) -> None:

@@ -39,13 +39,6 @@ class RecalledPassage:
     def citation(self) -> str:
         return cite(self.path, self.start_line, self.end_line)
 
-    @property
-    def label(self) -> str:
-        """Its citation, and its date where the path does not tell it."""
-        if self.date and str(self.date) not in self.path:
-            return f"{self.citation}, {self.date}"
-        return self.citation
-
     def as_text(self) -> str:
         return text_form.as_text([quote_of(self)])
 
