@@ -7,14 +7,19 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from indexer.errors import QmdError
 from indexer.notes.transcripts.reader import Conversation, Message, Reading, Unknown, moment_of, name_of
 from indexer.notes.transcripts.speakers import ASSISTANT, COMMAND, USER
 from indexer.sources.collection import signature
 from indexer.sources.globs import TRANSCRIPT_MASK, matcher
 from qmd.config.environment import Environment
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
 
 Record = Mapping[str, Any]
 
@@ -25,6 +30,7 @@ _SERVER_DEADLINE = "20"  # the clients allow a tool a minute or more
 _LONGEST_COMMAND = 2000
 """A longer one mostly holds the text of a file."""
 _MOST_RUNNING_COMMANDS = 50
+_DATABASE_WAIT_SECONDS = 0.2
 _TEXT_BLOCKS = (None, "text", "input_text", "output_text")
 _OF_A_PLUGIN = r"(?ms)^[ \t]*<((?:[a-z]+[-_]){1,3}memor(?:y|ies)|[a-z-]*mem(?:ory)?[-_]context)>.*?(?:</\1>|\Z)"
 """What another memory has recalled."""
@@ -112,7 +118,6 @@ class Transcript(NamedTuple):
 class Client:
     name = ""
     title = ""
-    program = ""
     variables: tuple[str, ...] = ()
     """Those that move its folders. `setup` records them, since another client's hook will not have them."""
     session_variable = ""
@@ -125,7 +130,7 @@ class Client:
     """What is left to the user after `setup`, and what the client does not allow."""
     conversations = ""
     """Which of them qmd reads, if not all but those of subagents."""
-    merging = ""
+    merging = 'Add "--write" to the arguments to let the agent save memory.'
     """For one who merges the printed `tools` by hand."""
 
     def home(self, environment: Environment) -> Path:
@@ -198,13 +203,53 @@ def transcripts_in(folder: Path, depth: int) -> Iterator[Transcript]:
         return
     for child in children:
         if matcher(TRANSCRIPT_MASK)(child.name) and child.is_file():
-            try:
-                status = child.stat()
-            except FileNotFoundError:
-                continue
-            yield Transcript(child.path, name_of(child.name), signature(status), status.st_mtime)
+            with suppress(FileNotFoundError):
+                yield transcript_at(child)
         elif depth and child.is_dir():
             yield from transcripts_in(Path(child.path), depth - 1)
+
+
+def transcript_at(file: os.DirEntry[str]) -> Transcript:
+    status = file.stat()
+    return Transcript(file.path, name_of(file.name), signature(status), status.st_mtime)
+
+
+def records_of(file: str) -> Iterator[tuple[int, Record | None]]:
+    """The numbered records of a JSONL file, with None for a broken line. Blank and half-written lines are skipped."""
+    from indexer.sources.lines import decompressed, lines_of
+
+    with open(file, "rb") as raw, decompressed(raw, file) as stream:
+        for number, line in enumerate(lines_of(stream), 1):
+            record = record_in(line.data or b"")
+            if record is not None or (line.is_ended and not (line.data and line.data.isspace())):
+                yield number, record
+
+
+@contextmanager
+def read_only_database(database: Path) -> Iterator["Connection"]:
+    """Opens a client's SQLite file, and leaves no trace beside it."""
+    import sqlite3
+
+    file = database.resolve()
+    # Without a write-ahead log the client is not running, and even a reader would create one.
+    mode = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
+    try:
+        with closing(
+            sqlite3.connect(f"{file.as_uri()}?{mode}", uri=True, timeout=_DATABASE_WAIT_SECONDS)
+        ) as connection:
+            connection.row_factory = sqlite3.Row
+            connection.text_factory = lambda data: data.decode(errors="replace")
+            yield connection
+    except sqlite3.OperationalError as error:  # such as a lock: unlike damage, it is tried again
+        raise OSError(f"{database}: {error}") from error
+    except sqlite3.Error as error:
+        raise QmdError(f"{database}: {error}") from error
+
+
+def object_in(text: str | bytes | None) -> Record:
+    """The JSON object in a text. Empty if it holds none."""
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    return (isinstance(data, bytes) and record_in(data)) or {}
 
 
 def record_in(line: bytes) -> Record | None:
@@ -231,15 +276,25 @@ def unknown(*names: object) -> Unknown:
     return Unknown("other")
 
 
-def part(record: Any, *names: str) -> Record:
+def value_at(value: Any, *keys: str) -> Any:
+    """The value under these keys, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def part(record: Any, *keys: str) -> Record:
     """The object under these keys. Empty if there is none."""
-    for name in names:
-        record = record.get(name) if isinstance(record, Mapping) else None
-    return record if isinstance(record, Mapping) else {}
+    value = value_at(record, *keys)
+    return value if isinstance(value, Mapping) else {}
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def objects(value: Any) -> list[Record]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+    return [each for each in listed(value) if isinstance(each, dict)]
 
 
 def texts_in(content: Any) -> list[str]:
@@ -274,16 +329,28 @@ def _as_plain_text(text: str) -> str:
     return re.sub("[\0\ud800-\udfff]", "\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def begins(conversation: Conversation, call: object, command: object) -> None:
-    """Notes a shell command until its result comes."""
-    if call is not None and isinstance(command, str) and 0 < len(command.strip()) <= _LONGEST_COMMAND:
-        running = [*conversation.state.get("commands", {}).items(), (str(call), command)]
+def ran(line: int, command: object, stamp: object) -> Iterator[Message]:
+    """The message for a shell command that worked. Its output is never kept."""
+    if script := _short_script(command):
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", script)))
+        yield from said(line, COMMAND, f"{fence}sh\n{script}\n{fence}", stamp)
+
+
+def _short_script(command: object) -> str:
+    script = command.strip() if isinstance(command, str) else ""
+    return script if len(script) <= _LONGEST_COMMAND else ""
+
+
+def command_begins(conversation: Conversation, call: object, command: object) -> None:
+    """Remembers a shell command whose result comes in a later record."""
+    if call is not None and (script := _short_script(command)):
+        running = [*conversation.state.get("commands", {}).items(), (str(call), script)]
         conversation.state["commands"] = dict(running[-_MOST_RUNNING_COMMANDS:])
 
 
-def ends(conversation: Conversation, call: object, line: int, stamp: object, *, worked: bool) -> Iterator[Message]:
-    """The command, if it worked. Its output is never kept."""
+def command_ends(
+    conversation: Conversation, call: object, line: int, stamp: object, *, worked: bool
+) -> Iterator[Message]:
     command = conversation.state.get("commands", {}).pop(str(call), "")
-    if command and worked:
-        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", command)))
-        yield from said(line, COMMAND, f"{fence}sh\n{command.strip()}\n{fence}", stamp)
+    if worked:
+        yield from ran(line, command, stamp)

@@ -48,14 +48,11 @@ _LONGEST_FOLDER_NAME = 200
 
 
 class Claude(Client):
-    name = program = "claude"
+    name = "claude"
     title = "Claude Code"
     variables = ("CLAUDE_CONFIG_DIR",)
     session_variable = "CLAUDE_CODE_SESSION_ID"
-    merging = (
-        "It also fits a project's .mcp.json, and claude_desktop_config.json for Claude Desktop. "
-        'Add "--write" to the arguments to let the agent save memory.'
-    )
+    merging = f"It also fits a project's .mcp.json, and claude_desktop_config.json for Claude Desktop. {Client.merging}"
 
     def home(self, environment: Environment) -> Path:
         return environment.path(environment.get("CLAUDE_CONFIG_DIR") or "~/.claude")
@@ -147,11 +144,11 @@ class Claude(Client):
             yield message
         for block in base.objects(content):
             if block.get("type") == "tool_use" and block.get("name") in ("Bash", "PowerShell"):
-                base.begins(conversation, block.get("id"), part(block, "input").get("command"))
+                base.command_begins(conversation, block.get("id"), part(block, "input").get("command"))
             elif block.get("type") == "tool_result":
                 result = part(record, "toolUseResult")
                 worked = not (block.get("is_error") or result.get("interrupted") or result.get("backgroundTaskId"))
-                yield from base.ends(conversation, block.get("tool_use_id"), line, stamp, worked=worked)
+                yield from base.command_ends(conversation, block.get("tool_use_id"), line, stamp, worked=worked)
                 yield from base.said(line, USER, _reason_for_refusing(record, block) or _answers(result), stamp)
 
     def _typed_meanwhile(

@@ -1,10 +1,8 @@
 """Codex."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from indexer.notes.transcripts.reader import Conversation, Reading, Undo
@@ -42,15 +40,12 @@ _EDITOR_CONTEXT = r"(?ms)\A\s*# (?:Context from my IDE setup|Files mentioned by 
 
 
 class Codex(Client):
-    name = program = "codex"
+    name = "codex"
     title = "Codex"
     variables = ("CODEX_HOME",)
     session_variable = "CODEX_THREAD_ID"
     advice = "Codex runs no hook until you have trusted it: start Codex, and review qmd's hooks under /hooks."
-    merging = (
-        f"Put {_WAIT} above the file's first [table]; without it the first turn has no tools. "
-        'Add "--write" to the arguments to let the agent save memory.'
-    )
+    merging = f"Put {_WAIT} above the file's first [table]; without it the first turn has no tools. {Client.merging}"
 
     def home(self, environment: Environment) -> Path:
         return environment.path(environment.get("CODEX_HOME") or "~/.codex")
@@ -117,11 +112,15 @@ class Codex(Client):
                     _begin_turn(conversation, line, record.get("ordinal"))
                 yield from messages
         elif kind == "function_call" and item.get("name") in _SHELL_TOOLS:
-            arguments = _object_in(item.get("arguments"))
-            base.begins(conversation, item.get("call_id"), _script(arguments.get("cmd") or arguments.get("command")))
+            arguments = base.object_in(item.get("arguments"))
+            base.command_begins(
+                conversation, item.get("call_id"), _script(arguments.get("cmd") or arguments.get("command"))
+            )
         elif kind == "function_call_output":
             if str(item.get("call_id")) in conversation.state.get("commands", ()):
-                yield from base.ends(conversation, item.get("call_id"), line, stamp, worked=_worked(item.get("output")))
+                yield from base.command_ends(
+                    conversation, item.get("call_id"), line, stamp, worked=_worked(item.get("output"))
+                )
         elif not re.fullmatch(_SILENT_ITEMS, str(kind)):
             yield base.unknown("response_item", kind)
 
@@ -146,16 +145,8 @@ def _joined(pieces: list[Transcript]) -> Transcript:
     return pieces[0]._replace(
         signature=" ".join(each.signature for each in pieces),
         modified=max(each.modified for each in pieces),
-        records=partial(_records_in, [each.place for each in pieces]),
+        records=lambda: (record for each in pieces for _, record in base.records_of(each.place) if record),
     )
-
-
-def _records_in(places: list[str]) -> Iterator[Record]:
-    from indexer.sources.lines import decompressed, lines_of
-
-    for place in places:
-        with open(place, "rb") as file, decompressed(file, place) as stream:
-            yield from filter(None, (base.record_in(line.data or b"") for line in lines_of(stream)))
 
 
 def _users_own(message: Record) -> object:
@@ -182,8 +173,8 @@ def _undo(conversation: Conversation, count: object) -> Iterator[Undo]:
 def _execution(item: Record, line: int, stamp: object, conversation: Conversation) -> Iterator[Reading]:
     """Newer versions record these, also for a command that outlasts its call, or that the model's script ran."""
     if item.get("type") == "CommandExecution" and item.get("source") != "unified_exec_interaction":
-        base.begins(conversation, item.get("id"), _script(item.get("command")))
-        yield from base.ends(conversation, item.get("id"), line, stamp, worked=item.get("exit_code") == 0)
+        base.command_begins(conversation, item.get("id"), _script(item.get("command")))
+        yield from base.command_ends(conversation, item.get("id"), line, stamp, worked=item.get("exit_code") == 0)
 
 
 def _script(command: object) -> object:
@@ -201,14 +192,8 @@ def _worked(output: object) -> bool:
     """By what Codex puts before the command's own output, or in older versions around it."""
     text = "\n".join(base.texts_in(output))
     if text.startswith("{"):
-        return part(_object_in(text), "metadata").get("exit_code") == 0
+        return part(base.object_in(text), "metadata").get("exit_code") == 0
     return bool(re.search(r"(?m)^(?:Process exited with code|Exit code:) 0$", text.partition("Output:")[0]))
-
-
-def _object_in(text: object) -> Record:
-    with suppress(ValueError, RecursionError):
-        return part(json.loads(str(text)))
-    return {}
 
 
 CLIENT = Codex()

@@ -22,7 +22,7 @@ Children = Callable[[str], list[tuple[str, os.DirEntry[str]]]]
 
 
 class Cursor(Client):
-    name = program = "cursor"
+    name = "cursor"
     title = "Cursor"
     session_variable = "CURSOR_CONVERSATION_ID"
     runs_others_hooks = True
@@ -112,7 +112,7 @@ def _time_in(text: str) -> str:
 def _workspace_of(project: Path, children: Children) -> str:
     """The name has lost the path's punctuation. If two folders fit it, a guess could give one the other's memory."""
     with suppress(OSError):
-        trusted = part(base.record_in((project / ".workspace-trusted").read_bytes())).get("workspacePath")
+        trusted = base.object_in((project / ".workspace-trusted").read_bytes()).get("workspacePath")
         if isinstance(trusted, str) and os.path.isabs(trusted) and "\0" not in trusted:
             return trusted
     root, slug = "/", _slug(project.name)

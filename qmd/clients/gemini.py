@@ -15,9 +15,8 @@ from typing import Any
 from zlib import crc32
 
 from indexer.errors import QmdError
-from indexer.notes.transcripts.reader import Conversation, Reading, Undo, name_of
+from indexer.notes.transcripts.reader import Conversation, Reading, Undo
 from indexer.notes.transcripts.speakers import ASSISTANT, USER
-from indexer.sources.collection import signature
 from qmd.clients import base
 from qmd.clients.base import Client, Edit, Launch, OwnFile, Record, Section, Setting, Transcript, part
 from qmd.config.environment import Environment
@@ -48,7 +47,7 @@ _FAILURE = r"(?m)^(?:Exit Code: [1-9-]|Signal: \w|Command (?:was (?:automaticall
 
 
 class Gemini(Client):
-    name = program = "gemini"
+    name = "gemini"
     title = "Gemini CLI"
     variables = ("GEMINI_CLI_HOME",)
     advice = "Gemini CLI runs hooks and servers only in a folder that you trust. It asks when it first starts there."
@@ -107,10 +106,10 @@ class Gemini(Client):
         if kind in ("user", "gemini"):
             yield from self._message(record, line, conversation)
         elif "$rewindTo" in record:
-            yield from _rewind(conversation.state, _mark(record["$rewindTo"]))
+            yield from _rewind(conversation.state, _hash(record["$rewindTo"]))
         elif "$patch" in record:
-            ids = part(record, "$patch").get("removeIds")
-            yield from _removal(conversation.state, set(map(_mark, ids if isinstance(ids, list) else ())))
+            ids = base.listed(part(record, "$patch").get("removeIds"))
+            yield from _removal(conversation.state, set(map(_hash, ids)))
         elif "projectHash" in record:
             conversation.is_left_out |= record.get("kind") == "subagent"
         elif "$set" not in record and kind not in _SILENT_TYPES:
@@ -118,21 +117,21 @@ class Gemini(Client):
 
     def _message(self, record: Record, line: int, conversation: Conversation) -> Iterator[Reading]:
         state = conversation.state
-        mark = state["latest"] = _mark(record.get("id"))
+        key = state["latest"] = _hash(record.get("id"))
         stamp = record.get("timestamp")
         if "model" in record:
-            state["reply"] = [mark, line]
-        if _is_new(state, mark):
+            state["reply"] = [key, line]
+        if _is_new(state, key):
             if record["type"] == "user":
                 text = _text(record.get("displayContent") or record.get("content"))
                 for message in base.said(line, USER, text, stamp, self.typed):
-                    state["turns"] = [*state.get("turns", []), [mark, line, _mark(message.text)]][-_MOST_REMEMBERED:]
+                    state["turns"] = [*state.get("turns", []), [key, line, _hash(message.text)]][-_MOST_REMEMBERED:]
                     yield message
             elif (text := _text(record.get("content"))) != _PLACEHOLDER:
                 yield from base.said(line, ASSISTANT, text, stamp)
         for call in base.objects(record.get("toolCalls")):
-            if call.get("status") == "success" and _is_new(state, _mark([mark, call.get("id")])):
-                yield from _call(call, line, call.get("timestamp") or stamp, conversation)
+            if call.get("status") == "success" and _is_new(state, _hash([key, call.get("id")])):
+                yield from _call(call, line, call.get("timestamp") or stamp)
 
     def typed(self, text: str) -> str:
         if steering := re.match(_STEERING, text):
@@ -148,9 +147,8 @@ def _chats(folder: Path, project: str) -> Iterator[Transcript]:
         is_a_document = name.endswith(".json") and f"{name}l" not in files
         if (is_a_document or name.endswith(".jsonl")) and file.is_file():
             with suppress(FileNotFoundError):
-                status = file.stat()
                 records = partial(_document, file.path) if is_a_document else None
-                yield Transcript(file.path, name_of(name), signature(status), status.st_mtime, project, records)
+                yield base.transcript_at(file)._replace(folder=project, records=records)
 
 
 def _document(file: str) -> list[Record]:
@@ -160,15 +158,15 @@ def _document(file: str) -> list[Record]:
     return [document, *base.objects(document.get("messages"))]
 
 
-def _mark(value: object) -> int:
+def _hash(value: object) -> int:
     """Stands for an id or a text in the reader's state."""
     return crc32(ascii(value).encode())
 
 
-def _is_new(state: dict[str, Any], mark: int) -> bool:
+def _is_new(state: dict[str, Any], key: int) -> bool:
     seen = state.get("seen", [])
-    state["seen"] = [*(each for each in seen if each != mark), mark][-_MOST_REMEMBERED:]
-    return mark not in seen
+    state["seen"] = [*(each for each in seen if each != key), key][-_MOST_REMEMBERED:]
+    return key not in seen
 
 
 def _text(content: object) -> str:
@@ -182,26 +180,26 @@ def _text(content: object) -> str:
     return "\n".join(texts)
 
 
-def _call(call: Record, line: int, stamp: object, conversation: Conversation) -> Iterator[Reading]:
+def _call(call: Record, line: int, stamp: object) -> Iterator[Reading]:
     """A command counts as a success whatever its exit status, which only its output tells."""
     responses = (part(each, "functionResponse", "response") for each in base.objects(call.get("result")))
     output = "\n".join(each["output"] for each in responses if isinstance(each.get("output"), str))
     if call.get("name") == "run_shell_command":
-        base.begins(conversation, call.get("id"), part(call, "args").get("command"))
-        yield from base.ends(conversation, call.get("id"), line, stamp, worked=not re.search(_FAILURE, output))
+        if not re.search(_FAILURE, output):
+            yield from base.ran(line, part(call, "args").get("command"), stamp)
     elif call.get("name") == "exit_plan_mode" and (feedback := re.match(_PLAN_FEEDBACK, output)):
         yield from base.said(line, USER, feedback[1], stamp)
     elif call.get("name") == "ask_user":
-        answers = part(base.record_in(output.encode(errors="replace")), "answers")
+        answers = part(base.object_in(output), "answers")
         for number, question in enumerate(base.objects(part(call, "args").get("questions"))):
             if answer := answers.get(str(number)):
                 yield from base.said(line, ASSISTANT, question.get("question"), stamp)
                 yield from base.said(line, USER, answer, stamp)
 
 
-def _rewind(state: dict[str, Any], mark: int) -> Iterator[Undo]:
+def _rewind(state: dict[str, Any], key: int) -> Iterator[Undo]:
     turns = state.get("turns", [])
-    if first := next((line for each, line, _ in turns if each == mark), None):
+    if first := next((line for each, line, _ in turns if each == key), None):
         state["turns"] = [turn for turn in turns if turn[1] < first]
         yield Undo(first)
 
@@ -220,7 +218,7 @@ def _removal(state: dict[str, Any], removed: set[int]) -> Iterator[Undo]:
         # A rewind to a restated turn must take back the original.
         originals = {text: line for _, line, text in turns if line <= replied_at}
         restated = (turn for turn in turns if turn[1] > replied_at)
-        state["turns"] = [[mark, originals.get(text, line), text] for mark, line, text in restated]
+        state["turns"] = [[key, originals.get(text, line), text] for key, line, text in restated]
         yield Undo(replied_at + 1)
 
 

@@ -3,21 +3,18 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
 from functools import cache, partial, reduce
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from indexer.errors import QmdError
 from indexer.notes.transcripts.reader import Conversation, Reading
+from indexer.notes.transcripts.speakers import ASSISTANT, USER
 from indexer.support.digests import sha256_hex
 from qmd.clients import base
-from qmd.clients.base import Client, Edit, Item, Launch, Record, Setting, Transcript, part
+from qmd.clients.base import Client, Edit, Item, Launch, Record, Setting, Transcript, part, value_at
 from qmd.config.environment import Environment
-
-if TYPE_CHECKING:
-    from sqlite3 import Connection
 
 _PLUGIN = "qmd-memory"
 _ENTRY = ("plugins", "entries", _PLUGIN)
@@ -68,7 +65,7 @@ _NO_END = 2**62
 
 
 class OpenClaw(Client):
-    name = program = "openclaw"
+    name = "openclaw"
     title = "OpenClaw"
     variables = ("OPENCLAW_PROFILE", "OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH")
     loads_the_notes = True
@@ -122,8 +119,8 @@ class OpenClaw(Client):
         file = self.config_file(environment)
         if not file.exists():
             return []
-        plugins = _at(_read(file), "plugins")
-        if _at(plugins, "enabled") is False or _PLUGIN in _listed(_at(plugins, "deny")):
+        plugins = value_at(_read(file), "plugins")
+        if value_at(plugins, "enabled") is False or _PLUGIN in base.listed(value_at(plugins, "deny")):
             raise QmdError(f"{file}: plugins.enabled or plugins.deny keeps {_PLUGIN} off, so nothing was changed")
         if _includes_plugins(file):
             raise QmdError(
@@ -131,7 +128,7 @@ class OpenClaw(Client):
                 "or merge what `qmd setup openclaw --hooks` prints, which recalls notes but keeps no conversations"
             )
         # An empty list allows every plugin.
-        return [Item(file, ("plugins", "allow"), _PLUGIN)] if _at(plugins, "allow") else []
+        return [Item(file, ("plugins", "allow"), _PLUGIN)] if value_at(plugins, "allow") else []
 
     def transcripts(self, environment: Environment) -> Iterator[Transcript]:
         file = self.config_file(environment)
@@ -171,15 +168,15 @@ class OpenClaw(Client):
         elif not conversation.state.get("counts", not is_owners_only):  # nor does the rest of that turn
             return
         elif role == "user":
-            yield from base.said(line, base.SPEAKERS["user"], content, stamp, self.typed)
+            yield from base.said(line, USER, content, stamp, self.typed)
         elif role == "toolResult":
             worked = not message.get("isError") and part(message, "details").get("exitCode") == 0
-            yield from base.ends(conversation, message.get("toolCallId"), line, stamp, worked=worked)
+            yield from base.command_ends(conversation, message.get("toolCallId"), line, stamp, worked=worked)
         elif role == "assistant" and not _is_a_programs(message):
-            yield from base.said(line, base.SPEAKERS["assistant"], content, stamp, _answered)
+            yield from base.said(line, ASSISTANT, content, stamp, _answered)
             for block in base.objects(content):
                 if block.get("type") == "toolCall" and block.get("name") in ("exec", "bash"):
-                    base.begins(conversation, block.get("id"), part(block, "arguments").get("command"))
+                    base.command_begins(conversation, block.get("id"), part(block, "arguments").get("command"))
 
     def typed(self, text: str) -> str:
         text = _without_inserts(text)
@@ -210,29 +207,15 @@ def _is_direct(key: str, *, is_main: bool = False) -> bool:
 def _in_files(folder: Path) -> Iterator[Transcript]:
     """Of earlier releases. A file does not say whose chat it was, so one that `sessions.json` lacks is left out."""
     try:
-        sessions = base.record_in((folder / "sessions.json").read_bytes()) or {}
+        sessions = base.object_in((folder / "sessions.json").read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return
     names: set[str] = set()
     for key in filter(_is_direct, sessions):
         entry = part(sessions, key)
         if entry.get("chatType") in (None, "direct") and not entry.get("spawnedBy"):
-            names.update(map(str, [entry.get("sessionId"), *_listed(entry.get("usageFamilySessionIds"))]))
+            names.update(map(str, [entry.get("sessionId"), *base.listed(entry.get("usageFamilySessionIds"))]))
     yield from (each for each in base.transcripts_in(folder, depth=0) if each.name in names)
-
-
-@contextmanager
-def _opened(database: Path) -> Iterator["Connection"]:
-    import sqlite3
-
-    # Even a reader would create the log of a database that nobody has open.
-    mode = "mode=ro" if os.path.exists(f"{database}-wal") else "immutable=1"
-    try:
-        with closing(sqlite3.connect(f"{database.as_uri()}?{mode}", uri=True, timeout=1)) as connection:
-            connection.row_factory = sqlite3.Row
-            yield connection
-    except sqlite3.Error as error:
-        raise QmdError(f"{database} cannot be read: {error}") from error
 
 
 def _in_database(database: Path, workspace: Callable[[], str]) -> Iterator[Transcript]:
@@ -241,7 +224,7 @@ def _in_database(database: Path, workspace: Callable[[], str]) -> Iterator[Trans
     So a conversation runs from one reset to the next, and is named after its first event. The plugin names it so too.
     """
     latest = {}
-    with _opened(database) as connection:
+    with base.read_only_database(database) as connection:
         if not connection.execute("PRAGMA table_info(session_windows)").fetchall():  # of an earlier release
             return
         for session, key, scope, updated in connection.execute(_SESSIONS).fetchall():
@@ -258,10 +241,10 @@ def _in_database(database: Path, workspace: Callable[[], str]) -> Iterator[Trans
 
 def _records(database: Path, session: str, start: int, end: int, workspace: Callable[[], str]) -> Iterator[Record]:
     events = "SELECT * FROM transcript_events WHERE session_id = ? AND seq >= ? AND seq < ? ORDER BY seq"
-    with _opened(database) as connection:
+    with base.read_only_database(database) as connection:
         header = next(map(_event, connection.execute(events, (session, 0, start))), {})
     yield {"type": "session", "cwd": workspace() or header.get("cwd"), "isFound": True}
-    with _opened(database) as connection:
+    with base.read_only_database(database) as connection:
         shared = [
             row[0] for row in connection.execute("SELECT conversation_id FROM conversations WHERE kind != 'direct'")
         ]
@@ -274,11 +257,11 @@ def _records(database: Path, session: str, start: int, end: int, workspace: Call
 
 def _event(row: Any) -> Record:
     if row["event_json"] is not None:
-        return base.record_in(row["event_json"].encode()) or {}
+        return base.object_in(row["event_json"])
     import pyzstd
 
     try:
-        return base.record_in(pyzstd.decompress(row["event_zstd"] or b"")) or {}
+        return base.object_in(pyzstd.decompress(row["event_zstd"] or b""))
     except pyzstd.ZstdError:
         return {}
 
@@ -296,11 +279,11 @@ def _not_taken_back(records: list[Record]) -> list[Record]:
 
 def _workspace(agent: str, settings: Callable[[], Any], environment: Environment) -> str:
     """Empty if a session's own folder must do. That is the workspace too, unless the agent works elsewhere."""
-    agents = _at(settings(), "agents")
-    listed = (each for each in base.objects(_at(agents, "list")) if each.get("id") == agent)
-    folder = _at(_at(agents, "entries", agent) or next(listed, None), "workspace")
+    agents = value_at(settings(), "agents")
+    listed = (each for each in base.objects(value_at(agents, "list")) if each.get("id") == agent)
+    folder = value_at(value_at(agents, "entries", agent) or next(listed, None), "workspace")
     if not folder and agent == "main":
-        folder = _at(agents, "defaults", "workspace")
+        folder = value_at(agents, "defaults", "workspace")
     is_plain = isinstance(folder, str) and folder.startswith(("~", os.sep)) and "${" not in folder
     return str(environment.path(folder)) if is_plain else ""
 
@@ -310,28 +293,18 @@ def _includes_plugins(file: Path) -> bool:
     settings = _read(file, follows=False)
     on_the_way = [_ENTRY[:1], _ENTRY[:2], _ENTRY, *((*_ENTRY, key) for key in ("config", "hooks"))]
     on_the_way += [("plugins", key) for key in ("load", "slots", "allow")]
-    at_the_top = _with_includes({"$include": _at(settings, "$include") or []}, file.parent, 0)
-    return bool(_at(at_the_top, "plugins")) or any(_at(settings, *keys, "$include") for keys in on_the_way)
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
+    at_the_top = _with_includes({"$include": value_at(settings, "$include") or []}, file.parent, 0)
+    return bool(value_at(at_the_top, "plugins")) or any(value_at(settings, *keys, "$include") for keys in on_the_way)
 
 
 def _dreaming(file: Path) -> Any:
     """OpenClaw reads these settings from whichever plugin holds the memory slot. None if the user has made none."""
-    plugins = _at(_read(file), "plugins")
-    slot = str(_at(plugins, "slots", "memory") or _BUNDLED_PLUGIN)
-    holders, bundled = (_at(plugins, "entries", name, "config", "dreaming") for name in (slot, _BUNDLED_PLUGIN))
+    plugins = value_at(_read(file), "plugins")
+    slot = str(value_at(plugins, "slots", "memory") or _BUNDLED_PLUGIN)
+    holders, bundled = (value_at(plugins, "entries", name, "config", "dreaming") for name in (slot, _BUNDLED_PLUGIN))
     if slot.lower() == "none":  # then nothing dreams
         return _merged(bundled, {"enabled": False})
     return bundled if holders is None else _merged(bundled, holders)
-
-
-def _at(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _read(file: Path, depth: int = 0, *, follows: bool = True) -> Any:

@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from indexer.errors import QmdError
 from indexer.notes.transcripts.reader import Conversation, Message, Reading, Undo, moment_of
 from indexer.notes.transcripts.speakers import ASSISTANT, USER
 from qmd import texts
@@ -38,7 +37,7 @@ _PARTS = """
 
 
 class OpenCode(Client):
-    name = program = "opencode"
+    name = "opencode"
     title = "OpenCode"
     variables = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "OPENCODE_DB")
     session_variable = "QMD_OPENCODE_SESSION"  # the plugin sets it
@@ -82,7 +81,7 @@ class OpenCode(Client):
         if "undo" in record:
             yield Undo(record["undo"])
             return
-        for reading in _read(part(record, "message"), part(record, "part"), line, conversation):
+        for reading in _read(part(record, "message"), part(record, "part"), line):
             if isinstance(reading, Message) and not conversation.state.get("has_begun"):
                 conversation.state["has_begun"] = True
                 yield reading._replace(moment=moment_of(record.get("began")))
@@ -97,19 +96,8 @@ def _has_instructions(file: Path) -> bool:
 
 
 def _rows(database: Path, query: str, *values: object) -> Iterator[Any]:
-    """Where there is no log, OpenCode is not running, and even a reader would leave one behind."""
-    import sqlite3
-
-    file = database.resolve()
-    mode = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
-    try:
-        with closing(sqlite3.connect(f"{file.as_uri()}?{mode}", uri=True, timeout=0.2)) as connection:
-            connection.text_factory = partial(str, errors="replace")
-            yield from connection.execute(query, values)
-    except sqlite3.OperationalError as error:  # such as a lock: unlike damage, it is tried again
-        raise OSError(f"{database}: {error}") from error
-    except sqlite3.DatabaseError as error:
-        raise QmdError(f"{database}: {error}") from error
+    with base.read_only_database(database) as connection:
+        yield from connection.execute(query, values)
 
 
 def _sessions_in(database: Path) -> Iterator[Transcript]:
@@ -123,22 +111,18 @@ def _sessions_in(database: Path) -> Iterator[Transcript]:
 def _records(database: Path, session: str) -> Iterator[Record]:
     """A fork starts with copies of older messages. Those that are undone stay until the next prompt."""
     for began, revert in list(_rows(database, _SESSION, session)):
-        undone = _object(revert)
+        undone = base.object_in(revert)
         undone_id = undone.get("partID") or undone.get("messageID")
         undone_from = 0
         for line, (message_id, message, part_id, piece) in enumerate(_rows(database, _PARTS, session, began), 1):
             if not undone_from and undone_id in (message_id, part_id):
                 undone_from = line
-            yield {"began": began, "message": _object(message), "part": _object(piece)}
+            yield {"began": began, "message": base.object_in(message), "part": base.object_in(piece)}
         if undone_from:
             yield {"undo": undone_from}
 
 
-def _object(data: bytes | None) -> Record:
-    return base.record_in(data or b"") or {}
-
-
-def _read(message: Record, piece: Record, line: int, conversation: Conversation) -> Iterator[Reading]:
+def _read(message: Record, piece: Record, line: int) -> Iterator[Reading]:
     role, kind = str(message.get("role")), piece.get("type")
     stamp = part(message, "time").get("created")
     if kind in _SILENT_PARTS or message.get("summary") is True or piece.get("synthetic") or piece.get("ignored"):
@@ -149,21 +133,20 @@ def _read(message: Record, piece: Record, line: int, conversation: Conversation)
         words = part(piece, "metadata", "qmd").get("typed", piece.get("text"))
         yield from base.said(line, base.SPEAKERS[role], words, stamp)
     elif kind == "tool":
-        yield from _of_a_tool(piece.get("tool"), part(piece, "state"), line, stamp, conversation)
+        yield from _of_a_tool(piece.get("tool"), part(piece, "state"), line, stamp)
     else:
         yield base.unknown("part", kind)
 
 
-def _of_a_tool(tool: object, state: Record, line: int, stamp: object, conversation: Conversation) -> Iterator[Message]:
+def _of_a_tool(tool: object, state: Record, line: int, stamp: object) -> Iterator[Message]:
     result = part(state, "metadata")
     if refusal := re.match(_REASON_FOR_REFUSING, str(state.get("error"))):
         yield from base.said(line, USER, refusal[1], stamp)
-    elif tool == "bash":
-        base.begins(conversation, line, part(state, "input").get("command"))
-        yield from base.ends(conversation, line, line, stamp, worked=result.get("exit") == 0)
-    elif tool == "question" and isinstance(result.get("answers"), list):
+    elif tool == "bash" and result.get("exit") == 0:
+        yield from base.ran(line, part(state, "input").get("command"), stamp)
+    elif tool == "question":
         questions = base.objects(part(state, "input").get("questions"))
-        for question, chosen in zip(questions, result["answers"], strict=False):
+        for question, chosen in zip(questions, base.listed(result.get("answers")), strict=False):
             if chosen and isinstance(chosen, list):
                 yield from base.said(line, ASSISTANT, question.get("question"), stamp)
                 yield from base.said(line, USER, ", ".join(map(str, chosen)), stamp)

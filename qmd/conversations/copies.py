@@ -4,16 +4,15 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from indexer.notes.transcripts.markdown import as_markdown, without_source
 from indexer.notes.transcripts.reader import BROKEN, Conversation, Message, Undo
-from indexer.sources.lines import decompressed, lines_of
 from indexer.support.atomic import make_private_folder, write_atomically
-from qmd.clients.base import Client, Record, Transcript, record_in
+from qmd.clients.base import Client, Transcript, records_of
 from qmd.secrets.masking import Masker
 
 _MOST_UNKNOWN_KINDS = 50
@@ -32,7 +31,8 @@ class Copy:
 
     def read(self, stops: Callable[[], object]) -> bool:
         """Returns whether it came to the end."""
-        for line, record in self._records():
+        place, records = self._transcript.place, self._transcript.records
+        for line, record in enumerate(records(), 1) if records else records_of(place):
             for reading in [BROKEN] if record is None else self._client.read(record, line, self.conversation):
                 if isinstance(reading, Message):
                     self._first = self._first or reading
@@ -46,18 +46,6 @@ class Copy:
             if stops():
                 return False
         return True
-
-    def _records(self) -> Iterator[tuple[int, Record | None]]:
-        place = self._transcript.place
-        if self._transcript.records:
-            yield from enumerate(self._transcript.records(), 1)
-            return
-        with open(place, "rb") as file, decompressed(file, place) as stream:
-            for number, line in enumerate(lines_of(stream), 1):
-                record = record_in(line.data or b"")
-                is_broken = line.is_ended and not (line.data and line.data.isspace())
-                if record is not None or is_broken:
-                    yield number, record
 
     @property
     def name(self) -> str | None:

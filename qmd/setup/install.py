@@ -26,9 +26,7 @@ class Change(NamedTuple):
 def installed_clients(environment: Environment) -> list[Client]:
     """Those that have a folder of settings, or a program on the PATH."""
     path = environment.get("PATH")
-    return [
-        each for each in CLIENTS.values() if each.home(environment).is_dir() or shutil.which(each.program, path=path)
-    ]
+    return [each for each in CLIENTS.values() if each.home(environment).is_dir() or shutil.which(each.name, path=path)]
 
 
 def install(index: Index, client: Client, *, may_write: bool, apply: bool) -> list[Change]:

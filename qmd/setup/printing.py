@@ -46,8 +46,7 @@ def _tools(index: Index, client: Client) -> tuple[str, Any]:
     workspace = _served_workspace(index)
     launch = launch_of(index, **({"QMD_WORKSPACE": str(workspace)} if workspace else {}))
     edits = client.tools(index.environment, launch)
-    notes = [client.merging or 'Add "--write" to the arguments to let the agent save memory.']
-    return _as_one(index, client, edits, notes)
+    return _as_one(index, client, edits, [client.merging])
 
 
 def _hooks(index: Index, client: Client) -> tuple[str, Any]:
