@@ -33,6 +33,9 @@ class Ledger:
     def rows(self) -> dict[str, Row]:
         return {row[0]: Row._make(row) for row in self._db.execute("SELECT * FROM transcripts")}
 
+    def row(self, place: str) -> Row | None:
+        return next(map(Row._make, self._db.execute("SELECT * FROM transcripts WHERE place = ?", (place,))), None)
+
     def save(self, rows: Iterable[Row]) -> None:
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?, ?)", rows)
@@ -70,5 +73,5 @@ def copy_of(file: Path, environment: Environment) -> Path | None:
     if not kept.is_dir():
         return None
     with open_ledger(environment) as ledger:
-        row = ledger.rows().get(str(file))
+        row = ledger.row(str(file).encode(errors="replace").decode())
     return folders.conversations_of(Path(row.project), environment) / row.copy if row and row.copy else None
