@@ -41,20 +41,20 @@ def write_with_front_matter(year: Path, folder: Path, count: int) -> None:
 
 
 def write_entries(year: Path, folder: Path, count: int) -> None:
-    from benchmarks import million
+    from benchmarks import synthetic_vectors
 
-    million.write_notes(year, folder, count)
+    synthetic_vectors.write_notes(year, folder, count)
 
 
 def add_vectors(paths: IndexPaths, year_paths: IndexPaths, models: Models) -> None:
-    from benchmarks import million
+    from benchmarks import synthetic_vectors
 
-    million.add_vectors(paths, year_paths, models.embedder.spec.id)
+    synthetic_vectors.add_vectors(paths, year_paths, models.embedder.spec.id)
 
 
 def share_of_exact_top(paths: IndexPaths, models: Models, questions: list[str]) -> float:
-    from benchmarks import million
+    from benchmarks import synthetic_vectors
 
     embedder = models.embedder.load().result()
     vectors = [embedder.embed_query(question) for question in questions]
-    return million.share_of_exact_top(paths, models.embedder.spec.id, vectors)
+    return synthetic_vectors.share_of_exact_top(paths, models.embedder.spec.id, vectors)

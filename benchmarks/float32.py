@@ -1,4 +1,4 @@
-"""Embeds an index's entries with sentence-transformers in float32, a batch at a time, for `turns.steps_of`."""
+"""Embeds an index's entries with sentence-transformers in float32, a batch at a time, for `interleaving.steps_of`."""
 
 import random
 import time
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.turns import READY
+from benchmarks.interleaving import READY
 from indexer.models.local.reference import load_reference
 from indexer.notes.entry import embedded_text
 from indexer.store.catalog import open_catalog

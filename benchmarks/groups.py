@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice, tee
 from pathlib import Path
 
-from benchmarks import corpora, memory, table, turns
+from benchmarks import corpora, interleaving, memory, table
 from benchmarks.bench import MANY_FILES, YEAR, Bench
 from benchmarks.mcp_session import server_after_a_search
 from benchmarks.programs import Program, in_child
@@ -61,9 +61,9 @@ def _first_embed(bench: Bench, label: str, variables: dict[str, str]) -> None:
     manifest = read_manifest(Path(bench.models.embedder.location))
     assert manifest
     float32 = Program([sys.executable, "-m", "benchmarks.float32"], bench.ours.home, variables)
-    batches = turns.steps_of(float32.start(manifest["weights"], bench.ours.paths(YEAR).catalog))
+    batches = interleaving.steps_of(float32.start(manifest["weights"], bench.ours.paths(YEAR).catalog))
     program = bench.ours_alone.with_variables(**variables)
-    ours, float32_seconds = turns.in_turns(program, ["--index", YEAR, "embed"], batches)
+    ours, float32_seconds = interleaving.in_turns(program, ["--index", YEAR, "embed"], batches)
     table.compare(label, lambda: ours.seconds, lambda: float32_seconds, 1, limit=0.42, aim=0.3)
     table.megabytes("  the peak memory of its largest process", ours.peak_megabytes)
 

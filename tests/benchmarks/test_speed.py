@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from benchmarks import memory, table, turns
+from benchmarks import interleaving, memory, table
 from benchmarks.cpu import build_hiding_library, this_cpu
 from benchmarks.float32 import sampled_batches
 from benchmarks.programs import Program
@@ -65,7 +65,7 @@ def test_a_row_judges_the_ratio_of_the_medians(capsys, limit, verdict):
 
 
 def test_a_command_does_no_work_while_the_other_side_takes_its_turn(tmp_path, monkeypatch):
-    monkeypatch.setattr(turns, "TURN_SECONDS", 0.05)
+    monkeypatch.setattr(interleaving, "TURN_SECONDS", 0.05)
     log = tmp_path / "log"
     done = tmp_path / "done"
     log.touch()
@@ -82,5 +82,5 @@ def test_a_command_does_no_work_while_the_other_side_takes_its_turn(tmp_path, mo
             yield 2.0 * bool(size)
         done.touch()
 
-    _, stepped = turns.in_turns(Program([sys.executable, "-c", working], tmp_path, {}), [], steps())
+    _, stepped = interleaving.in_turns(Program([sys.executable, "-c", working], tmp_path, {}), [], steps())
     assert (growth, stepped) == ([0, 0, 0], 6.0)
