@@ -9,9 +9,8 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import table
+from benchmarks import cpu, table
 from benchmarks.bench import Bench
-from benchmarks.cpu import this_cpu
 from benchmarks.groups import GROUPS
 from benchmarks.programs import Program
 from indexer.models.backends import Models
@@ -30,7 +29,7 @@ def main(
     largest: Annotated[int, typer.Option(min=1, help="The entries of the group million.")] = 1_000_000,
     model_folder: Annotated[Path, typer.Option("--models")] = _MODEL_FOLDER,
 ) -> None:
-    """Print our time, the time beside it, and their ratio. Each time is a median."""
+    """Print our time, the time of its baseline, and their ratio. Each time is a median."""
     chosen = only.replace(",", " ").split() or list(GROUPS)
     for name in chosen:
         if name not in GROUPS:
@@ -38,7 +37,7 @@ def main(
     scratch = scratch.resolve()
     models = Models(Host(model_folder.resolve(), environ={}))  # os.environ could not be sent to a child
     started = time.monotonic()
-    print(f"CPU: {this_cpu()}")
+    print(f"CPU: {cpu.description()}")
     with TemporaryDirectory() as runtime:  # for the socket of a resident process that is not the user's
         variables = {"QMD_MODEL_DIR": str(models.host.folder), "XDG_RUNTIME_DIR": runtime}
         ours = Program([str(Path(sys.executable).with_name("qmd"))], scratch / "ours", variables)

@@ -11,7 +11,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks import corpora, table
-from benchmarks.cpu import build_hiding_library, this_cpu
+from benchmarks.cpu import build_hiding_library, has_vnni
 from benchmarks.programs import Program, Run, in_child
 from eval.suites import QUESTIONS
 from indexer.models.backends import Models
@@ -44,18 +44,23 @@ class Bench:
         shutil.copytree(self.source, self.scratch / YEAR, copy_function=shutil.copyfile)
 
     def start_afresh(self) -> None:
-        """So that a group gives the same figures whichever ran before it."""
+        """Reset the state, so that a group gives the same figures whichever ran before it."""
         self.ours.stop_resident()
         self.questions = cycle(row["question"] for row in self._rows)
 
     @property
-    def ours_alone(self) -> Program:
+    def ours_cold(self) -> Program:
+        """qmd without a resident process."""
         return self.ours.with_variables(QMD_DAEMON="0")
+
+    @property
+    def repeats_if_slow(self) -> int:
+        return max(self.repeats // 3, 1)
 
     @cached_property
     def without_vnni(self) -> dict[str, str]:
         """The variables that hide VNNI from a process. Empty if the CPU has none, or if it cannot be hidden."""
-        if not this_cpu().has_vnni:
+        if not has_vnni():
             return {}
         try:
             return {"LD_PRELOAD": str(build_hiding_library(self.scratch))}
@@ -63,11 +68,12 @@ class Bench:
             table.remark(f"VNNI cannot be hidden here, so the rows without it are missing: {error}")
             return {}
 
-    def asking(self, program: Program, index: str, *argv: str) -> table.Timed:
+    def search(self, program: Program, index: str, *argv: str) -> table.Timed:
+        """A function that times this command on the next question."""
         return lambda: program.on(index, *argv, next(self.questions), "-n", 5).seconds
 
-    def recall(self, program: Program, wordings: int = 0) -> float:
-        """The suite has no other wordings, so the next questions stand in for them."""
+    def memory_search(self, program: Program, wordings: int = 0) -> float:
+        """Time one search. The suite has no other wordings, so the next questions stand in for them."""
         question, *others = islice(self.questions, 1 + wordings)
         return program.on(YEAR, "memory_search", question, *(f"--also={other}" for other in others)).seconds
 
@@ -80,18 +86,18 @@ class Bench:
         return self._corpus(MANY_FILES, corpora.write_many_files, _FILE_COUNT)
 
     def index_with_front_matter(self) -> str:
-        """Returns its name."""
+        """Returns the index's name."""
         folder = self._corpus("front-matter", corpora.write_with_front_matter, _FILE_COUNT)
         self.first_update(folder)
         return folder.name
 
     def first_update(self, folder: Path) -> Run:
         self.rebuilt.add(folder.name)
-        return self.ours_alone.first_update(folder)
+        return self.ours_cold.first_update(folder)
 
     def index_for_both(self, folder: Path) -> None:
         if self._may_keep(folder.name):
-            self.ours_alone.on(folder.name, "update")
+            self.ours_cold.on(folder.name, "update")
         else:
             self.first_update(folder)
         if self.peer.paths(folder.name).catalog.exists():
@@ -101,10 +107,10 @@ class Bench:
 
     def embed_the_year(self) -> None:
         self.index_for_both(self.scratch / YEAR)
-        self.ours_alone.on(YEAR, "embed")
+        self.ours_cold.on(YEAR, "embed")
 
-    def index_with_made_up_vectors(self, entries: int) -> str:
-        """Returns its name. The year must be embedded."""
+    def index_with_synthetic_vectors(self, entries: int) -> str:
+        """Returns the index's name. The year must be embedded."""
         folder = self._corpus(f"entries-{entries}", corpora.write_entries, entries)
         index = folder.name
         is_unfinished = self.scratch / f"{index}.unfinished"  # `embed` would spend hours on the missing vectors
@@ -115,12 +121,12 @@ class Bench:
             table.megabytes("  its peak memory", update.peak_megabytes)
             in_child(corpora.add_vectors, self.ours.paths(index), self.ours.paths(YEAR), self.models)
             is_unfinished.unlink()
-            embed = self.ours_alone.on(index, "embed")
+            embed = self.ours_cold.on(index, "embed")
             table.seconds("embed, which finds all vectors there and only arranges them", embed.seconds)
             table.megabytes("  its peak memory", embed.peak_megabytes)
         else:
-            self.ours_alone.on(index, "update")
-            self.ours_alone.on(index, "embed")
+            self.ours_cold.on(index, "update")
+            self.ours_cold.on(index, "embed")
         os.sync()  # or the disk would be busy while searches are timed
         return index
 

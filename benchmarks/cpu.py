@@ -3,7 +3,6 @@
 import platform
 import subprocess
 from pathlib import Path
-from typing import NamedTuple
 
 from indexer.models.threads import core_count
 
@@ -12,28 +11,27 @@ _OF_INTEREST = ("avx2", "avx512f", *_VNNI, "asimddp", "i8mm")
 _HIDING_SOURCE = Path(__file__).with_name("hide_avx512.c")
 
 
-class Cpu(NamedTuple):
-    name: str
-    features: list[str]
-
-    @property
-    def has_vnni(self) -> bool:
-        return any(feature in _VNNI for feature in self.features)
-
-    def __str__(self) -> str:
-        return f"{self.name}; {core_count()} cores; {', '.join(self.features)}"
+def _facts() -> dict[str, str]:
+    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+    return {key.strip(): value.strip() for key, _, value in lines}
 
 
-def this_cpu() -> Cpu:
-    facts = {}
-    for line in Path("/proc/cpuinfo").read_text().splitlines():
-        key, _, value = line.partition(":")
-        facts[key.strip()] = value.strip()
+def features() -> list[str]:
+    facts = _facts()
+    offered = (facts.get("flags") or facts.get("Features", "")).split()
+    return [feature for feature in _OF_INTEREST if feature in offered]
+
+
+def has_vnni() -> bool:
+    return any(feature in _VNNI for feature in features())
+
+
+def description() -> str:
+    facts = _facts()
     name = facts.get("model name", platform.machine())
     if "cpu family" in facts:
         name += f" (family {facts['cpu family']}, model {facts['model']})"
-    offered = facts.get("flags") or facts.get("Features", "")
-    return Cpu(name, [feature for feature in _OF_INTEREST if feature in offered.split()])
+    return f"{name}; {core_count()} cores; {', '.join(features())}"
 
 
 def build_hiding_library(folder: Path) -> Path:

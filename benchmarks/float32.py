@@ -1,4 +1,4 @@
-"""Embeds an index's entries with sentence-transformers in float32, a batch at a time, for `interleaving.steps_of`."""
+"""The baseline of `embed`: sentence-transformers in float32, a batch at a time (see `interleaving.steps_of`)."""
 
 import random
 import time
@@ -11,12 +11,12 @@ from indexer.models.local.reference import load_reference
 from indexer.notes.entry import embedded_text
 from indexer.store.catalog import open_catalog
 
-_BATCH_TEXTS = 32  # its default
+_BATCH_TEXTS = 32  # the library's default
 _SAMPLE_STEP = 8
 
 
 def sampled_batches(texts: list[str]) -> list[list[str]]:
-    """Every eighth of the batches that it would make, by length. A sample of single texts would be padded more."""
+    """Every eighth of the batches that the library would make. A sample of single texts would be padded more."""
     by_length = sorted(texts, key=len, reverse=True)
     batches = [by_length[start : start + _BATCH_TEXTS] for start in range(0, len(texts), _BATCH_TEXTS)]
     return batches[_SAMPLE_STEP // 2 :: _SAMPLE_STEP] or batches

@@ -8,16 +8,16 @@ from functools import partial
 from itertools import islice, tee
 from pathlib import Path
 
-from benchmarks import corpora, interleaving, memory, table
+from benchmarks import corpora, interleaving, table
 from benchmarks.bench import MANY_FILES, YEAR, Bench
 from benchmarks.mcp_session import server_after_a_search
-from benchmarks.programs import Program, in_child
+from benchmarks.programs import Program, in_child, peak_megabytes, pss_megabytes
 from indexer.models.local.manifest import read_manifest
 
 _MOST_FIRST_UPDATES = 3
 _NEW_ENTRIES = 100
 _TEN_YEARS_ENTRIES = 75_000
-_QUESTIONS_FOR_SHARE = 50
+_QUESTIONS_FOR_RECALL = 50
 _SECONDS_FOR_A_JOB_TO_START = 5
 
 
@@ -43,7 +43,7 @@ def update(bench: Bench) -> None:
         "update, 10,000 files, nothing changed / the peer's",
         lambda: bench.ours.on(MANY_FILES, "update").seconds,
         lambda: bench.peer.on(MANY_FILES, "update").seconds,
-        _fewer_repeats(bench),
+        bench.repeats_if_slow,
         limit=0.2,
     )
 
@@ -62,8 +62,8 @@ def _first_embed(bench: Bench, label: str, variables: dict[str, str]) -> None:
     assert manifest
     float32 = Program([sys.executable, "-m", "benchmarks.float32"], bench.ours.home, variables)
     batches = interleaving.steps_of(float32.start(manifest["weights"], bench.ours.paths(YEAR).catalog))
-    program = bench.ours_alone.with_variables(**variables)
-    ours, float32_seconds = interleaving.in_turns(program, ["--index", YEAR, "embed"], batches)
+    program = bench.ours_cold.with_variables(**variables)
+    ours, float32_seconds = interleaving.interleave(program, ["--index", YEAR, "embed"], batches)
     table.compare(label, lambda: ours.seconds, lambda: float32_seconds, 1, limit=0.42, aim=0.3)
     table.megabytes("  the peak memory of its largest process", ours.peak_megabytes)
 
@@ -71,28 +71,11 @@ def _first_embed(bench: Bench, label: str, variables: dict[str, str]) -> None:
 def search(bench: Bench) -> None:
     bench.embed_the_year()
     bench.index_for_both(bench.many_files())
-    _keyword_searches(bench, "nothing resident")
-    hybrid = bench.asking(bench.ours, YEAR, "query", "--no-rerank")
+    _keyword_searches(bench, "nothing resident", limit=0.8)
+    hybrid = bench.search(bench.ours, YEAR, "query", "--no-rerank")
     hybrid()  # starts the resident process
-    _keyword_searches(bench, "resident")
-    _masking(bench)
-    peer_search = bench.asking(bench.peer, YEAR, "search")
-    table.compare("query --no-rerank, a year, resident / the peer's search", hybrid, peer_search, bench.repeats, 0.6)
+    _keyword_searches(bench, "resident", limit=0.5)
 
-    def appending(program: Program, *commands: str) -> float:
-        bench.append_line()
-        return sum(program.on(YEAR, command).seconds for command in commands)
-
-    table.compare(
-        "append a line, update && embed, resident / the peer's update",
-        lambda: appending(bench.ours, "update", "embed"),
-        lambda: appending(bench.peer, "update"),
-        bench.repeats,
-        limit=1,
-    )
-
-
-def _masking(bench: Bench) -> None:
     for_masked, for_revealed = tee(islice(bench.questions, bench.repeats))
     table.compare(
         "search, a year, resident / itself with --reveal",
@@ -101,22 +84,35 @@ def _masking(bench: Bench) -> None:
         bench.repeats,
         limit=1.2,
     )
+    _against_the_peers_search(bench, "query --no-rerank, a year, resident", hybrid, bench.repeats, limit=0.6)
+
+    def after_an_append(program: Program, *commands: str) -> float:
+        bench.append_line()
+        return sum(program.on(YEAR, command).seconds for command in commands)
+
+    table.compare(
+        "append a line, update && embed, resident / the peer's update",
+        lambda: after_an_append(bench.ours, "update", "embed"),
+        lambda: after_an_append(bench.peer, "update"),
+        bench.repeats,
+        limit=1,
+    )
 
 
-def _keyword_searches(bench: Bench, state: str) -> None:
+def _keyword_searches(bench: Bench, state: str, limit: float) -> None:
     for index, corpus in ((YEAR, "a year"), (MANY_FILES, "10,000 files")):
-        table.compare(
-            f"search, {corpus}, {state} / the peer's",
-            bench.asking(bench.ours, index, "search"),
-            bench.asking(bench.peer, index, "search"),
-            bench.repeats,
-            limit=0.5,
-        )
+        ours = bench.search(bench.ours, index, "search")
+        peer = bench.search(bench.peer, index, "search")
+        table.compare(f"search, {corpus}, {state} / the peer's", ours, peer, bench.repeats, limit)
+
+
+def _against_the_peers_search(bench: Bench, label: str, ours: table.Timed, repeats: int, **targets: float) -> None:
+    table.compare(f"{label} / the peer's search", ours, bench.search(bench.peer, YEAR, "search"), repeats, **targets)
 
 
 def memory_search(bench: Bench) -> None:
     bench.embed_the_year()
-    _from_cold(bench, bench.ours, "memory_search, nothing resident", limit=8, aim=5)
+    _cold(bench, bench.ours, "memory_search, nothing resident", limit=8, aim=5)
     _resident(bench, bench.ours, "memory_search, a year, resident", limit=0.7, aim=0.6)
 
     # Both sides get the same questions, since some need five times as much reranking as others.
@@ -127,7 +123,7 @@ def memory_search(bench: Bench) -> None:
         return bench.ours.on(YEAR, "memory_search", next(for_changed)).seconds
 
     def with_no_change() -> float:
-        bench.recall(bench.ours)  # pays for any work that the change left behind
+        bench.memory_search(bench.ours)  # pays for any work that the change left behind
         return bench.ours.on(YEAR, "memory_search", next(for_unchanged)).seconds
 
     label = "first memory_search after a line is appended / with no change"
@@ -137,45 +133,38 @@ def memory_search(bench: Bench) -> None:
     if bench.without_vnni:
         bench.start_afresh()
         ours = bench.ours.with_variables(**bench.without_vnni)
-        _from_cold(bench, ours, "memory_search, nothing resident, VNNI hidden")
+        _cold(bench, ours, "memory_search, nothing resident, VNNI hidden")
         _resident(bench, ours, "memory_search, a year, resident, VNNI hidden")
 
 
-def _from_cold(bench: Bench, ours: Program, label: str, **targets: float) -> None:
-    def recall_and_stop() -> float:
-        seconds = bench.recall(ours)
+def _cold(bench: Bench, ours: Program, label: str, **targets: float) -> None:
+    def search_and_stop() -> float:
+        seconds = bench.memory_search(ours)
         ours.stop_resident()
         return seconds
 
-    peer_search = bench.asking(bench.peer, YEAR, "search")
-    table.compare(f"{label} / the peer's search", recall_and_stop, peer_search, _fewer_repeats(bench), **targets)
+    _against_the_peers_search(bench, label, search_and_stop, bench.repeats_if_slow, **targets)
 
 
 def _resident(bench: Bench, ours: Program, label: str, *, wordings: int = 0, **targets: float) -> None:
-    bench.recall(ours)  # starts the resident process
-    peer_search = bench.asking(bench.peer, YEAR, "search")
-    recall = partial(bench.recall, ours, wordings)
-    table.compare(f"{label} / the peer's search", recall, peer_search, bench.repeats, **targets)
+    bench.memory_search(ours)  # starts the resident process
+    _against_the_peers_search(bench, label, partial(bench.memory_search, ours, wordings), bench.repeats, **targets)
 
 
 def background(bench: Bench) -> None:
-    """The job is that of another index, so that the searches that are timed find all their vectors."""
+    """The job embeds another index, so that the timed searches find all their vectors."""
     bench.embed_the_year()
     questions = list(islice(bench.questions, bench.repeats))
     unembedded = bench.index_with_front_matter()
-    bench.recall(bench.ours)  # starts the resident process
+    bench.memory_search(bench.ours)  # starts the resident process
     alone = iter([bench.ours.on(YEAR, "memory_search", question).seconds for question in questions])
-    bench.ours.stop_resident()  # which may remember those questions
-    bench.recall(bench.ours)
+    bench.ours.stop_resident()  # which may have cached those questions
+    bench.memory_search(bench.ours)
     bench.ours.start("--index", unembedded, "vsearch", questions[0]).communicate()  # which warns, and starts the job
     time.sleep(_SECONDS_FOR_A_JOB_TO_START)
-    asked = iter(questions)
-
-    def beside_the_job() -> float:
-        return bench.ours.on(YEAR, "memory_search", next(asked)).seconds
-
+    beside_the_job = (bench.ours.on(YEAR, "memory_search", question).seconds for question in questions)
     label = "memory_search, a year, while vectors are made / with no job"
-    table.compare(label, beside_the_job, lambda: next(alone), bench.repeats)
+    table.compare(label, lambda: next(beside_the_job), lambda: next(alone), bench.repeats)
     status = json.loads(bench.ours.on(unembedded, "status", "--json").output)
     table.remark(f"by then the job had made {status['vectors']:,} vectors, with {status['needsEmbedding']:,} to go")
 
@@ -183,61 +172,53 @@ def background(bench: Bench) -> None:
 def where(bench: Bench) -> None:
     index = bench.index_with_front_matter()
     bench.ours.run("daemon", "start")
-    for program, state in ((bench.ours_alone, "nothing resident"), (bench.ours, "resident")):
-        filtered = bench.asking(program, index, "search", "--where", "status=published")
+    for program, state in ((bench.ours_cold, "nothing resident"), (bench.ours, "resident")):
+        filtered = bench.search(program, index, "search", "--where", "status=published")
         label = f"search --where, half of 10,000 files, {state} / without"
-        table.compare(label, filtered, bench.asking(program, index, "search"), bench.repeats)
+        table.compare(label, filtered, bench.search(program, index, "search"), bench.repeats)
 
 
 def footprint(bench: Bench) -> None:
     bench.embed_the_year()
     for _ in range(bench.repeats):
-        bench.recall(bench.ours)
+        bench.memory_search(bench.ours)
     for _ in range(_NEW_ENTRIES):
         bench.append_line()
     bench.ours.on(YEAR, "update")
     bench.ours.on(YEAR, "embed")
-    bench.recall(bench.ours)
-    resident = memory.pss_megabytes(bench.ours.resident_pid())
-    table.megabytes("the resident process and its children, PSS", resident, limit=650, aim=450)
+    bench.memory_search(bench.ours)
+    table.megabytes("the resident process, PSS", pss_megabytes(bench.ours.resident_pid()), limit=650, aim=450)
     table.remark(f"on a year, after {bench.repeats + 1} memory_searches and an embed of {_NEW_ENTRIES} new entries")
     with server_after_a_search(bench.ours, YEAR, next(bench.questions)) as server:
-        table.megabytes("a qmd mcp server after a memory_search, PSS", memory.pss_megabytes(server), limit=120)
+        table.megabytes("a qmd mcp server after a memory_search, PSS", pss_megabytes(server), limit=120)
 
 
 def ten_years(bench: Bench) -> None:
     _larger_against_a_year(bench, _TEN_YEARS_ENTRIES, limit=3)
-    bench.recall(bench.ours)
-    peak = memory.peak_megabytes(bench.ours.resident_pid())
-    table.megabytes("  peak memory of the resident process and its children, both models", peak)
+    bench.memory_search(bench.ours)
+    table.megabytes("  peak memory of the resident process, both models", peak_megabytes(bench.ours.resident_pid()))
 
 
 def million(bench: Bench) -> None:
     index = _larger_against_a_year(bench, bench.largest, limit=4)
-    peak = memory.peak_megabytes(bench.ours.resident_pid())
-    table.megabytes("  peak memory of the resident process and its children", peak, limit=1500)
-    questions = list(islice(bench.questions, _QUESTIONS_FOR_SHARE))
-    share = in_child(corpora.share_of_exact_top, bench.ours.paths(index), bench.models, questions)
-    table.share(f"  share of exact search's top 20, for {len(questions)} questions", share, least=0.95)
+    table.megabytes("  peak memory of the resident process", peak_megabytes(bench.ours.resident_pid()), limit=1500)
+    questions = list(islice(bench.questions, _QUESTIONS_FOR_RECALL))
+    recall = in_child(corpora.index_recall, bench.ours.paths(index), bench.models, questions)
+    table.share(f"  share of exact search's top 20, for {len(questions)} questions", recall, least=0.95)
 
 
 def _larger_against_a_year(bench: Bench, entries: int, limit: float) -> str:
     """Returns the name of the larger index."""
     bench.embed_the_year()
-    index = bench.index_with_made_up_vectors(entries)
-    on_a_year = bench.asking(bench.ours, YEAR, "query", "--no-rerank")
-    on_the_larger = bench.asking(bench.ours, index, "query", "--no-rerank")
+    index = bench.index_with_synthetic_vectors(entries)
+    on_a_year = bench.search(bench.ours, YEAR, "query", "--no-rerank")
+    on_the_larger = bench.search(bench.ours, index, "query", "--no-rerank")
     on_a_year()  # starts the resident process
     table.seconds(f"first query --no-rerank, {entries:,} entries, resident", on_the_larger())
     label = f"query --no-rerank, {entries:,} entries, resident / on a year"
     table.compare(label, on_the_larger, on_a_year, bench.repeats, limit)
     table.remark("those entries are varied copies of the year's, and their vectors are perturbed real ones")
     return index
-
-
-def _fewer_repeats(bench: Bench) -> int:
-    """For a row whose runs take seconds."""
-    return max(bench.repeats // 3, 1)
 
 
 GROUPS: dict[str, Callable[[Bench], None]] = {

@@ -1,4 +1,4 @@
-"""Timing a long command and a series of steps in turns, so that a drift in the machine's speed touches both."""
+"""Timing a long command and a series of steps alternately, so that a drift in the machine's speed touches both."""
 
 import os
 import select
@@ -14,9 +14,9 @@ TURN_SECONDS = 3.0
 
 
 def steps_of(process: "Popen[str]") -> Iterator[float]:
-    """Returns once the process has printed `READY`.
+    """Wait until the process prints `READY` and its number of steps. The iterator then has it take one at a time.
 
-    It then prints how many steps it has. For each line that it reads, it takes one and prints its time.
+    The process takes a step for each line that it reads, and prints the step's seconds.
     """
     assert process.stdout
     printed = ""
@@ -35,8 +35,8 @@ def _steps(process: "Popen[str]") -> Iterator[float]:
             yield float(process.stdout.readline())
 
 
-def in_turns(program: Program, argv: list[str], steps: Iterator[float]) -> tuple[Run, float]:
-    """The command is stopped during each step. Returns its run without those pauses, and the sum of the steps."""
+def interleave(program: Program, argv: list[str], steps: Iterator[float]) -> tuple[Run, float]:
+    """Run the command, suspended during each step. Returns its run without those pauses, and the steps' seconds."""
     started = time.perf_counter()
     process = program.start(*argv)
     assert process.stdout

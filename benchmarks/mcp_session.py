@@ -14,7 +14,7 @@ _HANDSHAKE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo":
 
 @contextmanager
 def server_after_a_search(program: Program, index: str, question: str) -> Iterator[int]:
-    """Gives the server's process id."""
+    """Start a server, search once, and yield its process id."""
     command = [*program.command, "--index", index, "mcp", "--format", "json"]
     with subprocess.Popen(
         command, env=program.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True

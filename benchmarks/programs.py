@@ -1,4 +1,4 @@
-"""Running and timing whole processes."""
+"""Running whole processes, and measuring their time and memory."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from indexer.store.paths import IndexPaths
 
 Result = TypeVar("Result")
 
-_LEAVING_SECONDS = 0.3
+_EXIT_SECONDS = 0.3
 
 
 class Run(NamedTuple):
@@ -72,11 +72,11 @@ class Program(NamedTuple):
 
     def stop_resident(self) -> None:
         self.run("daemon", "stop")
-        time.sleep(_LEAVING_SECONDS)
+        time.sleep(_EXIT_SECONDS)
 
 
 def finish(process: "subprocess.Popen[str]", started: float) -> Run:
-    """Ends the benchmark if the command fails or warns, since a degraded answer may be a faster one."""
+    """Wait for a command. If it fails or warns the benchmark ends, since a degraded answer may be a faster one."""
     with process:
         assert process.stdin and process.stdout
         process.stdin.close()
@@ -88,8 +88,22 @@ def finish(process: "subprocess.Popen[str]", started: float) -> Run:
     return Run(seconds, usage.ru_maxrss / 1024, output)
 
 
+def pss_megabytes(pid: int) -> float:
+    """The memory that a process holds now. A page that several processes share is split among them."""
+    return _megabytes(f"/proc/{pid}/smaps_rollup", "Pss")
+
+
+def peak_megabytes(pid: int) -> float:
+    """The most that a process has ever held. A shared page counts in full."""
+    return _megabytes(f"/proc/{pid}/status", "VmHWM")
+
+
+def _megabytes(file: str, field: str) -> float:
+    return int(Path(file).read_text().partition(f"\n{field}:")[2].split()[0]) / 1024
+
+
 def in_child(function: Callable[..., Result], *arguments: object) -> Result:
-    """For work that needs much memory or a large library, which would skew the figures of what this process runs.
+    """Run work that needs much memory or a large library in a child, where it cannot skew the figures.
 
     Linux counts a parent's peak memory in its children's, and splits a library's PSS among all who have loaded it.
     """

@@ -7,57 +7,39 @@ Timed = Callable[[], float]
 
 
 def heading() -> None:
-    _print_row("", "Ours", "Beside", "Ratio", "Limit", "Aim", "")
+    _row("", "Ours", "Baseline", "Ratio", "Limit", "Aim")
 
 
-def compare(
-    label: str, ours: Timed, beside: Timed, repeats: int, limit: float | None = None, aim: float | None = None
-) -> None:
-    """The two run in turn, so that a drift in the machine's speed touches both."""
-    own_times = []
-    other_times = []
-    for _ in range(repeats):
-        own_times.append(ours())
-        other_times.append(beside())
-    own = median(own_times)
-    other = median(other_times)
-    ratio = own / other
-    targets = _target(limit, "×"), _target(aim, "×")
-    _print_row(label, f"{own:.3f} s", f"{other:.3f} s", f"{ratio:.2f}×", *targets, _verdict(ratio, limit))
+def compare(label: str, ours: Timed, baseline: Timed, repeats: int, limit: float = 0, aim: float = 0) -> None:
+    """The two sides alternate, so that a drift in the machine's speed touches both. A limit or aim of 0 is none."""
+    own, other = map(median, zip(*[(ours(), baseline()) for _ in range(repeats)], strict=True))
+    _row(label, f"{own:.3f} s", f"{other:.3f} s", f"{own / other:.2f}×", *_judged(own / other, limit, aim, "×"))
 
 
-def megabytes(label: str, size: float, limit: float | None = None, aim: float | None = None) -> None:
-    _print_row(label, f"{size:.0f} MB", "", "", _target(limit, " MB"), _target(aim, " MB"), _verdict(size, limit))
+def megabytes(label: str, size: float, limit: float = 0, aim: float = 0) -> None:
+    _row(label, f"{size:.0f} MB", "", "", *_judged(size, limit, aim, " MB"))
 
 
 def seconds(label: str, duration: float) -> None:
-    _print_row(label, f"{duration:.3f} s", "", "", "", "", "")
+    _row(label, f"{duration:.3f} s")
 
 
 def share(label: str, value: float, least: float) -> None:
-    verdict = "ok"
-    if value < least:
-        verdict = "UNDER"
-    _print_row(label, f"{value:.3f}", "", "", f"≥ {least:g}", "", verdict)
+    _row(label, f"{value:.3f}", limit=f"≥ {least:g}", verdict="ok" if value >= least else "UNDER")
 
 
 def remark(text: str) -> None:
     print(f"  ({text})", flush=True)
 
 
-def _target(value: float | None, unit: str) -> str:
-    if value is None:
-        return ""
-    return f"{value:g}{unit}"
+def _judged(value: float, limit: float, aim: float, unit: str) -> tuple[str, str, str]:
+    """The cells of the limit, the aim and the verdict."""
+    if not limit:
+        return "", "", ""
+    return f"{limit:g}{unit}", f"{aim:g}{unit}" if aim else "", "ok" if value <= limit else "OVER"
 
 
-def _verdict(value: float, limit: float | None) -> str:
-    if limit is None:
-        return ""
-    if value > limit:
-        return "OVER"
-    return "ok"
-
-
-def _print_row(label: str, ours: str, beside: str, ratio: str, limit: str, aim: str, verdict: str) -> None:
-    print(f"{label:66} {ours:>9} {beside:>9} {ratio:>6} {limit:>7} {aim:>6}  {verdict}".rstrip(), flush=True)
+def _row(
+    label: str, ours: str, baseline: str = "", ratio: str = "", limit: str = "", aim: str = "", verdict: str = ""
+) -> None:
+    print(f"{label:66} {ours:>9} {baseline:>9} {ratio:>6} {limit:>7} {aim:>6}  {verdict}".rstrip(), flush=True)

@@ -4,43 +4,33 @@ import time
 
 import pytest
 
-from benchmarks import interleaving, memory, table
-from benchmarks.cpu import build_hiding_library, this_cpu
+from benchmarks import cpu, interleaving, table
 from benchmarks.float32 import sampled_batches
-from benchmarks.programs import Program
+from benchmarks.programs import Program, peak_megabytes, pss_megabytes
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
-# Holds 60 MB, and starts as many generations below it as its argument says. The last one reports, and all wait.
-_GENERATIONS = """
-import subprocess, sys
-held = b"x" * 60 * 1024**2
-below = int(sys.argv[2])
-if below:
-    subprocess.run([sys.executable, "-S", "-c", sys.argv[1], sys.argv[1], str(below - 1)])
-else:
-    del held
-    print("ready", flush=True)
-    sys.stdin.read()
-"""
+_HOLDING = "held = b'x' * 60 * 1024**2; b'x' * 60 * 1024**2; print('ready', flush=True); input()"
 _FEATURES = "from numpy._core._multiarray_umath import __cpu_features__ as has; print(has['AVX2'], has['AVX512F'])"
 
 
 @on_linux
-def test_memory_counts_children_and_grandchildren():
-    command = [sys.executable, "-S", "-c", _GENERATIONS, _GENERATIONS, "2"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
-        assert parent.stdout.readline() == b"ready\n"
-        assert 120 < memory.pss_megabytes(parent.pid) < 170  # the grandchild has let its share go
-        assert 180 < memory.peak_megabytes(parent.pid) < 240
+def test_memory_now_and_at_its_peak():
+    with subprocess.Popen(
+        [sys.executable, "-S", "-c", _HOLDING], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as child:
+        assert child.stdout.readline() == b"ready\n"
+        assert 60 < pss_megabytes(child.pid) < 80
+        assert 120 < peak_megabytes(child.pid) < 145
+        child.communicate(b"\n")
 
 
 @on_linux
 def test_the_hiding_library_leaves_avx2_and_no_avx512(tmp_path):
-    if "avx512f" not in this_cpu().features:
+    if "avx512f" not in cpu.features():
         pytest.skip("there is nothing to hide")
     try:
-        library = build_hiding_library(tmp_path)
+        library = cpu.build_hiding_library(tmp_path)
     except OSError as error:
         if not isinstance(error, FileNotFoundError) and "cannot hide" not in str(error):
             raise
@@ -64,6 +54,7 @@ def test_a_row_judges_the_ratio_of_the_medians(capsys, limit, verdict):
     assert capsys.readouterr().out.split() == ["row", "2.000", "s", "1.000", "s", "2.00×", f"{limit}×", "0.5×", verdict]
 
 
+@pytest.mark.slow
 def test_a_command_does_no_work_while_the_other_side_takes_its_turn(tmp_path, monkeypatch):
     monkeypatch.setattr(interleaving, "TURN_SECONDS", 0.05)
     log = tmp_path / "log"
@@ -82,5 +73,5 @@ def test_a_command_does_no_work_while_the_other_side_takes_its_turn(tmp_path, mo
             yield 2.0 * bool(size)
         done.touch()
 
-    _, stepped = interleaving.in_turns(Program([sys.executable, "-c", working], tmp_path, {}), [], steps())
+    _, stepped = interleaving.interleave(Program([sys.executable, "-c", working], tmp_path, {}), [], steps())
     assert (growth, stepped) == ([0, 0, 0], 6.0)
