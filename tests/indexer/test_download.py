@@ -19,6 +19,8 @@ from indexer.models.local.prepare import download
 from indexer.models.spec import Host, ModelSpec
 from indexer.monitor import Monitor
 
+pytestmark = pytest.mark.slow  # each download starts a process
+
 COMMIT = "c0ffee" * 6 + "c0de"
 SPEC = ModelSpec("embed", f"maker/tiny@{COMMIT}")
 WEIGHTS = bytes(range(250)) * 100_000

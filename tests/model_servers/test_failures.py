@@ -124,6 +124,7 @@ def test_a_server_that_is_down_loses_nothing(embedded, server, second_server):
     assert "Embedded 1 entry" in embedded.ok("embed").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer", [HANG, TRICKLE])
 def test_a_search_waits_only_once(embedded, server, monkeypatch, answer):
     monkeypatch.setattr(server_session, "_SEARCH_SECONDS", 0.5)
@@ -133,6 +134,7 @@ def test_a_search_waits_only_once(embedded, server, monkeypatch, answer):
     assert len(server.asked) <= 1
 
 
+@pytest.mark.slow
 def test_the_deadline_ends_the_wait(embedded, server, monkeypatch):
     monkeypatch.setattr(server_session, "_SEARCH_SECONDS", FOR_EVER)
     server.rule = lambda _: TRICKLE
@@ -255,6 +257,7 @@ def with_vector(vector):
     return answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [

@@ -173,6 +173,7 @@ def test_which_proxy_is_chosen(url, variables, proxy):
     assert server_http.proxy_for(httpx2.URL(url), variables) == proxy
 
 
+@pytest.mark.slow
 def test_a_keyword_search_imports_no_http_client(embedded):
     imports = embedded.run("search", "kiln", PYTHONPROFILEIMPORTTIME="1", QMD_DAEMON="0").err
     assert "indexer.models.server.model" in imports

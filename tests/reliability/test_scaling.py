@@ -54,6 +54,7 @@ def test_many_files_cost_no_more_memory_than_one_full_batch(box):
     assert_scales(costs(box, SMALL_MB, 2000), costs(box, LARGE_MB, 2000), update_growth_mb=70)
 
 
+@pytest.mark.slow
 def test_the_peak_that_is_measured_is_the_commands_own(box):
     held_by_pytest = b"x" * 300 * 1024**2
     idle = cost_of(box, "-c", "pass", program=sys.executable)
