@@ -1,19 +1,25 @@
-"""Entries chosen by their place rather than by a question, as passages within a budget."""
+"""Choosing entries by their place rather than by a query, and packing them into a budget."""
 
 from collections.abc import Callable, Iterable, Sequence
 
-from indexer.store.catalog import Catalog, document_of
+from indexer.store.catalog import Catalog, Document, Filters, document_of
 from qmd.index import freshness
 from qmd.index.opened import Index
 from qmd.operations.recalled import RecalledPassage
 from qmd.operations.search_passages import path_finder, present
 from retrieval.hits import Hit
-from retrieval.reply.packer import Packer
+from retrieval.reply.packer import Packer, Passage
 from retrieval.reply.units import Unit, alone
 
 
+def only(documents: Iterable[Document], filters: Filters | None = None) -> Filters:
+    """Narrow the filters to these documents."""
+    # An empty tuple would mean no limit, and no document has the id 0.
+    return (filters or Filters())._replace(documents=tuple(each.id for each in documents) or (0,))
+
+
 def hits_at(index: Index, catalog: Catalog, entry_ids: Sequence[int]) -> list[Hit]:
-    """In the order given."""
+    """The visible entries with these ids, in the order given."""
     entries = catalog.entries(entry_ids)
     documents = catalog.documents_by_id(set(map(document_of, entries)))
     visible = {key: document for key, document in documents.items() if freshness.is_visible(index, document)}
@@ -21,14 +27,19 @@ def hits_at(index: Index, catalog: Catalog, entry_ids: Sequence[int]) -> list[Hi
     return [Hit(each, entries[each].entry, visible[document_of(each)], 0.0, {}) for each in wanted]
 
 
-def is_bare_heading(hit: Hit) -> bool:
-    return hit.entry.text.startswith("#") and hit.entry.text.lstrip("#")[:1] == " " and len(hit.entry.text) < 80
+def without_headings(hits: Iterable[Hit]) -> list[Hit]:
+    """Leave out the entries that are only a heading, as in a note that was just started."""
+
+    def is_a_heading(text: str) -> bool:
+        return text.startswith("#") and text.lstrip("#")[:1] == " " and len(text) < 80
+
+    return [hit for hit in hits if not is_a_heading(hit.entry.text)]
 
 
-def packed(
-    index: Index, catalog: Catalog, hits: Iterable[Hit], budget: int, unit_of: Callable[[Hit], Unit] = alone
-) -> tuple[list[RecalledPassage], int]:
-    """The hits that fit, the earlier ones first, and how many did not. The first brings its whole topic."""
+def pack(
+    index: Index, hits: Iterable[Hit], budget: int, unit_of: Callable[[Hit], Unit] = alone
+) -> tuple[list[Passage], int]:
+    """Pack the hits in the order given, and count those that did not fit. The first brings its whole topic."""
     packer = Packer(budget, path_finder(index), collapse=False)
     left_out = 0
     for place, given in enumerate({hit.id: hit for hit in hits}.values()):
@@ -37,4 +48,10 @@ def packed(
             unit = unit_of(hit)
             packer.add(hit, *([unit.needed] if place else unit))
         left_out += not packer.holds(hit)
-    return [present(index, catalog, passage, 1.0) for passage in packer.passages()], left_out
+    return packer.passages(), left_out
+
+
+def packed(index: Index, catalog: Catalog, hits: Iterable[Hit], budget: int) -> tuple[list[RecalledPassage], int]:
+    """The result of `pack`, masked and ready to show."""
+    passages, left_out = pack(index, hits, budget)
+    return [present(index, catalog, passage, 1.0) for passage in passages], left_out

@@ -1,13 +1,12 @@
 """`.brain/`: events routed by importance, and entities, relations and facts whose confidence decays."""
 
-import json
 import re
 from typing import Annotated
 
 from indexer.errors import QmdError
 from indexer.notes.statements import content_terms, is_duplicate
 from qmd.config.layouts import BRAIN, EPISODIC, RAW, SEMANTIC, TITLES
-from qmd.memory import plaintext, tables
+from qmd.memory import events, plaintext, tables
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.subjects import is_same_subject
@@ -37,7 +36,7 @@ def event(
     workspace: Workspace,
     text: Annotated[str, "What happened."],
     *,
-    type: Annotated[str, "Such as user_request, task_completion or breakthrough."] = "event",
+    type: Annotated[str, "Such as user_request, error or task_completion. `reflect` goes by it."] = events.PLAIN_TYPE,
     entities: Annotated[list[str] | None, "Who or what it is about."] = None,
     mood: Annotated[int, "The change in the user's mood, from -3 to 3."] = 0,
     importance: Annotated[int | None, "From 0 to 10. If left out, it is scored from the mood and the flags."] = None,
@@ -62,11 +61,10 @@ def event(
             last_heading = next((line for line in reversed(note.lines) if line.startswith("## ")), "")
             if str(workspace.today) not in last_heading:
                 note.append(f"## Session [{now:%Y-%m-%d %H:%M}]")
-            note.append(f"- [{now:%H:%M:%S}] [{label}] {content}", as_block=False)
+            note.append(events.raw_line(now, label, content, names, mood), as_block=False)
         if score >= _EPISODE_SCORE:
-            fields = f"entities:{json.dumps(names, ensure_ascii=False)} mood:{mood:+} importance:{score}"
             with workspace.editing(EPISODIC, TITLES[EPISODIC], blind=True) as note:
-                note.append(f'- [{now:%Y-%m-%d %H:%M}] [{label}] {fields}\n  └─ Content: "{content}"')
+                note.append(events.episode_lines(now, label, content, names, mood, score))
             paths.append(EPISODIC)
         if score >= _ENTITY_SCORE and names:
             with workspace.editing(SEMANTIC, TITLES[SEMANTIC]) as note:

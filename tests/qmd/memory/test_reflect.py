@@ -60,55 +60,50 @@ def test_a_new_brain_is_silent(box):
     assert "choose from micro, short, deep" in box.fails("memory", "reflect", "weekly")
 
 
-@pytest.mark.parametrize(
-    "reports",
-    [
-        ["The Atlas image build failed", "Atlas image build broke again", "Still stuck: the Atlas image build fails"],
-        ["The scanner is not working", "The scanner is not working again", "The scanner is still not working"],
-        ["Checkout tests: 2 failed, 40 passed"] * 3,
-        ["订单服务构建失败", "订单服务构建又失败了", "订单服务的构建第三次报错"],
-        ["Upload gave ECONNRESET", "同步时出现 ECONNRESET", "The mirror answers ＥＣＯＮＮＲＥＳＥＴ"],
-    ],
-)
-def test_the_third_report_of_an_error_is_a_blocker(box, reports):
+@pytest.mark.parametrize("flags", [["--entity", "Atlas", "--entity", "CI"], ["--entity", "订单服务"], []])
+def test_the_third_error_is_a_blocker(box, flags):
+    reports = ["The image build failed", "镜像又构建失败了", "Still stuck"]
     for report in reports[:2]:  # each goes to two files, and counts once
-        box.ok("memory", "event", report, "--importance", "7")
-    assert reflect(box)["triggers"] == []
-    box.ok("memory", "event", reports[2])  # this one goes to the raw log alone
+        box.ok("memory", "event", report, "--type", "error_encountered", "--importance", "7", *flags)
+    assert not fired(box, "BLOCKER_HELP")
+    box.ok("memory", "event", reports[2], "--type", "error_encountered", *flags)  # to the raw log alone
     reply = reflect(box, "micro")
-    (trigger,) = reply["triggers"]
+    (trigger,) = [each for each in reply["triggers"] if each["tag"] != "KNOWLEDGE_GAP"]
     assert (trigger["tag"], reply["level"], reply["tag"]) == ("BLOCKER_HELP", 4, "URGENT")
-    cited = "\n".join(cited_lines(box, trigger))
-    assert all(report in cited for report in reports)
+    assert sorted(each["text"] for each in trigger["evidence"]) == sorted(reports)
+    assert all(
+        each["text"] in lines for each, lines in zip(trigger["evidence"], cited_lines(box, trigger), strict=True)
+    )
 
 
 @pytest.mark.parametrize(
-    "reports",
+    ("recorded", "is_a_blocker"),
     [
-        ["The order service build failed", "The order service login failed", "The order service export failed"],
-        ["订单服务构建失败", "订单服务登录失败", "订单服务导出失败"],
-        ["The import threw KeyError", "The import threw TypeError", "The import threw OSError"],
-        ["The backup ran with 0 errors"] * 3,
-        ["备份完成，没有报错"] * 3,
-        ["门口挂了灯笼"] * 3,
-        ["The image build failed"] * 3 + ["Fixed the image build"],
-        ["镜像构建失败"] * 3 + ["镜像构建已经修好"],
+        ("error:Atlas frustration_detected:atlas 报错:Atlas", True),
+        ("error:Atlas error:Mail error:Shop", False),
+        ("error: crash: incident:", False),
+        ("event:Atlas debugging:Atlas unblocked:Atlas", False),
+        ("error:Atlas error:Atlas error:Atlas task_completion:Atlas", False),
+        ("error:Atlas error:Atlas error:Atlas bug_fix:Atlas", False),
+        ("error: error: error: fix:", False),
+        ("fix:Atlas error:Atlas error:Atlas error:Atlas", True),
+        ("error:Atlas error:Atlas error:Atlas fix:Mail fix: incomplete:Atlas 未解决:Atlas", True),
     ],
 )
-def test_other_errors_and_fixed_ones_are_no_blocker(box, reports):
-    write_episodes(box, [episode(ago(hours=5 - place), text) for place, text in enumerate(reports)])
+def test_errors_and_fixes_go_by_their_type_and_entities(box, recorded, is_a_blocker):
+    told = [each.split(":") for each in recorded.split()]
+    write_episodes(
+        box,
+        [episode(ago(hours=9 - at), "The build failed", kind, name.split()) for at, (kind, name) in enumerate(told)],
+    )
+    assert bool(fired(box, "BLOCKER_HELP")) == is_a_blocker
+
+
+def test_the_words_of_a_log_or_a_turn_trigger_nothing(box):
+    box.write("memory/2026-12-23.md", "".join(f"- 0{hour}:00 [error] The relay failed\n" for hour in (6, 7, 8)))
+    turns = (f'- [0{hour}:00:00] [USER] ImportError entities:["Priya"] mood:-2\n' for hour in (6, 7, 8))
+    box.write(".brain/RAW.md", "## Session [2026-12-23 06:00]\n" + "".join(turns))
     assert reflect(box)["triggers"] == []
-
-
-def test_one_incident_told_three_ways_is_no_blocker(box):
-    def turn(hour):
-        lines = ["[SYSTEM] pytest failed: ImportError", "[USER] ImportError again?", "[AGENT] It is an ImportError."]
-        return "".join(f"- [0{hour}:00:0{second}] {line}\n" for second, line in enumerate(lines))
-
-    box.write(".brain/RAW.md", "## Session [2026-12-23 07:00]\n" + turn(7) + turn(8))
-    assert not fired(box, "BLOCKER_HELP")
-    box.write(".brain/RAW.md", box.read(".brain/RAW.md") + turn(9))
-    assert len(fired(box, "BLOCKER_HELP")) == 1
 
 
 def test_what_was_forgotten_is_neither_a_trigger_nor_context(box):
@@ -119,46 +114,25 @@ def test_what_was_forgotten_is_neither_a_trigger_nor_context(box):
     assert "Atlas" not in box.ok("memory", "reflect", "deep").out
 
 
-@pytest.mark.parametrize(
-    ("error", "wish"),
-    [("The Atlas build failed", "Trying to get the Atlas build fixed"), ("部署脚本报错", "想把部署脚本修好")],
-)
-def test_a_wish_to_fix_it_is_no_fix(box, error, wish):
-    texts = [error, error, error, wish]
-    write_episodes(box, [episode(ago(hours=12 - 3 * place), text) for place, text in enumerate(texts)])
-    assert fired(box, "BLOCKER_HELP")
-
-
 def test_errors_count_for_a_week(box):
     for days, level in ((6, 3), (8, 1)):
-        write_episodes(box, [episode(ago(days=each), "The export crashed") for each in (days, 2, 0.1)])
+        write_episodes(box, [episode(ago(days=each), "The export crashed", "error") for each in (days, 2, 0.1)])
         assert reflect(box, "micro")["level"] == level
 
 
-def test_a_daily_log_shows_a_blocker_but_not_in_one_write_up(box):
-    lines = ["The mail relay timed out", "The mail relay timed out twice", "The mail relay timed out as before"]
-    box.write("memory/2026-12-22.md", "## 14:00 Post-mortem\n" + "".join(f"- {line}\n" for line in lines))
-    assert not fired(box, "BLOCKER_HELP")
-    box.ok("memory", "save", lines[0], QMD_NOW="2026-12-23T08:00")
-    box.ok("memory", "save", lines[0], QMD_NOW="2026-12-23T09:00")
-    assert fired(box, "BLOCKER_HELP")
-    assert 'memory save "Raised' in reflect(box)["text"]
-
-
 def test_a_raised_trigger_is_quiet_until_there_is_news(box):
-    write_episodes(box, [episode(ago(hours=hours), "The export crashed") for hours in (4, 3, 2)])
+    write_episodes(box, [episode(ago(hours=hours), "The export crashed", "error") for hours in (4, 3, 2)])
     box.ok("memory", "event", "Raised BLOCKER_HELP: the export crashed", QMD_NOW="2026-12-23T09:00")
     assert reflect(box)["triggers"] == []
-    box.ok("memory", "event", "The export crashed")
-    assert "4 times" in fired(box, "BLOCKER_HELP")[0]["summary"]
+    box.ok("memory", "event", "The export crashed", "--type", "error")
+    assert "4 errors" in fired(box, "BLOCKER_HELP")[0]["summary"]
 
 
 @pytest.mark.parametrize(
-    ("text", "importance", "level"),
-    [("The database is down", 9, 4), ("数据库宕机", 10, 4), ("The database is down", 8, 1), ("We launched!", 10, 1)],
+    ("kind", "importance", "level"), [("incident", 9, 4), ("故障", 10, 4), ("incident", 8, 1), ("breakthrough", 10, 1)]
 )
-def test_one_grave_error_is_urgent(box, text, importance, level):
-    box.ok("memory", "event", text, "--importance", importance)
+def test_one_grave_error_is_urgent(box, kind, importance, level):
+    box.ok("memory", "event", "The database", "--type", kind, "--importance", importance)
     assert reflect(box, "micro", "--busy")["level"] == level
 
 
@@ -211,19 +185,16 @@ def test_episodes_with_relative_stamps(box, encoding):
         ("state/ACTIVE.md", '## Current Instruction\n**User said:** "{}"\n'),
     ],
 )
-@pytest.mark.parametrize(
-    ("task", "mention"),
-    [("Migrate the billing tables", "Half of the billing tables are migrated"), ("迁移账单数据", "账单数据迁移了一半")],
-)
-def test_the_task_at_hand_is_idle_after_a_day(box, path, text, task, mention):
+@pytest.mark.parametrize(("task", "entity"), [("Migrate the billing tables", "Billing"), ("迁移账单数据", "账单")])
+def test_the_task_at_hand_is_idle_after_a_day(box, path, text, task, entity):
     write_aged(box, path, text.format(task), hours=23)
     assert not fired(box, "TASK_CHECK", "micro")
     write_aged(box, path, text.format(task), hours=25)
-    box.ok("memory", "event", "Booked a table for lunch")
+    box.ok("memory", "event", "Booked a table for lunch", "--entity", "Grate")
     (trigger,) = fired(box, "TASK_CHECK", "micro")
     assert [each["text"] for each in trigger["evidence"]] == [task]
     assert task in cited_lines(box, trigger)[0]
-    box.ok("memory", "event", mention)
+    box.ok("memory", "event", "Halfway", "--entity", entity)
     assert not fired(box, "TASK_CHECK", "micro")
 
 
@@ -243,13 +214,16 @@ def test_an_open_item_is_idle_after_a_week(box):
     later = reflect(box, QMD_NOW="2026-12-24T10:00")
     assert later["triggers"][0]["evidence"][0]["text"].startswith("Call the bank")
     assert later["level"] == 2
+    assert 'memory save "Raised' in later["text"]
+    box.ok("memory", "save", "Raised TASK_CHECK: the bank")
+    assert reflect(box, QMD_NOW="2026-12-24T10:00")["triggers"] == []
 
 
 @pytest.mark.parametrize("name", ["Zephyr Cloud", "天枢"])
 def test_an_entity_is_a_gap_until_something_is_known_of_it(box, name):
     box.ok("memory", "event", f"Asked about {name}", "--entity", name, "--type", "user_request", "--novel")
     (trigger,) = fired(box, "KNOWLEDGE_GAP", "micro")
-    assert trigger["summary"] == f"Memory says nothing about {name}."
+    assert trigger["summary"] == f"Long-term memory says nothing about {name}."
     assert reflect(box)["level"] == 2
     box.ok("memory", "entity", name, "--type", "Project")
     assert not fired(box, "KNOWLEDGE_GAP", "micro")
@@ -258,26 +232,23 @@ def test_an_entity_is_a_gap_until_something_is_known_of_it(box, name):
 @pytest.mark.parametrize(
     ("message", "names"),
     [
-        ("Can you ask Priya how Atlas and the Zephyr Cloud are doing?", "Priya, Zephyr Cloud"),
-        ("帮我看看天枢项目和 Kestrel，再问问王建国", "Kestrel, 天枢, 王建国"),
-        ("Thanks! Please send the PDF on Friday. Did Atlas ship in March? I think so.", None),
-        ("明白了，谢谢，青鸾系统的进度怎么样？", None),
-        ("明天有小雨，把遮阳伞收起来", None),
-        ("Why does `FooBar` throw, at https://example.com/Some/Page?", None),
+        ("can you ask priya how Atlas and Kestrel are doing?", "Priya"),
+        ("帮我看看天枢项目", "天枢"),
+        ("Priyanka wrote", None),
     ],
 )
-def test_names_in_a_message(box, message, names):
-    box.write("MEMORY.md", "- Atlas is the shop's search.\n- 青鸾负责对账。\n")
-    expected = [f"Memory says nothing about {names}."] if names else []
+def test_a_message_brings_up_an_entity_that_memory_only_names(box, message, names):
+    box.write("MEMORY.md", "- Atlas is the shop's search.\n")
+    entities = ["--entity=Priya", "--entity=Atlas", "--entity=天枢"]
+    box.ok("memory", "event", "A meeting", *entities, QMD_NOW="2026-12-20T10:00")
+    expected = [f"Long-term memory says nothing about {names}."] if names else []
     assert [each["summary"] for each in fired(box, "KNOWLEDGE_GAP", "micro", "--message", message)] == expected
-    box.write(".brain/RAW.md", f"## Session [2026-12-23 09:00]\n- [09:00:00] [USER] {message}\n")
-    assert [each["summary"] for each in fired(box, "KNOWLEDGE_GAP", "micro")] == expected
 
 
-@pytest.mark.parametrize("text", ["Goes through the mail", "处理邮件"])
-def test_a_habit_by_the_hour(box, text):
+@pytest.mark.parametrize(("text", "fields"), [("mail", {"kind": "mail"}), ("邮件", {"entities": ["邮件"]})])
+def test_a_habit_by_the_hour(box, text, fields):
     def summaries(*moments):
-        write_episodes(box, [episode(f"2026-12-{moment}", text) for moment in moments])
+        write_episodes(box, [episode(f"2026-12-{moment}", "Goes through it", **fields) for moment in moments])
         return [each["summary"] for each in fired(box, "PATTERN_DETECTED")]
 
     found = f'"{text}" comes at about 14:10: 3 days since 2026-12-20.'
@@ -309,8 +280,8 @@ def test_a_habit_by_the_weekday(box):
 def test_a_scheduled_job_is_no_habit(box):
     for day in range(18, 23):
         job = f"## 06:00 Disks\n- {day} % used\n- {day + 9} °C\n## 06:30 Heartbeat\n- All is well\n"
-        box.write(f"memory/2026-12-{day}.md", f"{job}## 07:{day} 晨跑\n- 沿河 {day} 圈\n")
-    assert [each["summary"].split('"')[1] for each in fired(box, "PATTERN_DETECTED")] == ["晨跑"]
+        box.write(f"memory/2026-12-{day}.md", job)
+    assert not fired(box, "PATTERN_DETECTED")
 
 
 @pytest.mark.parametrize(
@@ -335,7 +306,7 @@ def test_the_level_heeds_the_user(box, last_mood, user, flags, tag):
 
 @pytest.mark.parametrize("filler", ["The kiln reached its heat slowly. " * 6, "窑温升得很慢，需要再等一等。" * 6])
 def test_the_whole_reply_keeps_to_its_budget(box, filler):
-    errors = [episode(ago(minutes=90 - each), f"E_{each % 9} {filler}", "error", [f"N{each}"]) for each in range(40)]
+    errors = [episode(ago(minutes=90 - each), filler, "error", [f"N{each % 9}"]) for each in range(40)]
     moods = [episode(ago(minutes=9 + mood), filler, mood=mood) for mood in (1, -1, -2)]
     write_episodes(box, errors + moods)
     stack = "".join(f"{place}. [active] Processing: task{place}x of the hour\n" for place in range(1, 9))
@@ -364,13 +335,14 @@ def test_each_cycle_reads_its_own_layers(box):
 
 def test_secrets_and_private_notes_stay_out(box):
     for _ in range(3):
-        box.ok("memory", "event", "The login failed, and my password is Kiln2026Glaze", "--type", "USER")
+        box.ok("memory", "event", "The login failed, and my password is Kiln2026Glaze", "--type", "error")
     box.write("memory/2026-12-23.md", "---\nprivate: true\n---\n" + "- 09:00 The diary crashed\n" * 3)
     shown = box.ok("memory", "reflect", "deep", "--json", "--message", "Use the password: Hunter2Kiln").out
     assert "BLOCKER_HELP" in shown
     assert not re.search("Kiln|diary", shown)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_ordinary_months_raise_no_alarm(box, language):
     shutil.copytree(REPOSITORY / "suites/notes" / language, box.root, dirs_exist_ok=True)
