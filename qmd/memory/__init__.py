@@ -14,6 +14,7 @@ from qmd.memory.registry import Verb as Verb
 from qmd.memory.verbs.archiving import archive
 from qmd.memory.verbs.booting import boot
 from qmd.memory.verbs.brain import decay, entity, event, fact, relation
+from qmd.memory.verbs.branches import merge, move, rebuild_index
 from qmd.memory.verbs.contexts import load, recall, sparks
 from qmd.memory.verbs.corrections import correct, forget
 from qmd.memory.verbs.daily import daily_append, daily_get, day, longterm_append, longterm_search, save, time_context
@@ -25,7 +26,6 @@ from qmd.memory.verbs.reports import heat, list_notes, report, stats
 from qmd.memory.verbs.reviewing import review
 from qmd.memory.verbs.sync import checkpoint, decide, recent
 from qmd.memory.verbs.todo import todo
-from qmd.memory.verbs.tree import merge, move, rebuild_index
 from qmd.memory.workspace import Workspace as Workspace
 from qmd.memory.workspace import find_root as find_root
 

@@ -1,4 +1,4 @@
-"""Making saved text stay text: it cannot open a heading, a table row, a fence or a path."""
+"""Escaping saved text, so that it cannot open a heading, a table row, a fence or a path."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ _STRUCTURE = re.compile(
     re.IGNORECASE,
 )
 _PRIVATE_PROPERTY = re.compile(r"(?i)(private\**)::")
-"""It would hide the whole note."""
+"""Logseq's `private::` property, which would hide the whole note."""
 _CLOSED_FENCE = re.compile(r"(^```\w*\n(?:(?![ \t]*```).*\n)*```$)", re.MULTILINE)
 
 
@@ -38,13 +38,13 @@ def escaped(line: str) -> str:
 
 
 def block(text: str) -> str:
-    """Several lines. Lists and closed code fences stay as they are."""
+    """Escape text of several lines. Lists and closed code fences stay as they are."""
     parts = _CLOSED_FENCE.split("\n".join(lines(text)))
     return "".join(part if place % 2 else "\n".join(map(escaped, part.split("\n"))) for place, part in enumerate(parts))
 
 
 def quotation(text: str) -> str:
-    """Word for word, with later lines set off so that they cannot pass for fields."""
+    """Keep text word for word, with later lines set off so that they cannot pass for fields."""
     first, *rest = lines(text)
     return "\n".join([first, *(f"> {escaped(line)}" for line in rest)])
 
@@ -58,12 +58,12 @@ def cell(text: str) -> str:
 
 
 def label(text: str) -> str:
-    """For a name inside brackets."""
+    """Make text fit to stand inside brackets."""
     return re.sub(r'[\[\]|"\\]', "", inline(text))[:_LABEL_CHARS]
 
 
 def slug(text: str) -> str:
-    """For part of a file's name."""
+    """Make text fit to be part of a file's name."""
     masked = Masker(enabled=True).mask(text[:_SLUG_SOURCE_CHARS])
     name = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", masked).lower()))
     name = re.sub(f"^{VAULT_STEM.lower()}", "vault", name)  # a file named like the vault would be hidden
@@ -71,5 +71,5 @@ def slug(text: str) -> str:
 
 
 def tags(lists: list[str]) -> list[str]:
-    """As they can be written after a `#`. A nested one keeps its slashes."""
+    """Make tags fit to follow a `#`. A nested tag keeps its slashes."""
     return ["/".join(map(slug, tag.split("/"))) for listed in lists for tag in split_tags(listed)]

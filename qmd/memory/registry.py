@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NamedTuple, Param
 
 from indexer.monitor import warning_fields
 from qmd.config.layouts import Layout
+from qmd.memory.notefile import NoteFile
 from qmd.memory.workspace import Workspace
 from qmd.signatures import keyword
 from retrieval.reply.quoting import without_frame_tags
@@ -103,3 +104,9 @@ def plan_reply(steps: list[str], *, apply: bool, **data: Any) -> Reply:
         return Reply("Nothing to do.", {"plan": [], "applied": apply, **data})
     closing = "✓ Done." if apply else "This is only the plan; add --apply to carry it out."
     return Reply("\n".join([*steps, closing]), {"plan": steps, "applied": apply, **data})
+
+
+def saved(note: NoteFile, line: int, remark: str = "", **data: object) -> Reply:
+    """The reply to a write. Call this once the edit has ended, since only then is the line's place known."""
+    line = note.on_disk(line)
+    return Reply(f"✓ Saved to {note.path}:{line}{remark}", {"path": note.path, "line": line, **data})

@@ -1,4 +1,4 @@
-"""Changing a file that other programs append to, as with `echo >>`, taking no lock."""
+"""Changing a file while other programs may append to it without a lock, as `echo >>` does."""
 
 import codecs
 import errno
@@ -80,7 +80,7 @@ def _starts_a_line(before: bytes, data: bytes, newline: bytes) -> bool:
 
 
 def _write_at_end(stream: BinaryIO, data: bytes, newline: bytes) -> int:
-    """In one call, so that no other line can land inside it. Returns where it starts."""
+    """Append in one call, so that no other line can land inside the data. Returns where it starts."""
     start = written = 0
     try:
         written = stream.write(data)
@@ -120,7 +120,7 @@ def _is_only_longer(file: Path, opened: BinaryIO, old: bytes) -> bool:
 
 
 def _wait_for_writers(opened: BinaryIO) -> bool:
-    """Whether they have all closed the file in time."""
+    """Wait for other writers to close the file. Returns False if one has not done so in time."""
     give_up_at = time.monotonic() + _PATIENCE_SECONDS
     while _has_a_writer(opened):
         if time.monotonic() > give_up_at:
@@ -130,7 +130,7 @@ def _wait_for_writers(opened: BinaryIO) -> bool:
 
 
 def _has_a_writer(opened: BinaryIO) -> bool:
-    """As far as /proc shows, which is the user's own programs on Linux."""
+    """Whether a program has the file open for writing. Only Linux shows that, for the user's own programs."""
     try:
         name = os.readlink(f"/proc/self/fd/{opened.fileno()}")
     except OSError:

@@ -20,12 +20,12 @@ COLUMNS = {
 
 class Row(NamedTuple):
     line: int
-    """Counted from 0."""
+    """The line, counted from 0."""
     cells: dict[str, str]
 
     @property
     def kind(self) -> str:
-        """Named in the confidence cell, else implied by an entity's type."""
+        """The kind of decay: named in the confidence cell, else implied by an entity's type."""
         hint = f"{self.cells.get('Confidence', '')} {self.cells.get('Type', '')}".lower()
         named = re.search("user|project|temporary", hint)
         return named[0] if named else "user"
@@ -36,7 +36,7 @@ class Row(NamedTuple):
         return float(number[0]) if number else None
 
     def confidence(self, today: date) -> float | None:
-        """None without a number, or without a date to count from."""
+        """The confidence after its decay. None without a number, or without a date to count from."""
         stamps = (any_stamp(self.cells.get(column, "")) for column in DATED_COLUMNS)
         since = next((stamp.day for stamp in stamps if stamp), None)
         if self.stated is None or since is None:
@@ -49,7 +49,7 @@ def confidence_cell(value: float, kind: str, today: date) -> str:
 
 
 def split_row(line: str) -> list[str]:
-    """The stamp of a correction is no part of the first cell's value."""
+    """The cells of a row, without the stamp of a correction."""
     cells = re.findall(r"((?:\\.|[^|\\])*)(?:\||$)", without_the_mark(line).strip().removeprefix("|"))
     return [cell.strip() for cell in cells[:-1]]
 
@@ -68,7 +68,7 @@ def read_properties(text: str) -> dict[str, str]:
 
 
 def read_rows(note: NoteFile, section: str | None = None) -> list[Row]:
-    """Of one section's table, or of every table."""
+    """The rows of one section's table, or of every table."""
     start = 0
     end = len(note.lines)
     if section:
@@ -84,7 +84,7 @@ def read_rows(note: NoteFile, section: str | None = None) -> list[Row]:
 
 
 def add_row(note: NoteFile, section: str, cells: dict[str, str]) -> int:
-    """In the order of the table's own columns, starting the table if need be."""
+    """Add a row in the order of the table's own columns, starting the table if need be."""
     start, end = note.section(section) or (0, 0)
     table = [block for block in note.blocks() if start <= block.start < end and block.kind in ("header", "row")]
     if not table:

@@ -1,4 +1,4 @@
-"""What the verbs call a note. A search shows `Document.title`, which may be a section's heading, as in tobi/qmd."""
+"""The titles that verbs show. A search shows `Document.title`, which may be a section's heading, as in tobi/qmd."""
 
 from collections.abc import Mapping
 from pathlib import PurePosixPath
@@ -15,7 +15,7 @@ _LONGEST_TITLE = 120
 
 
 def titles_of(workspace: Workspace, documents: Mapping[str, Document]) -> dict[str, str]:
-    """By path: the title in the front matter, else a first heading of the top rank, else the file's name."""
+    """Each path's title: that of the front matter, else an opening `#` heading, else the file's name."""
     masker = workspace.index.masker
     return workspace.index.read(
         lambda catalog: {path: _title(masker, catalog, each) for path, each in documents.items()}

@@ -1,4 +1,4 @@
-"""Credentials, encrypted under a key that lies outside the workspace. Only the command line comes here."""
+"""Credentials, encrypted under a key that lies outside the workspace. Only the command line uses it."""
 
 import json
 import re
@@ -73,7 +73,7 @@ class Vault:
         return items[name]
 
     def change(self, changes: dict[str, str | None]) -> None:
-        """None removes. The vault as it was is kept, encrypted, as a backup."""
+        """Set items, or remove those given as None. The old vault is kept, encrypted, as a backup."""
         with self._workspace.locked():
             items = {name: value for name, value in (self.items() | changes).items() if value is not None}
             token = self._cipher().encrypt(json.dumps(items).encode())
@@ -91,7 +91,7 @@ class Vault:
             shared_file.append(workspace.file_at(self.log_path), line.encode(), b"\n", mode=0o600)
 
     def plain_file(self) -> Path | None:
-        """A plain 30-VAULT.md, which is never changed."""
+        """The unencrypted 30-VAULT.md, if there is one. qmd never changes it."""
         file = self._workspace.root / PLAIN_VAULT
         return file if file.is_file() else None
 

@@ -29,7 +29,7 @@ _MOST_STEPS_NAMED = 20
 
 
 def _workspace_of(root: Path) -> Path:
-    """A collection may be only the logs of a workspace. But a workspace may be called `memory` too."""
+    """The workspace of a collection, which may be only its logs. But a workspace may be called `memory` too."""
     is_its_own = has_workspace_mark(root) and not has_workspace_mark(root.parent)
     if root.name in (LOGS, BRAIN_FOLDER) and not is_its_own:
         return root.parent
@@ -85,7 +85,7 @@ class Workspace:
 
     @property
     def collections(self) -> list[Collection]:
-        """Those that hold the workspace, or a part of it."""
+        """The collections that hold the workspace, or a part of it."""
         root = self.root.resolve()
         folders = [(each, Path(each.root).resolve()) for each in self.index.note_collections.values()]
         return [each for each, folder in folders if folder.is_relative_to(root) or root.is_relative_to(folder)]
@@ -101,7 +101,7 @@ class Workspace:
         return os.path.lexists(self.root / path)
 
     def checked(self, path: str) -> str:
-        """A path from a caller, made relative to the workspace, if a note may be there."""
+        """Make a caller's path relative to the workspace. Refuses one where no note may be."""
         relative = path.removeprefix("./")
         if os.path.isabs(path) and Path(path).is_relative_to(self.root):
             relative = path[len(str(self.root)) + 1 :]
@@ -118,13 +118,13 @@ class Workspace:
         return any(collection.admits(within) and not collection.transcripts for collection, within in places)
 
     def read(self, path: str) -> str | None:
-        """None if there is no such note. Refuses one that no collection would index."""
+        """A note's text, or None if there is no such note. Refuses one that no collection would index."""
         if self.exists(path) and not self.is_served(path):
             raise QmdError(f"'{path}' is refused: it is in no collection of {self.index.location.config}")
         return read_note(self.index, Place(self.notes, path))
 
     def catch_up(self) -> None:
-        """Only a writer waits for the index, or fails with it. A reader is warned that it is behind."""
+        """Update the index. Only a writer waits for that, or fails with it; a reader gets a warning instead."""
         names = tuple(self.index.note_collections)
         if self._is_locked:
             self.index.update(names)
@@ -134,8 +134,8 @@ class Workspace:
                 return
         freshness.catch_up(self.index, names)
 
-    def documents(self) -> dict[str, Document]:
-        """The workspace's notes by path, as the index has them once it has caught up."""
+    def documents(self, folder: str = "") -> dict[str, Document]:
+        """The notes of the workspace, or of one of its folders, by path. The index catches up first."""
         root = self.root.resolve()
         self.catch_up()
         roots = {name: Path(collection.root).resolve() for name, collection in self.index.note_collections.items()}
@@ -144,10 +144,11 @@ class Workspace:
         notes = (each for each in notes if each.size > len(each.tail.encode()))
         visible = (each for each in notes if freshness.is_visible(self.index, each))
         files = ((roots[document.collection] / document.path, document) for document in visible)
-        return {file.relative_to(root).as_posix(): document for file, document in files if file.is_relative_to(root)}
+        within = root / folder
+        return {file.relative_to(root).as_posix(): document for file, document in files if file.is_relative_to(within)}
 
     def free_path(self, path: str) -> str:
-        """`path`, numbered if it is taken. Call it under the lock."""
+        """The path, with a number if it is taken. Call this under the lock."""
         stem, _, suffix = path.rpartition(".")
         number = 1
         while self.exists(path):
@@ -173,7 +174,7 @@ class Workspace:
                 self._is_locked = False
 
     def load(self, path: str, *, blind: bool = False) -> NoteFile:
-        """A note to change, or to copy from. Only a `blind` edit, which takes nothing out, may have a private one."""
+        """Load a note to change or copy from. Only a `blind` edit, which takes nothing out, may load a private one."""
         path = self.checked(path)
         note = NoteFile(path, self.bytes_of(path) or b"")
         if not blind and is_private(note.text):
@@ -209,7 +210,7 @@ class Workspace:
 
     @contextmanager
     def all_or_nothing(self, source: NoteFile) -> Iterator[None]:
-        """Around copying text out of a note and saving it. The copies are as private, and go if the note stays."""
+        """Guard a move of text out of `source`. The copies get no wider a mode, and are undone if it is not saved."""
         self._widest_mode = 0o700 | self.mode_of(source.path)
         self._undoing = []
         steps = len(self._done)
@@ -235,7 +236,7 @@ class Workspace:
         return True
 
     def mode_of(self, path: str) -> int:
-        """Less the rights of those who cannot enter a folder of the workspace that it is in."""
+        """A note's mode, without the rights of users who cannot enter its folders within the workspace."""
         if not self.exists(path):
             return 0o777
         mode = self.file_at(path).stat().st_mode & 0o777
@@ -253,12 +254,12 @@ class Workspace:
                 file.chmod(mode & (0o700 | widest_mode))
 
     def refuse_read_only(self, path: str) -> None:
-        """Its folder would let it be replaced all the same."""
+        """Refuse a read-only note, which a writable folder would let us replace all the same."""
         if self.exists(path) and not self.file_at(path).stat().st_mode & stat.S_IWUSR:
             raise QmdError(f"{path} is read-only, so nothing was changed; `chmod u+w` makes it writable")
 
     def save(self, note: NoteFile) -> None:
-        """One that was loaded under the lock that is still held."""
+        """Save a note that was loaded under the lock that is still held."""
         self._save(note, b"", backup=False)
 
     def _save(self, note: NoteFile, opening: bytes, *, backup: bool) -> None:
@@ -313,13 +314,13 @@ class Workspace:
         self._record(f"changed {path}", path)
 
     def create(self, path: str, data: bytes, mode: int = 0o666) -> None:
-        """Raises `FileExistsError` if there is such a note."""
+        """Write a new note. Raises `FileExistsError` if there is one already."""
         with self.locked():
             create_atomically(self.file_at(path), data, mode)
         self._record(f"wrote {path}", path)
 
     def move(self, source: str, target: str) -> None:
-        """Never over another file. The note's heat goes with it."""
+        """Move a note with its heat, never over another file."""
         with self.locked():
             old, new = (self.file_at(self.checked(path)) for path in (source, target))
             if (self.root / source).is_symlink():
@@ -340,7 +341,7 @@ class Workspace:
 
     @contextmanager
     def accounting(self) -> Iterator[None]:
-        """Around a verb. What it wrote is indexed and, if a later step fails, named in the error."""
+        """Index what a verb writes and, if a later step fails, name the finished steps in the error."""
         try:
             yield
         except (QmdError, OSError, MemoryError) as error:

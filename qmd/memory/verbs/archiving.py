@@ -1,13 +1,14 @@
-"""Moving what has aged out of the way. Archives stay searchable, and nothing is deleted."""
+"""`archive`: moving what has aged out of the way. Archives stay searchable, and nothing is deleted."""
 
 from datetime import date, timedelta
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
-from indexer.dates.stamps import heading_stamp, path_stamp
+from indexer.dates.stamps import heading_stamp
 from indexer.notes.parse import parse_note
 from qmd.config.layouts import LAYOUTS, LOG_ARCHIVE, LOGS, AgingLog
 from qmd.memory.editing.citations import CitedNote
+from qmd.memory.logs import day_of
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.verbs import tree
@@ -75,7 +76,7 @@ def _copy_lines(
 
 
 def _free_to_go(note: CitedNote, aged: list[_DatedLines]) -> list[_DatedLines]:
-    """A secret's label waits for the last line that repeats the secret."""
+    """The aged lines, except a secret's label while a line that stays still repeats the secret."""
     bared = {note.lines_of(each).start for each in note.bared_in(note.without([part.lines for part in aged]))}
     return [part for part in aged if bared.isdisjoint(part.lines)]
 
@@ -103,16 +104,12 @@ def _archive_lines(workspace: Workspace, log: AgingLog, *, apply: bool) -> list[
 
 
 def _old_logs(workspace: Workspace) -> list[str]:
-    """Only where the workspace has an archive for them."""
+    """The daily logs that are due for the archive, if the workspace has one."""
     if not (workspace.root / LOG_ARCHIVE).is_dir():
         return []
-    old = []
-    for path in workspace.documents():
-        stamp = path_stamp(path)
-        is_log = path.rpartition("/")[0] == LOGS
-        if is_log and stamp and stamp.day and (workspace.today - stamp.day).days > _LOG_DAYS:
-            old.append(path)
-    return old
+    cutoff = workspace.today - timedelta(_LOG_DAYS)
+    logs = (path for path in workspace.documents() if path.rpartition("/")[0] == LOGS)
+    return [path for path in logs if (day_of(path) or cutoff) < cutoff]
 
 
 @verb(writes=True)

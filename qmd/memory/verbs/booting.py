@@ -1,9 +1,8 @@
-"""What an agent reads at the start of a conversation, for whichever layouts the workspace has."""
+"""`boot`: what an agent reads at the start of a conversation, for whichever layouts the workspace has."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import date, timedelta
-from functools import partial
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
@@ -27,9 +26,9 @@ from qmd.config.layouts import (
     WORKING,
 )
 from qmd.index.filters import check_count
+from qmd.memory.logs import notes_of
 from qmd.memory.registry import Reply, verb
-from qmd.memory.verbs import dory
-from qmd.memory.verbs.daily import notes_of
+from qmd.memory.state import status_of
 from qmd.memory.workspace import Workspace
 from retrieval.reply.quoting import quoted, retired_mark
 
@@ -54,7 +53,7 @@ class _Section(NamedTuple):
         return self.start_line + self.text.count("\n")
 
     def body(self) -> str:
-        """A mark stands above each retired part that is shown."""
+        """The quoted text, with a mark above each retired part."""
         lines = quoted(self.text).split("\n")
         for first, last, reason in reversed(self.retired if self.text else ()):
             first = max(first, self.start_line)
@@ -90,11 +89,9 @@ def boot(
     check_count("the budget", budget)
     room = budget or _NO_BUDGET
     state = [_read(workspace, path) for path in _STATE]
-    lasting = []
-    if not shared:
-        lasting = [_read(workspace, path) for path in _LASTING]
+    lasting = [] if shared else [_read(workspace, path) for path in _LASTING]
     working = _read(workspace, WORKING)
-    counts = dory.status_of(state[0].text, state[1].text, _read(workspace, STAGING).text)
+    counts = status_of(state[0].text, state[1].text, _read(workspace, STAGING).text)
     if workspace.has_layout(DORY):
         others = [note for note in (working, *lasting) if note.path == LONG_TERM or _says_something(note)]
         sections = _in_order(state + others, room)
@@ -142,13 +139,13 @@ def _says_something(note: _Section) -> bool:
 
 
 def _without_comments(note: _Section) -> _Section:
-    """As a search shows it, but with each line in its place."""
+    """Blank out the comments, which a search does not show either. Each line keeps its number."""
     text = with_empty_lines(note.text, comment_spans(note.text))
     return _trimmed(note.path, "\n" * (note.start_line - 1) + text)._replace(retired=note.retired)
 
 
 def _logs_of(workspace: Workspace, day: date) -> list[_Section]:
-    """Wherever in the memory they lie. The day's own log comes first."""
+    """The logs of a day, wherever in the memory they lie. The day's own log comes first."""
     paths = [path for path in notes_of(workspace, Span(day, day)) if _is_a_log(workspace, path)]
     logs = [log._replace(is_a_log=True) for log in _with_text(_read(workspace, path) for path in paths)]
     if len(logs) > _MOST_LOGS_OF_A_DAY:
@@ -164,29 +161,16 @@ def _is_a_log(workspace: Workspace, path: str) -> bool:
 
 
 def _in_order(notes: list[_Section], room: int) -> list[_Section]:
-    """Each takes what it needs, and leaves the rest to those after it."""
+    """Give each note the room that it needs, and leave the rest to those after it."""
     sections = []
     for note in notes:
-        sections.append(_fitted(partial(_opening, note), room, lambda each: count_tokens(each.body()), room))
-        room -= count_tokens(sections[-1].body())
+        sections.append(_within(note, room))
+        room -= sections[-1].tokens
     return sections
 
 
-def _opening(note: _Section, room: int) -> _Section:
-    kept = note.text[: fitting_length(note.text, room)]
-    return note._replace(text=kept, is_cut=kept != note.text)
-
-
-def _fitted(cut_to: Callable[[int], _Section], room: int, cost: Callable[[_Section], int], tokens: int) -> _Section:
-    """Cut to that room, or to less if its marks would take it past `tokens`."""
-    section = cut_to(max(room, 0))
-    if cost(section) <= tokens:
-        return section
-    return cut_to(bisect_right(range(1, room), tokens, key=lambda less: cost(cut_to(less))))
-
-
 def _sharing(notes: list[_Section], room: int) -> list[_Section]:
-    """Equal shares, so that one long note cannot crowd out the others. What a short one leaves goes to the rest."""
+    """Share the room equally, so that a long note cannot crowd out the others. A short one leaves them its rest."""
     fitted: dict[str, _Section] = {}
     for note in sorted(notes, key=lambda each: each.tokens):
         share = room // (len(notes) - len(fitted))
@@ -196,14 +180,14 @@ def _sharing(notes: list[_Section], room: int) -> list[_Section]:
 
 
 def _within(note: _Section, tokens: int) -> _Section:
-    if note.tokens <= tokens:
+    if note.tokens <= tokens or not note.text:
         return note
-    frame = note._replace(text="…", start_line=note.end_line, is_cut=True, retired=())
-    return _fitted(partial(_cut, note), tokens - frame.tokens, lambda each: each.tokens, tokens)
+    # The frame and the marks of retired text cost tokens too, so search for the most text that leaves room for them.
+    return _cut(note, bisect_right(range(1, tokens), tokens, key=lambda room: _cut(note, room).tokens))
 
 
 def _cut(note: _Section, room: int) -> _Section:
-    """Whole lines where there is room for one. A log's latest lines matter most."""
+    """Keep a log's end, or another note's start, in whole lines where there is room for one."""
     if not note.is_a_log:
         kept = note.text[: fitting_length(note.text, room)]
         return note._replace(text=(kept.rpartition("\n")[0] or kept).rstrip(), is_cut=True)

@@ -1,4 +1,4 @@
-"""`.brain/`: events routed by importance, and entities, relations and facts whose confidence decays."""
+"""The verbs of the brain layout: events, and the entities, relations and facts whose confidence decays."""
 
 import re
 from typing import Annotated
@@ -8,10 +8,9 @@ from indexer.notes.statements import content_terms, is_duplicate
 from qmd.config.layouts import BRAIN, EPISODIC, RAW, SEMANTIC, TITLES
 from qmd.memory import events, plaintext, tables
 from qmd.memory.notefile import NoteFile
-from qmd.memory.registry import Apply, Reply, plan_reply, verb
+from qmd.memory.registry import Apply, Reply, plan_reply, saved, verb
 from qmd.memory.subjects import is_same_subject
 from qmd.memory.tables import Row
-from qmd.memory.verbs.daily import saved
 from qmd.memory.workspace import Workspace
 
 Confidence = Annotated[float, "From 0 to 1."]
@@ -191,7 +190,7 @@ def fact(
 def _record_fact(
     workspace: Workspace, note: NoteFile, text: str, mark: str, cells: dict[str, str], contradicts: str | None
 ) -> tuple[int, list[str]]:
-    """Returns its line, and the facts that it conflicts with."""
+    """Add or confirm a fact. Returns its line, and the facts that it conflicts with."""
     statement = f'"{plaintext.cell(plaintext.inline(text))}"'
     terms = content_terms(text)
     rows = [(row, row.cells.get("Fact", "").partition(" ⚠")[0]) for row in tables.read_rows(note, "Facts")]

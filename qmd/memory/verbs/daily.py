@@ -1,26 +1,23 @@
-"""The daily log and long-term memory, and `save`, which the workspace's layout steers."""
+"""The verbs of the daily layout, and `save`, which writes where the workspace's layout says."""
 
+import calendar
 from dataclasses import replace
-from datetime import date as Date
 from datetime import timedelta
 from typing import Annotated
 
-from indexer.dates.questions import Span
-from indexer.dates.stamps import path_stamp
 from indexer.errors import QmdError
 from indexer.notes.comments import dream_spans, with_empty_lines
 from indexer.notes.entry import FACT_SEPARATOR
-from indexer.notes.layers import SEMANTIC, is_generated
-from qmd.config.layouts import CORE, DAILY, EVOLUTION_PREFIX, LOGS, LONG_TERM, TITLES, TREE
+from indexer.notes.layers import SEMANTIC
+from qmd.config.layouts import CORE, DAILY, LONG_TERM, TITLES, TREE
 from qmd.index.filters import read_span
 from qmd.index.places import read_note
 from qmd.memory import plaintext
 from qmd.memory.editing import repeats
 from qmd.memory.editing.citations import Citation
 from qmd.memory.editing.outline import is_a_separator
-from qmd.memory.notefile import NoteFile
-from qmd.memory.on_disk import notes_on_disk
-from qmd.memory.registry import Reply, verb
+from qmd.memory.logs import When, log_path, notes_of
+from qmd.memory.registry import Reply, saved, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 from qmd.operations import get_note, search_passages
@@ -31,29 +28,10 @@ _ADMITTED_TOTAL = 8
 _ADMITTED_TOTAL_WITH_A_3 = 6
 _DAY_CHARS = 24_000
 _EVERY_LINE = 100_000
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-
-When = Annotated[str | None, "A date, or words such as yesterday, 'last Wednesday' or 上周三. Today if left out."]
-
-
-def log_path(day: Date) -> str:
-    return f"{LOGS}/{day}.md"
-
-
-def saved(note: NoteFile, line: int, remark: str = "", **data: object) -> Reply:
-    """Call it once the edit has ended, since only then is the line's place known."""
-    line = note.on_disk(line)
-    return Reply(f"✓ Saved to {note.path}:{line}{remark}", {"path": note.path, "line": line, **data})
 
 
 def _append(
-    workspace: Workspace,
-    path: str,
-    text: str,
-    tags: list[str] | None = None,
-    section: str | None = None,
-    *,
-    is_refused: bool = False,
+    workspace: Workspace, path: str, text: str, tags: list[str] | None = None, section: str | None = None
 ) -> Reply:
     hashtags = "".join(f" #{tag}" for tag in plaintext.tags(tags or []))
     body = plaintext.inline(text) if section else plaintext.block(text)
@@ -71,16 +49,15 @@ def _append(
         else:
             stamp = f"{workspace.now:%H:%M:%S}" if is_log else f"{workspace.now:%Y-%m-%d %H:%M}"
             line = note.append(f"## {stamp}{hashtags}\n\n{body}") + 2
-    if path == LONG_TERM:
-        _warn_if_large(workspace, len(note.to_bytes()))
-    reply = saved(note, line)
-    if is_refused:
-        reply = saved(note, line, f"; its score is too low for {LONG_TERM}", admitted=False)
-    return _with_repeats(workspace, reply, body)
+    if path == LONG_TERM and (size := len(note.to_bytes())) > _LONG_TERM_BYTES:
+        workspace.index.warn(
+            f"{LONG_TERM} is {size / 1024:.1f} KB, past 10 KB; `qmd memory review` finds what could go"
+        )
+    return _with_repeats(workspace, saved(note, line), body)
 
 
 def _with_repeats(workspace: Workspace, reply: Reply, body: str) -> Reply:
-    """Looked up once the text is safe on disk, so that no trouble with the index keeps it from being saved."""
+    """Cite where the memory had the text already. This follows the save, which a broken index must not prevent."""
     first = reply.data["line"] - 1
     written = range(first, first + body.count("\n") + 1)
     places = repeats.places_that_say(workspace, body, apart_from=Citation(reply.data["path"], written))
@@ -88,18 +65,11 @@ def _with_repeats(workspace: Workspace, reply: Reply, body: str) -> Reply:
     return Reply(reply.text + remark, {**reply.data, "alreadyIn": places})
 
 
-def _warn_if_large(workspace: Workspace, size: int) -> None:
-    if size > _LONG_TERM_BYTES:
-        workspace.index.warn(
-            f"{LONG_TERM} is {size / 1024:.1f} KB, past 10 KB; `qmd memory review` finds what could go"
-        )
-
-
 def _long_term_path(workspace: Workspace) -> str:
     return CORE if workspace.has_layout(TREE) and not workspace.exists(LONG_TERM) else LONG_TERM
 
 
-def is_admitted(score: str) -> bool:
+def _is_admitted(score: str) -> bool:
     parts = [part.strip() for part in score.split(",")]
     if len(parts) != 4 or not set(parts) <= set("0123"):
         raise QmdError("the score is four numbers from 0 to 3, for durability, reuse, impact and uniqueness: 3,2,2,1")
@@ -128,8 +98,11 @@ def save(
     """Save text: to today's log, unless told otherwise."""
     if sum(map(bool, (long_term or score, to, branch))) > 1:
         raise QmdError("choose one place: long-term memory, a path or a branch")
-    if score and not is_admitted(score):
-        return _append(workspace, log_path(workspace.today), text, tags, is_refused=True)
+    if score and not _is_admitted(score):
+        reply = _append(workspace, log_path(workspace.today), text, tags)
+        first, *rest = reply.text.split("\n")
+        lines = [f"{first}; its score is too low for {LONG_TERM}", *rest]
+        return Reply("\n".join(lines), {**reply.data, "admitted": False})
     if long_term or score or to:
         path = workspace.checked(to) if to else _long_term_path(workspace)
         return _append(workspace, path, text, tags, section)
@@ -153,25 +126,8 @@ def longterm_append(workspace: Workspace, content: Annotated[str, "What to keep 
     return _append(workspace, _long_term_path(workspace), content)
 
 
-def notes_of(workspace: Workspace, span: Span) -> list[str]:
-    """The notes named for those days, oldest first. A day's log has the shortest path, so it leads."""
-
-    def day_of(path: str) -> Date | None:
-        stamp = path_stamp(path)
-        return stamp.day if stamp else None
-
-    def is_wanted(path: str) -> bool:
-        day = day_of(path)
-        if day is None or not span.first <= day <= span.last:
-            return False
-        return not path.startswith(EVOLUTION_PREFIX) and not is_generated(workspace.notes, path)
-
-    paths = [path for path, _ in notes_on_disk(workspace, is_wanted)]
-    return sorted(paths, key=lambda path: (day_of(path), len(path)))
-
-
 def _without_dreams(workspace: Workspace, path: str, room: int) -> get_note.Excerpt:
-    """They take none of the room."""
+    """Read a note without the dreams that OpenClaw wrote into it, which take none of the room."""
     file = str(workspace.root / path)
     dreams = dream_spans(read_note(workspace.index, get_note.resolve(workspace.index, file)) or "")
     for start, end in dreams:
@@ -227,12 +183,12 @@ def longterm_search(workspace: Workspace, query: Annotated[str, "A question or k
 def time_context(workspace: Workspace) -> Reply:
     """Tell the user's local date, time and weekday."""
     now = workspace.now
-    weekday = workspace.now.weekday()
-    names = f"{_WEEKDAYS[weekday]}, 周{'一二三四五六日'[weekday]}"
+    weekday = calendar.day_name[now.weekday()]
+    names = f"{weekday}, 周{'一二三四五六日'[now.weekday()]}"
     data = {
         "now": now.isoformat(timespec="seconds"),
         "date": str(now.date()),
-        "weekday": _WEEKDAYS[weekday],
+        "weekday": weekday,
         "timezone": now.tzname(),
     }
     return Reply(f"Now: {now:%Y-%m-%d %H:%M:%S %z} ({names}). Yesterday was {now.date() - timedelta(1)}.", data)

@@ -1,76 +1,21 @@
-"""The `state/` files that carry an agent across a reset: holds, the current task, drafts and decisions."""
+"""The verbs of the dory layout, which carry an agent across a reset: the current task, holds and drafts."""
 
-import re
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-from indexer.dates.stamps import line_stamp
 from indexer.errors import QmdError
-from indexer.notes.tasks import read_task
 from qmd.config.layouts import ACTIVE, DORY, HOLD, RECENT_WORK, STAGING, TITLES
 from qmd.memory import plaintext
 from qmd.memory.editing.citations import CitedNote
 from qmd.memory.notefile import NoteFile
-from qmd.memory.registry import Apply, Reply, plan_reply, verb
-from qmd.memory.verbs.daily import saved
+from qmd.memory.registry import Apply, Reply, plan_reply, saved, verb
+from qmd.memory.state import Session, add_stamped, is_item, stamp
 from qmd.memory.workspace import Workspace
 
-Session = Annotated[str, "The conversation that this comes from."]
-
-_TASK_CHARS = 120
 _INSTRUCTION = "Current Instruction"
-_USER_SAID = re.compile(r'^\*\*User said:\*\* *["“]?(.*?)["”]?$', re.MULTILINE)
-_LIST_ITEM = re.compile(r"(?:[-*+]|\d+\.) (?!~~)\S")
-
-
-def _stamp(workspace: Workspace, session: str) -> str:
-    return f"[{workspace.now:%Y-%m-%d %H:%M} | {plaintext.label(session)}]"
-
-
-def add_stamped(workspace: Workspace, path: str, text: str, session: str) -> Reply:
-    line = f"{_stamp(workspace, session)} {plaintext.inline(text)}"
-    with workspace.editing(path, TITLES.get(path), blind=True) as note:
-        number = note.append(line, as_block=not (note.lines and note.lines[-1].startswith("[")))
-    return saved(note, number)
-
-
-def _is_item(line: str) -> bool:
-    task = read_task(line)
-    if task and not line[0].isspace():
-        return task.is_open
-    return bool(_LIST_ITEM.match(line)) or (line.startswith("[") and line_stamp(line, None) is not None)
-
-
-def _count_items(text: str) -> int:
-    """Stamped lines and list items or, in a file that has none, sections with text."""
-    return sum(map(_is_item, text.split("\n"))) or len(re.findall(r"^#{2,3} .*\n+[^#\n]", text, re.MULTILINE))
-
-
-class Status(NamedTuple):
-    status: str
-    holds: int
-    drafts: int
-
-
-def status_of(hold_text: str, active_text: str, staging_text: str) -> Status:
-    """The line that ends `boot`, and its counts."""
-    holds = _count_items(hold_text)
-    drafts = _count_items(staging_text)
-    line = f"📋 Boot: ACTIVE={_task_in(active_text)} | HOLD={holds} items | STAGING={drafts} drafts"
-    return Status(line, holds, drafts)
-
-
-def _task_in(active_text: str) -> str:
-    """The user's words, else the first line that is no heading."""
-    said = _USER_SAID.search(active_text)
-    lines = (line for line in active_text.split("\n") if line.strip() and not line.startswith("#"))
-    task = said[1] if said else next(lines, "none")
-    if len(task) > _TASK_CHARS:
-        return task[:_TASK_CHARS] + "…"
-    return task
 
 
 def _retire_instruction(workspace: Workspace, note: NoteFile, outcome: str, session: str) -> tuple[int, int] | None:
-    """Copy it to recent work before it is taken out, so that a crash cannot lose it. Returns its lines."""
+    """Copy the task to recent work before it is taken out, so that a crash cannot lose it. Returns its lines."""
     start, end = note.section(_INSTRUCTION) or (0, 0)
     previous = CitedNote(note).carried(range(start, end), [range(start, end)]).strip() if end > start else ""
     if not previous:
@@ -131,7 +76,7 @@ def hold(
 def stage(workspace: Workspace, draft: Annotated[str, "The draft."], *, session: Session = "main") -> Reply:
     """Keep a draft until the user approves it."""
     with workspace.editing(STAGING, TITLES[STAGING], blind=True) as note:
-        line = note.append(f"{_stamp(workspace, session)} {plaintext.quotation(draft)}")
+        line = note.append(f"{stamp(workspace, session)} {plaintext.quotation(draft)}")
     return saved(note, line)
 
 
@@ -149,7 +94,7 @@ def release(
     with workspace.editing(path, moves_text=True) as note:
         workspace.refuse_read_only(path)
         found = [
-            number for number, line in enumerate(note.lines) if _is_item(line) and words.casefold() in line.casefold()
+            number for number, line in enumerate(note.lines) if is_item(line) and words.casefold() in line.casefold()
         ]
         if len(found) != 1:
             raise QmdError(f"{len(found)} items of {path} hold those words; give words that exactly one has")

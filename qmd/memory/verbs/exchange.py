@@ -28,7 +28,7 @@ _MARKDOWN_HEAD = re.compile(r"<!-- qmd-export (\d+) ([0-9a-f]+) -->\n")
 
 
 def _masked(workspace: Workspace, text: str) -> str:
-    """Secrets are sought with plain line ends, one character for one, and the file's own are then put back."""
+    """Mask secrets. The masker is given plain line ends of the same length, and the file's own are put back."""
     masked = workspace.index.masker.mask(text.replace("\r\n", " \n").replace("\r", "\n"))
     if "\r" not in text:
         return masked
@@ -40,7 +40,7 @@ def _exported(workspace: Workspace, path: str, data: bytes, *, is_printed: bool)
     served = as_served(workspace.index, Place(workspace.notes, path), text)
     masked = _masked(workspace, served) if is_printed else served
     if masked != served:
-        workspace.index.warn(f"the secrets in {path} are covered in this export; --output FILE keeps them")
+        workspace.index.warn(f"the secrets in {path} are masked in this export; --output FILE keeps them")
         return {"path": path, "encoding": "utf-8", "masked": True, "text": masked}
     if served != text:
         return {"path": path, "encoding": "utf-8", "text": served}
@@ -156,13 +156,13 @@ def _contents(workspace: Workspace, file: str, branch: str | None) -> dict[str, 
 
 
 def _without_list(data: bytes) -> bytes:
-    """The list in a tree's index is rebuilt after an import, so it makes no difference."""
+    """A tree's index without its list, which is rebuilt after an import anyway."""
     before, _, rest = data.partition(BEGIN.encode())
     return (before + rest.partition(END.encode())[2]).rstrip()
 
 
 def _import_note(workspace: Workspace, path: str, data: bytes, mode: int) -> str | None:
-    """Returns where it went, or None if it is here already."""
+    """Import one note. Returns where it went, or None if it is here already."""
     present = workspace.bytes_of(path)
     if present is None:
         workspace.create(path, data, mode)

@@ -1,15 +1,14 @@
-"""The queue of lessons that wait for the user's review."""
+"""The verbs of a tree's queue, where lessons wait for the user's review."""
 
 from datetime import date
 from typing import Annotated
 
-from indexer.dates.stamps import path_stamp
 from indexer.errors import QmdError
 from qmd.config.layouts import EVOLUTION, PENDING, TREE
-from qmd.memory.registry import Apply, Reply, plan_reply, verb
+from qmd.memory.logs import day_of
+from qmd.memory.registry import Apply, Reply, plan_reply, saved, verb
 from qmd.memory.titles import titles_of
 from qmd.memory.verbs import tree
-from qmd.memory.verbs.daily import saved
 from qmd.memory.workspace import Workspace
 
 Item = Annotated[str, "Its file name, or a part of it that no other has."]
@@ -19,12 +18,11 @@ _EXPIRY_DAYS = 30
 
 def _ages(workspace: Workspace) -> dict[str, tuple[int, str]]:
     """Each waiting note's age in days, and its title."""
-    documents = {path: each for path, each in workspace.documents().items() if path.startswith(f"{PENDING}/")}
+    documents = workspace.documents(PENDING)
     titles = titles_of(workspace, documents)
     waiting = {}
     for path in sorted(documents):
-        stamp = path_stamp(path)
-        day = (stamp and stamp.day) or date.fromisoformat(documents[path].modified_at[:10])
+        day = day_of(path) or date.fromisoformat(documents[path].modified_at[:10])
         waiting[path] = ((workspace.today - day).days, titles[path])
     return waiting
 

@@ -1,4 +1,4 @@
-"""What scheduled sync jobs need: decisions, the checkpoint and recent activity."""
+"""The verbs of the sync layout: decisions, the checkpoint and recent activity."""
 
 import re
 from datetime import datetime, timedelta
@@ -9,10 +9,10 @@ from indexer.store.catalog import Catalog
 from qmd.config.layouts import DECISION_NOTES, DECISIONS, DORY, SYNC
 from qmd.index.filters import check_count, make_filters, read_span
 from qmd.memory import plaintext
-from qmd.memory.registry import Reply, verb
+from qmd.memory.logs import When, log_path
+from qmd.memory.registry import Reply, saved, verb
 from qmd.memory.selection import hits_at, packed
-from qmd.memory.verbs import dory
-from qmd.memory.verbs.daily import When, log_path, saved
+from qmd.memory.state import Session, add_stamped
 from qmd.memory.workspace import Workspace
 from qmd.operations import recalled, search_passages
 
@@ -28,7 +28,7 @@ def decide(
     reason: Annotated[str | None, "Why."] = None,
     background: Annotated[str | None, "Why a decision was needed."] = None,
     options: Annotated[list[str] | None, "The options that were weighed."] = None,
-    session: dory.Session = "main",
+    session: Session = "main",
 ) -> Reply:
     """Record a decision, in memory/decisions/ or as a line of state/DECISIONS.md."""
     heading = plaintext.inline(title)
@@ -50,7 +50,7 @@ def decide(
                     note.append(part)
             replies.append(saved(note, 1))
         if workspace.has_layout(DORY):
-            replies.append(dory.add_stamped(workspace, DECISIONS, " — ".join(filter(None, [title, choice])), session))
+            replies.append(add_stamped(workspace, DECISIONS, " — ".join(filter(None, [title, choice])), session))
     return Reply("\n".join(reply.text for reply in replies), replies[0].data)
 
 

@@ -1,19 +1,18 @@
-"""A tree's branches: saving into them, moving and merging notes, and the index that lists them."""
+"""A tree's branches: saving and moving notes into them, and the index that lists them."""
 
 import re
-from typing import Annotated
+from itertools import groupby
 from urllib.parse import quote
 
 from indexer.errors import QmdError
-from indexer.notes.frontmatter import read_front_matter
 from indexer.notes.listing import BEGIN, END
-from indexer.notes.parse import parse_note
 from indexer.notes.statements import content_terms
 from qmd.config.layouts import BRANCHES, PENDING, TITLES, TREE, TREE_INDEX, archive_of
 from qmd.index.filters import make_filters
 from qmd.memory import plaintext
 from qmd.memory.notefile import NoteFile
-from qmd.memory.registry import Apply, Reply, plan_reply, verb
+from qmd.memory.registry import Reply, saved
+from qmd.memory.selection import only
 from qmd.memory.subjects import is_same_subject
 from qmd.memory.titles import titles_of
 from qmd.memory.workspace import Workspace
@@ -37,7 +36,7 @@ def _branch_of(path: str) -> str:
 
 
 def folder_prefixes(name: str | None) -> tuple[str, ...]:
-    """How the paths start that lie in the folder or branch of this name. With no name, all paths do."""
+    """The prefixes of the paths in the folder or branch of this name. With no name, every path matches."""
     if not name:
         return ("",)
     folder = name.strip("/")
@@ -60,8 +59,9 @@ def _neighbours(workspace: Workspace, text: str) -> tuple[list[str], list[str]]:
     """The branches nearest to a text, and the places that say much the same. By keywords, so saving loads no model."""
     index = workspace.index
     terms = content_terms(text)
-    paths = {each.id: path for path, each in workspace.documents().items() if path.startswith(f"{BRANCHES}/")}
-    filters = make_filters(index)._replace(documents=tuple(paths) or (0,))
+    notes = workspace.documents(BRANCHES)
+    paths = {each.id: path for path, each in notes.items()}
+    filters = only(notes.values(), make_filters(index))
     opening = text[:_COMPARED_CHARS]
     hits = index.read(
         lambda catalog: search_passages.rank(index, catalog, opening, filters, mode="keyword", respell=False)
@@ -79,7 +79,7 @@ def _neighbours(workspace: Workspace, text: str) -> tuple[list[str], list[str]]:
 def write_note(
     workspace: Workspace, text: str, branch: str | None, title: str | None, tags: list[str]
 ) -> tuple[NoteFile, int]:
-    """Into a branch or, without one, the pending queue."""
+    """Write text into a branch or, without one, into the pending queue. Returns the note and the line."""
     body = plaintext.block(text)
     if not title:
         opening = workspace.index.masker.mask(text.strip()[:_TITLE_SOURCE_CHARS])
@@ -104,21 +104,14 @@ def write_note(
 def save_in_tree(workspace: Workspace, text: str, branch: str | None, title: str | None, tags: list[str]) -> Reply:
     suggestions, alike = _neighbours(workspace, text)
     note, line = write_note(workspace, text, branch, title, tags)
-    path = note.path
-    line = note.on_disk(line)
-    lines = [
-        f"✓ Saved to {path}:{line}",
-        *(f"Much the same is in {place}; `qmd memory merge` joins notes." for place in alike),
-    ]
+    remark = "".join(f"\nMuch the same is in {place}; `qmd memory merge` joins notes." for place in alike)
     if not branch:
-        lines.append(
-            f"No branch was named, so it waits in the queue. Nearest branches: {', '.join(suggestions) or 'none yet'}."
+        remark += (
+            "\nNo branch was named, so it waits in the queue."
+            f" Nearest branches: {', '.join(suggestions) or 'none yet'}."
+            f"\nTo file it: qmd memory approve {note.path.rpartition('/')[2]} --branch BRANCH --apply"
         )
-        lines.append(f"To file it: qmd memory approve {path.rpartition('/')[2]} --branch BRANCH --apply")
-    return Reply(
-        "\n".join(lines),
-        {"path": path, "line": line, "nearDuplicates": alike, "suggestedBranches": [] if branch else suggestions},
-    )
+    return saved(note, line, remark, nearDuplicates=alike, suggestedBranches=[] if branch else suggestions)
 
 
 def refresh_index(workspace: Workspace) -> int:
@@ -126,17 +119,14 @@ def refresh_index(workspace: Workspace) -> int:
     if not workspace.has_layout(TREE):
         return 0
     with workspace.editing(TREE_INDEX, TITLES[TREE_INDEX], blind=True) as note:
-        notes = {path: each for path, each in workspace.documents().items() if path.startswith(f"{BRANCHES}/")}
+        notes = workspace.documents(BRANCHES)
         titles = titles_of(workspace, notes)
         lines = [BEGIN]
-        branch = None
-        for path in sorted(notes, key=lambda each: each.rpartition("/")):
-            if _branch_of(path) != branch:
-                branch = _branch_of(path)
-                lines += ["", f"## {plaintext.inline(branch or BRANCHES)}", ""]
-            title = plaintext.label(titles[path])
-            link = re.sub(r"[^\w./-]", lambda match: quote(match[0]), path)
-            lines.append(f"- [{title}]({link})")
+        for branch, paths in groupby(sorted(notes, key=lambda each: each.rpartition("/")), _branch_of):
+            lines += ["", f"## {plaintext.inline(branch or BRANCHES)}", ""]
+            for path in paths:
+                link = re.sub(r"[^\w./-]", lambda match: quote(match[0]), path)
+                lines.append(f"- [{plaintext.label(titles[path])}]({link})")
         listing = "\n".join([*lines, "", END])
         if BEGIN in note.lines and END in note.lines[note.lines.index(BEGIN) :]:
             start = note.lines.index(BEGIN)
@@ -146,72 +136,11 @@ def refresh_index(workspace: Workspace) -> int:
     return len(notes)
 
 
-@verb("index", writes=True)
-def rebuild_index(workspace: Workspace) -> Reply:
-    """Rebuild the list of branches in 10-INDEX.md."""
-    if not workspace.has_layout(TREE):
-        raise QmdError("this workspace is no memory tree; `qmd init --layout tree` starts one")
-    count = refresh_index(workspace)
-    return Reply(f"✓ {TREE_INDEX} lists {count} notes", {"path": TREE_INDEX, "notes": count})
-
-
 def carry_out(workspace: Workspace, moves: dict[str, str], *, apply: bool) -> list[str]:
-    """Returns the plan's steps."""
+    """Move the notes if `apply` is set, and return the steps of the plan."""
     if apply and moves:
         with workspace.locked():
             for source, target in moves.items():
                 workspace.move(source, target)
             refresh_index(workspace)
     return [f"move {source} → {target}" for source, target in moves.items()]
-
-
-@verb(writes=True)
-def move(
-    workspace: Workspace,
-    source: Annotated[str, "A note."],
-    target: Annotated[str, "Its new path, or a folder or branch."],
-    *,
-    apply: Apply = False,
-) -> Reply:
-    """Move a note. Its heat goes with it."""
-    name = source.rpartition("/")[2]
-    source = existing_note(workspace, source)
-    if target.lower().endswith((".md", ".markdown")):
-        target = workspace.checked(target)
-    elif workspace.has_layout(TREE) and not (workspace.root / target).is_dir():
-        target = branch_path(workspace, target, name)
-    else:
-        target = workspace.checked(f"{target.rstrip('/')}/{name}")
-    if workspace.exists(target):
-        raise QmdError(f"{target} exists already; choose another name, or merge the two")
-    return plan_reply(carry_out(workspace, {source: target}, apply=apply), apply=apply, path=target)
-
-
-@verb(writes=True)
-def merge(
-    workspace: Workspace,
-    source: Annotated[str, "The note to give up."],
-    target: Annotated[str, "The note that takes it in."],
-    *,
-    apply: Apply = False,
-) -> Reply:
-    """Append one note to another, and archive the first. Their heat adds up."""
-    source = existing_note(workspace, source)
-    target = existing_note(workspace, target)
-    if source == target:
-        raise QmdError("a note cannot be merged with itself")
-    with workspace.locked(), workspace.all_or_nothing(workspace.load(source)):
-        workspace.refuse_read_only(target)
-        text = workspace.read(source) or ""
-        archived = archive_path(workspace, source)
-        body = "\n".join(text.split("\n")[read_front_matter(text).line_count :]).strip()
-        tags = parse_note(text, source).entries[0].tags if text.strip() else ()
-        with workspace.editing(target, backup=True) as note:
-            if apply and body not in note.text:
-                note.append(f"# Merged from {plaintext.inline(source)}{''.join(f' #{tag}' for tag in tags)}")
-                note.append(re.sub(r"\A# ", "## ", body))
-        if apply:
-            workspace.carry_heat(source, target)
-        return plan_reply(
-            [f"append {source} to {target}", *carry_out(workspace, {source: archived}, apply=apply)], apply=apply
-        )
