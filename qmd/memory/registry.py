@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NamedTuple, ParamSpec
+from enum import Enum
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar
 
 from indexer.monitor import warning_fields
 from qmd.config.layouts import Layout
@@ -15,20 +16,18 @@ from retrieval.reply.quoting import without_frame_tags
 if TYPE_CHECKING:
     from qmd.api import Memory
 
-Arguments = ParamSpec("Arguments")
-
 Apply = Annotated[bool, "Carry out the plan, rather than only showing it."]
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
-    """For a person, or a prompt."""
+    """The reply as a person or a model reads it."""
     data: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     masked: bool = False
     is_file_content: bool = False
-    """Whether `text` must be kept to the byte. Its secrets are then covered already."""
+    """Whether `text` must be kept to the byte. Its secrets are then masked already."""
 
     def to_json(self) -> dict[str, Any]:
         reply = {**self.data, "text": self.text, **warning_fields(self.warnings)}
@@ -37,23 +36,35 @@ class Reply:
         return reply
 
 
+class Group(Enum):
+    """The sections of `qmd memory --help`, in order."""
+
+    RECALL = "Recall"
+    WRITE = "Write"
+    CORRECT = "Keep it true"
+    INSPECT = "See what is there"
+    TIDY = "Tidy and carry"
+    DORY = "Resume a task (dory layout)"
+    BRAIN = "Events and facts (brain layout)"
+    TREE = "Branches and their queue (tree layout)"
+    HIDDEN = ""
+
+
 class Verb(NamedTuple):
     name: str
     function: Callable[..., Reply]
     writes: bool
     replaces: bool
-    """Whether it can replace or remove a note's text, if only with a flag. MCP clients are told."""
     tool: str | None
-    """Its name over MCP, if agents call it."""
     layout: Layout | None
-    """The layout in which MCP offers it; None for all."""
+    group: Group
 
     @property
     def summary(self) -> str:
         return inspect.getdoc(self.function) or ""
 
     def parameters(self) -> Iterator[tuple[inspect.Parameter, Any, str]]:
-        """Each with its type and its description."""
+        """The caller's parameters, each with its type and its description."""
         for parameter in list(inspect.signature(self.function).parameters.values())[1:]:
             yield parameter, parameter.annotation.__origin__, parameter.annotation.__metadata__[0]
 
@@ -66,35 +77,52 @@ class Verb(NamedTuple):
         data = masker.mask_all(reply.data)
         return replace(reply, text=text, data=data, warnings=list(index.warnings), masked=bool(masker.masked))
 
+    def python_function(self) -> Callable[..., Reply]:
+        """The verb as `qmd.memory` offers it: with a `Memory` in place of the workspace."""
+
+        def call(memory: "Memory", /, *args: Any, reveal: bool = False, **kwargs: Any) -> Reply:
+            return self.run(Workspace(memory._open(reveal=reveal)), *args, **kwargs)
+
+        call.__name__ = self.function.__name__
+        call.__doc__ = self.function.__doc__
+        own = [parameter for parameter, _, _ in self.parameters()]
+        first = inspect.Parameter("memory", inspect.Parameter.POSITIONAL_ONLY)
+        call.__signature__ = inspect.Signature([first, *own, keyword("reveal", bool, False)], return_annotation=Reply)  # type: ignore[attr-defined]
+        return call
+
 
 VERBS: dict[str, Verb] = {}
+
+Function = TypeVar("Function", bound=Callable[..., Reply])
 
 
 def verb(
     name: str | None = None,
     *,
+    group: Group | None = None,
     writes: bool = False,
     replaces: bool = False,
     tool: bool | str = False,
     layout: Layout | None = None,
-) -> Callable[[Callable[Concatenate[Workspace, Arguments], Reply]], Callable[Concatenate["Memory", Arguments], Reply]]:
-    def declare(
-        function: Callable[Concatenate[Workspace, Arguments], Reply],
-    ) -> Callable[Concatenate["Memory", Arguments], Reply]:
+) -> Callable[[Function], Function]:
+    """Declare a function as a verb. It takes a `Workspace`, and then parameters annotated with their description.
+
+    name: the subcommand, if that is not the function's name.
+    group: its place in the help. By default, `WRITE` or `RECALL`.
+    writes: it always writes, so it runs in the caller's process, and MCP offers it only with `--write`.
+    replaces: it can replace or remove a note's text, if only with a flag. MCP clients are told.
+    tool: MCP offers it, as `memory_NAME` or under the given name.
+    layout: MCP offers it only in a workspace of this layout.
+    """
+
+    def declare(function: Function) -> Function:
         verb_name = name or function.__name__
+        if verb_name in VERBS:
+            raise ValueError(f"the verb '{verb_name}' is declared in {VERBS[verb_name].function.__module__} already")
         tool_name = f"memory_{verb_name}" if tool is True else tool or None
-        declared = VERBS[verb_name] = Verb(verb_name, function, writes, replaces, tool_name, layout)
-
-        def call(memory: "Memory", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Reply:
-            index = memory._open(reveal=bool(kwargs.pop("reveal", False)))
-            return declared.run(Workspace(index), *args, **kwargs)
-
-        call.__name__ = function.__name__
-        call.__doc__ = function.__doc__
-        own = [parameter for parameter, _, _ in declared.parameters()]
-        first = inspect.Parameter("memory", inspect.Parameter.POSITIONAL_ONLY)
-        call.__signature__ = inspect.Signature([first, *own, keyword("reveal", bool, False)], return_annotation=Reply)  # type: ignore[attr-defined]
-        return call
+        place = group or (Group.WRITE if writes else Group.RECALL)
+        VERBS[verb_name] = Verb(verb_name, function, writes, replaces, tool_name, layout, place)
+        return function
 
     return declare
 

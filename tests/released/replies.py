@@ -1,9 +1,10 @@
 """The keys and types of every command's JSON, as a workspace of all layouts gives them."""
 
+import inspect
 import json
 import shlex
 
-from qmd.memory.registry import VERBS
+from qmd.memory import VERBS
 from tests.helpers import TOKEN
 
 NOTES = {
@@ -69,7 +70,6 @@ memory day yesterday
 memory day 2020-01-01
 memory daily_get
 memory longterm_search kiln
-memory time_context
 memory decide Title --reason why
 memory checkpoint text
 memory recent
@@ -114,6 +114,23 @@ KEYED_BY_DATA = ("signals", "memory_search: .results[].explain", ".byType", "mem
 JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
+def calls():
+    """`COMMANDS`, and a call of each verb that they leave out, with "kiln" or 1 for what it needs."""
+    listed = [shlex.split(line) for line in COMMANDS.strip().split("\n")]
+    called = {argv[1] for argv in listed if argv[0] == "memory"}
+    return listed + [derived_call(verb) for name, verb in VERBS.items() if name not in called]
+
+
+def derived_call(verb):
+    argv = ["memory", verb.name]
+    for parameter, kind, _ in verb.parameters():
+        if parameter.default is parameter.empty:
+            if parameter.kind is inspect.Parameter.KEYWORD_ONLY:
+                argv.append(f"--{parameter.name.replace('_', '-')}")
+            argv.append("1" if kind in (int, float) else "kiln")
+    return argv
+
+
 def fill(box):
     for layout in ("daily", "sync", "dory", "brain", "tree"):
         box.ok("init", "--layout", layout)
@@ -125,9 +142,7 @@ def fill(box):
 
 def describe(box):
     fill(box)
-    commands = [shlex.split(line) for line in COMMANDS.strip().split("\n")]
-    assert VERBS.keys() <= {argv[1] for argv in commands if argv[0] == "memory"}, "add the new verb to COMMANDS"
-    for argv in commands:
+    for argv in calls():
         name = " ".join(argv[: 2 if argv[0] in ("memory", "collection", "setup", "daemon") else 1])
         # These two need the installed command: one prints its path, and the other starts a process.
         run = box.run if argv[0] in ("setup", "daemon") else box.call

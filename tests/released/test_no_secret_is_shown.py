@@ -1,4 +1,4 @@
-"""Walks the public surface in a workspace full of secrets. A new command, tool or function fails until it is walked."""
+"""Walks the public surface in a workspace full of secrets. A new command fails until it is walked. Verbs are found."""
 
 import inspect
 import json
@@ -124,7 +124,7 @@ def leaks(shown):
 
 
 def test_commands(planted):
-    lines = [*replies.COMMANDS.strip().split("\n"), *MORE_COMMANDS.strip().split("\n")]
+    lines = [*map(shlex.join, replies.calls()), *MORE_COMMANDS.strip().split("\n")]
     walked = [line for line in lines if line.split()[0] not in NOT_WALKED]
     public = {line.split(" needs")[0].removeprefix("qmd ") for line in commands.describe(planted) if " needs:" in line}
     assert {name for name in public if not any(f"{line} ".startswith(f"{name} ") for line in walked)} == NOT_WALKED

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
+from typer.core import TyperGroup
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
@@ -13,22 +14,28 @@ from indexer.sources.decode import decode_verbatim
 from qmd.cli import options as shared
 from qmd.cli.commands import memory_search, vault
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.cli.verb_groups import VerbsByPurpose
-from qmd.memory import VERBS, Verb, Workspace
+from qmd.memory import VERBS, Group, Verb, Workspace
 from qmd.signatures import keyword
-
-app = new_app()
-memory = new_app("Recall, write and tidy memory. Every verb takes --json. Give text as - to read it from stdin.")
-app.add_typer(memory, name="memory", cls=VerbsByPurpose)
-memory.command("search")(memory_search.memory_search)
-memory.command("get")(memory_search.memory_get)
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 _MOST_BYTES_IN_A_CHARACTER = 4
 _SINGULAR = {"tags": "tag", "options": "option", "steps": "step", "entities": "entity", "properties": "property"}
 _FROM_STDIN = ("text", "content", "words", "draft")
 _ONE_WORD = ("format", "file", "path", "folder")
-_HIDDEN = ("daily_append", "daily_get", "longterm_append", "longterm_search")
+
+
+class _GroupedHelp(TyperGroup):
+    """Typer groups commands only when it prints with Rich, which is slow to import."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        shown: list[Any] = [command for _, command in sorted(self.commands.items()) if not command.hidden]
+        width = max(len(command.name) for command in shown)
+        room = formatter.width - width - 6
+        for group in Group:
+            commands = [command for command in shown if command.rich_help_panel == group.value]
+            if commands:
+                with formatter.section(group.value):
+                    formatter.write_dl([(each.name.ljust(width), each.get_short_help_str(room)) for each in commands])
 
 
 def _joined_parameter(verb: Verb) -> str | None:
@@ -60,7 +67,7 @@ def _read_stdin() -> str:
 
 
 def _command(verb: Verb) -> Callable[..., None]:
-    """Positional parameters become arguments, and the others options."""
+    """Make a command of a verb. Positional parameters become arguments, and the others options."""
     joined = _joined_parameter(verb)
     parameters = [inspect.Parameter("typer_context", _KEYWORD, annotation=Context)]
     for parameter, kind, description in verb.parameters():
@@ -93,6 +100,15 @@ def _command(verb: Verb) -> Callable[..., None]:
     return run
 
 
-for declared in sorted(VERBS.values(), key=lambda each: (each.writes, each.name)):
-    memory.command(declared.name, help=declared.summary, hidden=declared.name in _HIDDEN)(_command(declared))
-memory.add_typer(vault.app, name="vault")
+memory = new_app("Recall, write and tidy memory. Every verb takes --json. Give text as - to read it from stdin.")
+memory.command("search", rich_help_panel=Group.RECALL.value)(memory_search.memory_search)
+memory.command("get", rich_help_panel=Group.RECALL.value)(memory_search.memory_get)
+memory.add_typer(vault.app, name="vault", rich_help_panel=Group.TIDY.value)
+for each in VERBS.values():
+    add = memory.command(
+        each.name, help=each.summary, hidden=each.group is Group.HIDDEN, rich_help_panel=each.group.value
+    )
+    add(_command(each))
+
+app = new_app()
+app.add_typer(memory, name="memory", cls=_GroupedHelp)

@@ -1,1 +1,1 @@
-"""The verbs: a file for each layout, and files for those that the layouts share."""
+"""The verbs. `qmd.memory` imports every file here, so a new one needs no other edit."""

@@ -10,7 +10,7 @@ from qmd.config.layouts import LAYOUTS, LOG_ARCHIVE, LOGS, AgingLog
 from qmd.memory.editing.citations import CitedNote
 from qmd.memory.logs import day_of
 from qmd.memory.notefile import NoteFile
-from qmd.memory.registry import Apply, Reply, plan_reply, verb
+from qmd.memory.registry import Apply, Group, Reply, plan_reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.verbs.reports import long_cold
 from qmd.memory.workspace import Workspace
@@ -112,7 +112,7 @@ def _old_logs(workspace: Workspace) -> list[str]:
     return [path for path in logs if (day_of(path) or cutoff) < cutoff]
 
 
-@verb(writes=True)
+@verb(group=Group.TIDY, writes=True)
 def archive(
     workspace: Workspace,
     path: Annotated[str | None, "One note. If left out, whatever has aged."] = None,

@@ -27,7 +27,7 @@ from qmd.config.layouts import (
 )
 from qmd.index.filters import check_count
 from qmd.memory.logs import notes_of
-from qmd.memory.registry import Reply, verb
+from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.state import status_of
 from qmd.memory.workspace import Workspace
 from retrieval.reply.quoting import quoted, retired_mark
@@ -78,7 +78,7 @@ class _Section(NamedTuple):
         return count_tokens(f"{self.printed()}\n\n")
 
 
-@verb(tool=True)
+@verb(group=Group.DORY, tool=True)
 def boot(
     workspace: Workspace,
     *,

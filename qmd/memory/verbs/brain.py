@@ -8,7 +8,7 @@ from indexer.notes.statements import content_terms, is_duplicate
 from qmd.config.layouts import BRAIN, EPISODIC, RAW, SEMANTIC, TITLES
 from qmd.memory import events, plaintext, tables
 from qmd.memory.notefile import NoteFile
-from qmd.memory.registry import Apply, Reply, plan_reply, saved, verb
+from qmd.memory.registry import Apply, Group, Reply, plan_reply, saved, verb
 from qmd.memory.subjects import is_same_subject
 from qmd.memory.tables import Row
 from qmd.memory.workspace import Workspace
@@ -30,7 +30,7 @@ def _confidence(workspace: Workspace, value: float, kind: str) -> str:
     return tables.confidence_cell(value, kind, workspace.today)
 
 
-@verb(writes=True, tool=True, layout=BRAIN)
+@verb(group=Group.BRAIN, writes=True, tool=True, layout=BRAIN)
 def event(
     workspace: Workspace,
     text: Annotated[str, "What happened."],
@@ -104,7 +104,7 @@ def _add_entity(
     return tables.add_row(note, "Entities", dict(zip(tables.COLUMNS["Entities"], values, strict=True)))
 
 
-@verb(writes=True, replaces=True, tool=True, layout=BRAIN)
+@verb(group=Group.BRAIN, writes=True, replaces=True, tool=True, layout=BRAIN)
 def entity(
     workspace: Workspace,
     name: Annotated[str, "Its name."],
@@ -143,7 +143,7 @@ def entity(
     return _saved_row(note, line, conflicts)
 
 
-@verb(writes=True, replaces=True, tool=True, layout=BRAIN)
+@verb(group=Group.BRAIN, writes=True, replaces=True, tool=True, layout=BRAIN)
 def relation(
     workspace: Workspace,
     subject: Annotated[str, "An entity."],
@@ -170,7 +170,7 @@ def relation(
     return _saved_row(note, line, [])
 
 
-@verb(writes=True, replaces=True, tool=True, layout=BRAIN)
+@verb(group=Group.BRAIN, writes=True, replaces=True, tool=True, layout=BRAIN)
 def fact(
     workspace: Workspace,
     text: Annotated[str, "The statement."],
@@ -210,7 +210,7 @@ def _record_fact(
     return tables.add_row(note, "Facts", {"Fact": statement + mark, "Evidence Count": "1", **cells}), conflicts
 
 
-@verb(writes=True)
+@verb(group=Group.BRAIN, writes=True)
 def decay(workspace: Workspace, *, apply: Apply = False) -> Reply:
     """Show the confidence that each row of SEMANTIC.md has decayed to, and write it in."""
     steps = []

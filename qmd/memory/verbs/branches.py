@@ -8,12 +8,12 @@ from indexer.notes.frontmatter import read_front_matter
 from indexer.notes.parse import parse_note
 from qmd.config.layouts import TREE, TREE_INDEX
 from qmd.memory import plaintext
-from qmd.memory.registry import Apply, Reply, plan_reply, verb
+from qmd.memory.registry import Apply, Group, Reply, plan_reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 
 
-@verb("index", writes=True)
+@verb("index", group=Group.TREE, writes=True)
 def rebuild_index(workspace: Workspace) -> Reply:
     """Rebuild the list of branches in 10-INDEX.md."""
     if not workspace.has_layout(TREE):
@@ -22,7 +22,7 @@ def rebuild_index(workspace: Workspace) -> Reply:
     return Reply(f"✓ {TREE_INDEX} lists {count} notes", {"path": TREE_INDEX, "notes": count})
 
 
-@verb(writes=True)
+@verb(group=Group.TIDY, writes=True)
 def move(
     workspace: Workspace,
     source: Annotated[str, "A note."],
@@ -44,7 +44,7 @@ def move(
     return plan_reply(tree.carry_out(workspace, {source: target}, apply=apply), apply=apply, path=target)
 
 
-@verb(writes=True)
+@verb(group=Group.TIDY, writes=True)
 def merge(
     workspace: Workspace,
     source: Annotated[str, "The note to give up."],

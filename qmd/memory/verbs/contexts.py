@@ -12,7 +12,7 @@ from qmd.index import freshness, heat
 from qmd.index.conversation_scope import with_conversations
 from qmd.index.filters import check_count, make_filters
 from qmd.memory.context import LAYER_TITLES, PRESETS, Context, latest_episodes, working_hits
-from qmd.memory.registry import Reply, verb
+from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.selection import hits_at, only, without_headings
 from qmd.memory.verbs.reports import note_heats
 from qmd.memory.workspace import Workspace
@@ -94,7 +94,7 @@ def _spark_lines(found: list[dict[str, Any]]) -> list[str]:
     ]
 
 
-@verb(tool=True, layout=TREE)
+@verb(group=Group.TREE, tool=True, layout=TREE)
 def sparks(workspace: Workspace, query: Annotated[str, "The question or task at hand."]) -> Reply:
     """Name the cold notes that bear on a question."""
     documents = workspace.documents()
@@ -118,7 +118,7 @@ def _is_named(path: str, query: str) -> bool:
     return f"/{query.strip('/ ')}/".casefold() in f"{path.rpartition('.')[0]}/".casefold()
 
 
-@verb(tool=True, layout=TREE)
+@verb(group=Group.TREE, tool=True, layout=TREE)
 def load(
     workspace: Workspace,
     query: Annotated[str, "A topic, or the name of a branch."],

@@ -17,7 +17,7 @@ from qmd.memory.editing import repeats
 from qmd.memory.editing.citations import Citation
 from qmd.memory.editing.outline import is_a_separator
 from qmd.memory.logs import When, log_path, notes_of
-from qmd.memory.registry import Reply, saved, verb
+from qmd.memory.registry import Group, Reply, saved, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 from qmd.operations import get_note, search_passages
@@ -114,13 +114,13 @@ def save(
     return _append(workspace, log_path(workspace.today), text, tags, section)
 
 
-@verb(writes=True, tool="daily_append")
+@verb(group=Group.HIDDEN, writes=True, tool="daily_append")
 def daily_append(workspace: Workspace, content: Annotated[str, "What to record."]) -> Reply:
     """Add to today's log, under the time of day."""
     return _append(workspace, log_path(workspace.today), content)
 
 
-@verb(writes=True, tool="longterm_append")
+@verb(group=Group.HIDDEN, writes=True, tool="longterm_append")
 def longterm_append(workspace: Workspace, content: Annotated[str, "What to keep for good."]) -> Reply:
     """Add a lasting fact, preference or decision to MEMORY.md."""
     return _append(workspace, _long_term_path(workspace), content)
@@ -166,13 +166,13 @@ def day(workspace: Workspace, date: When = None) -> Reply:
     return _read_days(workspace, date)
 
 
-@verb(tool="daily_get")
+@verb(group=Group.HIDDEN, tool="daily_get")
 def daily_get(workspace: Workspace, date: When = None) -> Reply:
     """Read the log of a day."""
     return _read_days(workspace, date)
 
 
-@verb(tool="longterm_search")
+@verb(group=Group.HIDDEN, tool="longterm_search")
 def longterm_search(workspace: Workspace, query: Annotated[str, "A question or keywords."]) -> Reply:
     """Search long-term memory, leaving out the daily logs."""
     found = search_passages.memory_search(workspace.index, query, {"layers": [SEMANTIC]})

@@ -7,7 +7,7 @@ from qmd.config.layouts import ACTIVE, DORY, HOLD, RECENT_WORK, STAGING, TITLES
 from qmd.memory import plaintext
 from qmd.memory.editing.citations import CitedNote
 from qmd.memory.notefile import NoteFile
-from qmd.memory.registry import Apply, Reply, plan_reply, saved, verb
+from qmd.memory.registry import Apply, Group, Reply, plan_reply, saved, verb
 from qmd.memory.state import Session, add_stamped, is_item, stamp
 from qmd.memory.workspace import Workspace
 
@@ -24,7 +24,7 @@ def _retire_instruction(workspace: Workspace, note: NoteFile, outcome: str, sess
     return start, end
 
 
-@verb(writes=True, replaces=True, tool=True, layout=DORY)
+@verb(group=Group.DORY, writes=True, replaces=True, tool=True, layout=DORY)
 def active(
     workspace: Workspace,
     words: Annotated[str, "What the user said, word for word."],
@@ -48,7 +48,7 @@ def active(
     return saved(note, line)
 
 
-@verb(writes=True, replaces=True, tool=True, layout=DORY)
+@verb(group=Group.DORY, writes=True, replaces=True, tool=True, layout=DORY)
 def done(workspace: Workspace, *, session: Session = "main") -> Reply:
     """Finish the current task: it moves to memory/recent-work.md."""
     with workspace.editing(ACTIVE, moves_text=True) as note:
@@ -60,7 +60,7 @@ def done(workspace: Workspace, *, session: Session = "main") -> Reply:
     return Reply(f"✓ Moved the task to {RECENT_WORK}", {"path": RECENT_WORK})
 
 
-@verb(writes=True, tool=True, layout=DORY)
+@verb(group=Group.DORY, writes=True, tool=True, layout=DORY)
 def hold(
     workspace: Workspace,
     item: Annotated[str, "What must not be done."],
@@ -72,7 +72,7 @@ def hold(
     return add_stamped(workspace, HOLD, f"{item} — {reason}" if reason else item, session)
 
 
-@verb(writes=True, tool=True, layout=DORY)
+@verb(group=Group.DORY, writes=True, tool=True, layout=DORY)
 def stage(workspace: Workspace, draft: Annotated[str, "The draft."], *, session: Session = "main") -> Reply:
     """Keep a draft until the user approves it."""
     with workspace.editing(STAGING, TITLES[STAGING], blind=True) as note:
@@ -80,7 +80,7 @@ def stage(workspace: Workspace, draft: Annotated[str, "The draft."], *, session:
     return saved(note, line)
 
 
-@verb(writes=True, replaces=True, tool=True, layout=DORY)
+@verb(group=Group.DORY, writes=True, replaces=True, tool=True, layout=DORY)
 def release(
     workspace: Workspace,
     words: Annotated[str, "Words that only this hold or draft has."],

@@ -17,7 +17,7 @@ from indexer.support.digests import sha256_hex
 from qmd.config.layouts import PENDING, TITLES, TREE_INDEX, VAULT_STEM
 from qmd.index.places import Place, as_served
 from qmd.memory.on_disk import notes_on_disk
-from qmd.memory.registry import Reply, verb
+from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 from qmd.secrets.masking import MASK
@@ -67,7 +67,7 @@ def _as_markdown(notes: list[dict[str, Any]]) -> str:
     return "".join(parts) + f"\n<!-- {boundary} end -->\n"
 
 
-@verb()
+@verb(group=Group.TIDY)
 def export(
     workspace: Workspace,
     format: Annotated[str, "json or markdown."] = "json",
@@ -185,7 +185,7 @@ def _import_note(workspace: Workspace, path: str, data: bytes, mode: int) -> str
     return target
 
 
-@verb("import", writes=True)
+@verb("import", group=Group.TIDY, writes=True)
 def import_notes(
     workspace: Workspace,
     file: Annotated[str, "An export, or one Markdown note."],

@@ -6,7 +6,7 @@ from typing import Annotated
 from indexer.errors import QmdError
 from qmd.config.layouts import EVOLUTION, PENDING, TREE
 from qmd.memory.logs import day_of
-from qmd.memory.registry import Apply, Reply, plan_reply, saved, verb
+from qmd.memory.registry import Apply, Group, Reply, plan_reply, saved, verb
 from qmd.memory.titles import titles_of
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
@@ -41,7 +41,7 @@ def _set_aside(workspace: Workspace, paths: list[str], folder: str, *, apply: bo
     return plan_reply(tree.carry_out(workspace, moves, apply=apply), apply=apply)
 
 
-@verb(writes=True, tool=True, layout=TREE)
+@verb(group=Group.TREE, writes=True, tool=True, layout=TREE)
 def propose(
     workspace: Workspace,
     text: Annotated[str, "The lesson."],
@@ -53,7 +53,7 @@ def propose(
     return saved(*tree.write_note(workspace, text, None, title, tags or []))
 
 
-@verb(tool=True, layout=TREE)
+@verb(group=Group.TREE, tool=True, layout=TREE)
 def pending(workspace: Workspace) -> Reply:
     """List the notes that wait for review."""
     rows = [
@@ -67,7 +67,7 @@ def pending(workspace: Workspace) -> Reply:
     return Reply("\n".join(lines) or "Nothing waits for review.", {"pending": rows})
 
 
-@verb(writes=True)
+@verb(group=Group.TREE, writes=True)
 def approve(
     workspace: Workspace, item: Item, *, branch: Annotated[str, "The branch that it goes to."], apply: Apply = False
 ) -> Reply:
@@ -77,13 +77,13 @@ def approve(
     return plan_reply(tree.carry_out(workspace, {path: target}, apply=apply), apply=apply, path=target)
 
 
-@verb(writes=True)
+@verb(group=Group.TREE, writes=True)
 def reject(workspace: Workspace, item: Item, *, apply: Apply = False) -> Reply:
     """Set a waiting note aside."""
     return _set_aside(workspace, [_find(workspace, item)], "rejected", apply=apply)
 
 
-@verb(writes=True)
+@verb(group=Group.TREE, writes=True)
 def expire(workspace: Workspace, *, apply: Apply = False) -> Reply:
     """Set aside the notes that have waited for over 30 days."""
     return _set_aside(

@@ -14,7 +14,7 @@ from qmd.memory.editing.history import is_history
 from qmd.memory.events import Event, read_events
 from qmd.memory.open_items import open_items
 from qmd.memory.reflecting import DAY, HABIT_SPAN, HOUR, WEEK, History, Level, Trigger, find_triggers, level_of
-from qmd.memory.registry import Reply, verb
+from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.selection import hits_at, only, without_headings
 from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
@@ -31,7 +31,7 @@ _USUAL_IMPORTANCE = 5
 _CONFLICTS = re.compile(r"(?:^|> )\W*Conflicts", re.IGNORECASE)
 
 
-@verb(tool=True)
+@verb(group=Group.CORRECT, tool=True)
 def reflect(
     workspace: Workspace,
     cycle: Annotated[str, "micro (after a turn, 600 tokens), short (hourly, 1000) or deep (daily, 1800)."],
