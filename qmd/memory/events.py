@@ -14,6 +14,7 @@ from typing import NamedTuple
 from indexer.dates.patterns import LEADING_STAMP
 from indexer.notes.layers import EPISODIC, RAW
 from indexer.notes.omissions import shown_text
+from indexer.notes.statements import MARKER
 from indexer.store.catalog import Catalog, Document, Filters
 from indexer.text.analysis import fold
 from qmd.config import layouts
@@ -32,9 +33,9 @@ _BRAIN = f"{layouts.BRAIN_FOLDER}/"
 _RAW_LOGS = (f"{_BRAIN}raw", f"{_BRAIN}archive/raw")
 _MOST_ENTRIES = 20_000
 _COMPARED_CHARS = 40
-_BULLET = r"\s*(?:(?:[-*+]|\d+[.)])\s+)?"
-_OPENING = re.compile(rf"{_BULLET}{LEADING_STAMP}?\s*(?:[\[【](?P<type>[^\[\]【】]{{2,80}})[\]】](?![(\]]))?[:：]?")
-_RELATIVE_STAMP = re.compile(rf"{_BULLET}\[T\s*([+-]\d{{1,5}}(?:\.\d+)?)\s*([mhd]?)\]", re.IGNORECASE)
+_PLAIN_BRACKETS = str.maketrans("【】", "[]")
+_OPENING = re.compile(rf"{MARKER}{LEADING_STAMP}?\s*(?:\[(?P<type>[^\[\]]{{2,80}})\](?![(\]]))?[:：]?")
+_RELATIVE_STAMP = re.compile(rf"{MARKER}\[T\s*(?P<count>[+-]\d{{1,5}}(?:\.\d+)?)\s*(?P<unit>[mhd]?)\]", re.IGNORECASE)
 _HOURS_IN = {"m": 1 / 60, "h": 1, "": 1, "d": 24}
 _CONTENT = re.compile(r"(?:└─*\s*|[-*]\s+)?(?:\bContent|内容)\s*[:：]", re.IGNORECASE)
 _ENTITIES = re.compile(r"(?:entities|实体)\s*[:：]\s*[\[【]([^\]】]*)[\]】]", re.IGNORECASE)
@@ -116,7 +117,7 @@ def _without_fields(text: str) -> str:
 
 
 def _parse(hit: Hit, text: str, moment: datetime, *, is_in_brain: bool) -> Event:
-    opening = _OPENING.match(text)
+    opening = _OPENING.match(text.translate(_PLAIN_BRACKETS))
     assert opening, "every part of the pattern is optional"
     # In a daily log, a word in brackets is a label of the writer's own.
     type = (opening["type"] or "").strip().casefold() if is_in_brain else ""
@@ -146,7 +147,7 @@ def _relative_moments(workspace: Workspace, catalog: Catalog, document: Document
         entry = stored.entry
         relative = _RELATIVE_STAMP.match(entry.text)
         if relative and not entry.day:
-            offsets[stored.id] = timedelta(hours=float(relative[1]) * _HOURS_IN[relative[2].lower()])
+            offsets[stored.id] = timedelta(hours=float(relative["count"]) * _HOURS_IN[relative["unit"].lower()])
         elif offsets and entry.day:
             latest = min(latest, latest_moment(entry.day, entry.time, latest))
     last_offset = max(offsets.values(), default=timedelta())

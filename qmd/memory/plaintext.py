@@ -5,6 +5,7 @@ import unicodedata
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
+from indexer.notes.statements import BULLET
 from indexer.notes.tags import split_tags
 from qmd.config.layouts import VAULT_STEM
 from qmd.secrets.masking import Masker
@@ -14,7 +15,7 @@ _SLUG_CHARS = 40
 _SLUG_SOURCE_CHARS = 400
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]")
 _STRUCTURE = re.compile(
-    r"^([ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+|>[ \t]*){0,20})"
+    rf"^([ \t]*(?:{BULLET}[ \t]+|>[ \t]*){{0,20}})"
     r"(?=#{1,6}(?:\s|$)|```|~~~|\||<[!/?a-z]|[:| \t]*+[-=_*][-=_*:| \t]*+$"
     r"|\**(?:日期|date|created|tags?|标签)\**[:：])",
     re.IGNORECASE,

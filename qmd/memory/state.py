@@ -4,6 +4,7 @@ import re
 from typing import Annotated, NamedTuple
 
 from indexer.dates.stamps import line_stamp
+from indexer.notes.statements import BULLET
 from indexer.notes.tasks import read_task
 from qmd.config.layouts import TITLES
 from qmd.memory import plaintext
@@ -14,7 +15,7 @@ Session = Annotated[str, "The conversation that this comes from."]
 
 _TASK_CHARS = 120
 _USER_SAID = re.compile(r'^\*\*User said:\*\* *["“]?(.*?)["”]?$', re.MULTILINE)
-_LIST_ITEM = re.compile(r"(?:[-*+]|\d+\.) (?!~~)\S")
+_LIST_ITEM = re.compile(rf"{BULLET} (?!~~)\S")
 
 
 def stamp(workspace: Workspace, session: str) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import Annotated
 
 from indexer.errors import QmdError
-from indexer.notes.statements import content_terms, is_duplicate
+from indexer.notes.statements import content_terms, words_key
 from qmd.config.layouts import BRAIN, EPISODIC, RAW, SEMANTIC, TITLES
 from qmd.memory import events, plaintext, tables
 from qmd.memory.notefile import NoteFile
@@ -187,6 +187,10 @@ def fact(
     return _saved_row(note, line, conflicts)
 
 
+def _fact_key(cell: str) -> str:
+    return words_key(cell.strip('"“”'))
+
+
 def _record_fact(
     workspace: Workspace, note: NoteFile, text: str, mark: str, cells: dict[str, str], contradicts: str | None
 ) -> tuple[int, list[str]]:
@@ -195,7 +199,7 @@ def _record_fact(
     terms = content_terms(text)
     rows = [(row, row.cells.get("Fact", "").partition(" ⚠")[0]) for row in tables.read_rows(note, "Facts")]
     for row, known in rows:
-        if known == statement or is_duplicate(terms, content_terms(known)):
+        if _fact_key(known) == _fact_key(statement):
             count = re.match(r"\d+", row.cells.get("Evidence Count", ""))
             confirmed = {"Fact": known + mark, "Evidence Count": str(int(count[0] if count else 1) + 1)}
             return tables.change_row(note, row, cells | confirmed), []

@@ -193,3 +193,10 @@ def test_init_overwrites_nothing(box, layout):
     before = box.snapshot()
     assert "created" not in box.ok("init", "--layout", layout).out
     assert box.snapshot() == before != {}
+
+
+def test_only_the_same_statement_confirms_a_fact(box):
+    for text in ("Takes the pill before dinner", "takes the **pill** before dinner.", "Takes the pill after dinner"):
+        reply = box.json("memory", "fact", text)
+    assert reply["conflicts"] == ['"Takes the pill before dinner"']
+    assert '| "Takes the pill before dinner" | 2 |' in box.read(".brain/SEMANTIC.md")
