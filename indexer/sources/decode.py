@@ -1,20 +1,19 @@
-"""Bytes as people save them, to text with `\\n` line ends. chardet names any encoding other than UTF-8."""
+"""Decoding files as people save them. chardet names the encoding of one that has no BOM and is not UTF-8."""
 
 import re
 from typing import NamedTuple
 
 from indexer.errors import QmdError
 
-_PROMISED = ("utf-", "gb18030", "cp950", "cp1252")
-_UNPROMISED_WEIGHT = 0.2
+_WITH_A_BOM = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")  # UTF-32's mark begins with UTF-16's
+_SUPPORTED = ("utf-", "gb18030", "cp950", "cp1252")
+_UNSUPPORTED_WEIGHT = 0.2
 _LEAST_CONFIDENCE = 0.002
 _CLOSE_SECOND = 0.7
 _LIKELY_UTF8 = 2
 _SURELY_UTF8 = 8
-"""Sound characters beyond ASCII, for each damaged one."""
+"""Valid characters beyond ASCII, for each damaged one."""
 _ASCII_STRETCH = rb"(?:[\t-~]{2}){6,}+"  # in pairs, so that UTF-16 stays in step
-_BYTE_ORDERS = {"utf-16": ("utf-16-le", "utf-16-be"), "utf-32": ("utf-32-le", "utf-32-be"), "utf-8": ("utf-8",)}
-_OUR_NAMES = {"utf-8-sig": "utf-8", "big5hkscs": "cp950"}
 
 
 class Decoded(NamedTuple):
@@ -33,16 +32,17 @@ class Decoded(NamedTuple):
         """Whether the encoding itself is in doubt, rather than a few damaged bytes."""
         if not self.doubt or self.bom:
             return False
-        return self.encoding != "utf-8" or self.soundness < _SURELY_UTF8
+        return self.encoding != "utf-8" or _valid_per_damaged(self.text) < _SURELY_UTF8
 
-    @property
-    def soundness(self) -> float:
-        damaged = self.text.count("\ufffd")
-        sound = len(self.text) - len(self.text.encode("ascii", "ignore")) - damaged
-        return sound / max(damaged, 1)
+
+def _valid_per_damaged(text: str) -> float:
+    damaged = text.count("\ufffd")
+    valid = len(text) - len(text.encode("ascii", "ignore")) - damaged
+    return valid / max(damaged, 1)
 
 
 def decode(data: bytes) -> Decoded:
+    """The text, with `\\n` for every line end."""
     decoded = decode_verbatim(data)
     text = decoded.text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
     if "\0" not in text:
@@ -54,19 +54,22 @@ def decode(data: bytes) -> Decoded:
 
 def decode_verbatim(data: bytes) -> Decoded:
     """Like `decode`, but line ends stay as they are, for writers that must keep them."""
+    for encoding in _WITH_A_BOM:
+        bom = "\ufeff".encode(encoding)
+        if data.startswith(bom):
+            return _decode_as(data[len(bom) :], encoding)._replace(bom=bom)
     as_utf8 = _decode_as(data, "utf-8")
     # chardet rules UTF-8 out for one bad byte, which would garble all the rest.
-    if b"\0" not in data and (as_utf8.bom or not as_utf8.doubt or as_utf8.soundness >= _LIKELY_UTF8):
+    if b"\0" not in data and (not as_utf8.doubt or _valid_per_damaged(as_utf8.text) >= _LIKELY_UTF8):
         return as_utf8
-    encoding, *rivals = _likeliest_encodings(data)
-    decoded = _decode_as(data, encoding)
-    if not encoding.startswith(_PROMISED) or any(_decode_as(data, rival).text != decoded.text for rival in rivals):
-        return decoded._replace(doubt=f"its encoding is ambiguous and was read as {encoding}; save it as UTF-8")
-    return decoded
+    best, *rivals = (_decode_as(data, encoding) for encoding in _likeliest_encodings(data))
+    if not best.encoding.startswith(_SUPPORTED) or any(rival.text != best.text for rival in rivals):
+        return best._replace(doubt=f"its encoding is ambiguous and was read as {best.encoding}; save it as UTF-8")
+    return best
 
 
 def _likeliest_encodings(data: bytes) -> list[str]:
-    """The likeliest, and those close behind it. A few words fit many, so those that we promise count for more."""
+    """chardet's best guess, and any close behind it. A few words fit many encodings, so supported ones weigh more."""
     import chardet  # slower to import than a search may be
 
     # chardet takes a long stretch of ASCII for evidence of a Western encoding, so it sees only the ends.
@@ -81,26 +84,17 @@ def _likeliest_encodings(data: bytes) -> list[str]:
     )
     scores = {"utf-8": _LEAST_CONFIDENCE}  # what nothing fits is taken for damaged UTF-8
     for guess in guesses:
-        name = guess["encoding"] or ""
-        name = _OUR_NAMES.get(name, name)
-        score = guess["confidence"] * (1 if name.startswith(_PROMISED) else _UNPROMISED_WEIGHT)
+        name = (guess["encoding"] or "").replace("big5hkscs", "cp950")  # Big5 as Windows writes it
+        score = guess["confidence"] * (1 if name.startswith(_SUPPORTED) else _UNSUPPORTED_WEIGHT)
         if name and score > _LEAST_CONFIDENCE:
             scores[name] = score
     ranked = sorted(scores, key=lambda name: -scores[name])
     return [name for name in ranked if scores[name] >= _CLOSE_SECOND * scores[ranked[0]]]
 
 
-def _decode_as(data: bytes, name: str) -> Decoded:
-    """A writer needs the byte order, and the BOM apart from the text."""
-    encoding = name
-    bom = b""
-    for ordered in _BYTE_ORDERS.get(name, ()):
-        if data.startswith("\ufeff".encode(ordered)):
-            encoding = ordered
-            bom = "\ufeff".encode(ordered)
-    body = data[len(bom) :]
+def _decode_as(data: bytes, encoding: str) -> Decoded:
     try:
-        return Decoded(body.decode(encoding), encoding, bom)
+        return Decoded(data.decode(encoding), encoding)
     except UnicodeDecodeError as error:
         doubt = f"it is not valid {encoding.upper()} at byte {error.start}; the bad bytes were replaced"
-        return Decoded(body.decode(encoding, "replace"), encoding, bom, doubt)
+        return Decoded(data.decode(encoding, "replace"), encoding, doubt=doubt)
