@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from itertools import accumulate
@@ -19,7 +19,7 @@ from indexer.sources.folding import as_on_disk, folded, ignores_case
 from indexer.sources.globs import DEFAULT_MASK, folder_filter, matcher, rule_matcher
 
 TRANSCRIPT_MARK = "transcript"
-"""Ends the recipe of a file that was read as one."""
+"""Ends the recipe of a file that was read as a transcript."""
 UNFINISHED = " unfinished"
 """Ends the signature of a transcript that was read only in part, so that it still counts as changed."""
 _CLOCK_TICK_NS = 10_000_000
@@ -31,9 +31,9 @@ _WINDOWS_SYNTAX = r"[\\:]|[. ](?:/|$)|(?:^|/)[^/.]{1,6}~\d+(?:[.][^/.]{1,3})?(?:
 class Links(NamedTuple):
     pending: list[str]
     followed: list[str]
-    """A folder's path ends in a slash, here and below."""
+    """In all these lists, a folder's path ends in a slash."""
     unfollowed: list[str]
-    """Those that lead to notes which are not indexed."""
+    """The links that lead to notes which are not indexed."""
     broken: list[str]
     file_times: dict[str, int]
     """When each linked file was modified. It can be replaced with no change to a folder of the collection."""
@@ -50,15 +50,9 @@ class Listing(NamedTuple):
 
 
 def signature(status: os.stat_result) -> str:
+    """A string that changes whenever the file does."""
     changed_at = 0 if _IS_WINDOWS else status.st_ctime_ns  # there, its meaning varies with the call
     return f"{status.st_mtime_ns} {status.st_size} {changed_at} {status.st_ino}"
-
-
-def _signature_of(child: os.DirEntry[str]) -> str:
-    status = child.stat(follow_symlinks=False)
-    if not status.st_ino:  # a listing on Windows lacks it, and its times may be stale
-        status = os.lstat(child.path)
-    return signature(status)
 
 
 def modified_ns(file_signature: str) -> int:
@@ -70,7 +64,7 @@ def size_in(file_signature: str) -> int:
 
 
 def has_only_grown(old: str, new: str) -> bool:
-    """As far as two signatures can tell: it is the same file, and either longer or untouched."""
+    """Whether two signatures are of the same file, which is either longer or untouched."""
     old = old.removesuffix(UNFINISHED)
     is_the_same_file = old.rpartition(" ")[2] == new.rpartition(" ")[2]
     return old == new or (is_the_same_file and size_in(new) > size_in(old))
@@ -94,9 +88,9 @@ class Collection(NamedTuple):
     ignore: tuple[str, ...] = ()
     follow_links: bool = False
     transcripts: bool = False
-    """Whether its files are JSONL records of conversations, rather than notes."""
+    """Whether the files are JSONL records of conversations, rather than notes."""
     is_automatic: bool = False
-    """Whether qmd made it for a workspace. A repository below it that has its own memory is then left out."""
+    """Whether qmd made the collection for a workspace. A nested repository with its own memory is then left out."""
 
     def identity(self) -> list[object]:
         """What the user has set, as a JSON value."""
@@ -110,7 +104,7 @@ class Collection(NamedTuple):
             self.is_automatic,
         ]
 
-    def is_open_folder(self, path: str) -> bool:
+    def allows_folder_name(self, path: str) -> bool:
         name = path.rpartition("/")[2]
         if name.startswith("."):
             return name in self.conventions.dot_folders
@@ -124,19 +118,19 @@ class Collection(NamedTuple):
             return False
         return not self.conventions.is_for_memory(folder) and self.conventions.holds_a_memory(Path(self.root, folder))
 
-    def is_open_file(self, name: str) -> bool:
+    def allows_file_name(self, name: str) -> bool:
         lowered = name.casefold()
         if lowered.endswith((".bak", "~")) or ".bak." in lowered or name[:1] == ".":
             return False
         return not lowered.startswith(_vault_stems(self.conventions.vault_files))
 
     def enters(self, folder: str) -> bool:
-        """By its own name and the pattern. The path has no closing slash."""
-        return self.is_open_folder(folder) and folder_filter(self.mask)(f"{folder}/")
+        """Whether a scan enters a folder, judged by its name and the mask. The path has no closing slash."""
+        return self.allows_folder_name(folder) and folder_filter(self.mask)(f"{folder}/")
 
     def takes_file(self, path: str) -> bool:
-        """By its own name and the pattern."""
-        return matcher(self.mask)(path) and self.is_open_file(path.rpartition("/")[2])
+        """Whether a scan takes a file, judged by its name and the mask."""
+        return matcher(self.mask)(path) and self.allows_file_name(path.rpartition("/")[2])
 
     def ignore_rule(self, path: str) -> str | None:
         """The rule that leaves out this path or a folder above it. Case counts only where it does to the disk."""
@@ -160,11 +154,11 @@ class Collection(NamedTuple):
             return False
         if any(self.is_marked_by_a_tool(each) or self.is_another_memory(each) for each in _ancestry(path)[:-1]):
             return False
-        return not (self.follow_links and self.fault_of_links(path))
+        return not (self.follow_links and self.link_refusal(path))
 
     def _admits_name(self, path: str) -> bool:
-        is_open = self.takes_file(path) and all(map(self.is_open_folder, _ancestry(path)[:-1]))
-        return is_open and not self.ignore_rule(path)
+        is_allowed = self.takes_file(path) and all(map(self.allows_folder_name, _ancestry(path)[:-1]))
+        return is_allowed and not self.ignore_rule(path)
 
     def _folded(self) -> "Collection":
         skipped = frozenset(map(folded, self.conventions.skipped_folders))
@@ -172,62 +166,12 @@ class Collection(NamedTuple):
         return self._replace(conventions=conventions, mask=folded(self.mask), ignore=tuple(map(folded, self.ignore)))
 
     def scan(self) -> Listing:
-        """Raises `OSError` if the root cannot be listed."""
-        listing = Listing({}, {}, {}, Links([], [], [], [], {}))
-        self.scan_into(listing, "")
-        if listing.links.pending:
-            from indexer.sources.links import resolve_links  # most collections have none
+        from indexer.sources.scan import scan
 
-            resolve_links(self, listing)
-        return listing
+        return scan(self)
 
-    def scan_into(self, listing: Listing, top: str) -> None:
-        any_case = bool(self.ignore) and ignores_case(self.root)
-        ignored = [rule_matcher(rule, any_case=any_case) for rule in self.ignore]
-        pending = [top]
-        while pending:
-            folder = pending.pop()
-            try:
-                pending += self._scan_folder(folder, listing, ignored)
-            except OSError as error:
-                if not folder:
-                    raise
-                if not isinstance(error, FileNotFoundError):
-                    listing.unreadable[folder] = error.strerror or str(error)
-
-    def _scan_folder(self, folder: str, listing: Listing, ignored: list[Callable[[str], bool]]) -> list[str]:
-        location = os.path.join(self.root, folder)
-        modified = os.stat(location).st_mtime_ns
-        with os.scandir(location) as found:
-            children = {child.name: child for child in found}
-        if folder and not children.keys().isdisjoint(tool_folders.MARKS):
-            return []
-        if folder and ".git" in children and self.is_another_memory(folder):
-            return []
-        listing.folders[folder] = modified
-        matches = matcher(self.mask)
-        subfolders = []
-        for name, child in children.items():
-            path = folder + name
-            if ignored and any(rule(path) for rule in ignored):
-                continue
-            if child.is_file(follow_symlinks=False):
-                if matches(path) and self.is_open_file(name):
-                    try:
-                        listing.files[path] = _signature_of(child)
-                    except FileNotFoundError:
-                        continue
-            elif child.is_symlink():
-                listing.links.pending.append(path)
-            elif child.is_dir(follow_symlinks=False) and self.enters(path):
-                if folder.count("/") < MAX_FOLDER_DEPTH:
-                    subfolders.append(path + "/")
-                else:
-                    listing.unreadable[path + "/"] = f"nested beyond the limit of {MAX_FOLDER_DEPTH} folders"
-        return subfolders
-
-    def fault_of_links(self, path: str) -> str | None:
-        """Why the links on this path may never be followed."""
+    def link_refusal(self, path: str) -> str | None:
+        """Why the links on this path may never be followed. None if they may be."""
         root = Path(os.path.realpath(self.root))
         target = root
         for part in path.split("/"):
@@ -248,16 +192,16 @@ class Collection(NamedTuple):
         return None
 
     def locate(self, path: str) -> str:
-        """The place on disk of a relative path. For a followed link it is the target, so a write keeps the link."""
+        """The location on disk of a relative path. For a followed link it is the target, so a write keeps the link."""
         if ".." in path.split("/"):
             raise QmdError("its path holds '..'")
         location = os.path.join(self.root, path)
         links = [each for each in _ancestry(path) if os.path.islink(os.path.join(self.root, each))]
         if not links:
             return location
-        fault = self.fault_of_links(path)
-        if fault:
-            raise QmdError(fault)
+        refusal = self.link_refusal(path)
+        if refusal:
+            raise QmdError(refusal)
         if not self.follow_links:
             raise QmdError(
                 "it is reached through a link, and links are not followed; "

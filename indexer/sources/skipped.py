@@ -51,7 +51,7 @@ def left_out(collection: Collection, scanned: Iterable[str], followed_links: Con
 
 
 def _folder_reason(collection: Collection, path: str, child: os.DirEntry[str]) -> str | None:
-    if not collection.is_open_folder(path) or collection.is_marked_by_a_tool(path):
+    if not collection.allows_folder_name(path) or collection.is_marked_by_a_tool(path):
         return "dot folder" if child.name.startswith(".") else "code or system folder"
     if collection.is_another_memory(path):
         return "repository with its own memory"
@@ -63,7 +63,7 @@ def _folder_reason(collection: Collection, path: str, child: os.DirEntry[str]) -
 def _file_reason(collection: Collection, path: str, child: os.DirEntry[str]) -> str | None:
     if not matcher(collection.mask)(path):
         return OUTSIDE_THE_PATTERN
-    if not collection.is_open_file(child.name):
+    if not collection.allows_file_name(child.name):
         return "dot file, backup or vault"
     reason = _ignored_or_linked(collection, path, child)
     return reason or (None if child.is_file() else "not a regular file")
