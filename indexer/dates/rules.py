@@ -121,7 +121,7 @@ _ENGLISH = [
     ),
     Rule(
         _ANY_MONTH,
-        rf"\b{_WEEK_OF}(?P<day>{_DAY})(?: ?(?:-|to) ?(?P<last_day>{_DAY}))? (?:of )?{_MONTH}{_YEAR}",
+        rf"\b{_WEEK_OF}(?P<day>{_DAY}) (?:of )?{_MONTH}{_YEAR}",
         relative.within_a_year,
     ),
     Rule(_ANY_MONTH, rf"\b{_WEEK_OF}{_MONTH} (?:the )?(?P<day>{_DAY}){_UP_TO_A_DAY}{_YEAR}", relative.within_a_year),
