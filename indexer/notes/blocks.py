@@ -14,7 +14,7 @@ from indexer.notes.entry import FACT_SEPARATOR, is_a_bold_line
 from indexer.notes.tasks import read_task
 
 BOLD_LINE_LEVEL = 7
-"""Its rank as a heading: below every real one."""
+"""The level of a bold line that serves as a heading: below every real one."""
 _WINDOW_LINES = 4000
 _LONGEST_UNDERLINED_HEADING = 80
 
@@ -39,7 +39,7 @@ class Block(NamedTuple):
     """A heading's rank, or how many list items enclose the block."""
     title: str = ""
     container: Container | None = None
-    """An inner heading's."""
+    """The item or quote that an inner heading stands in."""
 
 
 @cache
@@ -49,7 +49,7 @@ def _parser() -> MarkdownIt:
 
 
 def read_blocks(lines: list[str], start: int = 0) -> Iterator[Block]:
-    """Those outside comments."""
+    """The blocks outside comments, from line `start` on."""
     text = "\n".join(lines)
     blanked = blank_comments(text, start).split("\n")
     firsts = []
@@ -70,17 +70,22 @@ def read_blocks(lines: list[str], start: int = 0) -> Iterator[Block]:
 
 
 def blank_comments(text: str, start: int) -> str:
-    """With `BLANK` for each character of the comments from line `start` on, their line ends included."""
+    """The text with `BLANK` for each character of the comments from line `start` on, their line ends included."""
     if not may_hold_comments(text):
         return text
     lines = text.split("\n")
-    literal = [range(start)]
-    if any(mark in text for mark in ("```", "~~~", "    ", "\t")):
-        literal += [range(block.start, block.end) for block in parse_blocks(lines, start) if block.kind == "code"]
-    for numbers in literal:
-        for number in numbers:
-            lines[number] = lines[number].replace("<!--", "<!..").replace("%%", "%.")
+    for number in [*range(start), *code_lines(lines, start)]:
+        lines[number] = lines[number].replace("<!--", "<!..").replace("%%", "%.")
     return with_blanks(text, comment_spans("\n".join(lines)), BLANK)
+
+
+def code_lines(lines: list[str], start: int) -> list[int]:
+    """The numbers of the lines in code blocks, from line `start` on."""
+    text = "\n".join(lines)
+    if not any(mark in text for mark in ("```", "~~~", "    ", "\t")):  # spares most notes the parser
+        return []
+    code = (block for block in parse_blocks(lines, start) if block.kind == "code")
+    return [number for block in code for number in range(block.start, block.end)]
 
 
 def parse_blocks(lines: list[str], start: int) -> Iterator[Block]:
@@ -91,19 +96,19 @@ def parse_blocks(lines: list[str], start: int) -> Iterator[Block]:
         tokens = _parser().parse("\n".join(lines[start : start + size]) + "\n")
         if start + size < len(lines):
             cut = _last_restart(tokens)
-        elif _disarm_unclosed_fences(tokens, lines, start):
+        elif _blank_unclosed_fences(tokens, lines, start):
             size = _WINDOW_LINES
             continue
         else:
             cut = len(lines) - start
         for block in _leaves(tokens, start, cut):
-            yield from _as_meant(block, lines)
+            yield from _with_tasks_apart(block, lines)
         start += cut
         size = _WINDOW_LINES if cut else size * 2
 
 
-def _as_meant(block: Block, lines: list[str]) -> Iterator[Block]:
-    """To Markdown, an indented task may be code, and a task or a bold line may continue the paragraph above it."""
+def _with_tasks_apart(block: Block, lines: list[str]) -> Iterator[Block]:
+    """Split off the tasks and bold lines that Markdown takes for code, or for the rest of the paragraph above."""
     if block.kind == "code" and read_task(lines[block.start]):
         block = block._replace(kind="text")
     if block.kind != "text" or block.end == block.start + 1:
@@ -125,7 +130,7 @@ def _last_restart(tokens: list[Token]) -> int:
     return 0
 
 
-def _disarm_unclosed_fences(tokens: list[Token], lines: list[str], offset: int) -> bool:
+def _blank_unclosed_fences(tokens: list[Token], lines: list[str], offset: int) -> bool:
     """Blank a fence that is never closed, so that it does not swallow the rest of the note."""
     fence = tokens[-1] if tokens else None
     if fence is None or fence.type != "fence" or not fence.map:

@@ -29,7 +29,7 @@ def split_block(text: str, max_tokens: int) -> Iterator[tuple[int, int]]:
 
 
 def _white_space_to_skip(piece: str, starts_a_line: bool) -> int:
-    """A line's indentation stays with it."""
+    """The length of a piece's leading white space, less the indentation of its first line."""
     white_space = piece[: len(piece) - len(piece.lstrip())]
     if starts_a_line or "\n" in white_space:
         return white_space.rfind("\n") + 1

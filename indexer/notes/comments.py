@@ -11,11 +11,11 @@ from indexer.text import recall_frame
 
 BLANK = "\0"
 """Stands for each character of a comment. No decoded note holds it."""
-_CODE_SPAN = r"(?<!`)(`{1,3})(?!`).*?(?<!`)\1(?!`)"
+CODE_SPAN = r"(?<!`)(`{1,3})(?!`).*?(?<!`)\1(?!`)"
 # Not `100%%`, `'%%like%%'` or `%%PLACEHOLDER%%`.
 _PERCENT_SIGNS = r"""(?<![A-Za-z0-9%}'"])%%(?!%|[A-Z_]+%%)"""
 # A task stays in one piece with its box.
-_CODE_OR_OPENING = rf"{_CODE_SPAN}|(?<!\\)(?<!\[[ xX]\] )(?:<!--|{_PERCENT_SIGNS})"
+_CODE_OR_OPENING = rf"{CODE_SPAN}|(?<!\\)(?<!\[[ xX]\] )(?:<!--|{_PERCENT_SIGNS})"
 _LINE_OF_COMMENTS = r"(?<=\n)[ \t>*+-]*+\0[\0 \t]*+\n"
 _SPACE_BEFORE_A_COMMENT = r"(?<![ \n]) ++\0++(?=\s)"
 _MOST_INDENTATION = 80
@@ -26,7 +26,7 @@ _DREAM = (
     rf"{_DREAM_MARK}(\w++):start *+-->[ \t\r]*+\n(?:(?!{_DREAM_MARK}\w++:(?:start|end)\b).*+\n)*+"
     rf"{_DREAM_MARK}\1:end *+-->"
 )
-"""Its marks open their lines, since a restaged line may quote them."""
+"""The marks must open their lines, since a restaged line may quote them."""
 
 
 def may_hold_comments(text: str) -> bool:
@@ -47,14 +47,14 @@ def blank_generated(text: str) -> str:
 
 
 def with_empty_lines(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """Without the spans, but with each other line in its place."""
+    """The text without the spans. Every other line keeps its number."""
     for start, end in sorted(spans, reverse=True):
         text = text[:start] + "\n" * text.count("\n", start, end) + text[end:]
     return text
 
 
 def comment_spans(text: str) -> Iterator[tuple[int, int]]:
-    """It knows inline code, but not blocks of code. A comment that is alone on its line takes the line with it."""
+    """The comments outside inline code; the caller deals with code blocks. One alone on its line takes the line too."""
     blanked = blank_generated(text)
     blanked = with_blanks(blanked, _comments(blanked), BLANK)
     for pattern in (_LINE_OF_COMMENTS, _SPACE_BEFORE_A_COMMENT):
@@ -64,7 +64,7 @@ def comment_spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def with_blanks(text: str, spans: Iterable[tuple[int, int]], blank: str) -> str:
-    """The same length, with `blank` for each character of the spans."""
+    """The text with `blank` for each character of the spans, so that offsets hold."""
     parts = []
     position = 0
     for start, end in spans:
@@ -87,7 +87,7 @@ def _comments(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _closing(text: str, opening: re.Match[str]) -> re.Match[str] | None:
-    """An opening that was left unclosed must not pair up with a later arrow, percentage or comment."""
+    """The mark that closes a comment. An unclosed one must not pair up with a later arrow, percentage or comment."""
     marks = "%%" if opening[0] == "%%" else "<!--|-->"
     closing = re.compile(marks).search(text, opening.end())
     if not closing or closing[0] == "<!--":

@@ -12,11 +12,12 @@ DEFAULT_ENTRY_TOKENS = 128
 HEADING_SEPARATOR = " > "
 CUT = "…"
 FACT_SEPARATOR = "§"
-"""Alone on a line, it stands between two facts, as in the memory of Hermes."""
+"""The line that stands between two facts in the memory of Hermes."""
 SUPERSEDED_BY = "superseded by "
 _LONGEST_STATUS_LINE = 400
 _BOLD_LINE = r"[^\w\s*>+-]{0,3} ?(\*\*|__)(?:(?!\1).){1,100}(?<![.!。！])\1(?: ?[(（][^()（）]{1,60}[)）])? ?[:：]?\s*"
-_STAMP = r"\d{4}[-/年]\d\d?[-/月]\d\d?[日T]?|\d\d?:\d\d(?::[\d.]+Z?)?"
+# Vector keys depend on this pattern, so it must not follow `indexer.dates.patterns`.
+_STAMP_NOT_EMBEDDED = r"\d{4}[-/年]\d\d?[-/月]\d\d?[日T]?|\d\d?:\d\d(?::[\d.]+Z?)?"
 
 
 class Entry(NamedTuple):
@@ -29,33 +30,33 @@ class Entry(NamedTuple):
     start_line: int
     end_line: int
     headings: str
-    """The headings and parent list items above it. One that was too long ends in `CUT`."""
+    """The headings and parent list items above the entry. One that was too long ends in `CUT`."""
     header: str
-    """For a table row, the table's header row."""
+    """The header row of the table, if the entry is a row."""
     day: date | None
     time: str | None
     tags: tuple[str, ...]
     cut_before: bool = False
     cut_after: bool = False
-    """Whether it starts, or ends, inside a long line."""
+    """Whether the entry starts, or ends, inside a long line."""
     retired: str = ""
-    """Why it no longer holds, such as `deprecated`, `struck out` or `superseded by NAME`. Empty if it is in force."""
+    """Why the entry no longer holds, such as `deprecated`, `struck out` or `superseded by NAME`. Else empty."""
 
     @property
     def successor(self) -> str:
-        """What has taken its place, as its note names that."""
+        """The name of what supersedes the entry, as its note writes it."""
         return self.retired.partition(SUPERSEDED_BY)[2]
 
 
 def has_content(text: str) -> bool:
-    """False for rules, bare bullets and other markup."""
+    """Whether a text is more than a rule, a bare bullet or other markup."""
     if text.isascii():
         return any(map(str.isalnum, text))
     return text.strip() != FACT_SEPARATOR
 
 
 def is_a_bold_line(line: str) -> bool:
-    """As people write in place of a heading. A sentence in bold is only emphasised."""
+    """Whether a line is bold in place of a heading. A sentence in bold is only emphasised."""
     return ("**" in line or "__" in line) and re.fullmatch(_BOLD_LINE, line) is not None
 
 
@@ -64,7 +65,7 @@ def shown_tokens(entry: Entry) -> int:
 
 
 def shown_in_place(entry: Entry, masked: str) -> str:
-    """What is shown of its lead and text, given a copy as long as they are. Every line keeps its number."""
+    """An entry's lead and text as shown, given a masked copy of the same length. Every line keeps its number."""
     omitted = in_lead(entry.lead) + moved(in_text(entry.text), len(entry.lead))
     source = entry.lead + entry.text
     keeping_lines = [Omission(start, end, mark + "\n" * source.count("\n", start, end)) for start, end, mark in omitted]
@@ -77,20 +78,20 @@ def searchable_text(entry: Entry) -> str:
 
 
 def embedded_text(entry: Entry) -> str:
-    """Without the stamps in its headings: they cost a model many tokens, and dates have a signal of their own."""
-    headings = " ".join(re.sub(rf"{_STAMP}|{CUT}(?= > |$)", "", entry.headings).split()).strip("> ")
+    """What the embedder reads. Stamps in headings are left out: they cost many tokens, and dates are ranked apart."""
+    headings = " ".join(re.sub(rf"{_STAMP_NOT_EMBEDDED}|{CUT}(?= > |$)", "", entry.headings).split()).strip("> ")
     return "\n".join(part for part in (headings, entry.header, shown_text(entry.text, CUT).strip()) if part)
 
 
 def vector_key(entry: Entry) -> int:
-    """Names the entry's vector by what is embedded, so that edits elsewhere and moves reuse it. 0: none."""
+    """A hash of the embedded text, so that moves and edits elsewhere reuse the vector. 0 if there is none."""
     if not has_content(entry.text):
         return 0
     return short_hash(embedded_text(entry)) or 1
 
 
 def shape_key(entry: Entry) -> int:
-    """The same for dated lines that, with their nearest heading, differ only in numbers and marks. 0: none."""
+    """A hash shared by dated lines that, with their nearest heading, differ only in numbers and marks. Else 0."""
     if not entry.day or len(entry.text) > _LONGEST_STATUS_LINE or not has_content(entry.text):
         return 0
     nearest_heading = entry.headings.rpartition(HEADING_SEPARATOR)[2]
@@ -98,5 +99,5 @@ def shape_key(entry: Entry) -> int:
 
 
 def is_in_cjk(entry: Entry) -> bool:
-    """Whether it is in Chinese, Japanese or Korean. A terse line is in the language of its heading."""
+    """Whether an entry is in Chinese, Japanese or Korean. A terse line is in the language of its heading."""
     return is_mostly_cjk(entry.headings.rpartition(HEADING_SEPARATOR)[2] + shown_text(entry.text, ""))

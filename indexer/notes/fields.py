@@ -13,14 +13,14 @@ _ALIAS = re.compile(r"[:,\[-] *\*[\w-]")
 _LINE = re.compile(r"^[ \t]*([^\s#:：-][^:：\n]*)[:：](.*(?:\n[ \t]*-[ \t].*)*)", re.MULTILINE)
 _ITEM_START = re.compile(r"\n[ \t]*-[ \t]")
 _CLOSING_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "「": "」"}
-_MOST_REMEMBERED = 16_384
-_LONGEST_REMEMBERED = 400
+_CACHE_SIZE = 16_384
+_LONGEST_CACHED = 400
 
 Fields = dict[str, list[str]]
 
 
 def comparable(text: str) -> str:
-    """Without regard to case, width, spacing or the quotes around it."""
+    """The text with its case, width and spacing folded, and without the quotes around it."""
     text = " ".join(_folded(text).split())
     if len(text) > 1 and _CLOSING_QUOTES.get(text[0]) == text[-1]:
         return text[1:-1].strip()
@@ -40,7 +40,7 @@ def may_hold(yaml: str, value: str) -> bool:
 
 
 def values_of(yaml: str, key: str) -> list[str] | None:
-    """None if there is no such field. `key` is comparable, and `a.b` names `b` inside `a`.
+    """A field's values, or None if there is no such field. `key` is comparable, and `a.b` names `b` inside `a`.
 
     Only that field's own lines are parsed. So a mistake elsewhere does no harm, and many notes share the work.
     """
@@ -48,13 +48,13 @@ def values_of(yaml: str, key: str) -> list[str] | None:
     values = None
     for part in _parts(yaml):
         if first_word in _folded(part):
-            read = _remembered_fields if len(part) <= _LONGEST_REMEMBERED else _fields
+            read = _cached_fields if len(part) <= _LONGEST_CACHED else _fields
             values = read(part).get(key, values)
     return values
 
 
 def _parts(yaml: str) -> list[str]:
-    """One for each field, unless they stand in braces or refer to each other."""
+    """The YAML split into its fields, unless they stand in braces or refer to each other."""
     if yaml.lstrip().startswith("{") or ("&" in yaml and _ALIAS.search(yaml)):
         return [yaml]
     return _FIELD_START.split(yaml)
@@ -73,7 +73,7 @@ def _fields(yaml: str) -> Fields:
     return fields
 
 
-_remembered_fields = lru_cache(_MOST_REMEMBERED)(_fields)
+_cached_fields = lru_cache(_CACHE_SIZE)(_fields)
 
 
 def _flattened(value: object, names: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
@@ -88,7 +88,7 @@ def _flattened(value: object, names: tuple[str, ...]) -> Iterator[tuple[str, lis
 
 
 def _members_as_typed(value: str) -> list[str]:
-    """For a field that is not valid YAML."""
+    """The items of a field that is not valid YAML."""
     text = value.strip()
     if text.startswith("["):
         return re.split("[,，]", text.strip("[]"))

@@ -14,7 +14,7 @@ _PRIVATE = re.compile(
     r"""(?:^|[{,])[ \t]*["']?private["']?[ \t]*[:：=]\s*["']?(?:true|yes|on|1)\b""", re.MULTILINE | re.IGNORECASE
 )
 _PRIVATE_PROPERTY = r"""(?im)(?:^[ \t>*+-]*+|[\[(])private\**+::[ \t*"']*+(?:true|yes|on|1)\b"""
-"""As Logseq and Dataview write it."""
+"""`private:: true`, as Logseq and Dataview write it."""
 _CODE = r"(?ms)^[ \t-]*+```.*?^[ \t]*+```|`[^`\n]++`"
 
 
@@ -50,7 +50,7 @@ def yaml_at_the_top(pieces: Iterable[str]) -> str:
 
 
 def is_private(text: str) -> bool:
-    """Matched as text, and in any block that could be front matter, so that no mistake there exposes the note."""
+    """Whether a note is marked private. Anything like front matter counts, so that no mistake there exposes it."""
     if "::" in text and re.search(_PRIVATE_PROPERTY, re.sub(_CODE, "", text)):
         return True
     opening = re.match(r"\s*(---|\+\+\+)[^\n]*\n", text)

@@ -9,11 +9,11 @@ from indexer.sources.globs import matcher
 
 WORKING, SEMANTIC, EPISODIC, RAW = LAYERS = ("working", "semantic", "episodic", "raw")
 USUAL_LAYERS = (WORKING, SEMANTIC, EPISODIC)
-"""Those that an agent gets unless it asks for the raw one."""
+"""The layers that an agent gets unless it asks for the raw one."""
 
 
 def place_in(precedence: Sequence[str], path: str) -> int:
-    """0 for the note that outranks all others, and so on. A note that is not listed comes last."""
+    """A note's rank in the order of precedence, from 0. A note that is not listed comes last."""
     for place, name in enumerate(precedence):
         if f"/{path}".endswith(f"/{name}"):
             return place
@@ -21,7 +21,7 @@ def place_in(precedence: Sequence[str], path: str) -> int:
 
 
 def layer_of(collection: Collection, path: str, *, dated: bool, custom: Mapping[str, str]) -> str:
-    """`custom` maps masks to layers, and outranks the collection's conventions."""
+    """A note's layer. `custom` maps masks to layers, and outranks the collection's conventions."""
     for mask, layer in custom.items():
         if matcher(mask)(path):
             return layer
@@ -33,7 +33,7 @@ def layer_of(collection: Collection, path: str, *, dated: bool, custom: Mapping[
 
 
 def is_memory(collection: Collection, path: str, custom: Mapping[str, str]) -> bool:
-    """As against a guide, a skill or an old copy. A note that the user has given a layer is memory."""
+    """Whether a note is memory, not a guide, a skill or an old copy. One that the user has given a layer is."""
     spellings = (path, f"{_root_name(collection)}/{path}")
     is_in_memory = any(re.match(collection.conventions.memory_pattern, spelled.lower()) for spelled in spellings)
     if is_in_memory and without_conflict_marks(path) == path:
@@ -46,5 +46,5 @@ def is_generated(collection: Collection, path: str) -> bool:
 
 
 def _root_name(collection: Collection) -> str:
-    """It counts as a part of a note's path, so that a collection may be one folder of a workspace."""
+    """The root's name counts as a part of a note's path, so that a collection may be one folder of a workspace."""
     return collection.root.replace("\\", "/").rstrip("/").rpartition("/")[2]

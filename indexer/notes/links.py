@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from indexer.notes.blocks import blank_comments, parse_blocks
+from indexer.notes.blocks import blank_comments, code_lines
+from indexer.notes.comments import CODE_SPAN
 from indexer.notes.entry import HEADING_SEPARATOR
 from indexer.notes.frontmatter import read_front_matter
 
@@ -15,18 +16,16 @@ _DESTINATION = r"(?:<(?P<bracketed>[^<>\n]{1,1000})>|(?P<bare>(?:[^\s()]|\([^\s(
 _INLINE_LINK = rf"!?\[(?:[^\[\]\n]|\[[^\[\]\n]*\]){{0,1000}}\]\([ \t]*{_DESTINATION}(?:[ \t]+[\"'][^\n)]*)?[ \t]*\)"
 _DEFINITION = r"^ {0,3}\[[^\[\]\n^]{1,1000}\]:[ \t]*(?P<defined>\S{1,1000}\.(?:md|markdown)(?:#\S*)?)[ \t]*$"
 _LINK = re.compile(rf"(?<!\\)(?:{_WIKILINK}|{_INLINE_LINK}|{_DEFINITION})", re.MULTILINE)
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).*?(?<!`)\1(?!`)")
 _URL = re.compile(r"[a-zA-Z][a-zA-Z\d+.-]*:|//")
-_MARKS_OF_CODE = ("```", "~~~", "    ", "\t")
 
 
 class Link(NamedTuple):
     note: str
     """A name, an alias or a path. Empty for a link within the note."""
     heading: str = ""
-    """Or `^id`, for a block."""
+    """A heading in that note, or the `^id` of a block."""
     is_a_path: bool = False
-    """That of a Markdown link, which starts at the folder of its note."""
+    """True for a Markdown link, whose path starts at the folder of the linking note."""
 
 
 def _wikilink(inside: str) -> Link:
@@ -36,7 +35,7 @@ def _wikilink(inside: str) -> Link:
 
 
 def as_wikilink(text: str) -> Link | None:
-    """None unless the whole text is one."""
+    """The link, if the whole text is one wikilink."""
     found = re.fullmatch(_WIKILINK, text.strip())
     if not found:
         return None
@@ -44,7 +43,7 @@ def as_wikilink(text: str) -> Link | None:
 
 
 def find_links(text: str) -> Iterator[tuple[Link, int, int]]:
-    """Each with its start and end, wherever it stands."""
+    """Every link with its start and end, even in code and comments."""
     for found in _LINK.finditer(text):
         if found["inside"]:
             yield _wikilink(found["inside"]), *found.span()
@@ -56,14 +55,12 @@ def find_links(text: str) -> Iterator[tuple[Link, int, int]]:
 
 
 def links_in(text: str) -> list[Link]:
-    """Those of a whole note to others, outside code and comments."""
+    """A note's links to other notes, outside code and comments."""
     if not any(find_links(text)):  # spares most notes the Markdown parser
         return []
     body_start = read_front_matter(text).line_count
     lines = blank_comments(text, body_start).split("\n")
-    if any(mark in text for mark in _MARKS_OF_CODE):
-        for block in parse_blocks(lines, body_start):
-            if block.kind == "code":
-                lines[block.start : block.end] = [""] * (block.end - block.start)
-    prose = _CODE_SPAN.sub("`", "\n".join(lines))
+    for number in code_lines(lines, body_start):
+        lines[number] = ""
+    prose = re.sub(CODE_SPAN, "`", "\n".join(lines))
     return [link for link, _, _ in find_links(prose) if link.note]

@@ -26,7 +26,7 @@ def linked_path(path: str, link: str) -> str:
 
 
 def without_withheld(collection: Collection, path: str, text: str) -> str:
-    """What tells of a private, ignored or missing note is left blank, so that the other lines keep their numbers."""
+    """The text with blank lines for whatever tells of a private, ignored or missing note."""
     if not tells_of_other_notes(text):
         return text
     is_public = cache(partial(_is_public, collection))

@@ -10,7 +10,10 @@ _SHORTEST_LIST = 800
 """About 20 commit hashes or UUIDs."""
 _SAMPLE_CHARS = 4000
 _LEAST_CHANGES = 0.2
-"""Per character. Base64 has about 0.29 and hex 0.23, while paths and CamelCase have under 0.17."""
+"""Changes between small letters, capitals and digits, per character.
+
+Base64 has about 0.29 and hex 0.23, while paths and CamelCase have under 0.17.
+"""
 _LOOK_AROUND = 200
 
 _BASE64 = r"[A-Za-z0-9+/\\_-]"
@@ -34,21 +37,21 @@ _AS_KINDS = bytes.maketrans(_ALPHANUMERIC.encode(), b"a" * 26 + b"A" * 26 + b"0"
 _AS_BASE64 = bytes.maketrans(f"{_ALPHANUMERIC}+/\\_-".encode(), b"a" * 67)
 _AS_HEX = bytes.maketrans(b"0123456789abcdefABCDEF", b"a" * 22)
 
-Span = tuple[int, int]
+Range = tuple[int, int]
 
 
 def may_hold_data(text: str) -> bool:
     return len(text) >= _SHORTEST_ENCODED or "data:" in text
 
 
-def data_spans(text: str) -> list[Span]:
-    """In order, and apart. A part of the text that holds whole spans gives the same ones."""
+def data_spans(text: str) -> list[Range]:
+    """The ranges of data, in order and disjoint. A slice of the text that holds whole ranges gives the same ones."""
     if not may_hold_data(text):
         return []
     # Most texts are ruled out on their bytes, which is many times quicker than compiling and running the patterns.
     data = text.encode("ascii", "replace")
     as_base64 = data.translate(_AS_BASE64)
-    found: list[Span] = []
+    found: list[Range] = []
     if b"a" * _SHORTEST_LINE in as_base64:
         found += _encoded(text)
     if "data:" in text:
@@ -61,8 +64,8 @@ def data_spans(text: str) -> list[Span]:
     return _merged(found)
 
 
-def _merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
+def _merged(spans: list[Range]) -> list[Range]:
+    merged: list[Range] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
             merged[-1] = (merged[-1][0], max(merged[-1][1], end))
@@ -71,7 +74,7 @@ def _merged(spans: list[Span]) -> list[Span]:
     return merged
 
 
-def _encoded(text: str) -> Iterator[Span]:
+def _encoded(text: str) -> Iterator[Range]:
     for run in re.finditer(_ENCODED, text):
         start = run.start()
         uri = re.compile(_BASE64_URI).search(text, max(start - _LOOK_AROUND, 0), start)
@@ -106,7 +109,7 @@ def _end_of_last_line(text: str, run: re.Match[str]) -> int:
     return last_line.end() if last_line else run.end()
 
 
-def _id_lists(text: str) -> Iterator[Span]:
+def _id_lists(text: str) -> Iterator[Range]:
     for run in re.finditer(_IDS, text):
         if len(run[0]) < _SHORTEST_LIST or not re.search("[a-zA-Z]", run[0]):
             continue
@@ -115,7 +118,7 @@ def _id_lists(text: str) -> Iterator[Span]:
             yield start, end
 
 
-def _without_ids_of_sentences(text: str, start: int, end: int) -> Span:
+def _without_ids_of_sentences(text: str, start: int, end: int) -> Range:
     """One id with words on its line belongs to them, and not to the list below or above it."""
     words_after = text[end : end + _LOOK_AROUND].partition("\n")[0]
     ids = [each.span() for each in re.compile(rf"(?a)(?<![\w-]){_ID}").finditer(text, start, end)]

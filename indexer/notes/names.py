@@ -14,7 +14,7 @@ _LISTED = r"\[\[([^\[\]]*)\]\]|([^,，、\[\]]+)"
 
 
 def names_of(path: str, entries: Sequence[Entry]) -> list[str]:
-    """Its file's name, with and without the extension, and its aliases."""
+    """A note's file name, with and without the extension, and its aliases."""
     file_name = path.rpartition("/")[2]
     return [file_name, file_name.rpartition(".")[0], *_aliases(entries)[:_MOST_ALIASES]]
 

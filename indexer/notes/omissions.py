@@ -23,11 +23,11 @@ class Omission(NamedTuple):
     start: int
     end: int
     mark: str
-    """What is shown in its place."""
+    """What is shown in place of the omitted text."""
 
 
 def in_text(text: str, mark: str = DATA_MARK) -> list[Omission]:
-    """Those of an entry's text, where whatever looks like a comment is code or prose."""
+    """The omissions in an entry's text, where whatever looks like a comment is code or prose."""
     if not may_hold_data(text):
         return []
     find = _spans_of_a_long_text if len(text) > _LONG_TEXT_CHARS else _spans_of_a_short_text
@@ -73,18 +73,18 @@ class Abridged:
     def __init__(self, source: str, mark: str) -> None:
         self._omissions = in_text(source, mark)
         self.text = omit(source, self._omissions)
-        self._places = []
+        self._mark_offsets = []
         saved = 0
         for start, end, _ in self._omissions:
-            self._places.append(start - saved)
+            self._mark_offsets.append(start - saved)
             saved += end - start - 1
 
     def in_source(self, offset: int) -> int:
-        marks_before = bisect_left(self._places, offset)
+        marks_before = bisect_left(self._mark_offsets, offset)
         if not marks_before:
             return offset
-        return self._omissions[marks_before - 1].end + offset - self._places[marks_before - 1] - 1
+        return self._omissions[marks_before - 1].end + offset - self._mark_offsets[marks_before - 1] - 1
 
     def omissions_within(self, start: int, end: int) -> list[Omission]:
-        """For a slice of the source, counted from its start."""
+        """The omissions in a slice of the source, with offsets from the start of the slice."""
         return moved((each for each in self._omissions if start <= each.start < end), -start)

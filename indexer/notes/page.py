@@ -1,4 +1,4 @@
-"""A note as its reader sees it, and the places in its text that entries are cut from."""
+"""A note without its comments and machine data, and the offsets in its text that entries are cut at."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ class Piece(NamedTuple):
 
 
 class Page:
-    """Its lines lack comments, and have `CUT` for machine data. So one of them may be several lines of the note."""
+    """A note's lines without comments, and with `CUT` for machine data. So one may be several lines of the note."""
 
     def __init__(self, text: str, front_lines: int) -> None:
         self.text = text
@@ -54,7 +54,7 @@ class Page:
         return pieces
 
     def _split(self, start: int, end: int, max_tokens: int) -> Iterable[tuple[int, int]]:
-        """Machine data counts for nothing, and stays whole."""
+        """Cut a range to size. Machine data costs no tokens, and stays whole."""
         text = self.text[start:end]
         if len(text) <= max_tokens and text[:1].strip():
             return [(0, len(text))]

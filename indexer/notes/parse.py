@@ -51,9 +51,9 @@ class _Section(NamedTuple):
     stamp: Stamp
     tags: tuple[str, ...]
     container: Container | None = None
-    """The list item or quote that it ends with."""
+    """The list item or quote whose end also ends the section."""
     parents: tuple[tuple[str, Stamp], ...] = ()
-    """The items above that container, which its path includes."""
+    """The list items above that container, which `path` includes."""
 
 
 def parse_note(text: str, path: str, zone: tzinfo | None = None, entry_tokens: int = DEFAULT_ENTRY_TOKENS) -> Note:
@@ -130,7 +130,7 @@ class _Cutter:
     def __init__(self, page: Page, zone: tzinfo | None, entry_tokens: int, root: _Section, dating: NoteDates) -> None:
         self.entries: list[Entry] = []
         self.code: set[int] = set()
-        """The places of the entries that are code or front matter."""
+        """The indexes of the entries that are code or front matter."""
         self.title = ""
         self.zoned = False
         self._page = page
@@ -172,7 +172,7 @@ class _Cutter:
                 self._parents.append((_as_a_heading(self._lines[block.start], _PARENT_ITEM_CHARS), stamp))
 
     def _heads_a_list(self, block: Block, following: Block | None) -> bool:
-        """Whether it is a bold line above a list, a table or code."""
+        """Whether a block is a bold line above a list, a table or code."""
         if not _is_a_paragraph(block) or block.end > block.start + 1 or not is_a_bold_line(self._lines[block.start]):
             return False
         if following is None or following.kind == "heading" or _is_a_paragraph(following):
@@ -210,7 +210,7 @@ class _Cutter:
             self._leave_section()
 
     def _take_inner_heading(self, block: Block, container: Container) -> None:
-        """Like a parent item, it is an entry too."""
+        """A heading inside an item or quote opens a section and, like a parent item, is an entry too."""
         while self._sections[-1].container == container and self._sections[-1].level >= block.level:
             self._leave_section()
         opens_an_item = container.is_an_item and container.start == block.start
@@ -310,7 +310,7 @@ class _Cutter:
             self._line = end_line
 
     def finish(self) -> str:
-        """Markup after the last entry has no later entry to lead."""
+        """Make an entry of any markup after the last one, and return the tail."""
         section = self._sections[-1]
         if not self.entries:  # a note of nothing but comments is read for what they say
             self._page.reveal_comments()

@@ -1,4 +1,4 @@
-"""Whether a file is marked private, for searches, which must not pay for decoding one that plainly is not."""
+"""The quick check for a private note. A search must not pay for decoding a file that plainly is not one."""
 
 LISTING_MARK = "listing"
 """Ends the recipe of a note that lists others, and so may name a private one."""

@@ -50,15 +50,15 @@ _HINT = r"super[sc]eded|deprecated|obsolete|outdated|replaced|取代|替代|代�
 
 
 class _Status(NamedTuple):
-    place: int
+    position: int
     headings: str
-    """Those of the section that it speaks for."""
+    """The headings of the section that the status applies to."""
     retired: str
-    """Empty if it says that its subject is in force."""
+    """The value for `Entry.retired`: empty if the status says that its subject is in force."""
     is_a_section: bool
-    """Whether it stands under a heading "Status", rather than after such a label."""
+    """Whether the status stands under a heading "Status", rather than after such a label."""
     is_first: bool
-    """As against one that adds to the status before it, as "Superseded by: ADR 9" does."""
+    """False for one that adds to the status before it, as "Superseded by: ADR 9" does."""
 
 
 def may_retire(text: str) -> bool:
@@ -66,7 +66,7 @@ def may_retire(text: str) -> bool:
 
 
 def is_struck_out(text: str) -> bool:
-    """No word of it stands, but for a stamp, a tag or "outdated". A ticked task is done, which still holds."""
+    """Whether all but a stamp, a tag or "outdated" is struck out. A ticked task is done, which still holds."""
     if "~~" not in text:
         return False
     rest, strokes = re.subn(STRUCK, "\0", MARK.sub("", text).replace("\n", " "))
@@ -77,17 +77,17 @@ def is_struck_out(text: str) -> bool:
 def with_retirements(
     entries: list[Entry], text: str, path: str, front: FrontMatter, code: Container[int]
 ) -> list[Entry]:
-    """`code` holds the places of the entries that are code or front matter, where no line is a status."""
+    """The entries with `retired` set. `code` indexes those of code or front matter, where no line is a status."""
     if not may_retire(text):
         return entries
     retired = dict.fromkeys(range(len(entries)), _of_the_front_matter(front, text))
     for section, statuses in _by_section(entries, code).items():
         for record, own in _records(entries, section, statuses):
             status = max(own, key=lambda each: (each.retired.startswith(SUPERSEDED_BY), bool(each.retired)))
-            for place in _subject(entries, record, status, path) if status.retired else ():
-                if not retired[place].startswith(SUPERSEDED_BY):
-                    retired[place] = status.retired
-    return [entry._replace(retired=retired[place] or entry.retired) for place, entry in enumerate(entries)]
+            for position in _subject(entries, record, status, path) if status.retired else ():
+                if not retired[position].startswith(SUPERSEDED_BY):
+                    retired[position] = status.retired
+    return [entry._replace(retired=retired[position] or entry.retired) for position, entry in enumerate(entries)]
 
 
 def _of_the_front_matter(front: FrontMatter, text: str) -> str:
@@ -110,18 +110,18 @@ def _state(value: str) -> str:
 
 
 def _superseded_by(words: str) -> str:
-    """The name is spelt as in the note and never cut, so that a secret in it is found again and masked."""
+    """The status that names a successor. The name is never cut or respelled, so that a secret in it is masked."""
     links = (link.note for link, _, _ in find_links(words))
     name = next(links, "") or re.split(_END_OF_A_NAME, words.lstrip(":： "))[0]
     name = name.lstrip(_AROUND_A_NAME).rstrip(_AROUND_A_NAME + ".")
     return SUPERSEDED_BY + name if 0 < len(name) <= _LONGEST_NAME and name.isprintable() else _SUPERSEDED
 
 
-def _statuses(entry: Entry, place: int) -> Iterator[_Status]:
+def _statuses(entry: Entry, position: int) -> Iterator[_Status]:
     lines = [line[:_LONGEST_STATUS] for line in MARK.sub("", entry.text).split("\n")]
     above, _, nearest = entry.headings.rpartition(HEADING_SEPARATOR)
     is_a_section = bool(re.fullmatch(_STATUS_HEADING, nearest))
-    status = _Status(place, above if is_a_section else entry.headings, "", is_a_section, is_first=False)
+    status = _Status(position, above if is_a_section else entry.headings, "", is_a_section, is_first=False)
     if is_a_section:
         yield status._replace(retired=next(filter(None, map(_state, lines)), ""), is_first=bool(entry.lead.strip()))
     for field in filter(None, map(re.compile(_FIELD).match, lines)):
@@ -134,24 +134,24 @@ def _statuses(entry: Entry, place: int) -> Iterator[_Status]:
 def _by_section(entries: list[Entry], code: Container[int]) -> dict[range, list[_Status]]:
     sections: defaultdict[range, list[_Status]] = defaultdict(list)
     latest: dict[str, range] = {}
-    for place, entry in enumerate(entries):
-        for status in () if place in code or entry.retired else _statuses(entry, place):
-            if place not in latest.get(status.headings, ()):
-                latest[status.headings] = _section(entries, place, status.headings)
+    for position, entry in enumerate(entries):
+        for status in () if position in code or entry.retired else _statuses(entry, position):
+            if position not in latest.get(status.headings, ()):
+                latest[status.headings] = _section(entries, position, status.headings)
             sections[latest[status.headings]].append(status)
     return sections
 
 
-def _section(entries: list[Entry], place: int, headings: str) -> range:
+def _section(entries: list[Entry], position: int, headings: str) -> range:
     """The entries around that one which stand under these headings, with their parent item if they have one."""
 
     def is_inside(other: int) -> bool:
         return not headings or (entries[other].headings + HEADING_SEPARATOR).startswith(headings + HEADING_SEPARATOR)
 
-    start = place
+    start = position
     while start and is_inside(start - 1) and FACT_SEPARATOR not in entries[start].lead:
         start -= 1
-    stop = place + 1
+    stop = position + 1
     while stop < len(entries) and is_inside(stop) and FACT_SEPARATOR not in entries[stop].lead:
         stop += 1
     has_a_parent = start > 0 and not entries[start].lead.strip() and bool(re.match(_ITEM, entries[start - 1].text))
@@ -159,24 +159,28 @@ def _section(entries: list[Entry], place: int, headings: str) -> range:
 
 
 def _records(entries: list[Entry], section: range, statuses: list[_Status]) -> Iterator[tuple[range, list[_Status]]]:
-    """Where a section has several statuses, blank lines part their records, or else headings such as "ADR 3"."""
+    """Each record of a section, with its statuses. Blank lines separate records, or headings such as "ADR 3"."""
     if sum(each.is_first for each in statuses) < 2:
         yield section, statuses
         return
     opening = rf"(?im)^#.*(?:{_A_DECISION})\W{{0,2}}\d" if statuses[0].is_a_section else r"\n\s*\n"
-    starts = [section.start, *(place for place in section[1:] if re.search(opening, entries[place].lead)), section.stop]
-    for number, group in groupby(statuses, lambda each: bisect_right(starts, each.place)):
+    starts = [
+        section.start,
+        *(position for position in section[1:] if re.search(opening, entries[position].lead)),
+        section.stop,
+    ]
+    for number, group in groupby(statuses, lambda each: bisect_right(starts, each.position)):
         own = list(group)
         if sum(each.is_first for each in own) < 2:
             yield range(starts[number - 1], starts[number]), own
         else:
-            yield from ((range(each.place, each.place + 1), [each]) for each in own)
+            yield from ((range(each.position, each.position + 1), [each]) for each in own)
 
 
 def _subject(entries: list[Entry], record: range, status: _Status, path: str) -> range:
     """The entries that a status retires: its whole record, only its own entry, or none."""
-    text = entries[status.place].text
-    itself = range(status.place, status.place + 1)
+    text = entries[status.position].text
+    itself = range(status.position, status.position + 1)
     is_an_item = bool(re.match(_ITEM, text))
     is_the_note = record.start <= entries[0].text.startswith("---") and record.stop == len(entries)
     if is_the_note and re.search(_OF_MANY_SUBJECTS, path):
@@ -188,5 +192,5 @@ def _subject(entries: list[Entry], record: range, status: _Status, path: str) ->
         return range(0)  # that an API is deprecated is a fact
     if "\n" in text and is_an_item and not status.is_a_section:
         return itself
-    is_at_the_top = status.place < record.start + _OPENING_ENTRIES
+    is_at_the_top = status.position < record.start + _OPENING_ENTRIES
     return record if is_formal or is_at_the_top or not ("\n" in text or is_the_note) else itself

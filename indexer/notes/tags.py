@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from indexer.notes.comments import CODE_SPAN
 from indexer.text.analysis import fold
 
 _MOST_TAGS = 64
@@ -10,7 +11,7 @@ _LONGEST_LIST = 2000
 # Any character but punctuation and space, so that emoji and the vowel signs of Indic scripts count.
 _IN_A_TAG = r"[^\s!-,.:-@\[-^`{-\xbf\u2010-\u206f\u3001-\u3004\u3008-\u301f！-／：-＠［-｀｛-･]"
 _HASHTAG = rf"(?<![^\s(（，。、：；*|])(?<!\]\()#(\[\[[^\[\]\n]{{1,64}}\]\]|{_IN_A_TAG}{{1,64}})"
-_CODE_OR_HTML = r"(?s)(?<!`)(`{1,3})(?!`).*?(?<!`)\1(?!`)|<[a-zA-Z][^<>\n]*>"
+_CODE_OR_HTML = rf"(?s){CODE_SPAN}|<[a-zA-Z][^<>\n]*>"
 _FIELD = r"(?i)[-*\s]*+(?:tags?|标签|標籤)[*\s]*+(?:::?|：)[*\s]*(.+)"
 _PROPERTY = r"(?im)^[-* \t]*+tags::(.+)"
 _SEPARATOR = r"[,，、;；]|\s(?=#|\[\[)|\]\]"
@@ -27,7 +28,7 @@ def split_tags(text: str) -> list[str]:
 
 
 def inline_tags(text: str) -> list[str]:
-    """Those of a paragraph, list item or heading."""
+    """The tags of a paragraph, list item or heading."""
     if "#" not in text and "::" not in text:
         return []
     prose = re.sub(_CODE_OR_HTML, "`", text)
@@ -39,7 +40,7 @@ def inline_tags(text: str) -> list[str]:
 
 
 def field_tags(head: Iterable[str]) -> list[str]:
-    """Those that the first lines of a note give to all of it."""
+    """The tags that the first lines of a note give to all of it."""
     tags = []
     for line in head:
         if line.lstrip().startswith(("```", "~~~")):

@@ -39,7 +39,7 @@ def _unmarked(name: str) -> str:
 
 
 def is_conflict_copy(path: str, others: Container[str]) -> bool:
-    """iCloud and OneDrive only add a number or a machine's name, which marks a copy if the original is there."""
+    """Whether a file is a conflict copy. One with only a number or a machine's name added needs its original."""
     if without_conflict_marks(path) != path:
         return True
     original = re.sub(rf"{_NUMBER_OR_MACHINE}(?=\.\w+$)", "", path)

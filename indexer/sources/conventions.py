@@ -11,7 +11,7 @@ class Conventions(NamedTuple):
     """Folders that are indexed although their names start with a dot."""
     skipped_folders: frozenset[str]
     vault_files: tuple[str, ...]
-    """Never read, nor is any file whose name starts with one of these less its suffix."""
+    """Files that are never read, nor is any whose name starts with one of theirs less its suffix."""
     layer_patterns: tuple[tuple[str, str], ...]
     """A layer, and a regular expression for the lower-case paths in it. The first match holds."""
     memory_pattern: str

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 
 def folded(path: str) -> str:
-    """Without case, the differences of Unicode's forms, or the closing dots and spaces that Windows drops."""
+    """The path in lower case and NFC, without the closing dots and spaces that Windows drops."""
     parts = unicodedata.normalize("NFC", path.casefold()).split("/")
     return "/".join(part.rstrip(". ") or part for part in parts)
 

@@ -37,7 +37,7 @@ def _globs(mask: str) -> list[str]:
 
 @lru_cache(maxsize=256)
 def matcher(mask: str) -> Callable[[str], bool]:
-    """A mask for `*.md` also takes `.MD` and `.markdown`, and that for transcripts those that were put away."""
+    """The test of a path. `*.md` also takes `.MD` and `.markdown`, and `**/*.jsonl` archived transcripts."""
     if mask == DEFAULT_MASK:
         return lambda path: path.lower().endswith(MARKDOWN_SUFFIXES)
     if mask == TRANSCRIPT_MASK:
@@ -62,7 +62,7 @@ def matcher(mask: str) -> Callable[[str], bool]:
 
 @lru_cache(maxsize=256)
 def rule_matcher(rule: str, *, any_case: bool = False) -> Callable[[str], bool]:
-    """For a rule of `ignore`, whose accents may be composed otherwise than those of the path."""
+    """The test of a path by a rule of `ignore`, however the accents of the two are composed."""
     mask = rule.rstrip("/")
     exactly = matcher(mask)
     if any_case:
@@ -76,7 +76,7 @@ def rule_matcher(rule: str, *, any_case: bool = False) -> Callable[[str], bool]:
 
 @lru_cache(maxsize=256)
 def folder_filter(mask: str) -> Callable[[str], bool]:
-    """Whether a folder, written with its closing slash, can hold a match. It may say yes too often."""
+    """The test of whether a folder, written with its closing slash, can hold a match. It may say yes too often."""
     reaches = []
     for glob in _globs(mask):
         before_wildcards = re.split(r"[*?\[{\\]", glob)[0]

@@ -14,10 +14,10 @@ _SAMPLE_BYTES = 4096
 
 class Line(NamedTuple):
     data: bytes | None
-    """None if it is over the limit."""
+    """None if the line is over the limit."""
     size: int
     is_ended: bool
-    """Whether a newline follows it. If not, its writer may not have finished."""
+    """Whether a newline ends the line. If not, its writer may not have finished."""
 
 
 def lines_of(stream: BinaryIO) -> Iterator[Line]:

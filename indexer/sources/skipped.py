@@ -16,12 +16,12 @@ _MOST_LINKS_NAMED = 5
 
 class Skip(NamedTuple):
     path: str
-    """A folder's ends in a slash."""
+    """A folder's path ends in a slash."""
     reason: str
 
 
 def link_problems(collection: Collection, links: Links) -> list[str]:
-    """One warning serves for all the links that are not followed, since a search gives it too."""
+    """The warnings about links. All unfollowed links share one, since a search gives it too."""
     problems = [f"Skipped {path}: it is a link that leads nowhere" for path in links.broken[:_MOST_LINKS_NAMED]]
     if links.unfollowed:
         named = ", ".join(links.unfollowed[:_MOST_LINKS_NAMED])
@@ -35,7 +35,7 @@ def link_problems(collection: Collection, links: Links) -> list[str]:
 
 
 def left_out(collection: Collection, scanned: Iterable[str], followed_links: Container[str]) -> Iterator[Skip]:
-    """A folder that the scan did not enter is named, and not entered here either."""
+    """What the scanned folders hold that is not indexed. A skipped folder is named, and not entered."""
     for folder in scanned:
         # The scan itself reports a folder that cannot be listed.
         with suppress(OSError), os.scandir(os.path.join(collection.root, folder)) as children:

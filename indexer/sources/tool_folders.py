@@ -12,5 +12,5 @@ MARKS = frozenset(("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"))
 
 
 def is_named_by_a_tool(folder: str) -> bool:
-    """`folder` is a relative path, without a closing slash."""
+    """Whether a folder has a name that programs use. It is a relative path, without a closing slash."""
     return folder.rpartition("/")[2] in _CODE_FOLDERS or f"/{folder}".lower().endswith(_ENDINGS)

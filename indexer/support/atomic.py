@@ -46,13 +46,13 @@ def staged(file: Path, data: bytes, mode: int = 0o666) -> Iterator[Path]:
 
 
 def write_atomically(file: Path, data: bytes, mode: int = 0o666) -> None:
-    """Readers and crashes see the old bytes or the new. `mode` is for a new file."""
+    """Replace a file so that readers and crashes see the old bytes or the new. `mode` is for a new file."""
     with staged(file, data, mode) as scratch:
         os.replace(scratch, file)
 
 
 def rename_to_free_name(source: Path, target: Path) -> None:
-    """Raises `FileExistsError` rather than replace a file, even one that appears this instant."""
+    """Rename, but raise `FileExistsError` rather than replace a file, even one that appears this instant."""
     try:
         os.link(source, target)
     except OSError:  # the name is taken, or the disk has no hard links
@@ -68,6 +68,6 @@ def rename_to_free_name(source: Path, target: Path) -> None:
 
 
 def create_atomically(file: Path, data: bytes, mode: int = 0o666) -> None:
-    """The file appears whole or not at all. Raises `FileExistsError` if there is one."""
+    """Create a file, which appears whole or not at all. Raises `FileExistsError` if there is one."""
     with staged(file, data, mode) as scratch:
         rename_to_free_name(scratch, file)

@@ -8,7 +8,7 @@ def sha256_hex(text: str) -> str:
 
 
 def short_hash(text: str) -> int:
-    """63 bits, to fit a signed column."""
+    """A hash of 63 bits, to fit a signed column."""
     import hashlib
 
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "big") >> 1

@@ -45,7 +45,7 @@ _SHORTEST_NAME = 4
 _PAUSES = frozenset(("", *",.:;!?。、 “”《》()"))  # most of what stands between Chinese runs
 # Left for `re` to compile at its first use: wide ranges take milliseconds, and ASCII text needs none.
 _CJK_RUN = r"([\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+)"
-# It reads what `_kind_of` makes of a text, because `re` has no class for marks, emoji or a script.
+# This pattern reads what `_kind_of` makes of a text, because `re` has no class for marks, emoji or a script.
 _WORD = re.compile(r"[^\W_]+(?:(?:[-./:@']|_+)[^\W_]+)*(?:\+\+|#(?!\w))?|☀|⚑⚑?|░+")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\dA-Z])|[A-Z]?[^\dA-Z]+|\d+")
 
@@ -133,14 +133,14 @@ def fold(text: str) -> str:
 
 
 def lowered_in_place(text: str) -> str:
-    """Folded and in lower case, with each character where it was, so that offsets hold."""
+    """The text folded and in lower case, with each character where it was, so that offsets hold."""
     if text.isascii():
         return text.lower()
     return "".join(fold(char).lower()[:1] or " " for char in text)
 
 
 def lowered_with_places(text: str) -> tuple[str, Sequence[int]]:
-    """Folded and in lower case, and for each of its characters the offset in `text` that it comes from."""
+    """The text folded and in lower case, and for each of its characters the offset that it comes from."""
     if text.isascii():
         return text.lower(), range(len(text))
     pieces = [fold(char).lower() for char in text]
@@ -159,17 +159,17 @@ def stem(word: str) -> str:
 
 
 def is_plain_word(word: str) -> bool:
-    """Letters and their marks alone, in a script that has spaces."""
+    """Whether a word is only letters and their marks, in a script that has spaces."""
     return word.translate(_KINDS).isalpha() and not is_cjk(word)
 
 
 def is_unspaced(word: str) -> bool:
-    """Whether it is a run of Thai, Lao, Khmer or Burmese."""
+    """Whether a word is a run of Thai, Lao, Khmer or Burmese."""
     return _KINDS[ord(word[0])] == "░"
 
 
 def _without_apostrophes(piece: str) -> tuple[str, list[str]]:
-    """The word that it stands for, and others by which it may be sought."""
+    """The word that a piece with apostrophes stands for, and others by which it may be sought."""
     before, _, after = piece.partition("'")
     joined = piece.replace("'", "")
     may_follow_an_elision = len(after) > 1 and (after[0] in "aeiouhy" or not after[0].islower())
@@ -236,13 +236,13 @@ def units(text: str) -> list[str]:
 
 
 def name_key(name: str) -> str:
-    """The same for `Orchard Plan`, `orchard-plan` and `orchard_plan`."""
+    """A key that is the same for `Orchard Plan`, `orchard-plan` and `orchard_plan`."""
     words = " ".join(units(name)).casefold().replace("'", "")
     return " ".join(words.translate(_JOINERS_TO_SPACES).split())
 
 
 def analyse(text: str, *, segment: bool = False) -> Terms:
-    """`segment` adds Chinese dictionary words. Only notes need it: a query tries all of its substrings."""
+    """A text's terms. `segment` adds Chinese dictionary words, for notes: a query tries all of its substrings."""
     sequence: list[str] = []
     compounds: list[str] = []
     stretches = [text] if text.isascii() else re.split(_CJK_RUN, fold(text))

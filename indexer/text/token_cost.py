@@ -25,7 +25,7 @@ def count_tokens(text: str) -> int:
 
 
 def is_mostly_cjk(text: str) -> bool:
-    """By tokens, so that a few English names leave a Chinese sentence Chinese."""
+    """Whether CJK gives over a third of the tokens, so that a few English names leave a sentence Chinese."""
     wide = _count_wide(text)
     return wide * CHARS_IN_A_TOKEN * 2 > len(text) - wide
 
