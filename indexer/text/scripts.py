@@ -6,12 +6,12 @@ import unicodedata
 import Stemmer
 
 _LANGUAGES = {"CYRILLIC": "russian", "DEVANAGARI": "hindi", "GREEK": "greek", "LATIN": "english", "TAMIL": "tamil"}
-"""The stemmer by the first word of a letter's Unicode name. It serves a script's other languages nearly as well."""
+"""The stemmer by the first word of a letter's Unicode name. A script's other languages lose little by it."""
 _AFFIXED = {
     "ARABIC": r"(?:[وف]?(?:[بك]?ال|لل))?(?P<stem>.{3,}?)(?:ات|ون|ين|ها|يه|ه|ي)?",
     "HEBREW": r"[והבל]{0,4}(?P<stem>.{3,})",
 }
-"""These scripts join "and", "the", "in" and "to" to a word. Snowball's Arabic stemmer also takes letters of the root."""
+"""The stemmer for a script, by the first word of a letter's Unicode name. Its other languages lose little by it."""
 _SHORTEST_STEM = 3
 _LONGEST_CLUSTER = 16
 _JOINS_THE_NEXT = "เแโใไເແໂໃໄ\u17d2\u1039"  # vowels that stand before their consonant, and signs that stack two
