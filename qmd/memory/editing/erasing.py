@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from indexer.errors import QmdError
 from indexer.notes.statements import content_terms
-from qmd.memory.editing import copies, history, wording
+from qmd.memory.editing import history, remaining_copies, wording
 from qmd.memory.editing.citations import CitedNote, cite_lines
-from qmd.memory.editing.copies import Copy
 from qmd.memory.editing.history import Origin, Record
+from qmd.memory.editing.remaining_copies import Copy
 from qmd.memory.editing.wording import Span
 from qmd.memory.notefile import NoteFile
 from qmd.memory.workspace import Workspace
@@ -77,8 +77,8 @@ class Erasure:
 
     def remaining_copies(self, *, is_done: bool) -> list[Copy]:
         planned = {note.path: note.text for note in (self._note, *self._histories)}
-        erased = copies.Erased(self._source, self._traces, self._note.encoding, planned)
-        remaining = copies.remaining_copies(self._workspace, erased)
+        erased = remaining_copies.Erased(self._source, self._traces, self._note.encoding, planned)
+        remaining = remaining_copies.remaining_copies(self._workspace, erased)
         remaining = [each for each in remaining if not history.is_history(each.place.partition("#")[0])]
         remaining += self._look_alikes(is_done=is_done)
         if is_done:
@@ -101,7 +101,7 @@ class Erasure:
     def _in_the_log_of_the_catalog(self) -> list[Copy]:
         """SQLite cannot empty its log while another program reads an older state."""
         catalog = self._workspace.index.paths.catalog
-        if copies.holds_bytes(Path(f"{catalog}-wal"), self._traces):
+        if remaining_copies.holds_bytes(Path(f"{catalog}-wal"), self._traces):
             return [
                 Copy(str(catalog), "index", "another program was reading it; run `qmd cleanup` once that has ended")
             ]

@@ -9,12 +9,12 @@ from indexer.notes.parse import parse_note
 from qmd.config.layouts import BRANCHES
 from qmd.index.places import places_on_disk
 from qmd.memory import plaintext
-from qmd.memory.editing import conversations, history, plans, wording
-from qmd.memory.editing.changes import Change, Request, not_there, refusal
+from qmd.memory.editing import erasing_conversations, history, plans, wording
 from qmd.memory.editing.citations import Citation, CitedNote, cite_lines, read_citation
+from qmd.memory.editing.editor import Change, Request, not_there, refusal
+from qmd.memory.editing.entry_edits import REST_STAYS
 from qmd.memory.editing.erasing import Doomed, Erasure
 from qmd.memory.editing.repeats import places_that_say
-from qmd.memory.editing.revision import REST_STAYS
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
@@ -157,8 +157,8 @@ def forget(
     apply: Apply = False,
 ) -> Reply:
     """Take the named words out of the memory, or with `erase` a whole conversation. A refusal says what would work."""
-    if place := conversations.cited(workspace.index, citation):
-        return conversations.forget(workspace, place, citation, erase=erase, apply=apply)
+    if place := erasing_conversations.cited(workspace.index, citation):
+        return erasing_conversations.forget(workspace, place, citation, erase=erase, apply=apply)
     cited = read_citation(workspace, citation)
     request = Request(cited, was, None, whole, erase, apply)
     with workspace.locked():

@@ -10,9 +10,9 @@ from indexer.text.token_cost import count_tokens, fitting_length
 from qmd.index.filters import check_count
 from qmd.index.given import Given
 from qmd.memory.editing import plans
-from qmd.memory.editing.changes import Reviser
 from qmd.memory.editing.citations import Citation, cite_lines, read_citation
 from qmd.memory.editing.doubts import command
+from qmd.memory.editing.editor import NoteEditor
 from qmd.memory.editing.wording import Span
 from qmd.memory.open_items import OpenItem, open_items
 from qmd.memory.registry import Reply, verb
@@ -90,48 +90,48 @@ def _listed(workspace: Workspace, budget: int, *, everywhere: bool) -> Reply:
     return Reply("\n".join(lines), {"items": data, "total": len(items), "tokens": tokens})
 
 
-def _lines_that_hold(reviser: Reviser, places: list[Span]) -> list[int]:
+def _lines_that_hold(editor: NoteEditor, places: list[Span]) -> list[int]:
     """The first lines of the items that have these words."""
-    outline = reviser.outline
+    outline = editor.outline
     boxed = [block for block in outline.blocks if block.kind == "text" and tasks.read_task(outline.lines[block.start])]
-    matches = {reviser.cited.lines_of(words).start for words in places}
+    matches = {editor.cited.lines_of(words).start for words in places}
     return [block.start for block in boxed if not matches.isdisjoint(range(block.start, block.end))]
 
 
-def _refusal(workspace: Workspace, reviser: Reviser, reason: str, lines: list[int], was: str) -> QmdError:
+def _refusal(workspace: Workspace, editor: NoteEditor, reason: str, lines: list[int], was: str) -> QmdError:
     """With the command for each of the lines that is open."""
     message = [reason]
-    cited = reviser.cited
-    for line in [each for each in lines if tasks.is_open(reviser.outline.lines[each])][:_MOST_COMMANDS]:
+    cited = editor.cited
+    for line in [each for each in lines if tasks.is_open(editor.outline.lines[each])][:_MOST_COMMANDS]:
         words = next(each for each in cited.find(was) if cited.lines_of(each).start >= line)
         options: dict[str, str | bool] = {
             "tick": cite_lines(cited.path, range(line, line + 1)),
             "was": " ".join(words.of(cited.masked).split()),
         }
-        message += [f"{reviser.place_of(line)}:", command(workspace.index.name, "todo", [], options)]
+        message += [f"{editor.place_of(line)}:", command(workspace.index.name, "todo", [], options)]
     return QmdError("\n".join(message))
 
 
 def _line_of_the_item(
-    workspace: Workspace, reviser: Reviser, citation: Citation, was: str
+    workspace: Workspace, editor: NoteEditor, citation: Citation, was: str
 ) -> tuple[int, list[OpenItem]]:
     """The cited one if it holds the words, or else the only other one that does; and all the open items."""
-    holding = _lines_that_hold(reviser, reviser.cited.find(was))
+    holding = _lines_that_hold(editor, editor.cited.find(was))
     found = [line for line in holding if citation.lines and line in citation.lines] or holding
     if not found:
         raise QmdError(
             f"no item of {citation.path} holds those words, so nothing was ticked; `qmd memory todo` lists them"
         )
-    moved = plans.moved_since_indexed(workspace, reviser, citation, was) if len(holding) > 1 else None
+    moved = plans.moved_since_indexed(workspace, editor, citation, was) if len(holding) > 1 else None
     open_now = _with_copies(workspace)  # not before `moved`, since it brings the index up to date
     items = {each.line - 1: each for each in open_now if each.path == citation.path}
     listed = _listing(workspace).marks()
     if len(found) > 1:
-        places = reviser.cited.places([reviser.cited.span_of(range(line, line + 1)) for line in found])
+        places = editor.cited.places([editor.cited.span_of(range(line, line + 1)) for line in found])
         reason = f"several items hold those words, so nothing was ticked; cite one of {places}"
     elif moved is not None:
         reason = f"{citation} is no longer the item that was listed, so nothing was ticked"
-        found = _lines_that_hold(reviser, moved) or holding
+        found = _lines_that_hold(editor, moved) or holding
     else:
         (line,) = found
         found = [each for each in holding if each in items and _mark(items[each], line + 1) in listed]
@@ -139,7 +139,7 @@ def _line_of_the_item(
             return line, open_now
         reason = f"{citation} is no longer the item that was listed, so nothing was ticked"
     _listing(workspace).add(_mark(items[line], line + 1) for line in found if line in items)
-    raise _refusal(workspace, reviser, reason, found, was)
+    raise _refusal(workspace, editor, reason, found, was)
 
 
 def _with_copies(workspace: Workspace) -> list[OpenItem]:
@@ -149,7 +149,7 @@ def _with_copies(workspace: Workspace) -> list[OpenItem]:
 def _tick(workspace: Workspace, citation: Citation, was: str) -> Reply:
     with workspace.locked():
         with workspace.editing(citation.path) as note:
-            line, before = _line_of_the_item(workspace, Reviser(note), citation, was)
+            line, before = _line_of_the_item(workspace, NoteEditor(note), citation, was)
             place = cite_lines(note.path, range(line, line + 1))
             old = note.lines[line]
             if not tasks.is_open(old):

@@ -9,8 +9,8 @@ from itertools import pairwise
 import pytest
 
 from indexer.errors import QmdError
-from qmd.memory.editing.changes import Request, Reviser
 from qmd.memory.editing.citations import Citation
+from qmd.memory.editing.editor import NoteEditor, Request
 from qmd.memory.notefile import NoteFile
 from tests.helpers import QMD, commands_in
 from tests.mcp_clients import talk
@@ -90,22 +90,22 @@ def test_no_word_leaves_unless_it_was_named_or_said_again(language):
     outcomes = Counter()
     for _ in range(ROUNDS):
         before, was, new = generated(rng, LANGUAGES[language])
-        reviser = Reviser(NoteFile("note.md", before.encode()))
+        editor = NoteEditor(NoteFile("note.md", before.encode()))
         requests = [Request(Citation("note.md", None), was, new, whole=False)]
-        matches = reviser.matches(requests[0])
+        matches = editor.matches(requests[0])
         if not matches:
             continue
         try:
-            reviser.change(requests[0], matches)
+            editor.change(requests[0], matches)
             outcomes["made"] += 1
         except QmdError as error:
             outcomes["refused"] += 1
             if "says that already" in str(error):
                 continue
-            requests = [way for _, way in reviser.ways(requests[0], matches[0])]
+            requests = [way for _, way in editor.ways(requests[0], matches[0])]
             assert requests or len(matches) > 1, (before, was, new)
         for request in requests:
-            after = reviser.change(request, reviser.matches(request)).note.text
+            after = editor.change(request, editor.matches(request)).note.text
             assert_the_rule(before, after, request.was, request.text, request.whole)
     assert min(outcomes["made"], outcomes["refused"]) > ROUNDS / 5
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer.errors import QmdError
-from qmd.memory.editing.changes import Request, Reviser
 from qmd.memory.editing.citations import Citation
 from qmd.memory.editing.doubts import DoubtError
+from qmd.memory.editing.editor import NoteEditor, Request
 from qmd.memory.notefile import NoteFile
 
 TABLE = "| Room | Bed | Note |\n|---|---|---|\n"
@@ -18,25 +18,25 @@ RELATIONS = "| Subject | Relation | Object | Confidence |\n|---|---|---|---|\n"
 DAY = date(2026, 12, 23)
 
 
-def reviser_of(text):
-    return Reviser(NoteFile("note.md", f"{text}\n".encode()))
+def editor_of(text):
+    return NoteEditor(NoteFile("note.md", f"{text}\n".encode()))
 
 
-def result_of(reviser, request):
-    return reviser.change(request, reviser.matches(request)).note.text.removesuffix("\n")
+def result_of(editor, request):
+    return editor.change(request, editor.matches(request)).note.text.removesuffix("\n")
 
 
 def revised(text, was, new=None, *, whole=False, day=None):
-    return result_of(reviser_of(text), Request(Citation("note.md", None), was, new, whole, day=day))
+    return result_of(editor_of(text), Request(Citation("note.md", None), was, new, whole, day=day))
 
 
 def offered(text, was, new=None):
     """The note after each command that the refusal prints."""
-    reviser = reviser_of(text)
+    editor = editor_of(text)
     request = Request(Citation("note.md", None), was, new, whole=False)
     with pytest.raises(DoubtError):
-        result_of(reviser, request)
-    return [result_of(reviser, way) for _, way in reviser.ways(request, reviser.matches(request)[0])]
+        result_of(editor, request)
+    return [result_of(editor, way) for _, way in editor.ways(request, editor.matches(request)[0])]
 
 
 @pytest.mark.parametrize(
@@ -296,19 +296,19 @@ def test_a_new_value_is_dated_but_a_doubt_is_not(text, new, expected):
     ],
 )
 def test_words_are_not_found_inside_another_value(text, was):
-    assert reviser_of(text).cited.find(was) == []
+    assert editor_of(text).cited.find(was) == []
 
 
 @pytest.mark.parametrize("shape", ["- Sam, tall {0} and OLD, sings {0} x", "- {0}x, OLD{0}"])
 @pytest.mark.parametrize("run", [*" \t\u3000.,!([“*`-#1", "<!--", " #a", "⚠️ ", "茶 ", "1,"])
 def test_the_time_is_in_proportion_to_the_length(shape, run):
     def seconds(length):
-        reviser = reviser_of(shape.format(run * (length // len(run))))
+        editor = editor_of(shape.format(run * (length // len(run))))
         started = time.process_time()
         for new in (None, "Sam sings and is NEW.", "NEW"):
             request = Request(Citation("note.md", None), "OLD", new, whole=False, day=DAY)
-            for words in reviser.matches(request):
-                reviser.ways(request, words)
+            for words in editor.matches(request):
+                editor.ways(request, words)
         return time.process_time() - started
 
     assert seconds(15_000) < 30 * seconds(1500) + 0.5

@@ -11,9 +11,9 @@ from indexer.notes.entry import HEADING_SEPARATOR
 from qmd.memory.editing import history, wording
 from qmd.memory.editing.citations import Citation, CitedNote, cite_lines
 from qmd.memory.editing.doubts import DoubtError, Offer, command
+from qmd.memory.editing.entry_edits import Entry, Revision
 from qmd.memory.editing.outline import Outline
 from qmd.memory.editing.replacing import with_repeated_edges
-from qmd.memory.editing.revision import Entry, Revision
 from qmd.memory.editing.wording import Span
 from qmd.memory.notefile import NoteFile
 from qmd.memory.workspace import Workspace
@@ -73,7 +73,7 @@ class _AmbiguousError(QmdError):
     pass
 
 
-class Reviser:
+class NoteEditor:
     """Tries requests on a note, which it leaves as it is."""
 
     def __init__(self, note: NoteFile) -> None:
@@ -211,7 +211,7 @@ def refusal(workspace: Workspace, reason: str, ways: list[Way]) -> QmdError:
     lines = [reason]
     for purpose, way in ways[:_MOST_COMMANDS]:
         arguments = [str(way.citation), *([] if way.text is None else [way.text])]
-        if way.text and Reviser(workspace.load(way.citation.path)).has_a_secret(way):
+        if way.text and NoteEditor(workspace.load(way.citation.path)).has_a_secret(way):
             arguments[1] = "-"
             purpose += ", with the text, which holds a secret, on stdin"
         was = Masker(enabled=True).mask(way.was)
@@ -223,13 +223,13 @@ def refusal(workspace: Workspace, reason: str, ways: list[Way]) -> QmdError:
     return error
 
 
-def not_there(workspace: Workspace, request: Request, note: CitedNote, reviser: Reviser | None = None) -> QmdError:
+def not_there(workspace: Workspace, request: Request, note: CitedNote, editor: NoteEditor | None = None) -> QmdError:
     citation = request.citation
     reason = f"{citation} does not hold those words, so nothing was changed"
     bare = wording.without_marker(request.was)
     elsewhere = note.find(request.was) or (note.find(bare) if wording.has_words(bare) else [])
     if elsewhere:
-        ways = reviser.ways_at(request, elsewhere) if reviser else []
+        ways = editor.ways_at(request, elsewhere) if editor else []
         return refusal(workspace, f"{reason}; they are at {note.places(elsewhere)}", ways)
     for record in reversed(history.records(workspace)):
         if record.origin.source == citation.path and wording.holds(record.text, request.was):
@@ -238,17 +238,17 @@ def not_there(workspace: Workspace, request: Request, note: CitedNote, reviser: 
     return QmdError(f"{reason}; nor does the rest of {citation.path}, so search again")
 
 
-def change_for(workspace: Workspace, request: Request, reviser: Reviser) -> Change:
-    matches = reviser.matches(request)
+def change_for(workspace: Workspace, request: Request, editor: NoteEditor) -> Change:
+    matches = editor.matches(request)
     if not matches:
-        raise not_there(workspace, request, reviser.cited, reviser)
-    places = reviser.cited.places(matches)
+        raise not_there(workspace, request, editor.cited, editor)
+    places = editor.cited.places(matches)
     try:
-        return reviser.change(request, matches)
+        return editor.change(request, matches)
     except _AmbiguousError:
         reason = f"those words stand {len(matches)} times in {places}, so nothing was changed; say which"
-        raise refusal(workspace, reason, reviser.ways_at(request, matches)) from None
+        raise refusal(workspace, reason, editor.ways_at(request, matches)) from None
     except DoubtError as doubt:
-        above = HEADING_SEPARATOR.join(reviser.headings_above(reviser.cited.lines_of(matches[0]).start))
+        above = HEADING_SEPARATOR.join(editor.headings_above(editor.cited.lines_of(matches[0]).start))
         reason = f"nothing was changed in {places}{f' ({above})' * bool(above)}: {doubt}"
-        raise refusal(workspace, reason, reviser.ways(request, matches[0])) from None
+        raise refusal(workspace, reason, editor.ways(request, matches[0])) from None
