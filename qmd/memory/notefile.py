@@ -71,14 +71,14 @@ class NoteFile:
             self._ends[start:end] = ends
 
     def append(self, text: str, *, as_block: bool = True) -> int:
-        """A block gets a blank line before it."""
+        """Add text at the end, and return its first line. A block gets a blank line before it."""
         self.is_appended_to = True
         if as_block and self.lines and self.lines[-1].strip():
             self.splice(len(self.lines), len(self.lines), "")
         return self.splice(len(self.lines), len(self.lines), text)
 
     def landed(self, data: bytes) -> None:
-        """`data` is the file up to the end of what was appended, with any lines that other programs put before it."""
+        """Count the lines that other programs appended first. `data` is the file up to the end of the new text."""
         text = data[len(self._bom) :].decode(self.encoding, "replace")
         self._shift = len(_LINE.findall(text)[:-1]) - len(self.lines)
 

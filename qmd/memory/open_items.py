@@ -16,7 +16,7 @@ from retrieval.reply.text_form import cite
 
 
 class OpenItem(NamedTuple):
-    """Its secrets are covered."""
+    """An open task, with its secrets masked."""
 
     path: str
     """Relative to the workspace."""
@@ -24,7 +24,7 @@ class OpenItem(NamedTuple):
     text: str
     """On one line, without its list marker and box."""
     day: date | None
-    """When it was written, if that is known."""
+    """The day on which the item was written, if that is known."""
     headings: tuple[str, ...]
     citation: str
     is_memory: bool
@@ -34,7 +34,7 @@ class OpenItem(NamedTuple):
 
 
 def open_items(workspace: Workspace, *, everywhere: bool = False) -> list[OpenItem]:
-    """The undated ones, which are a standing list, and then the newest day first.
+    """The open items: the undated ones, which are a standing list, and then the newest day first.
 
     Notes that are not memory count only with `everywhere`, or in a folder that follows no layout.
     """

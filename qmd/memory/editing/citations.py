@@ -1,4 +1,4 @@
-"""From a citation, in any form that qmd prints, to the words that it means in the note as it is today."""
+"""Parsing a citation in any form that qmd prints, and finding words in the cited note without giving a secret away."""
 
 import os
 import re
@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from indexer.dates.patterns import ISO_DAY
 from indexer.errors import QmdError
-from qmd.memory.editing import wording
-from qmd.memory.editing.wording import Span
+from qmd.memory.editing import finding
+from qmd.memory.editing.spans import Span
 from qmd.memory.notefile import NoteFile
 from qmd.memory.workspace import Workspace
 from qmd.operations import get_note
@@ -21,7 +22,7 @@ from retrieval.reply.text_form import cite
 
 _LINES = re.compile(
     r"(?P<path>.+?)(?:#L|:L?)(?P<first>\d{1,9})(?:[-–]L?(?P<last>\d{1,9}))?"
-    r"(?:,? \(?\d{4}-\d\d-\d\d\)?| #[0-9a-f]{6,})?",  # a day or a docid may follow
+    rf"(?:,? \(?{ISO_DAY}\)?| #[0-9a-f]{{6,}})?",  # a day or a docid may follow
     re.IGNORECASE,
 )
 _DOCID = re.compile(r"#([0-9a-f]{6,64})")
@@ -42,18 +43,24 @@ def cite_lines(path: str, lines: range) -> str:
     return cite(path, lines.start + 1, lines.stop)
 
 
-def read_citation(workspace: Workspace, text: str) -> Citation:
+def parse_citation(text: str) -> tuple[str, range | None]:
+    """The name of the note as it was given, and the lines."""
     text = text.strip()
     if text[:1] + text[-1:] in ("[]", "``"):
         text = text[1:-1]
     cited = _LINES.fullmatch(text.replace("：", ":").replace("＃", "#")) or _LINES.fullmatch(text)
     if not cited:
-        return Citation(_note_named(workspace, text), None)
+        return text, None
     first = int(cited["first"])
     last = int(cited["last"] or first)
     if not 1 <= first <= last:
         raise QmdError(f"'{text}' names no lines; they count from 1, as in MEMORY.md#L12-L14")
-    return Citation(_note_named(workspace, text[: cited.end("path")]), range(first - 1, last))
+    return text[: cited.end("path")], range(first - 1, last)
+
+
+def read_citation(workspace: Workspace, text: str) -> Citation:
+    name, lines = parse_citation(text)
+    return Citation(_note_named(workspace, name), lines)
 
 
 def _note_named(workspace: Workspace, name: str) -> str:
@@ -94,40 +101,47 @@ class CitedNote:
     def lines_of(self, span: Span) -> range:
         return range(bisect_right(self._starts, span.start) - 1, bisect_right(self._starts, span.end - 1))
 
+    def line_of(self, span: Span) -> int:
+        return self.lines_of(span).start
+
     def span_of(self, lines: range) -> Span:
         return Span(self._starts[lines.start], self._starts[lines.stop] - 1)
 
-    def find(self, words: str) -> list[Span]:
-        """A secret is matched whole, as it is or as it is covered. A part of one would let it be guessed."""
-        if not any(char.isalnum() or char == MASK for char in wording.sought(words)):
-            raise QmdError("give some of the words that the cited lines hold, as `--was WORDS`")
-        found = set(wording.find(self.text, words))
-        found = {span for span in found if all(span.holds(each) for each in self.secrets if each.overlaps(span))}
-        if MASK in words:
-            found.update(map(self._with_whole_secrets, wording.find(self.masked, words)))
-        return sorted(found)
+    def secrets_in(self, span: Span) -> list[str]:
+        return [secret.of(self.text) for secret in self.secrets if secret.overlaps(span)]
 
-    def _with_whole_secrets(self, span: Span) -> Span:
-        for secret in filter(span.overlaps, self.secrets):
-            span = span.joined(secret)
-        return span
+    def quoted(self, span: Span) -> str:
+        """The span as `--was` can name it: on one line, with secrets masked."""
+        return " ".join(span.of(self.masked).split())
+
+    def find(self, words: str, lines: range | None = None) -> list[Span]:
+        """The places of the words that start in the lines, since an entry may be cited by its first line alone.
+
+        A secret matches only whole, in clear or masked. A match on a part of it would let it be guessed.
+        """
+        if not any(char.isalnum() or char == MASK for char in finding.sought(words)):
+            raise QmdError("give some of the words that the cited lines hold, as `--was WORDS`")
+        found = {span for span in finding.find(self.text, words) if span.widened(self.secrets) == span}
+        if MASK in words:
+            found.update(span.widened(self.secrets) for span in finding.find(self.masked, words))
+        return sorted(span for span in found if lines is None or self.line_of(span) in lines)
 
     def without(self, leaving: list[range]) -> str:
         gone = {number for part in leaving for number in part}
         return "\n".join(line for number, line in enumerate(self.text.split("\n")) if number not in gone)
 
     def bared_in(self, changed: str) -> list[Span]:
-        """Its secrets that would be served in clear, were this its text."""
+        """The secrets that would no longer be masked if the note had the changed text."""
         values = {each.of(self.text) for each in self.secrets}
         masked = Masker(enabled=True).mask(changed) if values else ""
         bared = {value for value in values if masked.count(value) > self.masked.count(value)}
         return [each for each in self.secrets if each.of(self.text) in bared]
 
     def carried(self, lines: range, leaving: list[range]) -> str:
-        """The lines, for another note. A secret that would lie bare there is covered, if this note keeps it."""
+        """The lines, to be written in another note. A secret that loses its label is masked if this note keeps it."""
         span = self.span_of(lines)
         text = span.of(self.text)
-        secrets = {each.of(self.text) for each in self.secrets if each.overlaps(span)}
+        secrets = set(self.secrets_in(span))
         if not secrets:
             return text
         kept = self.without(leaving)
@@ -137,11 +151,7 @@ class CitedNote:
                 text = text.replace(secret, MASK * len(secret))
         return text
 
-    def within(self, spans: list[Span], lines: range | None) -> list[Span]:
-        """Those that start in the lines, since an entry may be cited by its first line alone."""
-        return [span for span in spans if lines is None or self.lines_of(span).start in lines]
-
     def places(self, spans: list[Span]) -> str:
         cited = list(dict.fromkeys(cite_lines(self.path, self.lines_of(span)) for span in spans))
         more = len(cited) - _MOST_PLACES_NAMED
-        return ", ".join(cited[:_MOST_PLACES_NAMED]) + f" and {more} more" * (more > 0)
+        return ", ".join(cited[:_MOST_PLACES_NAMED]) + (f" and {more} more" if more > 0 else "")

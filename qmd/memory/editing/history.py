@@ -10,25 +10,24 @@ from indexer.notes.corrected import without_the_mark
 from indexer.notes.entry import HEADING_SEPARATOR, is_a_bold_line
 from indexer.notes.layers import RAW, layer_of
 from indexer.notes.listing import RECORD, SOURCE, linked_path
+from indexer.notes.statements import folded, without_marker
 from indexer.support.digests import sha256_hex
 from qmd.config.layouts import LAYOUTS, history_stem_of
 from qmd.index.places import places_on_disk
 from qmd.memory import plaintext
-from qmd.memory.editing import wording
 from qmd.memory.editing.outline import is_a_separator
+from qmd.memory.editing.spans import has_words
 from qmd.memory.notefile import NoteFile
 from qmd.memory.workspace import Workspace
 
 _TITLE = "# Text that was corrected or forgotten, and no longer holds"
 _STEMS = [layout.history_stem for layout in LAYOUTS.values() if layout.history_stem]
-
-
 _BECAME = "#became="
 _DIGEST_CHARS = 8
 
 
 class Origin(NamedTuple):
-    """Lines of a note, with their secrets covered."""
+    """Lines of a note, with their secrets masked."""
 
     source: str
     """The note that they were in."""
@@ -53,12 +52,12 @@ class Record(NamedTuple):
 
 
 def _digest(line: str) -> str:
-    """The same once the line is ticked, indented or stamped anew."""
-    return sha256_hex(wording.folded(without_the_mark(wording.without_marker(line))))[:_DIGEST_CHARS]
+    """A hash that survives a tick, an indent or a new mark. Histories store it, so it must not change."""
+    return sha256_hex(folded(without_the_mark(without_marker(line))))[:_DIGEST_CHARS]
 
 
 def _digests(lines: list[str]) -> set[str]:
-    return {_digest(line) for line in lines if wording.has_words(line)}
+    return {_digest(line) for line in lines if has_words(line)}
 
 
 def _is_a_heading(line: str) -> bool:
@@ -66,9 +65,9 @@ def _is_a_heading(line: str) -> bool:
 
 
 def of_the_entry(records: list[Record], entry: Origin) -> list[Record]:
-    """Those that hold earlier states of the lines, or that stood under a heading among them. Oldest first."""
+    """The records of earlier states of the lines, and of what stood under a heading among them. Oldest first."""
     own = _digests(entry.lines)
-    titles = {wording.without_marker(line).strip() for line in entry.lines if _is_a_heading(line)}
+    titles = {without_marker(line).strip() for line in entry.lines if _is_a_heading(line)}
     above = entry.place.split(HEADING_SEPARATOR)[1:]
     known = set(own)
     found = []
@@ -107,17 +106,17 @@ def _records_in(note: NoteFile) -> Iterator[Record]:
 
 
 def records(workspace: Workspace) -> list[Record]:
-    """Those of every layout's history, since a workspace may have taken up another."""
+    """The records of every layout's history, since a workspace may have taken up another."""
     files = (file for stem in _STEMS for file in sorted(workspace.root.glob(f"{stem}-*.md")))
     paths = filter(is_history, (file.relative_to(workspace.root).as_posix() for file in files))
     return [record for path in paths for record in _records_in(workspace.load(path, blind=True))]
 
 
 def keep(workspace: Workspace, origin: Origin, action: str, new_lines: list[str]) -> None:
-    """Call it before the note is changed. A kill between the two then leaves a record, which a second try reuses."""
+    """Record old lines, before the note is saved. A kill in between leaves a record, which a second try reuses."""
     path = current_path(workspace)
     link = quote(posixpath.relpath(origin.source, posixpath.dirname(path)))
-    left = [line for line in new_lines if wording.has_words(line)]
+    left = [line for line in new_lines if has_words(line)]
     if left:
         link += _BECAME + _digest(next((line for line in left if line not in origin.lines), left[0]))
     old = "\n".join(line for line in origin.lines if not is_a_separator(line)).strip("\n")
@@ -139,9 +138,9 @@ def _warn_unless_raw(workspace: Workspace, path: str) -> None:
             )
 
 
-def without(workspace: Workspace, doomed: list[Record]) -> list[NoteFile]:
+def without(workspace: Workspace, erased: list[Record]) -> list[NoteFile]:
     """The notes that hold these records, with them taken out, but not saved."""
-    notes = {record.path: workspace.load(record.path, blind=True) for record in doomed}
-    for record in reversed(doomed):
+    notes = {record.path: workspace.load(record.path, blind=True) for record in erased}
+    for record in reversed(erased):
         notes[record.path].splice(record.lines.start, record.lines.stop, None)
     return list(notes.values())

@@ -3,16 +3,22 @@
 import re
 from functools import cached_property
 
+from indexer.dates.patterns import CLOCK, ISO_DAY
 from indexer.notes.blocks import BOLD_LINE_LEVEL, Block
 from indexer.notes.entry import FACT_SEPARATOR, is_a_bold_line
-from qmd.memory.editing import wording
+from indexer.notes.statements import TAG, without_marker
 from qmd.memory.notefile import NoteFile
 
-_ONLY_A_STAMP = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?|[\[\] T]|#[^\W\d][\w/-]*+)++")
+_ONLY_A_STAMP = re.compile(rf"(?:{ISO_DAY}|{CLOCK}|[\[\] T]|{TAG})++")
 
 
-def _indentation(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip(" \t>"))].expandtabs(4))
+def indentation(line: str) -> str:
+    """The spaces and quote marks that open a line."""
+    return line.removesuffix(line.lstrip(" \t>"))
+
+
+def _depth(line: str) -> int:
+    return len(indentation(line).expandtabs(4))
 
 
 def _is_blank(line: str) -> bool:
@@ -24,7 +30,7 @@ def is_a_separator(line: str) -> bool:
 
 
 class Outline:
-    """Of the note as it is when this is made. Lines count from 0."""
+    """A snapshot of a note's lines and blocks. Lines count from 0."""
 
     def __init__(self, note: NoteFile) -> None:
         self.lines = list(note.lines)
@@ -57,10 +63,10 @@ class Outline:
     def parents(self, line: int) -> list[str]:
         """The list items that the line is nested in."""
         found = []
-        depth = _indentation(self.lines[line])
+        depth = _depth(self.lines[line])
         for above in reversed(self.lines[:line] if depth else []):
-            if not _is_blank(above) and _indentation(above) < depth:
-                depth = _indentation(above)
+            if not _is_blank(above) and _depth(above) < depth:
+                depth = _depth(above)
                 found.append(above)
         return found
 
@@ -68,13 +74,12 @@ class Outline:
         """The lines that stand under a heading or, if it `is_a_parent`, are indented below the entry."""
         lines = self.lines
         stop = next((stop for block, stop in self._sections if block.start == entry.start), entry.stop)
-        first = lines[entry.start]
-        quotes = first[: len(first) - len(first.lstrip(" \t>"))].count(">")
-        depth = min(_indentation(lines[number]) for number in entry)
+        quotes = indentation(lines[entry.start]).count(">")
+        depth = min(_depth(lines[number]) for number in entry)
         while is_a_parent and stop < len(lines):
             # Only the entry's own quote marks indent a line. One more opens a quote beside it.
             opening = re.match(rf"(?:[ \t]*+>){{{quotes}}}[ \t]*+", lines[stop])
-            if not opening or (opening.end() < len(lines[stop]) and _indentation(opening[0]) <= depth):
+            if not opening or (opening.end() < len(lines[stop]) and _depth(opening[0]) <= depth):
                 break
             stop += 1
         while stop > entry.stop and _is_blank(lines[stop - 1]):
@@ -82,12 +87,12 @@ class Outline:
         return range(entry.stop, stop)
 
     def with_what_it_leaves_empty(self, gone: range, *, whole: bool) -> range:
-        """The heading if `whole` or if it is only a stamp, the `§` of a fact, and one of two blank lines."""
+        """Widen lines that go by a fact's `§`, a spare blank line, and an emptied heading if `whole` or a stamp."""
         lines = self.lines
         start, stop = gone.start, gone.stop
         for heading, end in reversed(self._sections):
             if heading.level > 1 and heading.end <= start < end:
-                may_go = whole or _ONLY_A_STAMP.fullmatch(wording.without_marker(lines[heading.start]))
+                may_go = whole or _ONLY_A_STAMP.fullmatch(without_marker(lines[heading.start]))
                 if may_go and all(map(_is_blank, lines[heading.end : start] + lines[stop:end])):
                     start = heading.start
                 break

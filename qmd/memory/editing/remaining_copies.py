@@ -12,6 +12,7 @@ from typing import NamedTuple
 from indexer.errors import QmdError
 from indexer.limits import MAX_FILE_BYTES
 from indexer.notes.frontmatter import is_private
+from indexer.notes.statements import folded
 from indexer.sources.conflicts import is_conflict_copy
 from indexer.sources.decode import decode
 from indexer.store.catalog import Catalog
@@ -20,7 +21,8 @@ from indexer.text.analysis import analyse
 from qmd.config.layouts import PLAIN_VAULT
 from qmd.index import freshness
 from qmd.memory import plaintext
-from qmd.memory.editing import wording
+from qmd.memory.editing import finding
+from qmd.memory.editing.spans import Span
 from qmd.memory.workspace import Workspace
 
 _UNSEARCHED_FOLDERS = (".git", ".qmd", "node_modules", ".venv", "__pycache__")
@@ -45,14 +47,14 @@ class Copy(NamedTuple):
 class Erased(NamedTuple):
     path: str
     traces: list[str]
-    """The words that were given, and then what else would tell of it, as the note has them."""
+    """What a copy would hold, as the note spells it. The named words come first."""
     encoding: str
     planned: dict[str, str]
     """The text that each changed note has afterwards."""
 
 
-def remaining_copies(workspace: Workspace, erased: Erased) -> list[Copy]:
-    """Backups first, since a search does not find them."""
+def find(workspace: Workspace, erased: Erased) -> list[Copy]:
+    """The places that hold a trace. Notes come last, since a search finds those too."""
     notes = workspace.documents()
     copies = [
         *_in_files(workspace, notes, erased),
@@ -70,7 +72,7 @@ def _files(root: Path) -> Iterator[str]:
 
 
 def _text_of(file: Path) -> str:
-    """Empty for what is no text. Raises `OSError` if it cannot be searched."""
+    """A file's text, or nothing if it is binary. Raises `OSError` if it cannot be searched."""
     if not file.is_file():
         return ""
     with file.open("rb") as stream:
@@ -85,10 +87,10 @@ def _text_of(file: Path) -> str:
             return ""
 
 
-def _trace_in(text: str, traces: list[str]) -> wording.Span | None:
-    folded = wording.folded(text)
-    likely = [trace for trace in traces if wording.sought(trace) in folded]
-    return next((span for trace in likely for span in wording.find(text, trace)), None)
+def _trace_in(text: str, traces: list[str]) -> Span | None:
+    folded_text = folded(text)
+    likely = [trace for trace in traces if finding.sought(trace) in folded_text]
+    return next((span for trace in likely for span in finding.find(text, trace)), None)
 
 
 def _in_files(workspace: Workspace, notes: Iterable[str], erased: Erased) -> Iterator[Copy]:
@@ -130,7 +132,7 @@ def _in_files(workspace: Workspace, notes: Iterable[str], erased: Erased) -> Ite
 
 
 def _in_other_collections(workspace: Workspace, own: set[int], traces: list[str]) -> list[Copy]:
-    """Transcripts, and notes outside the workspace."""
+    """The copies in conversations, and in notes outside the workspace."""
     index = workspace.index
 
     def work(catalog: Catalog) -> list[Copy]:
@@ -155,7 +157,7 @@ def _longest_line(words: str) -> str:
 
 
 def _git(workspace: Workspace, *arguments: str | bytes) -> list[str]:
-    """The words of its output. A repository's config may name programs, and none of them is run."""
+    """The words that a git command prints. A repository's config may name programs, and none of them is run."""
     done = subprocess.run(
         ["git", "--no-pager", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *arguments],
         cwd=workspace.root,
@@ -197,16 +199,24 @@ def _in_git(workspace: Workspace, erased: Erased) -> Iterator[Copy]:
         yield Copy(str(repository), "git", "git has it staged")
 
 
-def holds_bytes(file: Path, traces: list[str]) -> bool:
-    """For a catalog, which has its text in UTF-8."""
+def _holds_bytes(file: Path, traces: list[str]) -> bool:
+    """Search a catalog's file, which has its text in UTF-8, without opening it as a database."""
     if not file.is_file() or not file.stat().st_size:
         return False
     with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
         return any(data.find(_longest_line(trace).encode(errors="replace")) >= 0 for trace in traces)
 
 
+def in_the_catalogs_log(workspace: Workspace, traces: list[str]) -> list[Copy]:
+    """SQLite cannot empty its log while another program reads an older state."""
+    catalog = workspace.index.paths.catalog
+    if _holds_bytes(Path(f"{catalog}-wal"), traces):
+        return [Copy(str(catalog), "index", "another program was reading it; run `qmd cleanup` once that has ended")]
+    return []
+
+
 def _in_other_indexes(workspace: Workspace, traces: list[str]) -> Iterator[Copy]:
-    """Where qmd and OpenClaw put theirs, with the catalogs that qmd has set aside."""
+    """The copies in the usual folders of qmd's and OpenClaw's indexes, and in catalogs that qmd has set aside."""
     environment = workspace.index.environment
     own = workspace.index.paths.catalog
     openclaw = environment.path(environment.get("OPENCLAW_STATE_DIR") or environment.home / ".openclaw")
@@ -220,7 +230,7 @@ def _in_other_indexes(workspace: Workspace, traces: list[str]) -> Iterator[Copy]
         if catalog.resolve() == own.resolve():
             continue
         try:
-            if not holds_bytes(file, traces):
+            if not _holds_bytes(file, traces):
                 continue
         except OSError as error:
             yield Copy(str(catalog), "unsearched", f"another index, which was not searched: {error.strerror}")

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from qmd.memory.editing import wording
+from qmd.memory.editing.clauses import WIDE, clause_of, clauses_in, is_a_label, sentences_in
 from qmd.memory.editing.doubts import DoubtError, Offer
-from qmd.memory.editing.wording import Span
+from qmd.memory.editing.spans import Span, has_words, unpaired
 
 _PARTNERS = dict(zip("*_~=`\"'“‘「([（", "*_~=`\"'”’」)]）", strict=True))
 _OPENERS = "".join(_PARTNERS)
@@ -15,7 +15,7 @@ _PUNCTUATION = f"{_STOPS},;:，；：、"
 _SPACE = " \t\n>\u3000"
 _MOST_MARKS = 8
 _CONJUNCTION = " (?:and|but|or|while) |但是|而且|并且|[但和]"
-_A_NEW_SENTENCE = rf"| [A-Z*]| {wording.WIDE}"
+_A_NEW_SENTENCE = rf" [A-Z*]| {WIDE}"
 _BY_STRENGTH = ("、", ",，", "-–—/|·", ";；", ":：", _STOPS)
 
 
@@ -30,7 +30,7 @@ def _without_punctuation(text: str, words: Span) -> Span:
 
 
 def _unwrapped(left: str, right: str) -> tuple[str, str, bool]:
-    """Without the quotes, brackets or emphasis that hold nothing any more, and whether these set off an aside."""
+    """Both sides without the quotes, brackets or emphasis that are now empty, and whether those held an aside."""
     is_an_aside = False
     for _ in range(_MOST_MARKS):
         marks = len(right) - len(right.lstrip(_PUNCTUATION))
@@ -43,57 +43,64 @@ def _unwrapped(left: str, right: str) -> tuple[str, str, bool]:
 
 
 def _has_a_symbol(text: str) -> bool:
-    """Such as ❌, which may speak of this clause alone or of its neighbours too."""
+    """A symbol such as ❌ may apply to one clause, or to its neighbours too."""
     return any(unicodedata.category(char) == "So" for char in text)
 
 
 def without(text: str, body: Span, words: Span) -> str:
-    """What is left of the body. It may be marks alone."""
+    """The body without the words. Empty if no other word is left."""
     words = _without_punctuation(text, words)
     # Marks that the words only open or only close are those of their neighbours too.
-    if any(wording.left_open(words.of(text))):
+    if any(unpaired(words.of(text))):
         inner = words.of(text).strip(_OPENERS + _CLOSERS)
         start = text.index(inner, words.start)
         words = _without_punctuation(text, Span(start, start + len(inner)))
     left, right, is_an_aside = _unwrapped(text[body.start : words.start], text[words.end : body.end])
-    if not wording.has_words(left + right):
+    if not has_words(left + right):
         return ""
-    if any(wording.left_open(words.of(text))):
+    if any(unpaired(words.of(text))):
         raise _doubt("the words cut through brackets or emphasis", text, body, words)
     if is_an_aside:
         return (left.rstrip(" ") + right).lstrip(" ")
-    was_wrapped = len(left) < words.start - body.start
-    is_whole_lines = left.rstrip(" \t>")[-1:] in "\n" and right.lstrip(_PUNCTUATION + " \t")[:1] in "\n"
     # Among its neighbours, the clause is judged without the marks around it.
-    span = Span(len(left), len(left) + words.end - words.start)
     bare = left + words.of(text) + right
-    clauses = wording.clauses(bare, Span(0, len(bare)))
-    clause = wording.around(clauses, span)
+    span = Span(len(left), len(bare) - len(right))
+    clauses = clauses_in(bare)
+    clause = span.widened(clauses)
     head, tail = bare[clause.start : span.start], bare[span.end : clause.end]
-    opens = not wording.has_words(head) or (head[-1] in "(（" and not tail)
-    closes = not wording.has_words(tail) or (not head and re.match(r"[)）]" + _A_NEW_SENTENCE * was_wrapped, tail))
-    is_a_part = right.startswith("](") or re.search(r"[-+−.$£€¥#@/]$", head) or _has_a_symbol(head + tail)
-    if not is_whole_lines and (is_a_part or not opens or not closes):
+    is_whole_lines = left.rstrip(" \t>")[-1:] in "\n" and right.lstrip(_PUNCTUATION + " \t")[:1] in "\n"
+    is_a_links_text = right.startswith("](")
+    was_wrapped = len(left) < words.start - body.start
+    if not is_whole_lines and (is_a_links_text or not _stands_alone(head, tail, was_wrapped=was_wrapped)):
         doubt = _doubt("the words are only a part of a clause", text, body, words)
         raise DoubtError(str(doubt), *_offer_to_keep_the_rest(text, body, words), *doubt.offers)
-    if wording.is_a_label(bare, span) and wording.has_words(right):
+    if is_a_label(bare, span) and has_words(right):
         raise _doubt("the words are the label of what follows", text, body, words)
-    earlier = next((each for each in reversed(clauses) if each.end <= span.start), None)
+    earlier = None if has_words(head) else next((each for each in reversed(clauses) if each.end <= span.start), None)
     later = next((each for each in clauses if each.start >= span.end), None)
-    before = left[earlier.end if earlier and not wording.has_words(head) else len(left.rstrip(_SPACE)) :]
+    before = left[earlier.end if earlier else len(left.rstrip(_SPACE)) :]
     after = bare[span.end : later.start if later else len(bare)]
-    if wording.has_words(tail):
-        after = right[: len(right) - len(right.lstrip(_SPACE))]
-    if earlier and wording.is_a_label(bare, earlier) and not wording.has_words(head):
-        is_the_last_value = not later or wording.is_a_label(bare, later) or set(after) & set(_STOPS)
+    if has_words(tail):
+        after = right.removesuffix(right.lstrip(_SPACE))
+    if earlier and is_a_label(bare, earlier):
+        is_the_last_value = not later or is_a_label(bare, later) or set(after) & set(_STOPS)
         if is_the_last_value or ("\n" in after and "\n" not in before):
             raise _doubt("their label would be left with nothing", text, body, words)
-    return _joined(left[: len(left) - len(before)], before, after, right[len(after) :])
+    return _joined(left.removesuffix(before), before, after, right.removeprefix(after))
+
+
+def _stands_alone(head: str, tail: str, *, was_wrapped: bool) -> bool:
+    """True if the rest of their clause, `head` before the words and `tail` after them, does not need the words."""
+    opens = not has_words(head) or (head[-1] in "(（" and not tail)
+    ending = rf"[)）]|{_A_NEW_SENTENCE}" if was_wrapped else "[)）]"
+    closes = not has_words(tail) or bool(not head and re.match(ending, tail))
+    follows_a_sign = re.search(r"[-+−.$£€¥#@/]$", head)
+    return opens and closes and not follows_a_sign and not _has_a_symbol(head + tail)
 
 
 def _offer_to_keep_the_rest(text: str, body: Span, words: Span) -> list[Offer]:
-    """For words that a conjunction joins to the rest of their clause."""
-    clause = wording.clause_of(text, body, words)
+    """Offer a correction in place of the removal, if a conjunction joins the words to the rest of their clause."""
+    clause = clause_of(text, body, words)
     head, tail = text[clause.start : words.start], text[words.end : clause.end]
     rest = re.sub(rf"(?:{_CONJUNCTION})$", "", head) + tail if head else re.sub(rf"^(?:{_CONJUNCTION})", "", tail)
     return [Offer("To keep the other words", clause, rest)] if rest and rest != head + tail else []
@@ -119,13 +126,14 @@ def _joined(left: str, before: str, after: str, right: str) -> str:
 
 
 def _doubt(reason: str, text: str, body: Span, words: Span) -> DoubtError:
-    clauses = wording.clauses(text, body)
-    clause = wording.clause_of(text, body, words)
-    labels = [each for each in clauses if each.end <= clause.start and wording.is_a_label(text, each)]
+    """A doubt that offers ever more words to forget: the clause, its label or value, the sentence, the entry."""
+    clauses = clauses_in(text, body)
+    clause = clause_of(text, body, words)
+    labels = [each for each in clauses if each.end <= clause.start and is_a_label(text, each)]
     wider = [clause]
-    if wording.is_a_label(text, clause):
+    if is_a_label(text, clause):
         wider += [clause.joined(each) for each in clauses if each.start >= clause.end][:1]
     elif labels:
         wider.append(clause.joined(labels[-1]))
-    wider += [wording.around(wording.sentences(text, body), words), body]
+    wider += [words.widened(sentences_in(text, body)), body]
     return DoubtError(reason, *(Offer("To forget all of these words", each) for each in wider))

@@ -1,18 +1,18 @@
-"""Where the memory says a text, word for word."""
+"""Where the memory has the same statements as a text."""
 
 import re
 
 from indexer.errors import QmdError
 from indexer.notes.entry import Entry, has_content
 from indexer.notes.layers import USUAL_LAYERS
+from indexer.notes.statements import TAG, statement_key, without_marker
 from indexer.store.catalog import Catalog, Document, Filters, document_of
 from indexer.store.lexical import LexicalReader
 from indexer.text.analysis import analyse
 from qmd.index import freshness
 from qmd.index.places import places_on_disk
-from qmd.memory.editing import wording
 from qmd.memory.editing.citations import Citation
-from qmd.memory.editing.wording import Span
+from qmd.memory.editing.clauses import sentences_in
 from qmd.memory.workspace import Workspace
 from qmd.operations.search_passages import shortest_path
 from retrieval.reply.text_form import cite
@@ -20,23 +20,16 @@ from retrieval.reply.text_form import cite
 _LONGEST_TEXT = 4000
 _MOST_COMPARED = 50
 _MOST_CITED = 3
-_TAGS = re.compile(r" #[^\W\d][\w/-]*")
-
-
-def _plain(text: str) -> str:
-    return "\n".join(map(wording.without_marker, _TAGS.sub("", text).split("\n")))
 
 
 def _sentences(text: str) -> list[str]:
-    return [each.of(text) for each in wording.sentences(text, Span(0, len(text))) if has_content(each.of(text))]
+    """The sentences of a text, without markers and tags."""
+    plain = "\n".join(map(without_marker, re.sub(f" {TAG}", "", text).split("\n")))
+    return [each.of(plain) for each in sentences_in(plain) if has_content(each.of(plain))]
 
 
 def _says(entry: Entry, sentence: str) -> bool:
-    """As a whole sentence: `not allergic` does not say `allergic`."""
-    plain = _plain(entry.text)
-    unstamped = "\n".join(map(wording.without_marker_and_stamp, plain.split("\n")))
-    said = [*_sentences(plain), *_sentences(unstamped)]
-    return wording.folded(sentence) in map(wording.folded, said)
+    return statement_key(sentence) in map(statement_key, _sentences(entry.text))
 
 
 def _holders(catalog: Catalog, reader: LexicalReader, sentence: str) -> list[tuple[Document, Entry]]:
@@ -53,7 +46,7 @@ def _holders(catalog: Catalog, reader: LexicalReader, sentence: str) -> list[tup
 
 
 def places_that_say(workspace: Workspace, text: str, *, apart_from: Citation) -> list[str]:
-    """Citations, long-term memory before logs. Empty unless every sentence of the text is found. It loads no model."""
+    """Citations, long-term memory before logs. Empty unless every sentence of the text is found. No model is loaded."""
     index = workspace.index
     if len(text) > _LONGEST_TEXT or not workspace.index_changes() or not index.collections:
         return []
@@ -67,7 +60,7 @@ def places_that_say(workspace: Workspace, text: str, *, apart_from: Citation) ->
     def work(catalog: Catalog) -> list[str]:
         reader = LexicalReader(index.paths.lexical, catalog)
         citations = []
-        for sentence in _sentences(_plain(text)):
+        for sentence in _sentences(text):
             holders = [each for each in _holders(catalog, reader, sentence) if counts(*each)]
             if not holders:
                 return []

@@ -4,16 +4,18 @@ from datetime import date
 from typing import Annotated, Any
 
 from indexer.errors import QmdError
+from indexer.notes.entry import HEADING_SEPARATOR
 from indexer.notes.layers import SEMANTIC, layer_of
 from indexer.notes.parse import parse_note
+from indexer.notes.statements import without_marker_and_stamps
 from qmd.config.layouts import BRANCHES
 from qmd.index.places import places_on_disk
 from qmd.memory import plaintext
-from qmd.memory.editing import erasing_conversations, history, plans, wording
-from qmd.memory.editing.citations import Citation, CitedNote, cite_lines, read_citation
-from qmd.memory.editing.editor import Change, Request, not_there, refusal
-from qmd.memory.editing.entry_edits import REST_STAYS
-from qmd.memory.editing.erasing import Doomed, Erasure
+from qmd.memory.editing import erasing_conversations, history, plans, refusals
+from qmd.memory.editing.citations import Citation, cite_lines, read_citation
+from qmd.memory.editing.clauses import sentences_in
+from qmd.memory.editing.editor import Change, NoteEditor, Request
+from qmd.memory.editing.erasing import CLEANUP_STEP, ErasedText, Erasure
 from qmd.memory.editing.repeats import places_that_say
 from qmd.memory.registry import Apply, Reply, plan_reply, verb
 from qmd.memory.verbs import tree
@@ -33,7 +35,7 @@ def _save(workspace: Workspace, change: Change) -> None:
 
 
 def _new_lines(change: Change, masker: Masker) -> list[str]:
-    """Covered as in the new note. A secret stays covered even if its label has gone."""
+    """The new lines, masked as in the new note. A secret stays masked even if its label has gone."""
     first = change.revision.lines.start
     lines = masker.mask(change.note.text).split("\n")[first : first + len(change.revision.new_lines)]
     for secret in change.old_secrets() if masker.enabled else ():
@@ -53,12 +55,14 @@ def _described(workspace: Workspace, change: Change, action: str) -> tuple[list[
     old = change.old_lines(masked=workspace.index.masker.enabled)
     old = [line.encode(errors="replace").decode() for line in old]
     new = _new_lines(change, workspace.index.masker)
-    if change.old_secrets():
-        workspace.index.masker.masked += workspace.index.masker.enabled
-    _refuse_to_bare_a_secret(workspace, change)
-    place = " ".join([change.citation, " > ".join(change.headings)]).rstrip()
+    if change.old_secrets() and workspace.index.masker.enabled:
+        workspace.index.masker.masked += 1  # so that the reply says that it masks something
+    place = f"{change.citation} {HEADING_SEPARATOR.join(change.headings)}".rstrip()
     steps = [f"{action} {place}", *_shown("was", old), *_shown("now", new)]
-    steps += [f"  {remark}" for remark in change.revision.remarks]
+    if change.revision.rest_stays:
+        steps.append("  The rest of the entry stays; --whole takes all of it.")
+    if change.revision.nested:
+        steps.append(f"  What is nested under it stays: {cite_lines(change.note.path, change.revision.nested)}.")
     data = {
         "path": change.note.path,
         "line": change.revision.lines.start + 1,
@@ -69,27 +73,11 @@ def _described(workspace: Workspace, change: Change, action: str) -> tuple[list[
     return steps, data
 
 
-def _refuse_to_bare_a_secret(workspace: Workspace, change: Change) -> None:
-    """Or taking a label away would be a way to read what it marks."""
-    before = change.before
-    places = before.bared_in(change.note.text)
-    if not places or not workspace.index.masker.enabled:
-        return
-    places = [each for each in places if not each.overlaps(change.revision.taken)] or places
-    lines = before.lines_of(places[0])
-    first = Request(Citation(before.path, lines), places[0].of(before.masked), "(removed)", whole=False, apply=True)
-    reason = (
-        f"nothing was changed: the secret in {before.places(places)} would lose the label by which it is masked."
-        " If it is no secret, pass --reveal"
-    )
-    raise refusal(workspace, reason, [("To take the secret out there first", first)])
-
-
 def _carry_out(workspace: Workspace, change: Change, action: str, *, apply: bool) -> Reply:
-    """`action` is `correct` or `forget`."""
+    """Show or apply a change that keeps the old text in the history. `action` is `correct` or `forget`."""
     steps, data = _described(workspace, change, action)
     path = history.current_path(workspace)
-    steps.append(f"keep the old text in {path}" + ", without its secret" * bool(change.old_secrets()))
+    steps.append(f"keep the old text in {path}" + (", without its secret" if change.old_secrets() else ""))
     if apply:
         origin = history.Origin(change.note.path, change.headings, change.old_lines(masked=True))
         done = {"correct": "Corrected", "forget": "Forgotten"}[action]
@@ -105,11 +93,11 @@ def _carry_out(workspace: Workspace, change: Change, action: str, *, apply: bool
 
 
 def _other_places(workspace: Workspace, change: Change) -> list[str]:
-    """Only in other notes, whose line numbers the change leaves alone."""
+    """The places of the old sentence in other notes, whose line numbers the change leaves alone."""
     text = change.before.text
     lines = change.before.span_of(change.before.lines_of(change.words))
-    said = next(filter(change.words.overlaps, wording.sentences(text, lines)), change.words)
-    statement = wording.without_marker_and_stamp(said.of(text))
+    said = next(filter(change.words.overlaps, sentences_in(text, lines)), change.words)
+    statement = without_marker_and_stamps(said.of(text))
     return places_that_say(workspace, statement, apart_from=Citation(change.note.path, None))
 
 
@@ -174,10 +162,10 @@ def forget(
 def _erase(workspace: Workspace, change: Change, *, apply: bool) -> Reply:
     steps, data = _described(workspace, change, "erase")
     before, revision = change.before, change.revision
-    is_all = REST_STAYS not in revision.remarks
     entry = before.span_of(revision.lines) if revision.new_lines else revision.taken
     origin = history.Origin(before.path, change.headings, entry.of(before.masked).split("\n"))
-    erasure = Erasure(workspace, change.note, Doomed(before, change.words, revision.taken, origin, is_all))
+    text = ErasedText(before, change.words, revision.taken, origin, is_whole_entry=not revision.rest_stays)
+    erasure = Erasure(workspace, change.note, text)
     if apply:
         erasure.clear_history()
         _save(workspace, change)
@@ -188,18 +176,19 @@ def _erase(workspace: Workspace, change: Change, *, apply: bool) -> Reply:
 def _erase_from_the_history(workspace: Workspace, request: Request) -> Reply:
     citation = request.citation
     note = workspace.load(citation.path)
-    cited = CitedNote(note)
+    editor = NoteEditor(note)
     records = [record for record in history.records(workspace) if record.path == citation.path]
-    matches = cited.within(cited.find(request.was), citation.lines)
-    found = [(each, words) for words in matches for each in records if cited.lines_of(words).start in each.lines]
+    matches = editor.matches(request)
+    found = [(each, words) for words in matches for each in records if editor.cited.line_of(words) in each.lines]
     if not found:
-        raise not_there(workspace, request, cited)
+        raise refusals.not_there(workspace, editor, request)
     record, words = found[-1]
-    erasure = Erasure(workspace, note, Doomed(cited, words, words, record.origin, is_all=False, record=record))
+    erasure = Erasure(workspace, note, ErasedText(editor.cited, words, words, record.origin, record=record))
     if any(each not in erasure.records for each, _ in found):
         places = {each.lines.start: Citation(each.path, each.lines) for each, _ in found}
         ways = [(f"For {each}", request._replace(citation=each)) for each in places.values()]
-        raise refusal(workspace, "those words stand in the records of several entries, so nothing was erased", ways)
+        reason = "those words stand in the records of several entries, so nothing was erased"
+        raise refusals.refusal(workspace, editor, reason, ways)
     if request.apply:
         erasure.clear_history()
         erasure.clear_index()
@@ -208,8 +197,8 @@ def _erase_from_the_history(workspace: Workspace, request: Request) -> Reply:
 
 def _erasure_reply(erasure: Erasure, steps: list[str], data: dict[str, Any], *, apply: bool) -> Reply:
     steps += [f"erase {cite_lines(record.path, record.lines)} from the history" for record in erasure.records]
-    steps.append("clear the index of all that no note holds, as `qmd cleanup` does")
-    remaining = erasure.remaining_copies(is_done=apply)
+    steps.append(CLEANUP_STEP)
+    remaining = erasure.copies(is_done=apply)
     reply = plan_reply(steps, apply=apply, copies=[copy._asdict() for copy in remaining], **data)
     lines = [f"- {copy}" for copy in remaining[:_MOST_COPIES_SHOWN]]
     if len(remaining) > _MOST_COPIES_SHOWN:

@@ -9,18 +9,16 @@ from indexer.support.digests import short_hash
 from indexer.text.token_cost import count_tokens, fitting_length
 from qmd.index.filters import check_count
 from qmd.index.given import Given
-from qmd.memory.editing import plans
+from qmd.memory.editing import plans, refusals
 from qmd.memory.editing.citations import Citation, cite_lines, read_citation
-from qmd.memory.editing.doubts import command
 from qmd.memory.editing.editor import NoteEditor
-from qmd.memory.editing.wording import Span
+from qmd.memory.editing.spans import Span
 from qmd.memory.open_items import OpenItem, open_items
 from qmd.memory.registry import Reply, verb
 from qmd.memory.workspace import Workspace
 
 _ITEM_TOKENS = 60
 _HEADING_TOKENS = 15
-_MOST_COMMANDS = 5
 
 
 def _shortened(text: str, tokens: int) -> str:
@@ -51,16 +49,16 @@ def _as_data(item: OpenItem) -> dict[str, Any]:
 
 
 def _listing(workspace: Workspace) -> Given:
-    """Which item the last list showed at each line."""
+    """The fingerprints of the items that the last list showed, each with its line."""
     return Given(workspace.index, f"todo {workspace.root}")
 
 
-def _mark(item: OpenItem, line: int) -> str:
+def _fingerprint(item: OpenItem, line: int) -> str:
     return str(short_hash(ascii((item.path, line, item.headings, item.text))))
 
 
 def _remember(workspace: Workspace, shown: list[OpenItem]) -> None:
-    marks = {_mark(item, item.line) for item in shown}
+    marks = {_fingerprint(item, item.line) for item in shown}
     listing = _listing(workspace)
     if marks != listing.marks():
         listing.forget()
@@ -90,56 +88,54 @@ def _listed(workspace: Workspace, budget: int, *, everywhere: bool) -> Reply:
     return Reply("\n".join(lines), {"items": data, "total": len(items), "tokens": tokens})
 
 
-def _lines_that_hold(editor: NoteEditor, places: list[Span]) -> list[int]:
-    """The first lines of the items that have these words."""
+def _tasks_at(editor: NoteEditor, places: list[Span]) -> list[int]:
+    """The first line of each task in which one of the places lies."""
     outline = editor.outline
-    boxed = [block for block in outline.blocks if block.kind == "text" and tasks.read_task(outline.lines[block.start])]
-    matches = {editor.cited.lines_of(words).start for words in places}
-    return [block.start for block in boxed if not matches.isdisjoint(range(block.start, block.end))]
+    blocks = [block for block in outline.blocks if block.kind == "text" and tasks.read_task(outline.lines[block.start])]
+    lines = set(map(editor.cited.line_of, places))
+    return [block.start for block in blocks if not lines.isdisjoint(range(block.start, block.end))]
 
 
 def _refusal(workspace: Workspace, editor: NoteEditor, reason: str, lines: list[int], was: str) -> QmdError:
-    """With the command for each of the lines that is open."""
+    """An error with the command that ticks each of the lines that is open."""
     message = [reason]
     cited = editor.cited
-    for line in [each for each in lines if tasks.is_open(editor.outline.lines[each])][:_MOST_COMMANDS]:
-        words = next(each for each in cited.find(was) if cited.lines_of(each).start >= line)
-        options: dict[str, str | bool] = {
-            "tick": cite_lines(cited.path, range(line, line + 1)),
-            "was": " ".join(words.of(cited.masked).split()),
-        }
-        message += [f"{editor.place_of(line)}:", command(workspace.index.name, "todo", [], options)]
+    for line in [each for each in lines if tasks.is_open(editor.outline.lines[each])][: refusals.MOST_COMMANDS]:
+        words = next(each for each in cited.find(was) if cited.line_of(each) >= line)
+        citation = cite_lines(cited.path, range(line, line + 1))
+        command = refusals.command(workspace, "todo", tick=citation, was=cited.quoted(words))
+        message += [f"{refusals.line_label(editor, line)}:", command]
     return QmdError("\n".join(message))
 
 
-def _line_of_the_item(
-    workspace: Workspace, editor: NoteEditor, citation: Citation, was: str
-) -> tuple[int, list[OpenItem]]:
-    """The cited one if it holds the words, or else the only other one that does; and all the open items."""
-    holding = _lines_that_hold(editor, editor.cited.find(was))
-    found = [line for line in holding if citation.lines and line in citation.lines] or holding
-    if not found:
+def _line_to_tick(workspace: Workspace, editor: NoteEditor, citation: Citation, was: str) -> tuple[int, list[OpenItem]]:
+    """The line of the cited task if it holds the words, or else of the only one that does; and all the open items."""
+    holding = _tasks_at(editor, editor.cited.find(was))
+    if not holding:
         raise QmdError(
             f"no item of {citation.path} holds those words, so nothing was ticked; `qmd memory todo` lists them"
         )
+    cited = [line for line in holding if citation.lines and line in citation.lines]
+    candidates = cited or holding
     moved = plans.moved_since_indexed(workspace, editor, citation, was) if len(holding) > 1 else None
     open_now = _with_copies(workspace)  # not before `moved`, since it brings the index up to date
     items = {each.line - 1: each for each in open_now if each.path == citation.path}
-    listed = _listing(workspace).marks()
-    if len(found) > 1:
-        places = editor.cited.places([editor.cited.span_of(range(line, line + 1)) for line in found])
+    listing = _listing(workspace)
+    reason = f"{citation} is no longer the item that was listed, so nothing was ticked"
+    if len(candidates) > 1:
+        places = editor.cited.places([editor.cited.span_of(range(line, line + 1)) for line in candidates])
         reason = f"several items hold those words, so nothing was ticked; cite one of {places}"
     elif moved is not None:
-        reason = f"{citation} is no longer the item that was listed, so nothing was ticked"
-        found = _lines_that_hold(editor, moved) or holding
+        candidates = _tasks_at(editor, moved) or holding
     else:
-        (line,) = found
-        found = [each for each in holding if each in items and _mark(items[each], line + 1) in listed]
-        if not found or line in found or not (citation.lines and line in citation.lines):
+        (line,) = candidates
+        listed = listing.marks()
+        # The tasks that the last list showed at this line, wherever they are now.
+        candidates = [each for each in holding if each in items and _fingerprint(items[each], line + 1) in listed]
+        if not cited or not candidates or line in candidates:
             return line, open_now
-        reason = f"{citation} is no longer the item that was listed, so nothing was ticked"
-    _listing(workspace).add(_mark(items[line], line + 1) for line in found if line in items)
-    raise _refusal(workspace, editor, reason, found, was)
+    listing.add(_fingerprint(items[line], line + 1) for line in candidates if line in items)  # so the commands work
+    raise _refusal(workspace, editor, reason, candidates, was)
 
 
 def _with_copies(workspace: Workspace) -> list[OpenItem]:
@@ -149,7 +145,7 @@ def _with_copies(workspace: Workspace) -> list[OpenItem]:
 def _tick(workspace: Workspace, citation: Citation, was: str) -> Reply:
     with workspace.locked():
         with workspace.editing(citation.path) as note:
-            line, before = _line_of_the_item(workspace, NoteEditor(note), citation, was)
+            line, before = _line_to_tick(workspace, NoteEditor(note), citation, was)
             place = cite_lines(note.path, range(line, line + 1))
             old = note.lines[line]
             if not tasks.is_open(old):

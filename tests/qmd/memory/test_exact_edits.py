@@ -11,6 +11,7 @@ import pytest
 from indexer.errors import QmdError
 from qmd.memory.editing.citations import Citation
 from qmd.memory.editing.editor import NoteEditor, Request
+from qmd.memory.editing.refusals import ways
 from qmd.memory.notefile import NoteFile
 from tests.helpers import QMD, commands_in
 from tests.mcp_clients import talk
@@ -96,16 +97,16 @@ def test_no_word_leaves_unless_it_was_named_or_said_again(language):
         if not matches:
             continue
         try:
-            editor.change(requests[0], matches)
+            editor.change(requests[0])
             outcomes["made"] += 1
         except QmdError as error:
             outcomes["refused"] += 1
             if "says that already" in str(error):
                 continue
-            requests = [way for _, way in editor.ways(requests[0], matches[0])]
+            requests = [way for _, way in ways(editor, requests[0], matches[0])]
             assert requests or len(matches) > 1, (before, was, new)
         for request in requests:
-            after = editor.change(request, editor.matches(request)).note.text
+            after = editor.change(request).note.text
             assert_the_rule(before, after, request.was, request.text, request.whole)
     assert min(outcomes["made"], outcomes["refused"]) > ROUNDS / 5
 

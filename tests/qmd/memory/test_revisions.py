@@ -11,6 +11,7 @@ from indexer.errors import QmdError
 from qmd.memory.editing.citations import Citation
 from qmd.memory.editing.doubts import DoubtError
 from qmd.memory.editing.editor import NoteEditor, Request
+from qmd.memory.editing.refusals import ways
 from qmd.memory.notefile import NoteFile
 
 TABLE = "| Room | Bed | Note |\n|---|---|---|\n"
@@ -23,7 +24,7 @@ def editor_of(text):
 
 
 def result_of(editor, request):
-    return editor.change(request, editor.matches(request)).note.text.removesuffix("\n")
+    return editor.change(request).note.text.removesuffix("\n")
 
 
 def revised(text, was, new=None, *, whole=False, day=None):
@@ -36,7 +37,7 @@ def offered(text, was, new=None):
     request = Request(Citation("note.md", None), was, new, whole=False)
     with pytest.raises(DoubtError):
         result_of(editor, request)
-    return [result_of(editor, way) for _, way in editor.ways(request, editor.matches(request)[0])]
+    return [result_of(editor, way) for _, way in ways(editor, request, editor.matches(request)[0])]
 
 
 @pytest.mark.parametrize(
@@ -179,6 +180,7 @@ def test_a_correction_in_doubt_is_refused_with_the_ways_to_put_it(text, was, new
         ("- 不吃辣；对花生过敏\n  - 出门带药", "不吃辣", "- 对花生过敏\n  - 出门带药"),
         ("**Name**: Sam\n**Phone**: 555\n**City**: Leeds", "Phone: 555", "**Name**: Sam\n**City**: Leeds"),
         ("10:00 woke up\n11:00 saw the doctor\n12:00 ate", "saw the doctor", "10:00 woke up\n12:00 ate"),
+        ("[2026-12-01 10:00 | main] Swept\n[2026-12-02 10:00 | main] Ate", "Swept", "[2026-12-02 10:00 | main] Ate"),
         ("- [ ] [2026-01-05] Pay Ann #money ^a1\n- b", "Pay Ann", "- b"),
         ("- Pay Ann #money #home", "#money", "- Pay Ann #home"),
         ("- Pay Ann <!-- ask first -->\n- b", "Pay Ann", "<!-- ask first -->\n- b"),
@@ -308,7 +310,7 @@ def test_the_time_is_in_proportion_to_the_length(shape, run):
         for new in (None, "Sam sings and is NEW.", "NEW"):
             request = Request(Citation("note.md", None), "OLD", new, whole=False, day=DAY)
             for words in editor.matches(request):
-                editor.ways(request, words)
+                ways(editor, request, words)
         return time.process_time() - started
 
     assert seconds(15_000) < 30 * seconds(1500) + 0.5
