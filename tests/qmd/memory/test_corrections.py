@@ -301,6 +301,7 @@ def test_a_refused_forget_first_offers_to_keep_the_other_words(box, item, was, r
     assert box.read("memory/2026-12-01.md") == f"- {rest}\n"
 
 
+@pytest.mark.slow
 def test_text_is_written_as_given_in_an_ascii_locale(box):
     box.index({"memory/2026-12-01.md": "- 房租九百\n"})
     argv = ["memory", "correct", "memory/2026-12-01.md", "一千", "--was", "九百", "--apply"]

@@ -85,6 +85,7 @@ def assert_the_rule(before, after, was, new, whole):
     assert (after.count("**") % 2, after.count("`") % 2, after.count("(")) == (0, 0, after.count(")")), case
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_no_word_leaves_unless_it_was_named_or_said_again(language):
     rng = random.Random(language)
@@ -111,6 +112,7 @@ def test_no_word_leaves_unless_it_was_named_or_said_again(language):
     assert min(outcomes["made"], outcomes["refused"]) > ROUNDS / 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_every_command_that_a_refusal_prints_works(box, language):
     rng = random.Random(language)
@@ -137,6 +139,7 @@ def path_in(command):
     return next(each for each in command if ".md#L" in each)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "arguments", "expected"),
     [
@@ -160,6 +163,7 @@ def test_a_shell_can_run_the_printed_command(box, line, arguments, expected):
     assert box.read(path) == f"{expected}\n"
 
 
+@pytest.mark.slow
 def test_an_mcp_caller_can_follow_a_refusal(box):
     box.index({"memory/2026-12-01.md": "- Budget 5k\n"})
 
@@ -174,6 +178,7 @@ def test_an_mcp_caller_can_follow_a_refusal(box):
     assert box.read("memory/2026-12-01.md") == "- Budget 8000\n"
 
 
+@pytest.mark.slow
 def test_a_refusal_does_not_print_a_new_secret(box):
     box.index({"MEMORY.md": f"## NAS\n\n- password: {PASSWORD}\n"})
     refusal = box.fails("memory", "correct", "MEMORY.md#L1", "Glaze#77zq", "--was", PASSWORD, "--apply")

@@ -301,6 +301,7 @@ def test_words_are_not_found_inside_another_value(text, was):
     assert editor_of(text).cited.find(was) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["- Sam, tall {0} and OLD, sings {0} x", "- {0}x, OLD{0}"])
 @pytest.mark.parametrize("run", [*" \t\u3000.,!([“*`-#1", "<!--", " #a", "⚠️ ", "茶 ", "1,"])
 def test_the_time_is_in_proportion_to_the_length(shape, run):
@@ -313,7 +314,7 @@ def test_the_time_is_in_proportion_to_the_length(shape, run):
                 ways(editor, request, words)
         return time.process_time() - started
 
-    assert seconds(15_000) < 30 * seconds(1500) + 0.5
+    assert seconds(6000) < 30 * seconds(600) + 0.08
 
 
 PIECES = st.sampled_from([*'- |>#*`"(),.:;，。（）\n ', "\n  - ", "tea ", "茶", "12", "10:00 ", "<!--", "-->"])

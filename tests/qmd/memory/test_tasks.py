@@ -132,12 +132,14 @@ def test_boot_counts_the_holds_that_are_open(box):
     assert box.json("memory", "boot")["holds"] == 4
 
 
+@pytest.mark.slow
 def test_the_oldest_of_many_tasks_is_listed(box):
     done = "".join(f"- [x] Fire pot {number}\n" for number in range(3500))
     box.index({EARLIER: "- [ ] Mend the roof", LATER: done})
     assert listed_in(box, EARLIER) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "heading"), [("Fire the pot {}", ""), ("Water the plants", ""), ("Deploy", "Site {}")]
 )
