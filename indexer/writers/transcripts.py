@@ -3,8 +3,7 @@
 import copy
 import os
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import BinaryIO
 
 from indexer.errors import CancelledError, QmdError
@@ -12,6 +11,7 @@ from indexer.limits import MAX_TRANSCRIPT_LINE_BYTES
 from indexer.monitor import Monitor
 from indexer.notes.entry import Entry
 from indexer.notes.layers import RAW
+from indexer.notes.transcripts.collected import Collected
 from indexer.notes.transcripts.markdown import read_markdown
 from indexer.notes.transcripts.reader import BROKEN, Conversation, Message, Reading, Undo, Unknown, name_of
 from indexer.notes.transcripts.turns import entries_of
@@ -26,7 +26,6 @@ from indexer.writers.reading import Change, Recipe, as_of, numbered
 _TOO_LONG = Unknown(f"over {MAX_TRANSCRIPT_LINE_BYTES // 1024**2} MB")
 _ENTRIES_IN_A_CHANGE = 4000
 _QUICKLY_CUT_CHARS = 200_000
-_MOST_UNKNOWN_KINDS = 50
 
 
 def read_transcript(
@@ -80,13 +79,16 @@ class _Parser:
     def resume(self, document: Document, bookmark: Bookmark) -> None:
         self._document = document
         self._conversation, self._bytes_read, self._newlines, _, unknown, self._undone = bookmark
-        self._unknown = Counter(unknown)
-        self._waiting: list[tuple[Message, list[Entry]]] = []
-        self._waiting_entries = 0
+        self._start_a_change(unknown)
+        self._stream.seek(self._bytes_read)
+
+    def _start_a_change(self, unknown: Mapping[str, int]) -> None:
+        self._waiting = Collected(unknown)
+        self._entries: dict[Message, list[Entry]] = {}
+        self._entry_count = 0
         self._given_lines = self._newlines
         """The messages up to this line are in changes already."""
         self._is_afresh = False
-        self._stream.seek(self._bytes_read)
 
     def _start_again(self, undone: Sequence[Sequence[int]]) -> None:
         self.resume(self._blank, Bookmark(Conversation(self._blank.title), undone=undone))
@@ -113,10 +115,10 @@ class _Parser:
             self._newlines += line.is_ended
             self._take(readings, number)
             if self._conversation.is_left_out or self._conversation.key in self._recipe.erased:
-                self._document, self._waiting, self._is_afresh = self._blank, [], True
+                self._document, self._waiting.messages, self._is_afresh = self._blank, [], True
                 self._conversation.is_left_out = True
                 break
-            if self._waiting_entries >= _ENTRIES_IN_A_CHANGE:
+            if self._entry_count >= _ENTRIES_IN_A_CHANGE:
                 yield self._change(is_last=False)
             is_late = stop_at is not None and time.monotonic() > stop_at
         yield self._change(is_last=True)
@@ -126,24 +128,23 @@ class _Parser:
 
     def _take(self, readings: Sequence[Reading], number: int) -> None:
         for reading in readings:
-            if isinstance(reading, Unknown):
-                has_room = reading.kind in self._unknown or len(self._unknown) < _MOST_UNKNOWN_KINDS
-                self._unknown[reading.kind if has_room else "other"] += 1
-            elif isinstance(reading, Undo):
+            if isinstance(reading, Undo):
                 if [reading.line, number] in self._undone:
                     continue
                 self._undone = [*self._undone, [reading.line, number]]
-                self._waiting = [each for each in self._waiting if each[0].line < reading.line]
                 if reading.line <= self._given_lines:  # no change takes entries back, but one can replace them all
                     self._start_again(self._undone)
                     return
-            elif not any(first <= reading.line < last for first, last in self._undone):
-                entries = entries_of(reading, self._recipe.zone, self._recipe.entry_tokens)
-                self._waiting.append((reading, entries))
-                self._waiting_entries += len(entries)
+            elif isinstance(reading, Message):
+                if any(first <= reading.line < last for first, last in self._undone):
+                    continue
+                self._entries[reading] = entries_of(reading, self._recipe.zone, self._recipe.entry_tokens)
+                self._entry_count += len(self._entries[reading])
+            self._waiting.add(reading)
 
-    def _numbered(self, message: Message, entries: list[Entry]) -> list[StoredEntry]:
-        document = self._document
+    def _numbered(self, message: Message) -> list[StoredEntry]:
+        """Add a message to the document, and give its entries their ids."""
+        document, entries = self._document, self._entries[message]
         self._document = document._replace(
             active=True,
             # A chain, so that it comes out the same however many readings the file took.
@@ -155,15 +156,14 @@ class _Parser:
         return numbered(entries, first_entry_id(document.id) + document.entry_count)
 
     def _change(self, *, is_last: bool) -> Change:
-        entries = [entry for message, own in self._waiting for entry in self._numbered(message, own)]
+        entries = [entry for message in self._waiting.messages for entry in self._numbered(message)]
         document = self._document
         if not is_last:
             document = document._replace(signature=document.signature + UNFINISHED)
         sample = sample_before(self._stream, self._bytes_read)
-        place = (self._bytes_read, self._newlines, sample, dict(self._unknown), self._undone)
+        place = (self._bytes_read, self._newlines, sample, dict(self._waiting.unknown), self._undone)
         change = Change(document, entries, bookmark=Bookmark(copy.deepcopy(self._conversation), *place))
         if not self._is_afresh:
             change = change._replace(kind="extended" if entries else "touched")
-        self._waiting, self._waiting_entries, self._given_lines = [], 0, self._newlines
-        self._is_afresh = False
+        self._start_a_change(self._waiting.unknown)
         return change
