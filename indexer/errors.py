@@ -1,5 +1,7 @@
 """The errors that a user can act on."""
 
+_QUOTED_CHARS = 300
+
 
 class QmdError(Exception):
     """A failure whose message names its cause and, where there is one, the remedy."""
@@ -15,3 +17,8 @@ class BadTextError(QmdError):
 
 class CancelledError(QmdError):
     """The caller went away or pressed Ctrl-C."""
+
+
+def one_line(error: BaseException) -> str:
+    """A library's message, shortened to fit inside one of ours."""
+    return " ".join(str(error).split())[:_QUOTED_CHARS]

@@ -6,12 +6,11 @@ import re
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from indexer.errors import QmdError
+from indexer.errors import QmdError, one_line
 
 _CAUSED_BY_DAMAGE = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EINVAL)
 _RUST_ERRNO = r"(?:\(os error |Os \{ code: )(\d+)"
 _SPARE_DESCRIPTORS = 32
-_CAUSE_CHARS = 160
 _READ_BYTES = 1024**2
 
 
@@ -21,7 +20,7 @@ def cause_of(error: BaseException) -> str:
     number = errno_of(error)
     if number and number not in _CAUSED_BY_DAMAGE:
         return os.strerror(number)
-    return " ".join(str(error).split())[:_CAUSE_CHARS]
+    return one_line(error)
 
 
 def errno_of(error: BaseException) -> int | None:

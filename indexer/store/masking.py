@@ -1,4 +1,4 @@
-"""What of a stored entry a model may read. One that runs elsewhere gets no secrets."""
+"""Masking a stored entry before a model reads it. A model on a server gets no secrets."""
 
 from collections.abc import Callable
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from indexer.models.export import modernbert, roberta, traced
-from indexer.models.local.child import one_line
+from indexer.models.local.child import describe
 from indexer.models.local.lean_tokenizer import LeanTokenizer, write_lean_form
 from indexer.models.local.manifest import ONNX, REFERENCE, TOKENIZER_FILE, VOCABULARY_FOLDER, Manifest, write_manifest
 from indexer.models.local.onnx_runner import WholeTokenizer, load_onnx
@@ -46,7 +46,7 @@ def main(role: Role, source: str, weights: str, destination: str) -> None:
     except Exception as error:
         shutil.rmtree(folder)
         reference.model.save(str(folder / "weights"))
-        manifest |= {"runtime": REFERENCE, "reason": one_line(error), "weights": "weights"}
+        manifest |= {"runtime": REFERENCE, "reason": describe(error), "weights": "weights"}
     write_manifest(folder, manifest)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT, Popen
 from typing import Any
 
-from indexer.errors import QmdError
+from indexer.errors import QmdError, one_line
 from indexer.models.spec import QUIET_ENVIRONMENT
 from indexer.models.threads import in_background
 from indexer.monitor import Monitor
@@ -63,7 +63,7 @@ def serve(module: str, *arguments: str) -> None:
     try:
         import_module(module).main(*arguments)
     except Exception as error:
-        report(error=one_line(error))
+        report(error=describe(error))
         sys.exit(1)
 
 
@@ -72,5 +72,5 @@ def report(**facts: object) -> None:
     sys.stdout.flush()
 
 
-def one_line(error: Exception) -> str:
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+def describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {one_line(error)}"

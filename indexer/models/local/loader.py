@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from indexer.errors import QmdError
+from indexer.errors import QmdError, one_line
 from indexer.models.local.manifest import MANIFEST, ONNX, Manifest, has_another_form, read_manifest
 from indexer.models.spec import Host, ModelSpec, Role
 from indexer.models.threads import in_background
@@ -65,8 +65,7 @@ def _open(spec: ModelSpec, home: Path, manifest: Manifest, try_gpu: bool) -> "Em
 
             probe.scores(runner)  # as part of loading, which a deadline can leave behind
     except Exception as error:
-        cause = " ".join(str(error).split())[:200]
-        raise QmdError(f"cannot load the model {spec.source} ({cause}); run `qmd pull --refresh`") from error
+        raise QmdError(f"cannot load the model {spec.source} ({one_line(error)}); run `qmd pull --refresh`") from error
     return runner
 
 
