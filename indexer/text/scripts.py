@@ -11,7 +11,7 @@ _AFFIXED = {
     "ARABIC": r"(?:[وف]?(?:[بك]?ال|لل))?(?P<stem>.{3,}?)(?:ات|ون|ين|ها|يه|ه|ي)?",
     "HEBREW": r"[והבל]{0,4}(?P<stem>.{3,})",
 }
-"""The stemmer for a script, by the first word of a letter's Unicode name. Its other languages lose little by it."""
+"""Scripts that join "and", "the", "in" and "to" to a word. Snowball's Arabic stemmer also cuts into the root."""
 _SHORTEST_STEM = 3
 _LONGEST_CLUSTER = 16
 _JOINS_THE_NEXT = "เแโใไເແໂໃໄ\u17d2\u1039"  # vowels that stand before their consonant, and signs that stack two
