@@ -1,4 +1,7 @@
-"""Whether two entries speak of the same thing, judged by their terms."""
+"""A guess at whether two different statements have one subject, by the terms that they share.
+
+Verbs use it only to point the agent at a possible conflict or near duplicate. It never hides or removes a line.
+"""
 
 _LEAST_SHARED_TERMS = 3
 _SHARED_OF_THE_SHORTER = 0.6
