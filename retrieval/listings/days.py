@@ -1,18 +1,20 @@
 """The answer to a question that is only a date, or only a filter: the summary and the events of those days."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 
 from indexer.dates.questions import Span
+from indexer.notes.entry import HEADING_SEPARATOR, Entry
 from indexer.notes.layers import RAW
 from indexer.notes.transcripts.speakers import USER
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
+from indexer.text import stopwords
 from retrieval.candidates.evidence import Evidence
 from retrieval.candidates.status_lines import LEAST_REPEATS
 from retrieval.candidates.turns import turns_by_line
 from retrieval.hits import Hit, in_order
-from retrieval.reply.headings import is_in_a_summary
 from retrieval.request import Request
 
 _MOST_ENTRIES = 5000
@@ -102,3 +104,9 @@ def _spelling_the_date(evidence: Evidence) -> Iterator[Hit]:
         if match.masks.get(each.id) == 2 ** len(match.idfs) - 1:
             relevance = match.scores.get(each.id, 0.0) - _SPELLED_DATE_PENALTY
             yield Hit(each.id, each.entry, evidence.documents[document_of(each.id)], relevance, {"keyword": relevance})
+
+
+def is_in_a_summary(entry: Entry) -> bool:
+    """Whether it stands under a heading such as "Day summary", which is not the title of its whole note."""
+    below_the_title = entry.headings.partition(HEADING_SEPARATOR)[2] or entry.headings
+    return re.search(stopwords.SUMMARY, below_the_title.casefold()) is not None

@@ -34,12 +34,6 @@ def nearest(headings: tuple[str, ...]) -> tuple[str, ...]:
     return headings
 
 
-def is_in_a_summary(entry: Entry) -> bool:
-    """Whether it stands under a heading such as "Day summary", which is not the title of its whole note."""
-    below_the_title = entry.headings.partition(HEADING_SEPARATOR)[2] or entry.headings
-    return re.search(stopwords.SUMMARY, below_the_title.casefold()) is not None
-
-
 @lru_cache(maxsize=1024)
 def _shown(headings: str, day: date | None, file_name: str) -> tuple[str, ...]:
     parts = headings.split(HEADING_SEPARATOR)

@@ -12,8 +12,8 @@ from indexer.notes.omissions import Abridged, shown_text
 from indexer.text.analysis import analyse
 from indexer.text.token_cost import CITATION_TOKENS, fitting_length
 from retrieval.hits import Hit
+from retrieval.listings.days import is_in_a_summary
 from retrieval.query.question import Question
-from retrieval.reply.headings import is_in_a_summary
 from retrieval.reply.packer import Packer, Passage, PathOf, passage_of
 
 _SHORTEST_OPENING = 8
