@@ -27,9 +27,8 @@ from qmd.config.environment import Environment
 from qmd.config.layouts import CONVENTIONS
 from retrieval import engine
 from retrieval.rank import confidence
-from retrieval.rank.features import FEATURES
+from retrieval.rank.columns import FEATURES, SPEECH_FEATURES
 from retrieval.rank.feedback import FEEDBACK_FEATURES
-from retrieval.rank.speech import SPEECH_FEATURES
 from retrieval.rank.weights import FILE, FITTED, Fitted
 from retrieval.reply.compose import reply_to
 from retrieval.reply.packing import chance_of

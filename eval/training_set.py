@@ -18,7 +18,7 @@ from indexer.notes.entry import Entry
 from indexer.store.catalog import open_catalog
 from indexer.store.lexical import LexicalReader
 from retrieval import engine
-from retrieval.rank.features import FEATURES
+from retrieval.rank.columns import FEATURES
 from retrieval.rank.feedback import FEEDBACK_FEATURES
 
 ORDINARY = "ordinary"

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from indexer.errors import QmdError
 from indexer.models.backends import Models
+from retrieval.rank.model import feature_names
 from retrieval.request import Mode
-from retrieval.settings import Settings, feature_names, with_overrides
+from retrieval.settings import Settings, with_overrides
 
 PRESETS = ("full", "hybrid", "vector", "keyword", "rank-fusion", "blink")
 _PLAIN = {"collapse_duplicates": False, "newer_first": False, "whole_units": False}

@@ -19,7 +19,7 @@ from retrieval.models import ModelCalls
 from retrieval.query.masking import masked
 from retrieval.query.question import as_keywords, as_names
 from retrieval.rank import confidence, model, priors
-from retrieval.rank.features import Candidates, Column
+from retrieval.rank.columns import Candidates, Column
 from retrieval.rank.feedback import Feedback
 from retrieval.rank.weights import FITTED, TUNED, Sets, Weights
 from retrieval.request import Ranking, Request

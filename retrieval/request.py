@@ -8,8 +8,8 @@ from indexer.store.catalog import Document, Filters
 from retrieval.candidates.evidence import Evidence
 from retrieval.hits import Hit
 from retrieval.query.question import Question
+from retrieval.rank.columns import Candidates
 from retrieval.rank.confidence import Signals
-from retrieval.rank.features import Candidates
 from retrieval.rank.weights import TUNED, Fitted
 from retrieval.reply.units import Unit, alone
 

@@ -45,7 +45,7 @@ def with_overrides(
     """
     for name, value in overrides.items():
         field, _, rest = str(name).partition(".")
-        values = settings._asdict() if hasattr(settings, "_fields") else dict.fromkeys(feature_names(), 0.0)
+        values = _fields_of(settings)
         if field not in values:
             if unknown is None:
                 raise QmdError(f"unknown setting '{prefix}{name}'; choose from {', '.join(values)}")
@@ -62,12 +62,13 @@ def with_overrides(
     return settings
 
 
-def feature_names() -> list[str]:
-    from retrieval.rank import priors, speech  # noqa: F401, as they add their features
-    from retrieval.rank.features import FEATURES
-    from retrieval.rank.feedback import FEEDBACK_FEATURES
+def _fields_of(group: Any) -> dict[str, Any]:
+    """Returns each field of a group of settings, with a value of its type. A mapping has a field for each feature."""
+    if not isinstance(group, Mapping):
+        return dict(group._asdict())
+    from retrieval.rank.model import feature_names  # most commands read the config and rank nothing
 
-    return [*FEATURES, *FEEDBACK_FEATURES]
+    return dict.fromkeys(feature_names(), 0.0)
 
 
 def _converted(name: str, value: object, kind: type) -> object:

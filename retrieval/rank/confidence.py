@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from indexer.notes.entry import is_in_cjk
 from indexer.text.token_cost import count_tokens, is_mostly_cjk
 from retrieval.hits import Hit
-from retrieval.rank.features import Candidates, idf_share, is_question
+from retrieval.rank.columns import Candidates, idf_share, is_question
+from retrieval.rank.features.speech import advice
 from retrieval.rank.model import softmax
-from retrieval.rank.speech import advice
 from retrieval.rank.weights import TUNED, Weights
 
 Level = Literal["high", "medium", "low"]

@@ -1,14 +1,12 @@
 """The features that need a first ranking: how an entry stands to its leaders, and what the reranker made of it."""
 
-import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from functools import cache, cached_property, lru_cache
-from operator import add
 
 from indexer.text import stopwords
-from retrieval.rank.features import Candidates, Column, coverage, on_the_subject, product, scaled
+from retrieval.rank.columns import Candidates, Column, scaled
 from retrieval.rank.weights import TUNED
 
 _KINDS_OF_VALUE = {
@@ -67,15 +65,6 @@ class Feedback:
         return self.by_day(lambda own: sum(share for day, share in self.days if day < own))
 
     @cached_property
-    def bearing(self) -> Column:
-        """Being later tells nothing of a note on another subject. A little of the subject is enough for an update."""
-        return list(map(math.sqrt, self.candidates[on_the_subject]))
-
-    @cached_property
-    def later(self) -> Column:
-        return product(self.lateness, self.bearing)
-
-    @cached_property
     def same_kind(self) -> Column:
         """The share of the other leaders that hold a kind of value that the entry holds."""
         entries = self.candidates.entries
@@ -115,80 +104,6 @@ class Feedback:
 FEEDBACK_FEATURES: dict[str, Callable[[Feedback], Column]] = {}
 
 
-def feature(function: Callable[[Feedback], Column]) -> Callable[[Feedback], Column]:
+def feedback_feature(function: Callable[[Feedback], Column]) -> Callable[[Feedback], Column]:
     FEEDBACK_FEATURES[function.__name__] = function
     return function
-
-
-@feature
-def later(feedback: Feedback) -> Column:
-    """It counts for a question about now, and half as much against one about the past."""
-    about_now = feedback.candidates.asks(stopwords.ASKING_ABOUT_NOW)
-    return scaled(feedback.later, about_now - feedback.asks_about_the_past / 2)
-
-
-@feature
-def later_change(feedback: Feedback) -> Column:
-    """The entry is later, and has words of change."""
-    if feedback.asks_about_the_past:
-        return feedback.candidates.zeros
-    pairs = zip(feedback.later, feedback.candidates.entries, strict=True)
-    return [
-        late if late and re.search(stopwords.TELLING_OF_A_CHANGE, entry.text.lower()) else 0.0 for late, entry in pairs
-    ]
-
-
-@feature
-def update(feedback: Feedback) -> Column:
-    """The entry covers the question, and is later than the leaders. An undated leader is older half of the time.
-
-    Its weight is stated, above what a fit gives: a reply that lacks an update is wrong, and not just incomplete.
-    """
-    candidates = feedback.candidates
-    if feedback.asks_about_the_past or candidates.question.spans:
-        return candidates.zeros
-    undated = feedback.by_day(lambda _: (1 - sum(share for _, share in feedback.days)) / 2)
-    return product(map(add, feedback.lateness, undated), candidates[coverage])
-
-
-@feature
-def same_kind(feedback: Feedback) -> Column:
-    return product(feedback.same_kind, feedback.bearing)
-
-
-@feature
-def later_same_kind(feedback: Feedback) -> Column:
-    return scaled(product(feedback.later, feedback.same_kind), not feedback.asks_about_the_past)
-
-
-@feature
-def later_similar(feedback: Feedback) -> Column:
-    return product(feedback.later, feedback.similarity) if any(feedback.later) else feedback.later
-
-
-@feature
-def story_similar(feedback: Feedback) -> Column:
-    story = feedback.candidates.story
-    return scaled(feedback.similarity, story) if story else feedback.candidates.zeros
-
-
-@feature
-def same_days(feedback: Feedback) -> Column:
-    """A story leaves traces for days around its leaders. Having no date is no evidence against an entry."""
-
-    def closeness(own: date) -> float:
-        return sum(share * math.exp(-abs((own - day).days) / TUNED.story_days) for day, share in feedback.days)
-
-    best = max((closeness(day) for day, _ in feedback.days), default=0.0)
-    return scaled(feedback.by_day(closeness, best), feedback.candidates.story)
-
-
-@feature
-def rerank(feedback: Feedback) -> Column:
-    return feedback.of_logits(float)
-
-
-@feature
-def rerank_doubt(feedback: Feedback) -> Column:
-    """The log of the reranker's probability, which tells only among the entries that it doubts."""
-    return feedback.of_logits(lambda logit: min(logit, 0.0) - math.log1p(math.exp(-abs(logit))))

@@ -1,14 +1,25 @@
 """The linear model: an entry's relevance is the weighted sum of its features, as log-odds against the others."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 
 from indexer.store.catalog import document_of
 from retrieval.hits import Hit, in_order
-from retrieval.rank import speech  # noqa: F401, as it adds its features
-from retrieval.rank.features import FEATURES, Candidates, Column, scaled
+from retrieval.rank import features
+from retrieval.rank.columns import FEATURES, Candidates, Column, scaled
 from retrieval.rank.feedback import FEEDBACK_FEATURES, Feedback
 from retrieval.rank.weights import Weights
+
+# Importing a file registers its features. `pkgutil` would do this too, but is slow to import.
+for _file in sorted(os.listdir(features.__path__[0])):
+    if _file.endswith(".py") and _file[0].isalpha():
+        import_module(f"{features.__name__}.{_file.removesuffix('.py')}")
+
+
+def feature_names() -> list[str]:
+    return [*FEATURES, *FEEDBACK_FEATURES]
 
 
 def weighted(weights: Weights, candidates: Candidates, feedback: Feedback | None = None) -> dict[str, Column]:

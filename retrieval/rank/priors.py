@@ -1,61 +1,19 @@
 """What the docs promise and no suite measures. `weights.json` has the numbers, which are stated and not fitted."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from datetime import date
 
-from indexer.notes import tasks
 from indexer.notes.corrected import has_the_mark
 from indexer.notes.layers import place_in
 from indexer.text import stopwords
-from indexer.text.analysis import analyse
 from retrieval.hits import NARROW_LEAD, Hit, in_order
-from retrieval.rank.features import Candidates, Column, feature, own_coverage, vector
+from retrieval.rank.columns import Candidates
+from retrieval.rank.features.keywords import own_coverage
+from retrieval.rank.features.vectors import vector
 from retrieval.rank.weights import TUNED
 
-_ORDINARY_IMPORTANCE = 5
-_HIGHEST_IMPORTANCE = 10
 _TIE_BREAK_SCALE = 1e6
-
-
-@feature
-def entities(candidates: Candidates) -> Column:
-    """The question names one of the entry's `entities:[…]`."""
-    terms = candidates.question.terms
-
-    def value(text: str) -> float:
-        listed = "entities:" in text and re.search(r"entities: ?\[([^\]]*)", text)
-        names = [analyse(name).sequence for name in listed[1].split(",")] if listed else []
-        return float(any(name and all(term in terms for term in name) for name in names))
-
-    return [value(entry.text) for entry in candidates.entries]
-
-
-@feature
-def importance(candidates: Candidates) -> Column:
-    """The entry's `importance:N`, where 5 is ordinary."""
-
-    def value(text: str) -> float:
-        stated = "importance:" in text and re.search(r"importance: ?(\d\d?)", text)
-        return min(int(stated[1]), _HIGHEST_IMPORTANCE) / _ORDINARY_IMPORTANCE - 1 if stated else 0.0
-
-    return [value(entry.text) for entry in candidates.entries]
-
-
-@feature
-def recency(candidates: Candidates) -> Column:
-    """Undated notes are standing knowledge, and do not age. The later of two days to come is still the newer."""
-    today = candidates.question.today
-    ages = [(today - (entry.day or today)).days for entry in candidates.entries]
-    return [TUNED.recency_days / (TUNED.recency_days + max(age, 0)) - min(age, 0) / _TIE_BREAK_SCALE for age in ages]
-
-
-@feature
-def task(candidates: Candidates) -> Column:
-    """The question asks about tasks, and the entry is an unticked one."""
-    asks = candidates.question.asks_for_tasks
-    return [float(asks and tasks.is_open(entry.text)) for entry in candidates.entries]
 
 
 def _put_ahead(hits: list[Hit], name: str, gap: float, standing: Callable[[Hit], int]) -> list[Hit]:

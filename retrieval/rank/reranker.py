@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from indexer.notes.entry import Entry, embedded_text
 from indexer.notes.omissions import shown_text
 from indexer.text.token_cost import count_tokens, fitting_length
-from retrieval.rank.features import Candidates, Column, is_question
+from retrieval.rank.columns import Candidates, Column, is_question
 from retrieval.rank.weights import TUNED
 from retrieval.request import Request
 from retrieval.settings import Settings

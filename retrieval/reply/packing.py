@@ -7,7 +7,8 @@ from datetime import date
 from indexer.notes.entry import shown_tokens
 from indexer.text import stopwords
 from retrieval.hits import Hit
-from retrieval.rank.features import coverage_of_parts, on_the_subject
+from retrieval.rank.features.keywords import coverage_of_parts
+from retrieval.rank.features.vectors import on_the_subject
 from retrieval.rank.weights import TUNED
 from retrieval.reply.excerpt import excerpt
 from retrieval.reply.outline import listed_passages

@@ -6,7 +6,7 @@ from retrieval.candidates.evidence import Evidence
 from retrieval.candidates.pool import passes
 from retrieval.hits import Hit
 from retrieval.listings.tasks import Tasks
-from retrieval.rank.features import idf_share
+from retrieval.rank.columns import idf_share
 from retrieval.rank.weights import TUNED
 from retrieval.reply.headings import shown_headings
 from retrieval.reply.structure import Extent, Structure

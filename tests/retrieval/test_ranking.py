@@ -2,8 +2,8 @@
 
 import pytest
 
+from retrieval.rank.model import feature_names
 from retrieval.rank.weights import FITTED, Tuned
-from retrieval.settings import feature_names
 
 ERRANDS = {
     f"memory/2026-11-{day:02}.md": f"## Errands\n\n- Bought {thing} at the market\n"
