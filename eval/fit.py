@@ -15,7 +15,7 @@ import numpy as np
 from eval import regression
 from eval.engines import Indexing
 from eval.hook import read_prompts
-from eval.regression import Choice, Weights
+from eval.regression import Choice
 from eval.reply_measures import reply_measures, text_measures
 from eval.runner import evidence_in
 from eval.training_set import ORDINARY, Example, gather
@@ -29,9 +29,8 @@ from retrieval import engine
 from retrieval.rank import confidence
 from retrieval.rank.columns import FEATURES, SPEECH_FEATURES
 from retrieval.rank.feedback import FEEDBACK_FEATURES
-from retrieval.rank.weights import FILE, FITTED, Fitted
+from retrieval.rank.weights import FILE, FITTED, Fitted, Weights
 from retrieval.reply.compose import reply_to
-from retrieval.reply.packing import chance_of
 from retrieval.request import Mode, Ranking
 from retrieval.settings import Settings
 
@@ -50,33 +49,32 @@ class Fit:
     """The weights with each workspace left out, and with none. An example is always ranked without its own."""
 
     def __init__(self, workspaces: Iterable[str]) -> None:
-        stated = {"priors": FITTED.priors, "tuned": FITTED.tuned}
+        # Replies are made before `complete` is fitted, so it starts at even odds.
+        start = {"complete": {"base": 0.0}, "priors": FITTED.priors, "tuned": FITTED.tuned}
         self.folds: dict[str, dict[str, Any]] = {
-            name: {part: {} for part in Fitted._fields} | stated for name in (ALL, *workspaces)
+            name: {part: {} for part in Fitted._fields} | start for name in (ALL, *workspaces)
         }
         self.worth: Table = defaultdict(dict)
         """For each feature and set, by how much the loss on unseen workspaces rises without it."""
 
-    def run(self, example: Example, stages: Sequence[Callable[[engine.Search], None]]) -> None:
+    def run(self, example: Example, first: engine.Stage, last: engine.Stage) -> None:
         example.search.fitted = Fitted(**self.folds[example.workspace])
-        example.search.run(stages)
+        example.search.run(first, last)
 
     def ranked(self, example: Example) -> Ranking:
-        self.run(example, [*engine.MODEL, engine.prepare_reply])
+        self.run(example, engine.rank_finally, engine.prepare_reply)
         return example.search.ranking
 
     def fit_ranking(self, sources: str, examples: list[Example]) -> None:
         """Fits both rankings for one set, and notes the signals of confidence that they give."""
-        of_notes = [name for name in FEATURES if name not in {*FITTED.priors, *SPEECH_FEATURES, "rank_fusion"}]
+        of_notes = sorted(FEATURES.keys() - {*FITTED.priors, *SPEECH_FEATURES})
         if sources != "reranker":
             self._softmax("first", sources, examples, of_notes)
         for example in examples:
-            self.run(example, engine.FEATURES)
-        self._softmax(
-            "final", sources, examples, of_notes + [name for name in FEEDBACK_FEATURES if name not in FITTED.priors]
-        )
+            self.run(example, engine.rank_first, engine.take_feedback)
+        self._softmax("final", sources, examples, of_notes + sorted(FEEDBACK_FEATURES.keys() - FITTED.priors.keys()))
         for example in examples:
-            self.run(example, [engine.rank_finally, engine.gather_signals])
+            self.run(example, engine.rank_finally, engine.gather_signals)
             ranking = example.search.ranking
             if ranking.signals:
                 of_other_models = confidence.signals(ranking.candidates, ranking.hits, None, None)
@@ -147,13 +145,9 @@ class Fit:
             fold["complete"] = weights
 
     def _completeness(self, example: Example) -> Row:
-        ranking = self.ranked(example)
-        ranking = ranking._replace(fitted=ranking.fitted._replace(complete={"base": 0.0}))
-        reply = reply_to(ranking, Settings(), _BUDGET)
-        shown = sum(chance_of(passage, ranking) for passage in reply.passages)
+        reply = reply_to(self.ranked(example), Settings(), _BUDGET)
         is_complete = bool(text_measures(example.case, reply.as_text(), _BUDGET).get("complete"))
-        signals = confidence.reply_signals(ranking.confidence, ranking.chances, shown, ranking.candidates.story)
-        return example, signals, is_complete
+        return example, reply.verdict.signals, is_complete
 
     def figures(self, examples: list[Example]) -> Table:
         """By suite, for the question alone and with `also`."""

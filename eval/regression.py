@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, log_softmax
 
+from retrieval.rank.weights import Weights
+
 Array = np.typing.NDArray[Any]
-Weights = dict[str, float]
 
 _PENALTY = 0.2
 """On the squares of the weights. Features span about 1, so this expects weights of about 2."""

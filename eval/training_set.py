@@ -99,6 +99,6 @@ def gather(
                 for also in sorted({False, bool(case.also)}):
                     search = engine.Search(built, catalog, passage_request(variant._replace(also=also), case))
                     search.reader = reader  # each would map the index into memory again
-                    search.run([*engine.QUERY, *engine.CANDIDATES])
+                    search.run(last=engine.list_instead)
                     examples.append(Example(suite.name, name, case, also, search, importance, is_spoken))
     return examples

@@ -1,6 +1,9 @@
-"""The engine: a question falls through one list of stages, and comes out as a ranking."""
+"""The engine. A request passes through `STAGES`, the list at the end of this file, and comes out as a ranking.
 
-from collections.abc import Callable, Iterable
+A module that only some searches need is imported in its stage, since imports are most of a cold keyword search.
+"""
+
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,12 +15,12 @@ from indexer.store.lexical import LexicalReader
 from indexer.store.masking import EntryMasker, as_written
 from indexer.store.paths import IndexPaths
 from retrieval.candidates.keywords import KeywordSearch
+from retrieval.candidates.names import named_notes
 from retrieval.candidates.pool import Pool, other_files
-from retrieval.candidates.read_once import ReadOnce
 from retrieval.hits import Hit
 from retrieval.models import ModelCalls
 from retrieval.query.masking import masked
-from retrieval.query.question import as_keywords, as_names
+from retrieval.query.question import Question, as_keywords
 from retrieval.rank import confidence, model, priors
 from retrieval.rank.columns import Candidates, Column
 from retrieval.rank.feedback import Feedback
@@ -30,6 +33,9 @@ if TYPE_CHECKING:
     from retrieval.candidates.vectors import VectorSearch
 
 
+Stage = Callable[["Search"], None]
+
+
 class Engine(NamedTuple):
     paths: IndexPaths
     embedder: "Model[Embedder]"
@@ -39,11 +45,11 @@ class Engine(NamedTuple):
     """The notes that lead among hits that are about as good."""
     is_memory: Callable[[Document], bool] = bool
     mask: EntryMasker = as_written
-    """What the reranker may read of an entry."""
+    """Gives what the reranker may read of an entry."""
 
     def rank(self, catalog: Catalog, request: Request) -> Ranking:
         search = Search(self, catalog, request)
-        search.run(STAGES)
+        search.run()
         return search.ranking
 
 
@@ -51,8 +57,7 @@ class Search:
     """One request on its way through the stages. Each stage fills in some of it."""
 
     keywords: list[KeywordSearch]
-    """For each wording."""
-    named: list[Document]
+    """A search for each wording."""
     candidates: Candidates
     first_chances: Column
     feedback: Feedback
@@ -60,7 +65,7 @@ class Search:
 
     def __init__(self, engine: Engine, catalog: Catalog, request: Request) -> None:
         self.engine = engine
-        self.catalog = ReadOnce(catalog)
+        self.catalog = catalog
         self.request = request
         self.fitted = FITTED
         self.models = ModelCalls(engine.paths, engine.embedder, engine.reranker, request.stop_at)
@@ -68,11 +73,14 @@ class Search:
         if not self.reader.size and catalog.has_entries() and not catalog.dirty():
             raise DamagedIndexError(f"the keyword index {engine.paths.lexical} is empty")
         self.vectors: list[VectorSearch] = []
+        self.named: list[Document] = []
         self.guessed = 0.0
         self.listing: list[Hit] | None = None
         self.logits: dict[int, float] = {}
 
-    def run(self, stages: Iterable[Callable[["Search"], None]]) -> None:
+    def run(self, first: Stage | None = None, last: Stage | None = None) -> None:
+        """Runs all stages, or those from `first` to `last`. The fit repeats the later ones with other weights."""
+        stages = STAGES[STAGES.index(first or STAGES[0]) : STAGES.index(last or STAGES[-1]) + 1]
         ahead_of_embedding = nullcontext
         if self.request.mode != "keyword":
             from indexer.models.threads import searching as ahead_of_embedding  # type: ignore[assignment]
@@ -80,59 +88,46 @@ class Search:
             for stage in stages:
                 stage(self)
 
-    def open_keywords(self) -> None:
-        question = self.request.question
+    def search_for(self, question: Question) -> None:
+        self.request = self.request._replace(question=question)
         self.keywords = [KeywordSearch(self.reader, question, each, self.request.filters) for each in question.wordings]
 
     def weights(self, sets: Sets) -> Weights:
-        """Those for the sources that this search has, with the user's own in their place."""
+        """Returns the fitted weights for this search, with the priors and then the user's own on top."""
         settings = self.engine.settings
-        weights = sets["vectors" if self.vectors else "keywords"]
-        if self.logits:
-            with_reranker = sets["reranker"]
-            of_the_reranker = {name: with_reranker[name] for name in with_reranker.keys() - sets["vectors"].keys()}
-            weights = with_reranker if self.vectors else {**weights, **of_the_reranker}
-        return {**weights, **self.fitted.priors, **(settings.weights if self.vectors else settings.keyword_weights)}
+        fitted = model.weights_for(sets, has_vectors=bool(self.vectors), is_reranked=bool(self.logits))
+        return {**fitted, **self.fitted.priors, **(settings.weights if self.vectors else settings.keyword_weights)}
 
 
 def read_query(search: Search) -> None:
-    request = search.request
-    question = request.question
-    filters = request.filters
+    """Filters without a question ask for a listing, which needs no model."""
+    question, filters = search.request.question, search.request.filters
     if not question.text and (filters.tags or filters.day_range() or filters.documents):
         question = question._replace(is_only_a_date=True)
     if question.is_only_a_date or not search.catalog.has_entries():
-        request = request._replace(mode="keyword")
-    if request.mode != "keyword":
+        search.request = search.request._replace(mode="keyword")
+    if search.request.mode != "keyword":
         question = masked(question, search.engine.embedder.mask, search.engine.reranker.mask)
-    search.request = request._replace(question=question)
-    search.open_keywords()
+    search.search_for(question)
 
 
 def embed_query(search: Search) -> None:
+    """A vector search drops its keywords once it has vectors. Without vectors, `vec:` lines become keywords."""
     request = search.request
     question = request.question
     if request.mode == "keyword" or not question.meanings:
         return
-    barred = search.keywords[0].excluded_documents
-    search.vectors = search.models.search_vectors(search.catalog, request, barred)
+    search.vectors = search.models.search_vectors(search.catalog, request, search.keywords[0].excluded_documents)
     if search.vectors and request.mode == "vector":
         wordings = tuple(wording._replace(terms={}, stems=()) for wording in question.wordings)
-        question = question._replace(wordings=wordings)
+        search.search_for(question._replace(wordings=wordings))
     elif not search.vectors and not question.terms:
-        question = as_keywords(question)
-    if question is not request.question:
-        search.request = request._replace(question=question)
-        search.open_keywords()
+        search.search_for(as_keywords(question))
 
 
 def find_names(search: Search) -> None:
-    search.named = []
-    for name in as_names(search.request.question) if search.request.mode != "vector" else ():
-        if ids := search.reader.documents_named(name.file):
-            from retrieval.candidates.names import notes_called
-
-            search.named += notes_called(name, search.catalog.documents_by_id(ids).values())
+    if search.request.mode != "vector":
+        search.named = named_notes(search.request.question, search.catalog, search.reader)
 
 
 def respell(search: Search) -> None:
@@ -146,11 +141,10 @@ def respell(search: Search) -> None:
     if request.respell and keywords.absent and not (request.for_passages and question.asks_only_for_tasks):
         from retrieval.query import spelling
 
-        guesses = spelling.Speller(search.catalog, request, search.reader, keywords).respellings()
-        if guesses:
+        speller = spelling.Speller(request, search.catalog, search.reader, partial(keywords.holding, search.catalog))
+        if guesses := speller.respellings(keywords.absent):
             search.models.warnings.append(spelling.notice(guesses))
-            search.request = request._replace(question=spelling.respelled(question, guesses))
-            search.open_keywords()
+            search.search_for(spelling.respelled(question, guesses))
     count = len(guesses) + len(keywords.completed)
     search.guessed = count / max(len(question.wordings[0].stems), count, 1)
 
@@ -180,6 +174,7 @@ def list_instead(search: Search) -> None:
 
 
 def rank_first(search: Search) -> None:
+    """The first ranking chooses the leaders, and what the reranker reads."""
     search.logits = {}
     parts = model.weighted(search.weights(search.fitted.first), search.candidates)
     search.first_chances = model.softmax(model.totals(parts, search.candidates))
@@ -190,11 +185,12 @@ def rerank(search: Search) -> None:
     engine = search.engine
     has_its_vectors = search.vectors or not request.question.meanings
     if request.reranks and has_its_vectors and search.first_chances and search.listing is None:
-        from retrieval.rank import reranker
+        from retrieval.rank.reranker import passages_to_read
 
+        depth = engine.settings.file_rerank_depth if request.files else engine.settings.rerank_depth
         mask = partial(engine.mask, search.catalog)
-        reading = reranker.plan(search.candidates, search.first_chances, request, engine.settings, mask)
-        search.logits = search.models.with_reranker(reading.logits) or {}
+        question, texts = passages_to_read(search.candidates, search.first_chances, request, depth, mask)
+        search.logits = search.models.rerank(question, texts)
 
 
 def take_feedback(search: Search) -> None:
@@ -205,14 +201,19 @@ def take_feedback(search: Search) -> None:
 
 
 def rank_finally(search: Search) -> None:
-    candidates = search.candidates
     hits = search.listing
     if hits is None:
-        hits = model.as_hits(
-            model.weighted(search.weights(search.fitted.final), candidates, search.feedback), candidates
-        )
-    found = (candidates, search.models.warnings, search.fitted)
-    search.ranking = Ranking(hits, float(bool(hits)), *found, search.listing is not None, search.guessed)
+        parts = model.weighted(search.weights(search.fitted.final), search.candidates, search.feedback)
+        hits = model.as_hits(parts, search.candidates)
+    search.ranking = Ranking(
+        hits,
+        confidence=float(bool(hits)),
+        candidates=search.candidates,
+        warnings=search.models.warnings,
+        fitted=search.fitted,
+        is_a_listing=search.listing is not None,
+        guessed=search.guessed,
+    )
 
 
 def gather_signals(search: Search) -> None:
@@ -234,27 +235,28 @@ def estimate_confidence(search: Search) -> None:
 
 def apply_priors(search: Search) -> None:
     ranking = search.ranking
-    hits = ranking.hits
-    if not ranking.is_a_listing:
-        if search.request.files:
-            hits = priors.files_judged_whole(hits)
-        hits = priors.holds_first(priors.corrections_first(hits, search.candidates), search.engine.precedence)
-        if any(hit.entry.retired for hit in hits):
-            from retrieval.rank.retired import Successors, put_behind
+    if ranking.is_a_listing:
+        return
+    hits = priors.files_judged_whole(ranking.hits) if search.request.files else ranking.hits
+    hits = priors.holds_first(priors.corrections_first(hits, search.candidates), search.engine.precedence)
+    if any(hit.entry.retired for hit in hits):
+        from retrieval.rank.retired import Successors, put_behind
 
-            evidence = ranking.evidence
-            successors = Successors(search.catalog, search.request, search.reader, search.keywords[0])
-            hits = put_behind(hits, evidence.mean_similarity or evidence.matches[0].scores, successors)
+        evidence = ranking.evidence
+        successors = Successors(search.catalog, search.request, search.reader, search.keywords[0])
+        hits = put_behind(hits, evidence.mean_similarity or evidence.matches[0].scores, successors)
     search.ranking = ranking._replace(hits=hits)
-    if search.named:
-        from retrieval.candidates.names import put_first
 
-        notes = list(dict.fromkeys(search.named))
-        search.ranking = put_first(search.ranking, notes, search.catalog, search.request, search.keywords[0])
+
+def put_named_notes_first(search: Search) -> None:
+    if search.named:
+        from retrieval.rank.named import put_first
+
+        search.ranking = put_first(search.ranking, search.named, search.catalog, search.request, search.keywords[0])
 
 
 def prepare_reply(search: Search) -> None:
-    """A search for files has no use for this."""
+    """Adds what `reply/` needs and a search for files does not: chances, units and unknown terms."""
     ranking, request = search.ranking, search.request
     if not request.for_passages or ranking.is_a_listing:
         return
@@ -273,8 +275,20 @@ def prepare_reply(search: Search) -> None:
     search.ranking = ranking
 
 
-QUERY = (read_query, embed_query, find_names, respell)
-CANDIDATES = (gather_candidates, list_instead)
-FEATURES = (rank_first, rerank, take_feedback)
-MODEL = (rank_finally, gather_signals, estimate_confidence, apply_priors)
-STAGES = (*QUERY, *CANDIDATES, *FEATURES, *MODEL, prepare_reply)
+STAGES: list[Stage] = [
+    read_query,
+    embed_query,
+    find_names,
+    respell,
+    gather_candidates,
+    list_instead,
+    rank_first,
+    rerank,
+    take_feedback,
+    rank_finally,
+    gather_signals,
+    estimate_confidence,
+    apply_priors,
+    put_named_notes_first,
+    prepare_reply,
+]

@@ -7,6 +7,8 @@ from indexer.notes.entry import Entry
 from indexer.store.catalog import Document
 
 NARROW_LEAD = 0.05
+"""The margin, in log-odds, by which a hit is put just ahead of another."""
+_HALF_BEHIND_AT_PLACE = 50
 
 
 class Hit(NamedTuple):
@@ -17,7 +19,7 @@ class Hit(NamedTuple):
     """The sum of `parts`, as log-odds against the other hits."""
     parts: dict[str, float]
     repeats: int = 0
-    """For a status line that stands for others, how often one like it was written."""
+    """The number of lines like this one, if it is a status line that stands for them."""
 
     def plus(self, name: str, amount: float) -> "Hit":
         parts = self.parts.copy()
@@ -27,3 +29,8 @@ class Hit(NamedTuple):
 
 def in_order(hits: Iterable[Hit]) -> list[Hit]:
     return sorted(hits, key=lambda hit: (-hit.relevance, hit.document.path, hit.document.collection, hit.id))
+
+
+def penalty_at(place: int) -> float:
+    """Turns a place in a listing into a loss of relevance, which stays below 1 so that every place is worth showing."""
+    return place / (place + _HALF_BEHIND_AT_PLACE)

@@ -1,7 +1,7 @@
-"""The vector search and the reranking. If a model cannot run, or not in time, its stage is left out with a warning."""
+"""Calls the embedder and the reranker. A model that cannot run, or not in time, is left out with a warning."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -38,7 +38,7 @@ def _code_for(error: Exception) -> WarningCode:
 
 
 class ModelCalls:
-    """For one question."""
+    """The calls of one search, and the warnings that they gave."""
 
     def __init__(
         self, paths: IndexPaths, embedder: "Model[Embedder]", reranker: "Model[Reranker]", stop_at: float | None
@@ -50,7 +50,7 @@ class ModelCalls:
         self.warnings: list[str] = []
 
     def search_vectors(self, catalog: Catalog, request: Request, barred: Collection[int]) -> "list[VectorSearch]":
-        """One search for each meaning, or none."""
+        """Returns a search for each wording that is embedded, or none if the vectors cannot be used."""
         try:
             searches = self._search_vectors(catalog, request, barred)
         except QmdError as error:
@@ -86,18 +86,19 @@ class ModelCalls:
         remedy = "; run `qmd embed`" if isinstance(error, DamagedIndexError) else ""
         self.warnings.append(Coded(f"{consequence}: {error}{remedy}", _code_for(error)))
 
-    def with_reranker(self, work: "Callable[[Reranker], Result]") -> Result | None:
+    def rerank(self, question: str, texts: dict[int, str]) -> dict[int, float]:
+        """Returns the reranker's logit for each entry's text, or nothing if the reranker cannot be used."""
         from indexer.models.threads import in_background
 
         try:
             self._check_time()
             reranker = self._wait(self._reranker.load(), reserve=_RERANK_SECONDS)
-            if self._stop_at is None:
-                return work(reranker)
-            return self._wait(in_background(lambda: work(reranker)))
+            score = partial(reranker.score, question, list(texts.values()))
+            logits = score() if self._stop_at is None else self._wait(in_background(score))
         except QmdError as error:
             self.warnings.append(Coded(f"this answer is not reranked: {error}", _code_for(error)))
-            return None
+            return {}
+        return dict(zip(texts, logits.tolist(), strict=True))
 
     def _check_time(self) -> None:
         if self._stop_at == EXPIRED:

@@ -8,9 +8,10 @@ from indexer.store.catalog import Document, Filters
 from retrieval.candidates.evidence import Evidence
 from retrieval.hits import Hit
 from retrieval.query.question import Question
+from retrieval.query.terms import GUESS_WEIGHT
 from retrieval.rank.columns import Candidates
 from retrieval.rank.confidence import Signals
-from retrieval.rank.weights import TUNED, Fitted
+from retrieval.rank.weights import Fitted
 from retrieval.reply.units import Unit, alone
 
 Mode = Literal["keyword", "vector", "hybrid"]
@@ -26,16 +27,16 @@ class Request(NamedTuple):
     mode: Mode = "hybrid"
     rerank: bool = True
     files: int = 0
-    """Look further until this many files are among the hits."""
+    """The search goes on until this many files are among the hits."""
     stop_at: float | None = None
-    """On the monotonic clock. Stages that are not ready by then are left out, with a warning."""
+    """The deadline, on the monotonic clock. A model that is not ready by then is left out, with a warning."""
     is_visible: Callable[[Document], bool] = bool
     is_secret: Callable[[Document, str], bool] = lambda _document, _word: False
-    """Whether a word, in small letters, is part of a secret in that note."""
+    """Tells whether a lower-case word is part of a secret in a note."""
     for_passages: bool = False
-    """The hits are to be read as an answer. A list of files must not lose those that repeat another."""
+    """True if the hits will be read as an answer. A list of files must keep the hits that repeat another."""
     respell: bool = True
-    """Try a long word that no note holds at one edit's distance."""
+    """True if a long word that no note holds may be respelt."""
 
     @property
     def reranks(self) -> bool:
@@ -46,20 +47,20 @@ class Request(NamedTuple):
 class Ranking(NamedTuple):
     hits: list[Hit]
     confidence: float
-    """How likely it is that the memory answers the question at all."""
+    """The probability that the memory answers the question at all."""
     candidates: Candidates
     warnings: list[str]
     fitted: Fitted
     is_a_listing: bool = False
-    """The hits are those of a period or the open tasks, and none is better than another by much."""
+    """True if the hits list a period or the open tasks, and none is much better than another."""
     guessed: float = 0.0
     """The share of the question's words that no note holds, and for which another word was searched."""
     signals: Signals | None = None
-    """What the confidence was estimated from."""
+    """The values from which the confidence was estimated."""
     chances: Mapping[int, float] = {}
-    """For a reply: each hit's probability of being the answer."""
+    """Each hit's probability of being the answer. A search for files leaves it empty."""
     unit_of: Callable[[Hit], Unit] = alone
-    """It may read from the catalog, which must still be open."""
+    """Finds the entries that go with a hit. It may read from the catalog, which must still be open."""
     unknown_terms: Sequence[str] = ()
 
     @property
@@ -68,9 +69,9 @@ class Ranking(NamedTuple):
 
     @property
     def trust_in_guesses(self) -> float:
-        return 1 - (1 - TUNED.guessed_term) * self.guessed
+        return 1 - (1 - GUESS_WEIGHT) * self.guessed
 
     def score(self, behind_best: float) -> float:
-        """In 0..1, and comparable between questions, for a hit whose relevance is this far from the best."""
+        """Returns the score of a hit this far from the best. It lies in 0..1, and is comparable between questions."""
         best_score = _HOPELESS_BEST_SCORE + (1 - _HOPELESS_BEST_SCORE) * self.confidence
         return best_score * self.trust_in_guesses * math.exp(-abs(behind_best) / _SCORE_SPREAD)

@@ -18,14 +18,14 @@ class Shares(NamedTuple):
 
 class Settings(NamedTuple):
     weights: Mapping[str, float] = {}
-    """By feature, in place of those in `rank/weights.json`."""
+    """Weights by feature, which replace those in `rank/weights.json`."""
     keyword_weights: Mapping[str, float] = {}
-    """The same, where there are no vectors."""
+    """The same for a search that has no vectors."""
     shares: Shares = Shares()
     candidates: int = 120
     rerank_depth: int = 20
     file_rerank_depth: int = 40
-    """For `query`, which ranks files and is not run on every turn of an agent."""
+    """The depth for `query`, which ranks files and is not run on every turn of an agent."""
     collapse_duplicates: bool = True
     newer_first: bool = True
     whole_units: bool = True
@@ -39,9 +39,9 @@ _MINIMUM = {"candidates": 1, "rerank_depth": 1, "file_rerank_depth": 1, "entry_t
 def with_overrides(
     settings: Any, overrides: Mapping[Any, Any], unknown: list[str] | None = None, prefix: str = ""
 ) -> Any:
-    """Names may be nested or dotted. Values may be text, as they are on a command line.
+    """Applies overrides whose names may be nested or dotted, and whose values may be text, as on a command line.
 
-    A name that means nothing is added to `unknown`. Without that list, it is an error.
+    An unknown name is added to `unknown`. Without that list, it is an error.
     """
     for name, value in overrides.items():
         field, _, rest = str(name).partition(".")

@@ -1,4 +1,4 @@
-"""How alike the question and the stored vectors are, once their mean, which all of them share, is taken off."""
+"""The similarity of a question to the stored vectors, once the mean that all of them share is taken off."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -21,7 +21,7 @@ _ROWS_AT_A_TIME = 16_384
 class _Centre(NamedTuple):
     mean: Floats
     distances: Floats
-    """Of some vectors from the mean."""
+    """The distance of each vector from the mean."""
 
     @classmethod
     def of(cls, blocks: list[Floats], mean: Floats) -> "_Centre":
@@ -29,7 +29,7 @@ class _Centre(NamedTuple):
         return cls(mean, np.sqrt(np.maximum(squared_lengths, _LEAST_SQUARED_LENGTH)))
 
     def cosines(self, plain: Floats, question: Floats) -> Floats:
-        """The centred cosines of those vectors with the question, given their plain ones."""
+        """Returns the vectors' centred cosines with the question, given their plain ones."""
         centred_question = question - self.mean
         question_length = max(float(np.linalg.norm(centred_question)), _LEAST_LENGTH)
         # Each row's product with the mean follows from its distance, which spares a second pass.
@@ -48,11 +48,11 @@ def _standardised(cosines: Floats, usual: Floats) -> Floats:
 
 
 class Similarity(ABC):
-    """For one question."""
+    """The similarity of each row of a table of vectors to one question."""
 
     @abstractmethod
     def scores(self, rows: Keys) -> Floats:
-        """In standard deviations above the mean, which makes models and languages comparable."""
+        """Returns standard deviations above the mean, which makes models and languages comparable."""
 
     @abstractmethod
     def plain_cosines(self, rows: Keys) -> Floats: ...

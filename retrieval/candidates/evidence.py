@@ -1,4 +1,4 @@
-"""What is known of the candidates for one question: all that the features read."""
+"""What is known of the candidates for one question. The features read nothing else."""
 
 from typing import NamedTuple
 
@@ -14,18 +14,18 @@ class Match(NamedTuple):
     scores: dict[int, float]
     """BM25, as a share of the best."""
     masks: dict[int, int]
-    """Which terms the entry holds, one bit a term."""
+    """A bit mask of the terms that the entry holds."""
     heading_masks: dict[int, int]
-    """The same for its headings and its note's name."""
+    """A bit mask of the terms that its headings and its note's name hold."""
     idfs: dict[str, float]
     """Each term's weight times its IDF, in the order of the bits."""
     strength: float
     """How much of the wording its best entry holds, from about 0 to 1."""
     known: float
-    """How much of it any note holds."""
+    """The share of the wording that some note holds."""
 
     def terms_of(self, entry_id: int) -> int:
-        """Those of the entry and its headings."""
+        """Returns a bit mask of the terms in the entry and its headings."""
         return self.masks.get(entry_id, 0) | self.heading_masks.get(entry_id, 0)
 
 
@@ -38,9 +38,9 @@ class Evidence(NamedTuple):
     other_files: set[int]
     """The documents that are not memory, in a collection that holds one."""
     matches: list[Match]
-    """For each wording that has terms."""
+    """A match for each wording that has terms."""
     similarities: list[dict[int, float]]
-    """For each wording that was embedded: each entry's cosine, in standard deviations above the mean."""
+    """Each entry's cosine with each embedded wording, in standard deviations above the mean."""
     mean_similarity: dict[int, float]
     closest: float
     """The best plain cosine."""
@@ -48,7 +48,7 @@ class Evidence(NamedTuple):
     """How often a line was written, for the shapes of the status lines among the candidates."""
     entry_count: int
     turns: dict[int, Turn]
-    """For each entry of a conversation, its message."""
+    """The message in which each entry of a conversation lies."""
 
     def holds_a_term(self, entry_id: int) -> bool:
         return any(entry_id in match.scores for match in self.matches)

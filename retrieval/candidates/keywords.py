@@ -9,14 +9,16 @@ from tantivy import Query
 from indexer.store.catalog import Catalog, Filters, StoredEntry
 from indexer.store.lexical import CONTEXT, LexicalReader, any_of
 from indexer.text.analysis import WORD_MARK
+from retrieval.candidates.subset import EVERYTHING, Subset
 from retrieval.candidates.term_sums import Summand, TermSum
 from retrieval.query.question import Question, Wording
-from retrieval.rank.weights import TUNED
+from retrieval.query.terms import GUESS_WEIGHT
 
 _MOST_TERMS = 160
 _MOST_CONTEXT_TERMS = 640
 _TRACKED_TERMS = 24  # a float32 score holds this many bits exactly
 _COMPLETIONS = 6
+_HEADING_WEIGHT = 0.3
 _NEXT_TO_NOTHING = 1e-9  # and not 0, since scores are divided by it
 
 
@@ -25,16 +27,22 @@ class Term(NamedTuple):
     query: Query
     weight: float
     value: float
-    """Its weight times its rarity."""
+    """The term's weight times its IDF."""
     frequency: int
-    """How many entries it matches, at most."""
+    """An upper bound on the number of entries that the term matches."""
 
 
 def _as_masks(scores: dict[int, float]) -> dict[int, int]:
     return dict(zip(scores, map(int, scores.values()), strict=True))
 
 
+def _not(query: Query) -> Query:
+    return Query.all_query().and_must_not_match(query)
+
+
 class KeywordSearch:
+    """The search for one wording."""
+
     def __init__(self, reader: LexicalReader, question: Question, wording: Wording, filters: Filters) -> None:
         self._reader = reader
         self.ideal = _NEXT_TO_NOTHING
@@ -48,7 +56,7 @@ class KeywordSearch:
         for phrase in question.excluded:
             self.excluded_documents |= reader.documents_matching(reader.phrase(phrase))
         if self.excluded_documents:
-            self._conditions.append(self._outside(self.excluded_documents))
+            self._conditions.append(_not(reader.among("document", self.excluded_documents)))
         terms = sorted(self._terms(wording), key=lambda term: -term.value)[:_MOST_TERMS]
         self.known = sum(term.value for term in terms) / self.ideal
         """The share of the wording that some note holds."""
@@ -60,7 +68,7 @@ class KeywordSearch:
         self._context_bits = self._as_bits(self._in_context(term.text) for term in self.tracked)
 
     def _as_bits(self, summands: Iterable[Summand]) -> TermSum:
-        """A sum that tells which of them an entry matches."""
+        """Returns a sum whose score is a bit mask of the summands that an entry matches."""
         bits = []
         for bit, each in enumerate(summands):
             bits.append(Summand(Query.const_score_query(each.query, 2**bit), each.frequency))
@@ -68,9 +76,6 @@ class KeywordSearch:
 
     def _in_context(self, text: str) -> Summand:
         return Summand(self._reader.term(text, CONTEXT), self._reader.frequency(text, CONTEXT))
-
-    def _outside(self, documents: Collection[int]) -> Query:
-        return Query.all_query().and_must_not_match(self._reader.among("document", documents))
 
     def _idf(self, frequency: int) -> float:
         """BM25's inverse document frequency."""
@@ -89,7 +94,7 @@ class KeywordSearch:
                     frequencies = list(map(reader.frequency, longer_words))
                     frequency = max(frequencies)
                     most_matches = sum(frequencies)
-                    weight *= TUNED.guessed_term
+                    weight *= GUESS_WEIGHT
                     self.completed.append(text)
                 else:
                     self.absent.append(text)
@@ -100,11 +105,8 @@ class KeywordSearch:
 
     def _context_summands(self, wording: Wording) -> Iterable[Summand]:
         for text, weight in list(wording.terms.items())[:_MOST_CONTEXT_TERMS]:
-            frequency = self._reader.frequency(text, CONTEXT)
-            if frequency:
-                yield Summand(
-                    Query.boost_query(self._reader.term(text, CONTEXT), weight * TUNED.heading_term), frequency
-                )
+            if frequency := self._reader.frequency(text, CONTEXT):
+                yield Summand(Query.boost_query(self._reader.term(text, CONTEXT), weight * _HEADING_WEIGHT), frequency)
 
     def _require(self, question: Question) -> Query | None:
         """Confines the search to the documents that hold its phrases. Returns a query for any of those."""
@@ -118,46 +120,40 @@ class KeywordSearch:
         self._conditions.append(reader.among("document", documents))
         return any_of(phrase for group in groups for phrase in group)
 
-    def best(
-        self,
-        limit: int,
-        days: Sequence[tuple[int, int]] = (),
-        outside: Collection[int] = (),
-        unlike: Collection[int] = (),
-    ) -> dict[int, float]:
-        """Within `days`, in no document of `outside`, and of no shape in `unlike`."""
+    def best(self, limit: int, subset: Subset = EVERYTHING) -> dict[int, float]:
+        """Returns the BM25 scores of the best entries, best first."""
         conditions = list(self._conditions)
-        if unlike:
-            conditions.append(Query.all_query().and_must_not_match(self._reader.shaped(unlike)))
-        if days:
-            conditions.append(any_of(self._reader.between(first, last) for first, last in days))
-        if outside:
-            conditions.append(self._outside(outside))
+        if subset.without_shapes:
+            conditions.append(_not(self._reader.shaped(subset.without_shapes)))
+        if subset.days:
+            conditions.append(any_of(self._reader.between(first, last) for first, last in subset.days))
+        if subset.without_documents:
+            conditions.append(_not(self._reader.among("document", subset.without_documents)))
         return self._sum.best(conditions, limit)
 
     def of_a_note(self, catalog: Catalog, document: int, limit: int) -> list[StoredEntry]:
-        """Those of its entries that match, best first, and then the others. An empty note has one without words."""
+        """Returns a note's entries, with the best matches first. An empty note has one entry without words."""
         query = any_of([self._sum.query, Query.const_score_query(Query.all_query(), _NEXT_TO_NOTHING)])
         conditions = [*self._conditions, self._reader.among("document", [document])]
         with_words = self._entries(catalog, query, conditions, limit)
         return with_words or list(catalog.entries(self._reader.search(query, conditions, 1).ids).values())
 
     def holding(self, catalog: Catalog, term: str, limit: int) -> list[StoredEntry]:
-        """Entries that hold the term, if only in their note's name."""
+        """Returns entries that hold the term, if only in their headings or their note's name."""
         query = any_of([self._reader.term(term), self._reader.term(term, CONTEXT)])
         return self._entries(catalog, query, self._conditions, limit)
 
     def _entries(self, catalog: Catalog, query: Query, conditions: Sequence[Query], limit: int) -> list[StoredEntry]:
-        """Less those that are only markup, and those that the catalog does not confirm."""
+        """Leaves out the entries that are only markup, and those that the catalog does not confirm."""
         hits = self._reader.search(query, conditions, limit)
         keys = {entry_id: key for entry_id, key in zip(hits.ids, hits.keys, strict=True) if key}
         stored = catalog.entries(keys)
         return [stored[each] for each in keys if each in stored and stored[each].key == keys[each]]
 
     def inspect(self, ids: Collection[int]) -> tuple[dict[int, float], dict[int, int]]:
-        """The scores of these entries, and for each a bit mask of the tracked terms that it holds."""
+        """Returns the scores of these entries, and for each a bit mask of the tracked terms that it holds."""
         return self._sum.of(ids), _as_masks(self._bits.of(ids))
 
     def in_context(self, ids: Collection[int]) -> dict[int, int]:
-        """For each of these entries, a bit mask of the tracked terms that its headings or its note's name hold."""
+        """Returns a bit mask for each entry, of the tracked terms that its headings or its note's name hold."""
         return _as_masks(self._context_bits.of(ids))

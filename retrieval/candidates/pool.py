@@ -1,7 +1,7 @@
-"""Gathering the entries worth scoring: the best by keywords and by vectors, of any day, the days named or later."""
+"""Gathers the entries worth scoring: the best by keywords and by vectors, of any day, the days named or later."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from indexer.store.transcripts import Turn
 from retrieval.candidates import status_lines
 from retrieval.candidates.evidence import Evidence, Match
 from retrieval.candidates.keywords import KeywordSearch
+from retrieval.candidates.subset import Days, Subset
 from retrieval.candidates.turns import turns_by_line
 from retrieval.request import Request
 
@@ -28,8 +29,6 @@ _DAY_REACH = 8
 _MOST_LOOKS_PAST_STATUS_LINES = 3
 _CROWDING_SHARE = 0.25
 
-Days = Sequence[tuple[int, int]]
-
 
 def _around(ids: Iterable[int], reach: int) -> set[int]:
     near: set[int] = set()
@@ -39,6 +38,7 @@ def _around(ids: Iterable[int], reach: int) -> set[int]:
 
 
 def passes(entry: Entry, filters: Filters) -> bool:
+    """Checks the filters on tags and days. The others apply to whole documents."""
     if filters.tags and not all(tag in entry.tags for tag in filters.tags):
         return False
     day_range = filters.day_range()
@@ -49,14 +49,14 @@ def passes(entry: Entry, filters: Filters) -> bool:
 
 
 def other_files(documents: Collection[Document], is_memory: Callable[[Document], bool]) -> set[int]:
-    """Those that are not memory, in the collections that hold one."""
+    """Returns the documents that are not memory, in the collections that hold one."""
     memory = {document.id for document in documents if is_memory(document)}
     workspaces = {document.collection for document in documents if document.id in memory}
     return {document.id for document in documents if document.collection in workspaces} - memory
 
 
 def _without_bystanders(candidates: list[StoredEntry], evidence: Evidence) -> list[StoredEntry]:
-    """Where only keywords judge: less the entries whose whole section holds no match, and only stands beside one."""
+    """Drops the entries whose whole section holds no match, for a search that has only keywords to judge by."""
     matching = {(document_of(each.id), each.entry.headings) for each in candidates if evidence.holds_a_term(each.id)}
     return [each for each in candidates if (document_of(each.id), each.entry.headings) in matching]
 
@@ -92,7 +92,7 @@ class Pool:
         while (lacking := self._request.files - len(self._documents)) > 0 and self._take_further_files(lacking, depth):
             pass
 
-    def add(self, ids: Iterable[int]) -> None:
+    def _add(self, ids: Iterable[int]) -> None:
         new = self._catalog.entries(set(ids) - self._stored.keys())
         if self._request.for_passages:
             shapes = {each.shape for each in new.values()} - self._repeats.keys()
@@ -106,17 +106,17 @@ class Pool:
         self._hidden |= unseen - self._documents.keys()
 
     def _take_best(self, source: "KeywordSearch | VectorSearch", depth: int, days: Days = ()) -> list[int]:
-        """Where status lines crowd the list, it looks again without them."""
-        unlike: Collection[int] = ()
+        """Adds a source's best entries and their neighbours. If status lines crowd the list, it looks past them."""
+        subset = Subset(days)
         for _ in range(_MOST_LOOKS_PAST_STATUS_LINES):
-            found = list(source.best(depth, days, unlike=unlike))
-            self.add(found)
+            found = list(source.best(depth, subset))
+            self._add(found)
             usual = [each for each in found if each in self._stored and self._stored[each].shape not in self._repeats]
             if len(found) < depth or len(found) - len(usual) < _CROWDING_SHARE * depth:
                 break
-            unlike = list(self._repeats)
+            subset = Subset(days, without_shapes=list(self._repeats))
         if not self._request.question.required:
-            self.add(_around(usual[: depth // _PLACES_FOR_A_SEED + 1], _REACH - 1))
+            self._add(_around(usual[: depth // _PLACES_FOR_A_SEED + 1], _REACH - 1))
         return found
 
     def _take_later_notes(self, source: "KeywordSearch | VectorSearch", found: list[int], depth: int) -> None:
@@ -132,11 +132,11 @@ class Pool:
         for source in self._sources:
             taken: Counter[int] = Counter()
             firsts = []
-            for entry_id in source.best(max(depth, _OF_A_FURTHER_FILE * files), outside=seen):
+            for entry_id in source.best(max(depth, _OF_A_FURTHER_FILE * files), Subset(without_documents=seen)):
                 taken[document_of(entry_id)] += 1
                 if taken[document_of(entry_id)] <= _OF_A_FURTHER_FILE:
                     firsts.append(entry_id)
-            self.add(firsts)
+            self._add(firsts)
         return len(self._documents) + len(self._hidden) > len(seen)
 
     def evidence(self, is_memory: Callable[[Document], bool], entry_count: int) -> Evidence:

@@ -5,6 +5,7 @@ from datetime import date
 
 from indexer.store.catalog import StoredEntry
 from retrieval.candidates.evidence import Evidence
+from retrieval.query.question import days_outside
 
 LEAST_REPEATS = 4
 """A line that was written this often, with whatever numbers, is a status line."""
@@ -12,12 +13,12 @@ _KEPT_FOR_A_NAMED_TIME = 3
 
 
 def folded(candidates: list[StoredEntry], evidence: Evidence) -> list[StoredEntry]:
-    """Of each kind, the newest that holds as many of the question's terms as any. For named days, the nearest few."""
+    """Keeps, of each kind, the newest that holds as many of the terms as any; or the nearest few to named days."""
     spans = evidence.question.spans
 
     def standing(each: StoredEntry) -> tuple[int, int, date, str, int]:
         day = each.entry.day or date.min
-        days_off = min((max((span.first - day).days, (day - span.last).days, 0) for span in spans), default=0)
+        days_off = min((days_outside(span, day) for span in spans), default=0)
         terms = sum(match.masks.get(each.id, 0).bit_count() for match in evidence.matches)
         return -days_off, terms, day, each.entry.time or "", each.id
 

@@ -1,4 +1,4 @@
-"""Scoring entries by a sum over terms, in the way that is quickest for how often those terms occur."""
+"""Scores entries by a sum over terms. Rare terms are scored in full, which is quicker than looking up each entry."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
@@ -8,13 +8,13 @@ from tantivy import Occur, Query
 from indexer.store.lexical import LexicalReader, any_of
 
 OCCURRENCES_FOR_AN_ID = 3
-"""Tantivy scores about this many in the time that it takes to look up one entry by its id."""
+"""Tantivy scores about this many occurrences in the time that it takes to look up one entry by its id."""
 
 
 class Summand(NamedTuple):
     query: Query
     frequency: int
-    """How many entries it matches, at most."""
+    """An upper bound on the number of entries that the query matches."""
 
 
 class TermSum:
@@ -34,7 +34,7 @@ class TermSum:
         self._has_scored_all = False
 
     def of(self, ids: Collection[int]) -> dict[int, float]:
-        """The scores of those of these entries that match. None is scored twice."""
+        """Returns the scores of the given entries that match. No entry is scored twice."""
         new = set(ids) - self._looked_up
         if new and not self._has_scored_all:
             if self._is_a_plain_sum and self._occurrences <= OCCURRENCES_FOR_AN_ID * len(new):

@@ -1,7 +1,6 @@
 """Vector evidence: the entries that are most like the question, among those that the filters admit."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -13,9 +12,10 @@ from indexer.store.catalog import ORDINAL_BITS, Catalog, Filters
 from indexer.store.keys import Keys, Mask, matches
 from indexer.store.snapshots import Located, Snapshot
 from retrieval.candidates.cosines import IndexedSimilarity, similarity_to
+from retrieval.candidates.subset import EVERYTHING, Days, Subset
 
 _FEW_ENTRIES = 8192
-"""So many are all compared exactly, however large the table."""
+"""Up to this many entries are all compared exactly, however large the table."""
 _FIRST_LOOK = 1024
 _WIDENING = 4
 _LEAST_CONTENDERS = 240
@@ -29,14 +29,14 @@ class _Scope(NamedTuple):
     holds: Mask
     places: Keys
     missing: Keys
-    """The keys of those that would pass if they had one."""
+    """The keys of the entries that pass the filters and have no vector."""
 
 
 _scopes: WeakKeyDictionary[Snapshot, dict[object, _Scope]] = WeakKeyDictionary()
 
 
 def _scope(vectors: Snapshot, located: Located, catalog: Catalog, filters: Filters, barred: Collection[int]) -> _Scope:
-    """Most searches have the filters of the one before."""
+    """Caches the last few scopes, since most searches have the filters of the one before."""
     known = _scopes.get(vectors, {})
     name = (located.generation, filters, frozenset(barred))
     if name in known:
@@ -56,7 +56,7 @@ def _scope(vectors: Snapshot, located: Located, catalog: Catalog, filters: Filte
     return scope
 
 
-def _within(days: Keys, ranges: Sequence[tuple[int, int]]) -> Mask:
+def _within(days: Keys, ranges: Days) -> Mask:
     inside = np.zeros(len(days), np.bool_)
     for first, last in ranges:
         inside |= (days >= first) & (days <= last)
@@ -75,7 +75,7 @@ class _Nearest(NamedTuple):
 
 
 class VectorSearch:
-    """Scores are standard deviations above the mean, which makes models and languages comparable."""
+    """The search for one wording. Scores are standard deviations above the mean."""
 
     def __init__(
         self,
@@ -101,20 +101,14 @@ class VectorSearch:
         self._nearest: dict[int, _Nearest] = {}
         self._on_failure = on_failure
         self.missing = int(np.count_nonzero(~np.isin(self._scope.missing, list(skipped))))
-        contenders = self._contenders(partial(self._admitted, (), (), ()), 1)
+        contenders = self._contenders(EVERYTHING, 1)
         self.closest = float(self._similarity.plain_cosines(self._rows[contenders]).max(initial=0))
         """The best plain cosine."""
 
-    def best(
-        self,
-        limit: int,
-        days: Sequence[tuple[int, int]] = (),
-        outside: Collection[int] = (),
-        unlike: Collection[int] = (),
-    ) -> dict[int, float]:
-        """Within `days`, in no document of `outside`, and of no shape in `unlike`."""
+    def best(self, limit: int, subset: Subset = EVERYTHING) -> dict[int, float]:
+        """Returns the scores of the most similar entries, best first."""
         try:
-            places = self._contenders(partial(self._admitted, days, outside, unlike), limit)
+            places = self._contenders(subset, limit)
             scores = self._similarity.scores(self._rows[places])
         except QmdError as error:
             self._on_failure(error)
@@ -126,7 +120,7 @@ class VectorSearch:
         return dict(zip(self._entries.ids[places[chosen]].tolist(), scores[chosen].tolist(), strict=True))
 
     def inspect(self, ids: Collection[int]) -> dict[int, float]:
-        """The scores of those of these entries that have a vector."""
+        """Returns the scores of the given entries that have a vector."""
         rows = self._rows_of(ids)
         try:
             scores = self._similarity.scores(rows[rows >= 0])
@@ -136,7 +130,7 @@ class VectorSearch:
         return dict(zip(np.fromiter(ids, np.int64)[rows >= 0].tolist(), scores.tolist(), strict=True))
 
     def cosines_between(self, ids: Sequence[int], others: Sequence[int]) -> list[list[float]]:
-        """For each entry, its centred cosine with each of the others. An entry without a vector has 0."""
+        """Returns each entry's centred cosine with each of the others. An entry without a vector has 0."""
         rows = self._rows_of([*ids, *others])
         cosines = np.zeros((len(ids), len(others)), np.float32)
         try:
@@ -151,34 +145,32 @@ class VectorSearch:
         return listed
 
     def _rows_of(self, ids: Collection[int]) -> Keys:
-        """-1 for an entry without a vector."""
+        """Returns each entry's row among the vectors, or -1 if it has none."""
         known = self._entries.ids
         wanted = np.fromiter(ids, np.int64)
         places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
         return np.where(known[places] == wanted, self._rows[places], -1)
 
-    def _admitted(
-        self, days: Sequence[tuple[int, int]], outside: Collection[int], unlike: Collection[int], places: Keys
-    ) -> Keys:
+    def _admitted(self, subset: Subset, places: Keys) -> Keys:
         entries = self._entries
-        if days:
-            places = places[_within(entries.days[places], days)]
-        if unlike:
-            places = places[~np.isin(entries.shapes[places], list(unlike))]
-        if outside:
-            places = places[~np.isin(entries.ids[places] >> ORDINAL_BITS, list(outside))]
+        if subset.days:
+            places = places[_within(entries.days[places], subset.days)]
+        if subset.without_shapes:
+            places = places[~np.isin(entries.shapes[places], list(subset.without_shapes))]
+        if subset.without_documents:
+            places = places[~np.isin(entries.ids[places] >> ORDINAL_BITS, list(subset.without_documents))]
         return places
 
-    def _contenders(self, admitted: Callable[[Keys], Keys], limit: int) -> Keys:
+    def _contenders(self, subset: Subset, limit: int) -> Keys:
         """The admitted entries that are worth comparing exactly. The index is asked until it has offered enough."""
         similarity = self._similarity
         if not isinstance(similarity, IndexedSimilarity) or len(self._scope.places) <= _FEW_ENTRIES:
-            return admitted(self._scope.places)
+            return self._admitted(subset, self._scope.places)
         wanted = max(_CONTENDERS_FOR_A_PLACE * limit, _LEAST_CONTENDERS) + similarity.fresh_count
-        found = self._offered(similarity, _FIRST_LOOK, admitted, wanted)
+        found = self._offered(similarity, _FIRST_LOOK, subset, wanted)
         if found is not None:
             return found
-        everything = admitted(self._scope.places)
+        everything = self._admitted(subset, self._scope.places)
         if len(everything) <= _FEW_ENTRIES:
             return everything
         count = _FIRST_LOOK * _WIDENING
@@ -186,22 +178,20 @@ class VectorSearch:
         while count < min(self._row_count, _WIDENING * len(everything)):
             is_promising = count * len(everything) >= wanted * len(self._rows)
             if is_promising:
-                found = self._offered(similarity, count, admitted, wanted)
+                found = self._offered(similarity, count, subset, wanted)
             if found is not None:
                 return found
             count *= _WIDENING
         return everything
 
-    def _offered(
-        self, similarity: IndexedSimilarity, count: int, admitted: Callable[[Keys], Keys], wanted: int
-    ) -> Keys | None:
+    def _offered(self, similarity: IndexedSimilarity, count: int, subset: Subset, wanted: int) -> Keys | None:
         """The admitted entries of the first `wanted` vectors that have any. None if the nearest `count` hold fewer."""
         if count not in self._nearest:
             places, ranks = matches(similarity.nearest(count), self._entries.keys)
             is_in_scope = self._scope.holds[places]
             self._nearest[count] = _Nearest(places[is_in_scope], ranks[is_in_scope])
         nearest = self._nearest[count]
-        places = admitted(nearest.places)
+        places = self._admitted(subset, nearest.places)
         ranks = nearest.ranks[np.searchsorted(nearest.places, places)]
         distinct = np.unique(ranks)
         if len(distinct) < wanted:

@@ -14,21 +14,20 @@ from indexer.text import stopwords
 from retrieval.candidates.evidence import Evidence
 from retrieval.candidates.status_lines import LEAST_REPEATS
 from retrieval.candidates.turns import turns_by_line
-from retrieval.hits import Hit, in_order
+from retrieval.hits import Hit, in_order, penalty_at
 from retrieval.request import Request
 
 _MOST_ENTRIES = 5000
 _FEW = 5
 """A day with more events than this shows no more status lines than this, the rarest first."""
 # These turn an entry's place in the listing into a relevance, which is all that later stages read.
-_HALF_BEHIND_AT_PLACE = 50
 _DAY_TIE_BREAK_SCALE = 1e5
 _LATER_READING_PENALTY = 1.5
 _SPELLED_DATE_PENALTY = 2
 
 
 def list_entries(catalog: Catalog, request: Request, evidence: Evidence, barred: Collection[int]) -> list[Hit]:
-    """Taking turns between days. Entries that spell the date out come after."""
+    """Lists the days' entries, with the days taking turns. Entries that spell the date out come after."""
     hits: dict[int, Hit] = {}
     readings = [_narrowed(request.filters, span) for span in evidence.question.spans] or [request.filters]
     for hit in chain(_of_those_days(catalog, readings, barred), _spelling_the_date(evidence)):
@@ -64,13 +63,13 @@ def _of_those_days(catalog: Catalog, readings: list[Filters], barred: Collection
         for _, of_a_day in groupby((entries[entry_id] for entry_id in ids), key=lambda each: each.entry.day):
             days += 1
             for place, (each, repeats) in enumerate(_by_importance(list(of_a_day), routine), 1):
-                relevance = -penalty - place / (place + _HALF_BEHIND_AT_PLACE) - days / _DAY_TIE_BREAK_SCALE
+                relevance = -penalty - penalty_at(place) - days / _DAY_TIE_BREAK_SCALE
                 parts = {"status" if each.shape in routine and not is_in_a_summary(each.entry) else "date": relevance}
                 yield Hit(each.id, each.entry, documents[document_of(each.id)], relevance, parts, repeats)
 
 
 def _exchanges(catalog: Catalog, conversation: Document) -> set[int]:
-    """One entry for each: the opening of the conclusion if that took work, and else of what the user said."""
+    """Chooses an entry for each exchange: the opening of the conclusion if that took work, and else the user's."""
     chosen: list[int] = []
     for turn in turns_by_line(catalog, conversation).values():
         if turn.speaker == USER:
@@ -81,7 +80,7 @@ def _exchanges(catalog: Catalog, conversation: Document) -> set[int]:
 
 
 def _by_importance(day: Sequence[StoredEntry], routine: Mapping[int, int]) -> list[tuple[StoredEntry, int]]:
-    """Its summary, its events, and the last of each status line, with how often that was written in the day."""
+    """Orders a day: its summary, its events, and the last of each status line with how often that was written."""
     summary = [each for each in day if is_in_a_summary(each.entry)]
     rest = [each for each in day if not is_in_a_summary(each.entry)]
     events = [each for each in rest if each.shape not in routine]
@@ -107,6 +106,6 @@ def _spelling_the_date(evidence: Evidence) -> Iterator[Hit]:
 
 
 def is_in_a_summary(entry: Entry) -> bool:
-    """Whether it stands under a heading such as "Day summary", which is not the title of its whole note."""
+    """True under a heading such as "Day summary", unless that is the title of the whole note."""
     below_the_title = entry.headings.partition(HEADING_SEPARATOR)[2] or entry.headings
     return re.search(stopwords.SUMMARY, below_the_title.casefold()) is not None

@@ -8,9 +8,7 @@ from indexer.dates.questions import Span
 from indexer.notes import tasks
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
 from retrieval.candidates.pool import passes
-from retrieval.hits import Hit, in_order
-
-_HALF_BEHIND_AT_PLACE = 50
+from retrieval.hits import Hit, in_order, penalty_at
 
 
 def _is_in(day: date | None, spans: Sequence[Span]) -> bool:
@@ -18,7 +16,7 @@ def _is_in(day: date | None, spans: Sequence[Span]) -> bool:
 
 
 class Tasks:
-    """Nothing is read until an open item is asked about."""
+    """The to-do items that pass some filters. The catalog is read only when an item is asked about."""
 
     def __init__(self, catalog: Catalog, filters: Filters, is_visible: Callable[[Document], bool] | None) -> None:
         self._catalog = catalog
@@ -58,17 +56,17 @@ class Tasks:
         return list(map(self._hit, self._list.open[entry_id]))
 
     def open_items(self, spans: Sequence[Span] = ()) -> list[Hit]:
-        """Those of the days named, then the undated, which are a standing list, and then the newest."""
+        """Lists the items of the named days, then the undated ones, which are a standing list, and then the newest."""
         items = []
         for item in self._items:
             if item.id in self._list.open:
                 copies = [each for each in (item, *self._list.open[item.id]) if passes(each.entry, self._filters)]
                 items += [each for each in copies if _is_in(each.entry.day, spans)][:1] or copies[:1]
         items.sort(key=lambda item: not _is_in(item.entry.day, spans))
-        return [self._hit(each, -place / (place + _HALF_BEHIND_AT_PLACE)) for place, each in enumerate(items)]
+        return [self._hit(each, -penalty_at(place)) for place, each in enumerate(items)]
 
     def with_ticks(self, hits: list[Hit]) -> list[Hit]:
-        """For a question about tasks. An item that was ticked later gives its place to the tick."""
+        """Gives the place of each item that was ticked later to the line that ticks it."""
         placed: dict[int, Hit] = {}
         for hit in hits:
             tick = self.tick_of(hit.id) if tasks.is_open(hit.entry.text) else None

@@ -1,1 +1,1 @@
-"""Reading a question: its terms, wordings, spelling and the days that it names."""
+"""Parsing a question: its terms, wordings, spelling and the days that it names."""

@@ -1,4 +1,4 @@
-"""Keeping a question's secrets from the models that run on a server."""
+"""Masks a question's secrets before it goes to a model on a server."""
 
 from collections.abc import Callable
 

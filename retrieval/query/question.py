@@ -1,7 +1,7 @@
-"""A question's text, read into terms, phrases, exclusions, texts to embed and days."""
+"""Parses a question into terms, phrases, exclusions, texts to embed and days."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -9,22 +9,10 @@ from indexer.dates.questions import Span, read_times
 from indexer.errors import QmdError
 from indexer.limits import MAX_QUERY_CHARS
 from indexer.text import stopwords
-from indexer.text.analysis import (
-    WORD_MARK,
-    analyse,
-    fold,
-    is_cjk,
-    is_plain_word,
-    is_unspaced,
-    lowered_with_places,
-    units,
-    word_terms,
-)
-from retrieval.rank.weights import TUNED
+from indexer.text.analysis import analyse, fold, is_plain_word, lowered_with_places, units
+from retrieval.query.terms import blank_chinese_stopwords, keyword_terms, weigh
 
-_LONGEST_CJK_WORD = 4
 _SHORTEST_STEM = 3
-_LONGEST_NAME = 400
 _MOST_WORDINGS = 8
 _FEWEST_WORDS_OF_A_PART = 2
 _MEANING_CHARS_AS_KEYWORDS = 5000
@@ -38,33 +26,25 @@ _TYPED = r"(?is)(lex|vec|hyde|intent|expand):\s*(.*)"
 Phrase = tuple[str, ...]
 
 
-class Name(NamedTuple):
-    """A question, read as the name of a note."""
-
-    file: str
-    """A file's name, with or without its extension, or an alias."""
-    folders: tuple[str, ...] = ()
-
-
 class Wording(NamedTuple):
     """One way to put the question. A `lex:` line has no meaning, and a `vec:` line no terms."""
 
     terms: dict[str, float]
     """Keyword terms and their weights."""
     stems: tuple[str, ...] = ()
-    """Those of the terms that may also be the start of a word."""
+    """The terms that may also be the start of a word."""
     meaning: str = ""
     """The text to embed."""
     source: str = ""
-    """The text that it was read from."""
+    """The text from which the wording was parsed."""
 
 
 class Question(NamedTuple):
     text: str
-    """What a reranker reads."""
+    """The text that the reranker reads."""
     today: date
     wordings: tuple[Wording, ...]
-    """The question's own comes first."""
+    """The question's own wording, and then the caller's others."""
     required: tuple[tuple[Phrase, ...], ...] = ()
     """A file must hold every phrase of one of these groups."""
     excluded: tuple[Phrase, ...] = ()
@@ -92,7 +72,7 @@ class Question(NamedTuple):
     @property
     def parts(self) -> list[set[str]]:
         """The terms of each clause, if several have a subject of their own."""
-        clauses = (_weigh(clause).subject for clause in re.split(_BETWEEN_PARTS, self.wordings[0].meaning))
+        clauses = (weigh(clause).subject for clause in re.split(_BETWEEN_PARTS, self.wordings[0].meaning))
         parts = [set(terms) for terms in clauses if sum(terms.values()) >= _FEWEST_WORDS_OF_A_PART]
         return parts if len(parts) > 1 else []
 
@@ -106,7 +86,7 @@ class Question(NamedTuple):
 
     @property
     def asks_only_for_tasks(self) -> bool:
-        """Whether it asks for open tasks on no subject in particular."""
+        """True if the question asks for open tasks on no particular subject."""
         rest = re.sub(stopwords.ASKING_FOR_TASKS, " ", _plain(self.wordings[0].meaning))
         return self.asks_for_tasks and _asks_only_what_happened(re.sub(stopwords.TASK_WORDS, " ", rest))
 
@@ -115,56 +95,10 @@ def _plain(text: str) -> str:
     return fold(text).lower().replace("'", "")
 
 
-def clean(text: str) -> str:
+def _clean(text: str) -> str:
     if len(text) > MAX_QUERY_CHARS:
         raise QmdError(f"the query has {len(text):,} characters, over the limit of {MAX_QUERY_CHARS:,}; shorten it")
     return text.encode(errors="replace").decode().replace("\0", " ").strip()
-
-
-class _Weighed(NamedTuple):
-    subject: dict[str, float]
-    framing: dict[str, float]
-    """Terms such as "what" and 什么, which say little about the subject."""
-
-
-def _weigh(text: str) -> _Weighed:
-    weighed = _Weighed({}, {})
-    for unit in units(text):
-        if is_cjk(unit):
-            _weigh_cjk_run(unit, weighed)
-        else:
-            _weigh_word(unit, weighed)
-    return weighed
-
-
-def _weigh_word(word: str, weighed: _Weighed) -> None:
-    is_acronym = word.isupper() and len(word) > 1
-    is_framing = word.lower().replace("'", "") in stopwords.ENGLISH and not is_acronym
-    group = weighed.framing if is_framing else weighed.subject
-    parts, wholes = word_terms(word)
-    if wholes and is_unspaced(word):
-        parts = ()  # a letter of an alphabet stands in every note, so only pairs tell
-    group.update(dict.fromkeys(parts + wholes, 1.0))
-
-
-def _weigh_cjk_run(run: str, weighed: _Weighed) -> None:
-    """Each character and pair is a term, and each longer piece may be a dictionary word."""
-    blanked = run
-    for word in stopwords.CHINESE:
-        blanked = blanked.replace(word, " " * len(word))
-    for length in range(1, _LONGEST_CJK_WORD + 1):
-        for start in range(len(run) - length + 1):
-            piece = run[start : start + length]
-            without_stopwords = blanked[start : start + length]
-            if length <= 2:
-                group = weighed.subject if without_stopwords == piece else weighed.framing
-                group[piece] = TUNED.cjk_term
-            if length >= 2 and without_stopwords.strip():
-                weighed.subject[WORD_MARK + piece] = TUNED.cjk_term
-
-
-def _scaled(terms: dict[str, float], factor: float) -> dict[str, float]:
-    return {term: weight * factor for term, weight in terms.items()}
 
 
 def _is_exclusion(match: re.Match[str]) -> bool:
@@ -185,34 +119,10 @@ def _read_syntax(text: str) -> tuple[tuple[Phrase, ...], tuple[Phrase, ...], str
     return tuple(required), tuple(excluded), words
 
 
-def as_names(question: Question) -> Iterator[Name]:
-    """Each wording as it stands, and as a path, a citation or a wiki link."""
-    for wording in question.typed:
-        if len(wording) > _LONGEST_NAME:
-            continue
-        yield Name(wording)
-        path = wording.strip(" `'\"").removeprefix("qmd://").replace("\\", "/").replace("%20", " ")
-        if path.startswith("[[") and path.endswith("]]"):
-            path = path[2:-2].partition("|")[0].partition("#")[0]
-        before, extension, after = path.rpartition(".md")
-        if after.startswith(("#", ":")) and " " not in after:
-            path = before + extension
-        *folders, file = path.split("/")
-        if file != wording:
-            yield Name(file, tuple(folder for folder in folders if folder.strip(".")))
-
-
 def unquoted_words(question: Question) -> list[str]:
-    """Those outside quotes and backticks, which ask for a spelling even where they do not bind."""
+    """Returns the words outside quotes and backticks. Either mark asks for an exact spelling."""
     outside_code = " ".join(part for wording in question.typed for part in wording.split("`")[::2])
     return units(_SYNTAX.sub(" ", outside_code))
-
-
-def _keyword_terms(weighed: _Weighed, date_words: dict[str, float]) -> dict[str, float]:
-    if not weighed.subject:
-        return weighed.framing | date_words
-    framing_pairs = {term: weight for term, weight in weighed.framing.items() if len(term) == 2 and is_cjk(term)}
-    return _scaled(framing_pairs, TUNED.framing_term) | _scaled(date_words, TUNED.date_term) | weighed.subject
 
 
 def _may_start_a_word(term: str) -> bool:
@@ -220,22 +130,22 @@ def _may_start_a_word(term: str) -> bool:
 
 
 def read_question(text: str, today: date, *, syntax: bool = False) -> Question:
-    """Any text is a question. With `syntax`, balanced quotes and `-word` bind."""
-    text = words = clean(text)
+    """Parses any text. With `syntax`, a quoted phrase is required and `-word` is excluded."""
+    text = words = _clean(text)
     required: tuple[Phrase, ...] = ()
     excluded: tuple[Phrase, ...] = ()
     if syntax:
         required, excluded, words = _read_syntax(text)
     spans, rest = read_times(words, today)
-    weighed = _weigh(rest)
+    weighed = weigh(rest)
     meaning = words
     date_words = {}
     if spans:
         meaning = " ".join(rest.split())
-        date_words = {term: weight for term, weight in _weigh(words).subject.items() if term not in weighed.subject}
+        date_words = {term: weight for term, weight in weigh(words).subject.items() if term not in weighed.subject}
     is_only_a_date = bool(spans) and not required and _asks_only_what_happened(rest)
     wording = Wording(
-        terms=date_words if is_only_a_date else _keyword_terms(weighed, date_words),
+        terms=date_words if is_only_a_date else keyword_terms(weighed, date_words),
         stems=tuple(filter(_may_start_a_word, weighed.subject)),
         meaning=(meaning or words).strip(),
         source=words,
@@ -244,8 +154,8 @@ def read_question(text: str, today: date, *, syntax: bool = False) -> Question:
 
 
 def with_wordings(question: Question, also: Sequence[str]) -> Question:
-    """`also` are the caller's other wordings, which are searched with it. The question alone names the days."""
-    texts = [text for text in dict.fromkeys(map(clean, also)) if text and text != question.text]
+    """Adds the caller's other wordings. Only the question itself names days."""
+    texts = [text for text in dict.fromkeys(map(_clean, also)) if text and text != question.text]
     if len(texts) > _MOST_WORDINGS:
         raise QmdError(f"there are {len(texts)} other wordings, over the limit of {_MOST_WORDINGS}; two are enough")
     if question.is_only_a_date:
@@ -255,21 +165,19 @@ def with_wordings(question: Question, also: Sequence[str]) -> Question:
 
 
 def as_keywords(question: Question) -> Question:
-    """For `vec:` lines where there are no vectors."""
+    """Turns `vec:` lines into keywords, for a search that has no vectors."""
     plain = read_question(" ".join(question.meanings)[:_MEANING_CHARS_AS_KEYWORDS], question.today)
     return question._replace(wordings=plain.wordings)
 
 
 def _asks_only_what_happened(rest: str) -> bool:
-    remainder = rest.lower()
-    for word in stopwords.CHINESE:
-        remainder = remainder.replace(word, " ")
-    return not _weigh(re.sub(stopwords.ASKING_WHAT_HAPPENED, " ", remainder)).subject
+    remainder = blank_chinese_stopwords(rest.lower())
+    return not weigh(re.sub(stopwords.ASKING_WHAT_HAPPENED, " ", remainder)).subject
 
 
 def read_query(text: str, today: date, intent: str | None = None) -> Question:
-    """A plain question, or a document of `lex:`, `vec:`, `hyde:` and `intent:` lines."""
-    lines = [line.strip() for line in clean(text).split("\n") if line.strip()]
+    """Parses a plain question, or a document of `lex:`, `vec:`, `hyde:` and `intent:` lines."""
+    lines = [line.strip() for line in _clean(text).split("\n") if line.strip()]
     typed = [re.fullmatch(_TYPED, line) for line in lines]
     if not any(typed):
         return _with_intent(read_question(text, today), intent)
@@ -303,7 +211,7 @@ def _check_search(kind: str, text: str) -> None:
 
 
 def read_searches(searches: Sequence[tuple[str, str]], today: date, intent: str | None = None) -> Question:
-    """One question from several searches, each a kind and a text."""
+    """Merges several searches, each a kind and a text, into one question."""
     for kind, text in searches:
         _check_search(kind, text)
     keyword = [read_question(text, today, syntax=True) for kind, text in searches if kind == "lex"]
@@ -330,7 +238,7 @@ def read_searches(searches: Sequence[tuple[str, str]], today: date, intent: str 
 
 
 def _with_intent(question: Question, intent: str | None) -> Question:
-    return question._replace(text=f"{question.text} ({clean(intent)})") if intent else question
+    return question._replace(text=f"{question.text} ({_clean(intent)})") if intent else question
 
 
 def literal(term: str) -> str:
@@ -343,7 +251,7 @@ def literal(term: str) -> str:
 
 
 def match_offset(text: str, question: Question) -> int | None:
-    """Where the most telling of the question's terms stands in the text."""
+    """Returns the offset in the text of the question's weightiest term."""
     lowered, places = lowered_with_places(text)
     matches = []
     for term, weight in question.terms.items():
@@ -351,3 +259,7 @@ def match_offset(text: str, question: Question) -> int | None:
         if offset >= 0:
             matches.append((-weight * len(term), places[offset]))
     return min(matches)[1] if matches else None
+
+
+def days_outside(span: Span, day: date) -> int:
+    return max((span.first - day).days, (day - span.last).days, 0)

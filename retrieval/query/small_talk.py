@@ -1,14 +1,15 @@
-"""Text that holds no knowledge: greetings, and the wrapping of a pasted chat or a dated record."""
+"""Recognises text that holds no knowledge: greetings, a pasted chat's metadata, and a record's date field."""
 
 import re
 from functools import lru_cache
 
+from indexer.dates.patterns import NUMERIC_DAY
 from indexer.text import stopwords
 
 _LONGEST_SMALL_TALK = 80
 _TURN = r"(?i)[-*>\s]*(?:user|assistant|human|ai|用户|助手)[*\s]*[:：]"
 _FIELD = (
-    r"(?i)[-*\s]*(?:(?:日期|date|created|创建时间)[*\s]*[:：][*\s]*\d{4}\D\d\d?\D\d\d?[\s\d:日]*"
+    rf"(?i)[-*\s]*(?:(?:日期|date|created|创建时间)[*\s]*[:：][*\s]*{NUMERIC_DAY}[\s\d:]*"
     r"|session (?:key|id)[*\s]*:.*)"
 )
 _METADATA_LABEL = r"(?i).{0,60}(?:metadata|元数据)[^:：\n]{0,30}[:：]"
@@ -16,7 +17,7 @@ _METADATA_BLOCK = r'```(?:json)?\s*\{[^`]*"(?:message_id|sender_id|chat_id|conve
 
 
 def is_small_talk(text: str) -> bool:
-    """A greeting, thanks or an acknowledgement, and nothing more."""
+    """True for a greeting, thanks or an acknowledgement, and nothing more."""
     if len(text) > _LONGEST_SMALL_TALK:
         return False
     rest, found = re.subn(stopwords.SMALL_TALK, " ", text.lower().replace("'", "").replace("’", ""))
@@ -26,7 +27,7 @@ def is_small_talk(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_wrapping(text: str) -> bool:
-    """A chat's metadata or chatter, or the line that only gives a record's date."""
+    """True for a chat's metadata or small talk, and for a line that only gives a record's date."""
     text = text.strip()
     turn = re.match(_TURN, text)
     if turn and is_small_talk(text[turn.end() :]):

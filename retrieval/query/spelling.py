@@ -1,20 +1,20 @@
-"""A long word that no note holds may be a slip of the fingers for one that a note does."""
+"""Spelling correction: a long word that no note holds may be one edit away from a word that a note does hold."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache, partial
 
 from indexer.monitor import Coded
 from indexer.notes.entry import searchable_text
-from indexer.store.catalog import Catalog, Document, document_of
-from indexer.store.lexical import CONTEXT, LexicalReader
+from indexer.store.catalog import Catalog, Document, StoredEntry, document_of
+from indexer.store.lexical import LexicalReader
 from indexer.text import stopwords
 from indexer.text.analysis import fold, is_plain_word, stem
-from retrieval.candidates.keywords import KeywordSearch
 from retrieval.query.question import Question, unquoted_words
-from retrieval.rank.weights import TUNED
+from retrieval.query.terms import GUESS_WEIGHT
+from retrieval.query.unknown_terms import frequency
 from retrieval.request import Request
 
 # The shorter a word, the more other words lie one edit from it.
@@ -29,26 +29,23 @@ _NOTES_CHECKED = 10
 """A word that more notes hold is no secret."""
 _ALPHABET_REACH = 64
 
+EntriesHolding = Callable[[str, int], list[StoredEntry]]
+"""Takes a term and a limit, and returns entries within the search's filters that hold the term."""
+
 
 class Speller:
-    def __init__(self, catalog: Catalog, request: Request, reader: LexicalReader, keywords: KeywordSearch) -> None:
-        self._catalog = catalog
+    def __init__(self, request: Request, catalog: Catalog, reader: LexicalReader, holding: EntriesHolding) -> None:
         self._request = request
-        self._reader = reader
-        self._keywords = keywords
+        self._catalog = catalog
+        self._frequency = partial(frequency, reader=reader)
+        self._holding = holding
 
-    def respellings(self) -> dict[str, str]:
-        """Words of the question, and for each the word that was likely meant."""
-        words = dict.fromkeys(map(_bare, unquoted_words(self._request.question)))
-        suspects = [word for word in words if _is_a_long_plain_word(word) and self._is_unknown(stem(word))]
+    def respellings(self, absent: Collection[str]) -> dict[str, str]:
+        """Maps words of the question to the words likely meant. `absent` are the stems that begin no indexed word."""
+        words = filter(_is_a_long_plain_word, dict.fromkeys(map(_bare, unquoted_words(self._request.question))))
+        suspects = [word for word in words if stem(word) in absent and not self._frequency(stem(word))]
         guesses = {word: self._guess(word.lower()) for word in suspects[:_MOST_WORDS]}
         return {word: guess for word, guess in guesses.items() if guess}
-
-    def _is_unknown(self, term: str) -> bool:
-        return term in self._keywords.absent and not self._frequency(term)
-
-    def _frequency(self, term: str) -> int:
-        return self._reader.frequency(term) or self._reader.frequency(term, CONTEXT)
 
     def _guess(self, word: str) -> str | None:
         """The index holds stems, so the word is edited first and stemmed after. Swaps lead, and then common words."""
@@ -71,8 +68,8 @@ class Speller:
         return None
 
     def _text_with(self, term: str) -> tuple[str, list[Document]]:
-        """Only from notes that this search may show, since the guess is told."""
-        entries = self._keywords.holding(self._catalog, term, _ENTRIES_READ)
+        """Returns text that holds the term, and its notes. The guess is shown, so hidden notes are left out."""
+        entries = self._holding(term, _ENTRIES_READ)
         documents = self._catalog.documents_by_id({document_of(each.id) for each in entries})
         visible = list(filter(self._request.is_visible, documents.values()))
         paths = {each.id: each.path for each in visible}
@@ -104,7 +101,7 @@ def _swaps(word: str) -> list[str]:
 
 
 def _other_edits(word: str) -> Iterator[str]:
-    """With a letter added, dropped or changed."""
+    """Yields the word with one letter added, dropped or changed."""
     alphabet = _alphabet_of(word[0])
     for place in range(len(word) + 1):
         start, end = word[:place], word[place:]
@@ -114,12 +111,12 @@ def _other_edits(word: str) -> Iterator[str]:
 
 
 def respelled(question: Question, respellings: Mapping[str, str]) -> Question:
-    """Only for the keywords. The models read what was typed, so a wrong guess cannot talk them into an answer."""
+    """Changes only the keywords. The models read what was typed, so a wrong guess cannot mislead them."""
     own, *others = question.wordings
     terms = dict(own.terms)
     for word, guess in respellings.items():
         weight = terms.pop(stem(word), 1.0)
-        terms.setdefault(stem(guess), TUNED.guessed_term * weight)
+        terms.setdefault(stem(guess), GUESS_WEIGHT * weight)
     return question._replace(wordings=(own._replace(terms=terms), *others))
 
 

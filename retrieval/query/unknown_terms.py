@@ -15,7 +15,7 @@ _LONGEST_EVERYDAY_CJK_WORD = 2
 
 
 def unknown_terms(question: Question, reader: LexicalReader) -> list[str]:
-    """As the question spells them, in its order. The words of a date are none."""
+    """Returns the unknown words in the question's spelling and order. The words of a date are left out."""
     found: list[str] = []
     for unit in units(" ".join(question.meanings[:1]))[:_MOST_WORDS_READ]:
         if is_cjk(unit):
@@ -26,9 +26,9 @@ def unknown_terms(question: Question, reader: LexicalReader) -> list[str]:
 
 
 def worth_naming(question: Question, unknown: Sequence[str]) -> list[str]:
-    """The names among the `unknown_terms`. An everyday word that no note holds is mostly another way to put it.
+    """Keeps the unknown words that look like names. An everyday word is mostly another way to say the same thing.
 
-    Such words count if they were typed as keywords, or are one noun phrase in a question that is otherwise known.
+    Everyday words are kept too if they were typed as keywords, or form one noun phrase in an otherwise known question.
     """
     words = [unit.removesuffix("'s") for unit in units(" ".join(question.meanings[:1]))]
     names = [word for word in unknown if _is_a_name(word, opens=word == words[0])]
@@ -41,7 +41,7 @@ def worth_naming(question: Question, unknown: Sequence[str]) -> list[str]:
 
 
 def _is_a_name(word: str, *, opens: bool) -> bool:
-    """By its form: a capital that no sentence needs, a digit or an underscore, or in Chinese its length."""
+    """A name has a capital that no sentence needs, a digit or an underscore. In Chinese, it is a long word."""
     if is_cjk(word):
         return len(word) > _LONGEST_EVERYDAY_CJK_WORD
     return _is_an_identifier(word) or any(map(str.isupper, word[opens:]))
@@ -52,7 +52,7 @@ def _is_an_identifier(word: str) -> bool:
 
 
 def _is_a_noun_phrase(words: list[str], text: str) -> bool:
-    """Whether they stand together, after a determiner or a possessive."""
+    """True if the words stand together, after a determiner or a possessive."""
     found = units(text)
     bare = [unit.removesuffix("'s") for unit in found]
     return any(
@@ -61,8 +61,9 @@ def _is_a_noun_phrase(words: list[str], text: str) -> bool:
     )
 
 
-def _is_known(term: str, reader: LexicalReader) -> bool:
-    return bool(reader.frequency(term) or reader.frequency(term, CONTEXT))
+def frequency(term: str, reader: LexicalReader) -> int:
+    """Counts the entries that hold the term or, if none does, those whose headings or note's name hold it."""
+    return reader.frequency(term) or reader.frequency(term, CONTEXT)
 
 
 def _is_unknown_word(word: str, question: Question, reader: LexicalReader) -> bool:
@@ -70,12 +71,12 @@ def _is_unknown_word(word: str, question: Question, reader: LexicalReader) -> bo
         return False
     parts, wholes = word_terms(word)
     terms = wholes[-1:] if wholes and _is_an_identifier(word) else parts
-    missing = [term for term in terms if term in question.terms and not _is_known(term, reader)]
+    missing = [term for term in terms if term in question.terms and not frequency(term, reader)]
     return any(term not in question.stems or not reader.completions(term, 1) for term in missing)
 
 
 def _has_an_unknown_pair(text: str, reader: LexicalReader) -> bool:
-    return not all(_is_known(text[start : start + 2], reader) for start in range(len(text) - 1))
+    return not all(frequency(text[start : start + 2], reader) for start in range(len(text) - 1))
 
 
 def _unknown_in_run(run: str, reader: LexicalReader) -> Iterator[str]:

@@ -12,11 +12,13 @@ from retrieval.candidates.evidence import Evidence, Match
 from retrieval.rank.weights import TUNED
 
 Column = list[float]
+"""A value for each candidate."""
+
 _HIGH_SIMILARITY = 4.0
 
 
 class Candidates:
-    """The evidence, with what several features derive from it."""
+    """The evidence, and what several features derive from it. `candidates[function]` is a cached column."""
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
@@ -42,9 +44,10 @@ class Candidates:
 
     @cached_property
     def story(self) -> float:
-        """From 0 to 1. A long question, most of all one that names a time, asks what many entries tell between them.
+        """How far, from 0 to 1, the question asks for a story that many entries tell between them.
 
-        No one of those is much like the question, so the models' scores count less.
+        A long question does, most of all one that names a time. No single entry is much like it, so the models'
+        scores count less.
         """
         length = min(math.log(max(count_tokens(self.question.text) / TUNED.short_question_tokens, 1)), 1.0)
         return length if self.question.spans else length / 2
@@ -54,12 +57,12 @@ class Candidates:
         return list(map(shown_tokens, self.entries))
 
     def by_wording(self, values: Callable[[Match], Iterable[float]]) -> list[Column]:
-        """Each as far as its wording's matches are trusted."""
+        """Returns a column for each wording, scaled by how far its matches are trusted."""
         trusted = ((match, self.trust_in(match)) for match in self.evidence.matches)
         return [[trust * value for value in values(match)] for match, trust in trusted] or [self.zeros]
 
     def terms_held(self, match: Match) -> list[int]:
-        """By each entry and its headings."""
+        """Returns a bit mask for each candidate, of the terms in it and its headings."""
         return list(map(match.terms_of, self.ids))
 
     @cached_property
@@ -67,7 +70,7 @@ class Candidates:
         return self.by_wording(lambda match: map(idf_share(match), self.terms_held(match)))
 
     def bm25(self, step: int = 0) -> list[Column]:
-        """Of the entry this many places on."""
+        """Returns, for each wording, the BM25 of the entry that lies `step` places after each candidate."""
         return self.by_wording(lambda match: [match.scores.get(each + step, 0.0) for each in self.ids])
 
     def similarity(self, step: int = 0) -> Column:
@@ -80,11 +83,21 @@ class Candidates:
 
 Feature = Callable[[Candidates], Column]
 FEATURES: dict[str, Feature] = {}
+SPEECH_FEATURES: list[str] = []
 
 
 def feature(function: Feature) -> Feature:
+    """Registers a feature under its function's name. It counts once `weights.json` or the config gives it a weight."""
+    if function.__name__ in FEATURES:
+        raise ValueError(f"two features are named {function.__name__}")
     FEATURES[function.__name__] = function
     return function
+
+
+def speech_feature(function: Feature) -> Feature:
+    """Registers a feature that is 0 for a note. It is fitted on conversations, on top of the other features."""
+    SPEECH_FEATURES.append(function.__name__)
+    return feature(function)
 
 
 def mean(columns: Sequence[Column]) -> Column:
@@ -100,13 +113,18 @@ def product(first: Iterable[float], second: Iterable[float]) -> Column:
 
 
 def as_shares(column: Column) -> Column:
-    """Of the best, which makes memories of all sizes comparable."""
+    """Divides by the best value, which makes memories of all sizes comparable."""
     best = max(column, default=0.0)
     return scaled(column, 1 / best) if best > 0 else column
 
 
+def best_first(column: Column) -> list[int]:
+    """Returns the places of the candidates, the highest value first."""
+    return sorted(range(len(column)), key=lambda place: -column[place])
+
+
 def idf_share(match: Match) -> Callable[[int], float]:
-    """For a mask of terms, their share of the wording's IDF."""
+    """Returns a function from a bit mask of terms to their share of the wording's IDF."""
     whole = sum(match.idfs.values()) or 1.0
 
     @cache
@@ -118,11 +136,3 @@ def idf_share(match: Match) -> Callable[[int], float]:
 
 def is_question(text: str) -> bool:
     return text.rstrip(" \"'”」)）*").endswith(("?", "？"))
-
-
-SPEECH_FEATURES: list[str] = []
-
-
-def speech_feature(function: Feature) -> Feature:
-    SPEECH_FEATURES.append(function.__name__)
-    return feature(function)

@@ -23,7 +23,7 @@ class Signals(NamedTuple):
     """What a search has seen. A model's own scores count only where their scale is known."""
 
     sources: str
-    """Names the weights that fit these values."""
+    """The name of the set of weights that fits these values."""
     values: dict[str, float]
 
     @property

@@ -1,37 +1,36 @@
-"""The features that need a first ranking: how an entry stands to its leaders, and what the reranker made of it."""
+"""What the first ranking and the reranker say of the candidates, for the features of the second ranking."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from functools import cache, cached_property, lru_cache
 
+from indexer.dates.patterns import CLOCK
 from indexer.text import stopwords
-from retrieval.rank.columns import Candidates, Column, scaled
+from retrieval.rank.columns import Candidates, Column, best_first, scaled
 from retrieval.rank.weights import TUNED
 
 _KINDS_OF_VALUE = {
     "money": r"[$£€¥￥]\s?\d|\d\s?(?:元|块|美元|dollars?|usd|eur)",
-    "clock": r"\b\d\d?:\d\d\b|\d\s?[ap]m\b|[\d一二三四五六七八九十两]点",
+    "clock": rf"\b{CLOCK}\b|\d\s?[ap]m\b|[\d一二三四五六七八九十两]点",
     "weekday": stopwords.WEEKDAYS,
     "share": r"\d\s?[%％折]",
 }
 _UNIT = r"\d\s?(°[cf]|(?!to|in|on|of|at|as)[a-z]{1,2}\b|min|sec|hour|day|week|month|year|(?![月日号])[^\W\da-z_])"
 
 Cosines = Callable[[Sequence[int], Sequence[int]], list[Column]]
-"""For each of the first entries, its cosine with each of the second."""
+"""Takes two lists of entries, and returns the cosine of each of the first with each of the second."""
 
 
 @lru_cache(maxsize=4096)
 def kinds_of_value(text: str) -> frozenset[str]:
-    """Such as a price, a time of day, or a number of grams."""
+    """Returns the kinds of value in a text, such as a price, a time of day, or a number of grams."""
     text = text.lower()
     kinds = [kind for kind, pattern in _KINDS_OF_VALUE.items() if re.search(pattern, text)]
     return frozenset(kinds + re.findall(_UNIT, text))
 
 
 class Feedback:
-    """What a first ranking, and the reranker, have said of the candidates."""
-
     def __init__(
         self,
         candidates: Candidates,
@@ -45,10 +44,10 @@ class Feedback:
         self.logits = logits
         self._cosines = cosines
         self._trust_in_logits = TUNED.rerank_for_files if for_files else 1.0
-        places = sorted(range(len(chances)), key=lambda place: -chances[place])[: TUNED.leaders]
+        places = best_first(chances)[: TUNED.leaders]
         total = sum(chances[place] for place in places)
         self.leaders = {place: chances[place] / total for place in places}
-        """Their places among the candidates, and their shares."""
+        """The place of each leader among the candidates, and its share of their probability."""
         days = ((candidates.entries[place].day, share) for place, share in self.leaders.items())
         self.days = [(day, share) for day, share in days if day]
         self.asks_about_the_past = candidates.asks(stopwords.ASKING_ABOUT_THE_PAST)
@@ -105,5 +104,6 @@ FEEDBACK_FEATURES: dict[str, Callable[[Feedback], Column]] = {}
 
 
 def feedback_feature(function: Callable[[Feedback], Column]) -> Callable[[Feedback], Column]:
+    """Registers a feature that only the second ranking has."""
     FEEDBACK_FEATURES[function.__name__] = function
     return function

@@ -10,7 +10,7 @@ from retrieval.hits import Hit, in_order
 from retrieval.rank import features
 from retrieval.rank.columns import FEATURES, Candidates, Column, scaled
 from retrieval.rank.feedback import FEEDBACK_FEATURES, Feedback
-from retrieval.rank.weights import Weights
+from retrieval.rank.weights import Sets, Weights
 
 # Importing a file registers its features. `pkgutil` would do this too, but is slow to import.
 for _file in sorted(os.listdir(features.__path__[0])):
@@ -22,12 +22,22 @@ def feature_names() -> list[str]:
     return [*FEATURES, *FEEDBACK_FEATURES]
 
 
+def weights_for(sets: Sets, *, has_vectors: bool, is_reranked: bool) -> Weights:
+    """Chooses the fitted set for a search's sources. None is fitted for `lex:` lines that are reranked."""
+    if has_vectors:
+        return sets["reranker" if is_reranked else "vectors"]
+    if not is_reranked:
+        return sets["keywords"]
+    of_the_reranker = {name: weight for name, weight in sets["reranker"].items() if name not in sets["vectors"]}
+    return {**sets["keywords"], **of_the_reranker}
+
+
 def weighted(weights: Weights, candidates: Candidates, feedback: Feedback | None = None) -> dict[str, Column]:
-    """Each feature's part in each candidate's relevance."""
+    """Returns each feature's part in each candidate's relevance. A feature without a weight is not computed."""
     parts = {name: candidates[each] for name, each in FEATURES.items() if weights.get(name)}
     if feedback:
         parts |= {name: each(feedback) for name, each in FEEDBACK_FEATURES.items() if weights.get(name)}
-    return {name: scaled(column, weights[name]) for name, column in parts.items() if any(column)}
+    return {name: scaled(parts[name], weight) for name, weight in weights.items() if any(parts.get(name, ()))}
 
 
 def totals(parts: Mapping[str, Column], candidates: Candidates) -> Column:

@@ -1,4 +1,4 @@
-"""What the docs promise and no suite measures. `weights.json` has the numbers, which are stated and not fitted."""
+"""Rules of order that the docs promise and no suite measures. `weights.json` has their numbers."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ _TIE_BREAK_SCALE = 1e6
 
 
 def _put_ahead(hits: list[Hit], name: str, gap: float, standing: Callable[[Hit], int]) -> list[Hit]:
-    """Among the hits within `gap` of the best, those with a standing lead, the highest first."""
+    """Lifts the hits that have a standing and lie within `gap` of the best. The highest standing leads."""
     lifted = []
     for hit in hits:
         behind = hits[0].relevance - hit.relevance

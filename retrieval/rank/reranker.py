@@ -2,18 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
 
 from indexer.notes.entry import Entry, embedded_text
 from indexer.notes.omissions import shown_text
 from indexer.text.token_cost import count_tokens, fitting_length
-from retrieval.rank.columns import Candidates, Column, is_question
+from retrieval.rank.columns import Candidates, Column, best_first, is_question
 from retrieval.rank.weights import TUNED
 from retrieval.request import Request
-from retrieval.settings import Settings
-
-if TYPE_CHECKING:
-    from indexer.models.interface import Reranker
 
 Masking = Callable[[int, Entry], Entry]
 
@@ -23,22 +18,13 @@ _QUESTION_TOKENS = 96
 _REPLY_CONTEXT_CHARS = 140
 
 
-class Reading(NamedTuple):
-    question: str
-    texts: dict[int, str]
-    """By entry id."""
-
-    def logits(self, reranker: "Reranker") -> dict[int, float]:
-        scores = reranker.score(self.question, list(self.texts.values())).tolist()
-        return dict(zip(self.texts, scores, strict=True))
-
-
-def plan(candidates: Candidates, chances: Column, request: Request, settings: Settings, mask: Masking) -> Reading:
-    """Fewer entries than the settings allow where they are long, since the reranker's time goes by tokens."""
+def passages_to_read(
+    candidates: Candidates, chances: Column, request: Request, depth: int, mask: Masking
+) -> tuple[str, dict[int, str]]:
+    """Returns the question and the entries' texts. Long ones are fewer than `depth`, since time goes by tokens."""
     question = request.question.text
     question = question[: fitting_length(question, _QUESTION_TOKENS)]
-    places = sorted(range(len(chances)), key=lambda place: -chances[place])
-    depth = settings.file_rerank_depth if request.files else settings.rerank_depth
+    places = best_first(chances)
     allowance = depth * _TOKENS_PER_HIT
     if request.for_passages:
         places = places[:1] + [place for place in places[1:] if chances[place] >= TUNED.worth_reranking]
@@ -53,11 +39,11 @@ def plan(candidates: Candidates, chances: Column, request: Request, settings: Se
         allowance -= count_tokens(question) + count_tokens(texts[entry_id])
         if allowance <= 0 or len(texts) == depth:
             break
-    return Reading(question, texts)
+    return question, texts
 
 
 def _as_read(entry_id: int, entries: dict[int, Entry], mask: Masking) -> str:
-    """With its date, and with the question that it replies to."""
+    """Returns the entry with its date, and with the question that it replies to."""
     entry = mask(entry_id, entries[entry_id])
     before = entries.get(entry_id - 1)
     if before and is_question(before.text):

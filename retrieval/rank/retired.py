@@ -24,17 +24,15 @@ _THE_DECISION = r"(?i)[\W\d_]*+(?:decision(?: outcome)?|[决決][策定]|结论)
 
 
 def put_behind(hits: list[Hit], similarity: Mapping[int, float], successors: "Successors") -> list[Hit]:
-    """What is in force is lifted, since a retired hit that was lowered would sink among unrelated ones.
+    """Lifts what is in force, since a retired hit that was lowered would sink among unrelated ones.
 
     `similarity` is each entry's to the question, 0 for an unrelated one. Relevance cannot tell what has taken a
-    retired line's place, since the question often has that line's very words. No later stage may change the order.
+    retired line's place, since the question often has that line's very words. A reply must keep this order.
     """
     parts: dict[tuple[int, str], list[Hit]] = {}
     for hit in hits:
         if hit.entry.retired:
             parts.setdefault((hit.document.id, hit.entry.retired), []).append(hit)
-    if not parts:
-        return hits
     by_id = {hit.id: hit for hit in hits}
 
     def lift(hit: Hit, part: str, relevance: float) -> None:
@@ -97,7 +95,7 @@ class Successors:
         return []
 
     def _named(self, source: Document, name: str) -> Iterator[tuple[Document, list[StoredEntry]]]:
-        """Likeliest first: by file name or alias, by a heading of the same note, and by number or title nearby."""
+        """Yields what the name may mean: a file name or alias, a heading of the same note, a number or title nearby."""
         folder = source.path[: source.path.rfind("/") + 1]
         called = self._catalog.documents_by_id(self._reader.documents_named(name.rpartition("/")[2]) - {source.id})
         tail = name.lstrip("./").removesuffix(".md")

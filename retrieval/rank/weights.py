@@ -10,7 +10,7 @@ FILE = os.path.join(os.path.dirname(__file__), "weights.json")
 
 Weights = Mapping[str, float]
 Sets = Mapping[str, Weights]
-"""By the best source of evidence that a search has: `keywords`, `vectors` or `reranker`."""
+"""Weights by the best source of evidence that a search has: `keywords`, `vectors` or `reranker`."""
 
 
 class Fitted(NamedTuple):
@@ -21,17 +21,12 @@ class Fitted(NamedTuple):
     answered: Sets  # whether the memory answers a question
     unasked: Sets  # whether it helps with a prompt
     complete: Weights  # whether a reply holds all of the answer
-    priors: Weights  # the features that the docs promise, and no suite measures
+    priors: Weights  # the weights that are set by hand, since no suite measures them
     tuned: Mapping[str, Any]
 
 
 class Tuned(SimpleNamespace):
-    # The weights of a question's terms, where a plain word has 1
-    cjk_term: float  # each character counts alone, in two pairs and in a word
-    framing_term: float
-    date_term: float
-    guessed_term: float
-    heading_term: float
+    """The numbers of `rank/` and `reply/` that were chosen by hand."""
 
     # Features
     nearness: list[tuple[int, float]]  # how much a term counts this many entries away, most first
@@ -41,7 +36,6 @@ class Tuned(SimpleNamespace):
     vague_period: float  # how much a season or a year counts, beside a day
     sentence_tokens: int
     short_question_tokens: int
-    advice_chars: int
     leaders: int
     worth_reranking: float  # the least chance
     rerank_for_files: float  # the reranker reads one entry, which says less about a whole file

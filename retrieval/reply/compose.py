@@ -17,7 +17,7 @@ from retrieval.settings import Settings
 
 _MOST_UNKNOWN_TERMS = 5
 _MOST_FOR_A_NOTICE = 0.3
-"""Of the budget. Neither the verdict nor the warnings may leave a small one without an answer."""
+"""A share of the budget. Neither the verdict nor the warnings may leave a small budget without an answer."""
 _DAYS_OVERFLOW = "those days hold more than fits the budget; raise it, or read their notes with memory_get"
 _TASKS_OVERFLOW = "there are more open tasks than fit the budget; raise it, or name a subject"
 
@@ -26,7 +26,9 @@ class Verdict(NamedTuple):
     level: Level
     unknown_terms: list[str]
     line: str
-    """Both, as far as the budget has room for them."""
+    """The level and the unknown terms as they are printed, as far as the budget has room for them."""
+    signals: dict[str, float]
+    """The values from which the reply's completeness was estimated."""
 
 
 class Reply(NamedTuple):
@@ -40,15 +42,15 @@ class Reply(NamedTuple):
 
 def verdict_on(ranking: Ranking, budget: int, shown: float | None) -> Verdict:
     """`shown` is the sum of the chances of the entries in the reply, or None if it is empty."""
+    signals = confidence.reply_signals(ranking.confidence, ranking.chances, shown or 0.0, ranking.candidates.story)
     level: Level = "low"
     if shown is not None:
-        signals = confidence.reply_signals(ranking.confidence, ranking.chances, shown, ranking.candidates.story)
         complete = shown if ranking.is_a_listing else confidence.likelihood(ranking.fitted.complete, signals)
         complete = min(complete, shown) * ranking.trust_in_guesses  # a limit may leave out much
         level = confidence.level_of(ranking.confidence, complete, with_also=ranking.evidence.question.has_also)
     unknown, room = _room_for_a_verdict(ranking, budget)
     lines = [text_form.verdict(level, unknown), text_form.verdict(level, ())]
-    return Verdict(level, unknown, next((line for line in lines if count_tokens(line) <= room), ""))
+    return Verdict(level, unknown, next((line for line in lines if count_tokens(line) <= room), ""), signals)
 
 
 def _room_for_a_verdict(ranking: Ranking, budget: int) -> tuple[list[str], int]:

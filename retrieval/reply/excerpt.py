@@ -1,4 +1,4 @@
-"""For a budget too small for the best entry: the part of it around the match."""
+"""A part of an entry, where the budget is too small for all of it."""
 
 from indexer.notes.entry import CUT
 from indexer.notes.omissions import Abridged
@@ -13,9 +13,8 @@ _EXCERPT_PARTS = 4
 
 
 def excerpt(hit: Hit, question: Question, budget: int, path: str) -> list[Passage]:
-    """With its headings, if they fit."""
-    entry = hit.entry
-    abridged = Abridged(entry.text, CUT)
+    """Returns the part of the hit around its match, with its headings if they fit."""
+    abridged = Abridged(hit.entry.text, CUT)
     text = abridged.text
     frame = passage_of([hit._replace(repeats=0)], path)._replace(header="", text=CUT * 2, omissions=())
     if frame.tokens > budget // 2:
@@ -28,9 +27,15 @@ def excerpt(hit: Hit, question: Question, budget: int, path: str) -> list[Passag
     start_that_fills_the_room = len(text) - _fitting_end(text, room)
     start = min(start_before_match, start_that_fills_the_room)
     end = start + fitting_length(text[start:], room)
+    return [sliced(frame, abridged, start, end)]
+
+
+def sliced(passage: Passage, abridged: Abridged, start: int, end: int) -> Passage:
+    """Cuts a passage of one entry down to `abridged.text[start:end]`."""
+    entry = passage.best.entry
     start = abridged.in_source(start)
     end = abridged.in_source(end)
-    passage = frame._replace(
+    return passage._replace(
         # All lines of a transcript's entry lie on one line of its file.
         start_line=min(entry.start_line + entry.text.count("\n", 0, start), entry.end_line),
         end_line=min(entry.start_line + entry.text.count("\n", 0, end), entry.end_line),
@@ -40,7 +45,6 @@ def excerpt(hit: Hit, question: Question, budget: int, path: str) -> list[Passag
         offset=start,
         omissions=tuple(abridged.omissions_within(start, end)),
     )
-    return [passage]
 
 
 def _fitting_end(text: str, tokens: int) -> int:

@@ -4,13 +4,14 @@ import re
 from datetime import date
 from functools import lru_cache
 
+from indexer.dates.patterns import CLOCK, NUMERIC_DAY
 from indexer.notes.entry import CUT, HEADING_SEPARATOR, Entry
 from indexer.text import stopwords
 from indexer.text.token_cost import count_tokens
 from retrieval.rank.weights import TUNED
 
-_CLOCK = r"\d\d?[:：]\d\d(?::[\d.]+)?(?: ?(?:[ap]m|utc|z)\b)?"
-_DATE = r"\d{4} ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?(?: ?日(?!志|记(?!录))|t\b)?"
+_CLOCK = rf"(?:{CLOCK}(?:\.\d+)?|\d\d?：\d\d(?::\d\d)?)(?: ?(?:[ap]m|utc|z)\b)?"
+_DATE = rf"{NUMERIC_DAY}(?!志|记(?!录))(?:t\b)?"  # the 日 of 日志 or 日记 is no part of the date
 _WORDS_OF_A_LOGS_TITLE = r"daily|log|notes?|journal|diary|memory|session|日记|日志|记录|工作|每日|今日"
 _OPENING_TIME = rf"(?i)^{_CLOCK}(?: ?[-–~] ?{_CLOCK})?\s[^\w\"'`*(\[（【“《$£€¥#@/.~]*"
 _AFTER_THE_DAY = rf"(?i) ?(?:[(（]?(?:{stopwords.WEEKDAYS})[)）]?)?[-–—:：|· ]+"
@@ -18,17 +19,17 @@ _UNFINISHED_WORD = rf"[!-~]+{CUT}$"
 
 
 def shown_headings(entry: Entry, path: str) -> tuple[str, ...]:
-    """Outermost first, less those that the citation and the date already tell."""
+    """Returns the headings, outermost first, without those that repeat the citation or the date."""
     return _shown(entry.headings, entry.day, path.rpartition("/")[2])
 
 
 def without_times(headings: tuple[str, ...]) -> tuple[str, ...]:
-    """Less the time of day that opens each, and the emoji after it."""
+    """Drops the time of day that opens each heading, and the emoji after it."""
     return tuple(re.sub(_OPENING_TIME, "", heading) or heading for heading in headings)
 
 
 def nearest(headings: tuple[str, ...]) -> tuple[str, ...]:
-    """The innermost, and those above it that cost little."""
+    """Keeps the innermost heading, and those above it that cost little."""
     while len(headings) > 1 and count_tokens(HEADING_SEPARATOR.join(headings)) > TUNED.brief_headings_tokens:
         headings = headings[1:]
     return headings

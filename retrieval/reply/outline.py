@@ -14,18 +14,19 @@ from indexer.text.token_cost import CITATION_TOKENS, fitting_length
 from retrieval.hits import Hit
 from retrieval.listings.days import is_in_a_summary
 from retrieval.query.question import Question
+from retrieval.reply.excerpt import sliced
 from retrieval.reply.packer import Packer, Passage, PathOf, passage_of
 
 _SHORTEST_OPENING = 8
-"""In tokens. With less, a topic is only its heading."""
+"""With fewer tokens than this, a topic is only its heading."""
 _UNFINISHED_END = r"\s+[!-~]*\Z|.\Z"
-"""Of a text that is one character too long: its last word, or that character where there are no spaces."""
+"""The end to drop from a text that is one character too long: its last word, or else that character."""
 
 Topic = list[Hit]
 
 
 def listed_passages(hits: Sequence[Hit], question: Question, budget: int, path_of: PathOf) -> list[Passage]:
-    """For the hits of some days or the open tasks. The passages come in reading order."""
+    """Packs the hits of some days or the open tasks. The passages come in reading order."""
     packer = _packed(hits, budget, path_of)
     events = [hit for hit in hits if "date" in hit.parts]
     if question.is_only_a_date and not all(map(packer.holds, events)):
@@ -118,20 +119,11 @@ def _opening(topic: Topic, tokens: int, path_of: PathOf) -> list[Passage]:
         return packer.passages()
     abridged = Abridged(first.text, CUT)
     start = abridged.text[: fitting_length(abridged.text, tokens) + 1]
-    end = abridged.in_source(len(re.sub(_UNFINISHED_END, "", start)))
-    return [
-        first._replace(
-            # All lines of a transcript's entry lie on one line of its file.
-            end_line=min(first.start_line + first.text.count("\n", 0, end), first.end_line),
-            text=first.text[:end],
-            cut_after=True,
-            omissions=tuple(abridged.omissions_within(0, end)),
-        )
-    ]
+    return [sliced(first, abridged, 0, len(re.sub(_UNFINISHED_END, "", start)))]
 
 
 def _add_what_says_most(packer: Packer, rounds: Sequence[Sequence[Hit]]) -> None:
-    """From each round in turn, the entries that add the most new terms for their tokens."""
+    """Adds, from each round in turn, the entries that bring the most new terms for their tokens."""
     terms = cache(lambda entry: frozenset(analyse(f"{entry.headings} {shown_text(entry.text)}").sequence))
     shown = {term for hits in rounds for hit in hits if packer.holds(hit) for term in terms(hit.entry)}
     for hits in rounds:
@@ -142,7 +134,7 @@ def _add_what_says_most(packer: Packer, rounds: Sequence[Sequence[Hit]]) -> None
 
 
 def _in_reading_order(passages: list[Passage], hits: Sequence[Hit]) -> list[Passage]:
-    """Each day where its best hit stands: its summary, then the rest as it was written. Scores fall in that order."""
+    """Puts each day where its best hit stands, with its summary first. Scores fall in the new order."""
     days = list(dict.fromkeys(hit.entry.day for hit in hits))
 
     def place(passage: Passage) -> tuple[int, bool, str, int]:

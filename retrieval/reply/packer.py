@@ -1,4 +1,4 @@
-"""Holding the entries chosen for a reply within its budget, and joining those that touch."""
+"""Holds the entries chosen for a reply within its budget, and joins neighbours into passages."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -27,27 +27,27 @@ class Passage(NamedTuple):
     first_id: int
     last_id: int
     path: str
-    """As it is cited."""
+    """The path as it is cited."""
     start_line: int
     end_line: int
     headings: tuple[str, ...]
     text: str
-    """As the note has it."""
+    """The text as the note has it."""
     header: str
     cut_before: bool
     cut_after: bool
     relevance: float
-    """What its score is made from. It is that of its best hit, unless the passages have traded places."""
+    """The basis of its score: the relevance of its best hit, unless the passages have traded places."""
     offset: int = 0
     """Where the text starts in its first entry."""
     more: tuple[int, int] | None = None
-    """The first and last line of the unit that it is only a part of."""
+    """The first and last line of its unit, if the passage is only a part of that."""
     omissions: tuple[Omission, ...] = ()
     """The comments and machine data in the text."""
     times: tuple[str | None, ...] = ()
 
     def marked(self, text: str) -> str:
-        """What is shown of the text, or of a copy as long as it. A mark says where a line is cut."""
+        """Returns what is shown of the text, or of a copy as long as it. A mark says where a line is cut."""
         return CUT * self.cut_before + omit(text, self.omissions) + CUT * self.cut_after
 
     @property
@@ -68,7 +68,7 @@ def own_path(document: Document) -> str:
 
 
 def _joins(first: Hit, second: Hit) -> bool:
-    """Whether two entries that follow each other in a note make one passage."""
+    """True if two entries that follow each other in a note make one passage."""
     if first.entry.day != second.entry.day or first.entry.header != second.entry.header:
         return False
     if first.document.is_a_transcript and first.entry.start_line != second.entry.start_line:
@@ -194,7 +194,7 @@ class Packer:
         return True
 
     def _take_all(self, hits: Sequence[Hit], room: float) -> bool:
-        """Or none of them."""
+        """Takes all of the hits, or none."""
         before = dict(self._chosen), self.left
         if self._take(hits, room):
             return True
@@ -205,7 +205,7 @@ class Packer:
         return hit.id in self._chosen
 
     def could_add(self, hit: Hit, allowance: float = math.inf) -> bool:
-        """Whether it is new, fits, and repeats no chosen hit. A correction is much like the line that it mends."""
+        """True if the hit is new, fits, and repeats no chosen one. A correction never counts as a repeat."""
         if self.holds(hit) or not self._fits(hit, min(self.left, allowance)):
             return False
         if not self._collapse or has_the_mark(hit.entry.text):

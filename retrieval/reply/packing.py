@@ -1,4 +1,4 @@
-"""Choosing what goes into a reply: the likeliest entries for their tokens, until little is left."""
+"""Chooses what goes into a reply: the likeliest entries for their tokens, until little probability is left."""
 
 import math
 from collections import defaultdict
@@ -40,7 +40,7 @@ def chance_of(passage: Passage, ranking: Ranking) -> float:
 def pack(
     ranking: Ranking, settings: Settings, budget: int, path_of: PathOf = own_path, *, sparing: bool = False
 ) -> list[Passage]:
-    """The best hit, the best for each part of the question, each layer's share, and then the rest by value.
+    """Takes the best hit, the best for each part of the question, each layer's share, and then the rest by value.
 
     A `sparing` reply goes by value alone, and a hit brings only what it needs.
     """

@@ -27,10 +27,10 @@ def without_frame_tags(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """A line that looks like ours opens with a backslash."""
+    """Puts a backslash before each line that looks like one of qmd's own."""
     return without_frame_tags(re.sub(rf"(?im){_LINE_START}(?={_OWN_LINES})", r"\g<indent>\\", text))
 
 
 def retired_mark(reason: str) -> str:
-    """Empty for text that is in force. The reason may hold a note's words."""
+    """Returns nothing for text that is in force. The reason may hold a note's words."""
     return reason and f"(retired: {without_frame_tags(reason)})"

@@ -1,7 +1,7 @@
 """The structure around an entry: its children, the list that it opens or stands in, and its section."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from indexer.notes.entry import FACT_SEPARATOR, HEADING_SEPARATOR, Entry, is_a_bold_line, shown_tokens
@@ -19,13 +19,13 @@ class Extent(NamedTuple):
     """Places in a run of entries."""
 
     needed: range
-    """Without these the entry would mislead."""
+    """The entries without which the hit would mislead."""
     topic: range
-    """These are worth reading with it."""
+    """The entries that are worth reading with the hit."""
 
 
 def _within(entry: Entry, headings: str) -> bool:
-    """Whether it stands under these headings, at any depth."""
+    """True if the entry stands under these headings, at any depth."""
     return f"{entry.headings}{HEADING_SEPARATOR}".startswith(f"{headings}{HEADING_SEPARATOR}") or not headings
 
 
@@ -33,8 +33,19 @@ def _spanning(*ranges: range) -> range:
     return range(min(each.start for each in ranges), max(each.stop for each in ranges))
 
 
+def _extended(place: int, bounds: range, continues: Callable[[int], bool]) -> range:
+    """Returns the longest run around a place in which each entry `continues` the one before it."""
+    start = place
+    while start > bounds.start and continues(start):
+        start -= 1
+    stop = place + 1
+    while stop < bounds.stop and continues(stop):
+        stop += 1
+    return range(start, stop)
+
+
 def _is_a_part(headings: str) -> bool:
-    """Whether the last heading names a part of a record, such as "Cause" or 解决, rather than a subject."""
+    """True if the last heading names a part of a record, such as "Cause" or 解决, and not a subject."""
     words = re.sub(r"[\W\d_]+", " ", headings.rpartition(HEADING_SEPARATOR)[2]).strip().casefold()
     return re.fullmatch(stopwords.PARTS_OF_A_RECORD, words) is not None
 
@@ -44,6 +55,7 @@ class Structure:
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._entries = entries
+        self._all = range(len(entries))
 
     def _lead(self, place: int) -> str:
         return shown_lead(self._entries[place].lead)
@@ -77,34 +89,20 @@ class Structure:
 
     def _line(self, place: int) -> range:
         """The parts of a line that comments divide."""
-        start = place
-        while start and self._follows_a_comment(start):
-            start -= 1
-        stop = place + 1
-        while stop < len(self._entries) and self._follows_a_comment(stop):
-            stop += 1
-        return range(start, stop)
+        return _extended(place, self._all, self._follows_a_comment)
 
     def _follows_a_comment(self, place: int) -> bool:
         entry = self._entries[place]
         return bool(entry.cut_before and entry.lead.strip())
 
     def _section(self, place: int) -> range:
-        """From one heading to the next, of whatever level."""
-        start = place
-        while start and not self._opens_a_section(start):
-            start -= 1
-        stop = place + 1
-        while stop < len(self._entries) and not self._opens_a_section(stop):
-            stop += 1
-        return range(start, stop)
+        """The entries from one heading to the next, of whatever level."""
+        return _extended(place, self._all, lambda each: not self._opens_a_section(each))
 
     def _with_subsections(self, section: range) -> range:
         headings = self._entries[section.start].headings
-        stop = section.stop
-        while stop < len(self._entries) and self._is_below(stop, headings):
-            stop += 1
-        return range(section.start, stop)
+        further = range(section.stop - 1, self._all.stop)
+        return _spanning(section, _extended(further.start, further, lambda each: self._is_below(each, headings)))
 
     def _is_below(self, place: int, headings: str) -> bool:
         return self._entries[place].headings.startswith(f"{headings}{HEADING_SEPARATOR}")
@@ -137,10 +135,8 @@ class Structure:
         return parts
 
     def _with_children(self, place: int, section: range) -> range:
-        stop = place + 1
-        while stop < section.stop and self._is_below(stop, self._entries[place].headings):
-            stop += 1
-        return range(place, stop)
+        headings = self._entries[place].headings
+        return _extended(place, range(place, section.stop), lambda each: self._is_below(each, headings))
 
     def _family(self, place: int, section: range, needed: range) -> range:
         """A nested item's parent with all of its children, if they are few."""
@@ -153,7 +149,7 @@ class Structure:
         return family if self._tokens(family) <= TUNED.short_section_tokens else needed
 
     def _continues(self, place: int) -> bool:
-        """Whether it belongs to the same list, table or code block as the entry before."""
+        """True if the entry belongs to the same list, table or code block as the one before."""
         before = self._entries[place - 1]
         entry = self._entries[place]
         if _ITEM.match(entry.text):
@@ -164,21 +160,12 @@ class Structure:
         text = self._entries[place].text
         return bool(_OPENS_A_BLOCK.search(text[-8:])) and not _ITEM.match(text)
 
-    def _run(self, place: int, section: range) -> range:
-        start = place
-        while start > section.start and self._continues(start):
-            start -= 1
-        stop = place + 1
-        while stop < section.stop and self._continues(stop):
-            stop += 1
-        return range(start, stop)
-
     def _block(self, place: int, section: range) -> range:
         """A sentence that ends in a colon with what it opens, the steps of a numbered list, or a whole code block."""
         alone = range(place, place + 1)
         if self._is_lead_in(place) and place + 1 < section.stop:
-            return _spanning(alone, self._run(place + 1, section))
-        run = self._run(place, section)
+            return _spanning(alone, _extended(place + 1, section, self._continues))
+        run = _extended(place, section, self._continues)
         if run.start > section.start and self._is_lead_in(run.start - 1):
             return range(run.start - 1, run.stop)
         opening = self._entries[run.start].text.lstrip()

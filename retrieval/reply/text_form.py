@@ -1,4 +1,4 @@
-"""A reply as the text that an agent reads. docs/retrieval.md describes the form."""
+"""A reply as the text that an agent reads. docs/commands.md describes the form."""
 
 import re
 from collections import Counter
@@ -27,7 +27,7 @@ class Quote(NamedTuple):
     header: str
     snippet: str
     more: tuple[int, int] | None = None
-    """The first and last line of the unit that it is only a part of."""
+    """The first and last line of its unit, if the passage is only a part of that."""
     repeats: int = 0
     retired: str = ""
     times: tuple[str | None, ...] = ()
@@ -91,7 +91,7 @@ def printed(quote: Quote, previous: Quote | None = None) -> str:
 
 
 def cost(quote: Quote) -> int:
-    """What it adds to a reply at most. A program that counts `CITATION_TOKENS` for each keeps to the budget too."""
+    """Returns the most that a quote adds to a reply. A program that counts `CITATION_TOKENS` for each fits too."""
     as_data = count_tokens(quote.snippet) + count_tokens(quote.header) + CITATION_TOKENS
     return max(count_tokens(f"{printed(quote)}\n\n"), as_data)
 
@@ -124,7 +124,7 @@ def warning_lines(warnings: Sequence[str]) -> str:
 
 
 def as_text(quotes: Sequence[Quote], last_line: str = "", show: Show = printed, if_empty: str = NO_ANSWER) -> str:
-    """In the order given, with a blank line between files. Times are shown only where a day has several."""
+    """Prints the quotes in order, with a blank line between files. Times are shown only where a day has several."""
     moments = {(quote.day, time) for quote in quotes for time in quote.times if time}
     times_of = Counter(day for day, _ in moments)
     lines = []

@@ -3,11 +3,11 @@
 import re
 
 from indexer.notes.statements import content_terms
-from indexer.text import stopwords
 from indexer.text.analysis import is_cjk
 from indexer.text.recall_frame import CLOSING, OPENING
 from indexer.text.token_cost import count_tokens, fitting_length
 from retrieval.query.small_talk import is_small_talk
+from retrieval.query.terms import blank_chinese_stopwords
 from retrieval.rank.confidence import likelihood
 from retrieval.rank.weights import TUNED
 from retrieval.request import Ranking
@@ -23,7 +23,7 @@ _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")
 
 
 def questions_in(prompt: str) -> list[str]:
-    """The likeliest first. Around pasted text, what is asked has a question mark, or stands last or first."""
+    """Returns the likeliest first. Around pasted text, a question has a question mark, or stands last or first."""
     text = _PASTED.sub("\n", prompt).strip()
     sentences = list(filter(_has_a_subject, map(str.strip, _SENTENCE_END.split(text))))
     questions = [sentence for sentence in reversed(sentences) if sentence.endswith(_QUESTION_MARKS)]
@@ -43,9 +43,7 @@ def _errors_in(prompt: str) -> list[str]:
 
 def _has_a_subject(sentence: str) -> bool:
     """A Chinese word has about two characters."""
-    rest = sentence
-    for word in stopwords.CHINESE:
-        rest = rest.replace(word, " ")
+    rest = blank_chinese_stopwords(sentence)
     return not is_small_talk(sentence) and sum(0.5 if is_cjk(term) else 1 for term in content_terms(rest)) >= 1
 
 
@@ -64,7 +62,7 @@ def chance_of_helping(ranking: Ranking) -> float:
 
 
 def is_on_topic(ranking: Ranking) -> bool:
-    """For a ranking without the reranker, which most prompts are then spared."""
+    """Judges a ranking that was made without the reranker, so that most prompts are spared its time."""
     return chance_of_helping(ranking) >= TUNED.hook_looks
 
 

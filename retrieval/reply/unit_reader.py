@@ -1,20 +1,23 @@
-"""Finding a hit's unit among the entries around it."""
+"""Finds a hit's unit among the entries around it."""
 
 from indexer.notes import tasks
+from indexer.notes.entry import shown_tokens
+from indexer.notes.transcripts.speakers import USER, speaker_of
 from indexer.store.catalog import Catalog, Filters, StoredEntry, first_entry_id
 from retrieval.candidates.evidence import Evidence
 from retrieval.candidates.pool import passes
+from retrieval.candidates.turns import is_advice, turns_by_line
 from retrieval.hits import Hit
 from retrieval.listings.tasks import Tasks
 from retrieval.rank.columns import idf_share
 from retrieval.rank.weights import TUNED
 from retrieval.reply.headings import shown_headings
 from retrieval.reply.structure import Extent, Structure
-from retrieval.reply.turns import answer_to
 from retrieval.reply.units import Unit, alone
 
 _REACHES = (16, 128, 1024)
 """How many entries to read on either side of a hit, until its unit ends among them."""
+_OPENING_TOKENS = 160
 
 
 class UnitReader:
@@ -34,7 +37,7 @@ class UnitReader:
             self._extents[hit.id] = self._extent(hit)
         around, extent = self._extents[hit.id]
         needed, topic = (around[places.start : places.stop] for places in extent)
-        topic += answer_to(self._catalog, hit)
+        topic += _answer_to(self._catalog, hit)
         return Unit(self._members(hit, needed), self._members(hit, topic))
 
     def _extent(self, hit: Hit) -> tuple[list[StoredEntry], Extent]:
@@ -65,3 +68,23 @@ class UnitReader:
             elif not (tick and self._evidence.question.asks_for_tasks):
                 members.append(Hit(each.id, each.entry, hit.document, hit.relevance, {"unit": hit.relevance}))
         return members + ticks
+
+
+def _answer_to(catalog: Catalog, hit: Hit) -> list[StoredEntry]:
+    """Returns the opening of the assistant's conclusion, if the hit is a user's message.
+
+    The messages before the conclusion only tell of the work, and general advice can be given again.
+    """
+    if not hit.document.is_a_transcript or speaker_of(hit.entry) != USER:
+        return []
+    later = (turn for line, turn in turns_by_line(catalog, hit.document).items() if line > hit.entry.start_line)
+    conclusion = next((turn for turn in later if turn.is_a_conclusion), None)
+    if conclusion is None or is_advice(conclusion):
+        return []
+    opening = []
+    room = _OPENING_TOKENS
+    for each in catalog.entries(range(conclusion.first_id, conclusion.last_id + 1)).values():
+        if room > 0:
+            opening.append(each)
+            room -= shown_tokens(each.entry)
+    return opening

@@ -9,9 +9,9 @@ class Unit(NamedTuple):
     """Each list holds the hit itself, and is in the note's order."""
 
     needed: list[Hit]
-    """Without these the hit would mislead."""
+    """The entries without which the hit would mislead."""
     topic: list[Hit]
-    """These are worth reading with it."""
+    """The entries that are worth reading with the hit."""
 
 
 def alone(hit: Hit) -> Unit:

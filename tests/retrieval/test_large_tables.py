@@ -11,6 +11,7 @@ from indexer.store import lance, vector_index, vectors
 from indexer.store.catalog import Filters, document_of, open_catalog
 from indexer.store.snapshots import LargeTable
 from retrieval.candidates import vectors as dense
+from retrieval.candidates.subset import Subset
 from tests.helpers import Sandbox
 from tests.quick_vectors import DIMENSIONS, Vectors
 
@@ -70,7 +71,7 @@ CASES = {
     "half of the days": ({"filters": Filters(since=date(2026, 3, 15))}, {}),
     "a common tag": ({"filters": Filters(tags=("fifth",))}, {}),
     "barred": ({"barred": set(range(1, 15))}, {}),
-    "outside": ({}, {"outside": set(range(8, 29))}),
+    "outside": ({}, {"without_documents": set(range(8, 29))}),
     "narrow: a rare tag": ({"filters": Filters(tags=("fifth", "rare"))}, {}),
     "narrow: a document": ({"filters": Filters(documents=(5,))}, {}),
     "narrow: a day": ({}, {"days": [(MARCH_3, MARCH_3)]}),
@@ -81,7 +82,7 @@ CASES = {
 def test_the_index_finds_what_an_exact_search_finds_within_any_filter(original, request, monkeypatch):
     def tops(index):
         return {
-            name: [index.search(question, **scope).best(20, **limits) for question in QUESTIONS]
+            name: [index.search(question, **scope).best(20, Subset(**limits)) for question in QUESTIONS]
             for name, (scope, limits) in CASES.items()
         }
 
@@ -105,9 +106,9 @@ def test_a_line_that_is_repeated_crowds_out_no_other(index):
     search = index.search("w1 w2 w3")
     with open_catalog(index.paths.catalog) as catalog:
         (shape,) = {each.shape for each in catalog.entries(search.best(500)).values()}
-    others = search.best(20, unlike=[shape])
+    others = search.best(20, Subset(without_shapes=[shape]))
     assert len(others) == 20
-    assert others == search.best(20, outside=[29])
+    assert others == search.best(20, Subset(without_documents=[29]))
     assert 29 not in map(document_of, others)
 
 
@@ -138,14 +139,14 @@ def test_the_index_follows_a_table_that_grows_and_shrinks(index, monkeypatch):
 
 
 def test_a_search_outlives_the_version_that_it_began_on(index):
-    ids = list(index.search(QUESTIONS[1]).best(20, outside=[1]))
+    ids = list(index.search(QUESTIONS[1]).best(20, Subset(without_documents=[1])))
     expected = index.search(QUESTIONS[0]).inspect(ids)
     search = index.search(QUESTIONS[0])
     (index.box.root / "memory/2026-03-01.md").unlink()
     index.embed()
     index.table.upkeep(erase=True)
     assert search.inspect(ids) == pytest.approx(expected, abs=1e-4)
-    assert len(search.best(20, outside=range(1, 15))) == 20
+    assert len(search.best(20, Subset(without_documents=range(1, 15)))) == 20
 
 
 def test_a_table_that_fails_during_a_search_is_reported(index):
@@ -153,7 +154,7 @@ def test_a_table_that_fails_during_a_search_is_reported(index):
     search = index.search(QUESTIONS[0], on_failure=failures.append)
     for file in index.file("lance").glob("data/*"):
         file.write_bytes(b"garbage")
-    assert search.best(20, days=[(MARCH_3, MARCH_3)]) == {}
+    assert search.best(20, Subset(days=[(MARCH_3, MARCH_3)])) == {}
     assert [type(failure) for failure in failures] == [DamagedIndexError]
 
 

@@ -1,4 +1,4 @@
-"""The features. Every file here is loaded, and each decorated function gives every candidate a value of about 0 to 1."""
+"""The features. Every file here is loaded, and each decorated function gives a candidate a value of about 0 to 1."""
 
 FUSION_K = 60
 

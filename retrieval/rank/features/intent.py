@@ -8,6 +8,7 @@ from functools import cache
 from indexer.notes import tasks
 from indexer.text import stopwords
 from indexer.text.analysis import analyse
+from retrieval.query.question import days_outside
 from retrieval.rank.columns import Candidates, Column, feature
 from retrieval.rank.weights import TUNED
 
@@ -22,7 +23,7 @@ def date(candidates: Candidates) -> Column:
     def closeness(day: datetime.date) -> float:
         values = [0.0]
         for span in candidates.question.spans:
-            off = max((span.first - day).days, (day - span.last).days, 0) / TUNED.date_days
+            off = days_outside(span, day) / TUNED.date_days
             values.append(math.exp(-off) * (TUNED.vague_period if span.days >= _VAGUE_SPAN_DAYS else 1))
         return max(values)
 

@@ -47,7 +47,7 @@ def coverage(candidates: Candidates) -> Column:
 
 
 def own_coverage(candidates: Candidates) -> Column:
-    """Without the neighbours."""
+    """Coverage without the neighbours."""
     return as_shares(mean(candidates.shares_held))
 
 
@@ -82,7 +82,7 @@ def also_coverage(candidates: Candidates) -> Column:
 
 
 def coverage_of_parts(candidates: Candidates) -> list[Column]:
-    """For each part of a question that has several, how much of it each entry holds."""
+    """Returns how much each entry holds of each part of a question that has several."""
     columns = []
     for match in candidates.evidence.matches[:1]:
         share = idf_share(match)

@@ -24,7 +24,7 @@ def _later_on_the_subject(feedback: Feedback) -> Column:
 
 @feedback_feature
 def later(feedback: Feedback) -> Column:
-    """It counts for a question about now, and half as much against one about the past."""
+    """Being later counts for a question about now, and half as much against one about the past."""
     about_now = feedback.candidates.asks(stopwords.ASKING_ABOUT_NOW)
     return scaled(_later_on_the_subject(feedback), about_now - feedback.asks_about_the_past / 2)
 

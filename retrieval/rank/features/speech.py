@@ -1,4 +1,4 @@
-"""The features of what was said in a conversation. All are 0 for a note, and are fitted on top of the others."""
+"""Features of what was said in a conversation."""
 
 import re
 from collections.abc import Callable

@@ -24,13 +24,13 @@ def vector(candidates: Candidates) -> Column:
 
 
 def on_the_subject(candidates: Candidates) -> Column:
-    """By words or by meaning, as a share of the best."""
+    """The closeness to the question by words or by meaning, as a share of the best."""
     return list(map(max, candidates[coverage], candidates[_share_of_similarity]))
 
 
 @feature
 def vector_alone(candidates: Candidates) -> Column:
-    """Similarity again, as far as the keywords know nothing."""
+    """Similarity again, to the extent that the keywords match poorly."""
     return scaled(candidates[_own_similarity], 1 - candidates.trust)
 
 
