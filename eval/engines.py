@@ -29,7 +29,7 @@ class Indexing(NamedTuple):
     donors_of: Callable[[Path], Sequence[IndexPaths]]
     """The indexes that may already hold a workspace's vectors."""
     mask: EntryMasker
-    """For a model on a server."""
+    """Hides an entry's secrets from a model on a server."""
 
     def mask_for(self, model: Model[Any]) -> EntryMasker:
         return self.mask if model.spec.server else as_written

@@ -14,10 +14,9 @@ import numpy as np
 
 from eval import regression
 from eval.engines import Indexing
-from eval.hook import read_prompts
+from eval.measures import reply_measures, text_measures
 from eval.regression import Choice
-from eval.reply_measures import reply_measures, text_measures
-from eval.runner import evidence_in
+from eval.suites import read_prompts
 from eval.training_set import ORDINARY, Example, gather
 from eval.variants import Variant
 from indexer.models.backends import Models
@@ -160,7 +159,6 @@ class Fit:
             reply = reply_to(ranking, Settings(), _BUDGET)
             own = reply_measures(case, reply, _BUDGET)
             if case.evidence:
-                own["evidence"] = evidence_in(reply, case)
                 own["complete@450"] = reply_measures(case, reply_to(ranking, Settings(), 450), 450)["complete"]
             for name, value in own.items():
                 marks[f"{example.suite}{', also' * example.also}"][name].append(value)

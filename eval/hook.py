@@ -14,27 +14,22 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from eval.suites import Case, conversations_in, letters_and_digits, load_suite
+from eval.suites import Case, conversations_in, letters_and_digits, load_suite, read_prompts
 from indexer.text.token_cost import count_tokens
 
 Ask = Callable[[str, date], str]
-"""From a prompt, and the day on which it is typed, to what the hook prints."""
-
-
-def read_prompts(file: Path) -> list[str]:
-    return [json.loads(line)["prompt"] for line in file.read_text(encoding="utf-8").splitlines()]
+"""Takes a prompt and the day on which it is typed, and returns what the hook prints."""
 
 
 def marks(ask: Ask, cases: Sequence[Case], ordinary_prompts: Sequence[str]) -> dict[str, list[float]]:
-    """For each measure, a value for each prompt that it applies to."""
+    """Returns each measure's values, one for each prompt that it applies to."""
     found = defaultdict(list)
     for case in cases:
         printed = ask(case.question, case.now)
         if printed:
             found["tokens"].append(float(count_tokens(printed)))
         if case.evidence:
-            wordings = [letters_and_digits(label.span or label.text) for label in case.evidence]
-            found["evidence"].append(float(any(each in letters_and_digits(printed) for each in wordings)))
+            found["evidence"].append(float(any(each.wording in letters_and_digits(printed) for each in case.evidence)))
         else:
             found["silent, unanswerable"].append(float(not printed))
     for prompt in ordinary_prompts:
@@ -58,7 +53,7 @@ def _ask(workspace: Path, figures: dict[str, list[float]], prompt: str, day: dat
 
 
 def _add_conversations(workspace: Path) -> None:
-    """As transcripts outside the workspace, of conversations that were held in it."""
+    """Moves the conversations out of the workspace, and adds them as transcripts that were held in it."""
     files = conversations_in(workspace)
     for file in files:
         file.write_text(file.read_text("utf-8").replace("\n", f"\nfolder: {json.dumps(str(workspace))}\n", 1), "utf-8")

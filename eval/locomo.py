@@ -1,4 +1,4 @@
-"""Laying out the public LoCoMo file (`locomo10.json`, from snap-research/locomo) as a suite."""
+"""Lays out the public LoCoMo file (`locomo10.json`, from snap-research/locomo) as a suite."""
 
 import json
 import re

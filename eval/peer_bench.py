@@ -20,7 +20,7 @@ _COLUMNS = ("precision", "recall", "mrr", "f1", "latency_ms")
 _USUAL_TOP = 10
 
 Search = Callable[[str, str, int], list[str]]
-"""From a backend, a query and a count, to the URIs of the best files."""
+"""Takes a backend, a query and a count, and returns the URIs of the best files."""
 
 
 def load_fixture(file: Path) -> dict[str, Any]:

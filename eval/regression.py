@@ -11,7 +11,7 @@ from retrieval.rank.weights import Weights
 Array = np.typing.NDArray[Any]
 
 _PENALTY = 0.2
-"""On the squares of the weights. Features span about 1, so this expects weights of about 2."""
+"""The L2 penalty. Features span about 1, so this expects weights of about 2."""
 _LONGEST_STEP = 1.0
 _SETTLED = 1e-3
 _MOST_STEPS = 50
@@ -22,15 +22,15 @@ class Choice(NamedTuple):
     """The candidates of one search."""
 
     features: Array
-    """A row for each."""
+    """The features' values, with a row for each candidate."""
     labels: Array
-    """Each one's share of the evidence."""
+    """Each candidate's share of the evidence."""
     importance: float
     offsets: Array | float = 0.0
     """What features that are already fitted give each candidate."""
 
     def on_top_of(self, weights: Array) -> "Choice":
-        """With the weights of the first features settled."""
+        """Turns the first features, whose weights are settled, into offsets."""
         settled = len(weights)
         return self._replace(features=self.features[:, settled:], offsets=self.features[:, :settled] @ weights)
 
@@ -43,7 +43,7 @@ def loss(choices: Sequence[Choice], weights: Array) -> float:
 
 
 def fit_softmax(choices: Sequence[Choice], start: Array) -> tuple[Array, Array]:
-    """By Newton's method. Returns the weights, and the Hessian there."""
+    """Fits a softmax by Newton's method. Returns the weights, and the Hessian there."""
     weights = start
     for _ in range(_MOST_STEPS):
         gradient, hessian = _PENALTY * weights, _PENALTY * np.eye(len(weights))
@@ -76,7 +76,7 @@ def named(names: Sequence[str], weights: Array) -> Weights:
 def fit_logistic(
     rows: Sequence[Mapping[str, float]], outcomes: Sequence[bool], importances: Sequence[float]
 ) -> Weights:
-    """By Newton's method, with the penalty on standardised weights."""
+    """Fits a logistic regression by Newton's method, with the penalty on standardised weights."""
     names = list(rows[0])
     values = np.array([[1.0, *(row[name] for name in names)] for row in rows])
     penalty = np.diag(values.var(axis=0) + _SETTLED**2)

@@ -11,15 +11,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from eval.metrics import FILE_MEASURES
-from eval.reply_measures import REPLY_SHARES
+from eval.measures import FILE_MEASURES, REPLY_SHARES
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 
 
 _Figures = dict[str, Any]
 _Columns = dict[str, Callable[[_Figures], str]]
-"""Under each heading, how to fill a cell."""
+"""The function that fills a cell, for each column's heading."""
 
 
 class _Grid(NamedTuple):

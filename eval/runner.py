@@ -1,12 +1,11 @@
-"""Asking every question of a suite under every variant."""
+"""Asks every question of a suite under every variant."""
 
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eval import metrics
 from eval.engines import Indexing, build_engine
-from eval.reply_measures import reply_measures
+from eval.measures import evidence_in, file_measures, reply_measures
 from eval.suites import Case, Workspace
 from eval.variants import Variant
 from indexer.errors import QmdError
@@ -15,7 +14,7 @@ from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Filters, open_catalog
 from retrieval.engine import Engine
 from retrieval.query.question import read_query, read_question, with_wordings
-from retrieval.reply.compose import Reply, reply_to
+from retrieval.reply.compose import reply_to
 from retrieval.reply.files import best_files
 from retrieval.reply.packer import Passage
 from retrieval.request import Ranking, Request
@@ -28,7 +27,7 @@ class Answer(NamedTuple):
     passages: list[Passage]
     seconds: float
     measures: dict[str, float]
-    """Only those that apply to the question."""
+    """The measures that apply to the question."""
     curve: dict[int, float]
     """Evidence recall at each budget."""
 
@@ -50,24 +49,19 @@ def _rank(engine: Engine, catalog: Catalog, request: Request) -> Ranking:
 
 
 def passage_request(variant: Variant, case: Case) -> Request:
-    """As `memory_search` makes it."""
+    """Makes the request as `memory_search` does."""
     question = with_wordings(read_question(case.question, case.now), case.also if variant.also else ())
     filters = Filters(layers=case.layers or USUAL_LAYERS)
     return Request(question, filters, variant.mode, variant.rerank, for_passages=True)
 
 
 def _file_request(variant: Variant, case: Case) -> Request:
-    """As `query`, `vsearch` and `search` make it."""
+    """Makes the request as `query`, `vsearch` and `search` do."""
     if variant.mode == "hybrid":
         question = read_query(case.question, case.now)
     else:
         question = read_question(case.question, case.now, syntax=variant.mode == "keyword")
     return Request(question, Filters(layers=case.layers), variant.mode, variant.rerank, files=_RANKED_FILES)
-
-
-def evidence_in(reply: Reply, case: Case) -> float:
-    snippets = [(each.best.document.path, each.marked(each.text)) for each in reply.passages]
-    return metrics.evidence_recall(case.evidence, snippets)
 
 
 def _answer(engine: Engine, catalog: Catalog, variant: Variant, case: Case, budget: int, *, with_files: bool) -> Answer:
@@ -79,13 +73,12 @@ def _answer(engine: Engine, catalog: Catalog, variant: Variant, case: Case, budg
     measures = reply_measures(case, reply, own_budget)
     if not case.evidence:
         return Answer(case, reply.passages, seconds, measures, {})
-    measures["evidence"] = evidence_in(reply, case)
     curve = dict.fromkeys(curve_budgets(budget), measures["evidence"])
     for size in curve.keys() - {own_budget}:
         curve[size] = evidence_in(reply_to(ranking, variant.settings, size), case)
     if with_files:
         files = best_files(_rank(engine, catalog, _file_request(variant, case)))
-        measures |= metrics.file_measures(case.evidence, [hit.document.path for hit in files])
+        measures |= file_measures(case.evidence, [hit.document.path for hit in files])
     return Answer(case, reply.passages, seconds, measures, curve)
 
 

@@ -14,7 +14,7 @@ from indexer.sources.decode import decode
 
 QUESTIONS = "questions.jsonl"
 CONVERSATIONS = "conversations"
-"""The folder of a workspace for those, in the form in which qmd keeps them."""
+"""The folder in which a workspace has its conversations, in the form in which qmd keeps them."""
 UNASKED = "unasked"
 """The type of a request that is no question about the past, though the memory bears on it."""
 _SHOWN_CHARS = 60
@@ -26,6 +26,11 @@ class Label(NamedTuple):
     text: str
     span: str | None
 
+    @property
+    def wording(self) -> str:
+        """The letters and digits that a reply must hold to show this label."""
+        return letters_and_digits(self.span or self.text)
+
 
 class Case(NamedTuple):
     id: str
@@ -33,7 +38,7 @@ class Case(NamedTuple):
     type: str
     now: date
     evidence: tuple[Label, ...]
-    """Empty for a question that the memory cannot answer."""
+    """The lines that answer. A question that the memory cannot answer has none."""
     layers: tuple[str, ...]
     context: tuple[str, ...] = ()
     """Words of the headings without which the evidence would mislead."""
@@ -50,7 +55,7 @@ class Workspace(NamedTuple):
 
 
 def letters_and_digits(text: str) -> str:
-    """What a label is matched by, so that a reply may lay it out differently."""
+    """Labels are matched by these alone, so that a reply may lay a line out differently."""
     return re.sub(r"[\W_]", "", text).casefold()
 
 
@@ -68,6 +73,10 @@ def load_suite(folder: Path, today: date, every: int = 1) -> list[Workspace]:
     if not files:
         raise QmdError(f"no {QUESTIONS} in {folder} or in a folder just inside it; docs/evaluation.md gives the format")
     return [Workspace(file.parent.resolve(), _load_cases(file, today)[::every]) for file in files]
+
+
+def read_prompts(file: Path) -> list[str]:
+    return [json.loads(line)["prompt"] for line in file.read_text(encoding="utf-8").splitlines()]
 
 
 def _load_cases(file: Path, today: date) -> list[Case]:
@@ -139,7 +148,7 @@ def _layers(items: object) -> tuple[str, ...]:
 
 
 def _is_wording(value: object) -> bool:
-    """Anything else would be found in every reply."""
+    """Text without a letter or digit would be found in every reply."""
     return isinstance(value, str) and bool(letters_and_digits(value))
 
 
@@ -175,6 +184,6 @@ def _label(item: Any, folder: Path) -> Label:
         label = label._replace(line=heading, text=label.text[1:].strip())
     if not _is_wording(label.text if label.span is None else label.span):
         raise ValueError(f"line {number} of {path}, or its 'span', is no text with a letter or digit")
-    if label.span is not None and letters_and_digits(label.span) not in letters_and_digits(label.text):
+    if label.span is not None and label.wording not in letters_and_digits(label.text):
         raise ValueError(f"the 'span' does not stand in line {number} of {path}")
     return label

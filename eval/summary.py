@@ -5,9 +5,9 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
-from eval.metrics import FILE_MEASURES, paired_interval
-from eval.reply_measures import REPLY_SHARES, REPLY_SIZES
+from eval.measures import FILE_MEASURES, REPLY_SHARES, REPLY_SIZES
 from eval.runner import Answer
 from indexer.sources.decode import decode
 
@@ -25,6 +25,16 @@ def _mean(values: Sequence[float]) -> float | None:
 
 def _values(answers: Sequence[Answer], measure: str) -> list[float]:
     return [answer.measures[measure] for answer in answers if measure in answer.measures]
+
+
+def paired_interval(first: Sequence[float], second: Sequence[float]) -> tuple[float, float, float] | None:
+    """The mean of `second - first` and its 95% t interval. None with fewer than two pairs."""
+    differences = [after - before for before, after in zip(first, second, strict=True)]
+    if len(differences) < 2:
+        return None
+    mean = fmean(differences)
+    margin = float(stats.t.ppf(0.975, len(differences) - 1) * stats.sem(differences))
+    return mean, mean - margin, mean + margin
 
 
 def _differences(answers: Sequence[Answer], baseline: Sequence[Answer]) -> dict[str, dict[str, float]]:

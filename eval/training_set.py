@@ -35,16 +35,16 @@ class Example:
     search: engine.Search
     importance: float
     is_spoken: bool
-    """Whether its workspace has conversations."""
+    """True if the workspace has conversations."""
     signals: dict[str, dict[str, float]] = field(default_factory=dict)
-    """For confidence, by the name of the weights that they would be read with."""
+    """The signals of confidence, by the name of the set of weights that reads them."""
 
     @property
     def is_ranked(self) -> bool:
         return self.search.listing is None and bool(self.search.candidates.ids)
 
     def columns(self, names: Sequence[str]) -> Array:
-        """A row for each candidate."""
+        """Returns the features' values, with a row for each candidate."""
         search = self.search
         values = (
             search.candidates[FEATURES[name]] if name in FEATURES else FEEDBACK_FEATURES[name](search.feedback)
@@ -60,14 +60,13 @@ class Example:
         labels = np.zeros(len(entries))
         for label in self.case.evidence:
             places = [at for at, path in enumerate(paths) if path == label.path and label.line in _lines(entries[at])]
-            wording = letters_and_digits(label.span or label.text)
-            places = [at for at in places if wording in letters_and_digits(entries[at].text)] or places
+            places = [at for at in places if label.wording in letters_and_digits(entries[at].text)] or places
             labels[places] += 1 / max(len(places), 1) / len(self.case.evidence)
         return labels
 
 
 def _lines(entry: Entry) -> range:
-    """With those of its lead, since a labelled heading stands for the entry under it."""
+    """Returns the lines of the entry and its lead, since a labelled heading stands for the entry under it."""
     return range(entry.start_line - max(entry.lead.count("\n") - 1, 0), entry.end_line + 1)
 
 

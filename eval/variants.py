@@ -23,9 +23,9 @@ class Variant(NamedTuple):
     mode: Mode = "hybrid"
     rerank: bool = False
     budget: int | None = None
-    """In place of the run's own."""
+    """A budget that replaces the run's own."""
     also: bool = False
-    """Whether a question's other wordings are searched with it."""
+    """True if a question's other wordings are searched with it."""
 
 
 def _preset(name: str, settings: Settings, models: Models) -> Variant:

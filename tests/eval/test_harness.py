@@ -3,8 +3,9 @@ from datetime import date
 
 import pytest
 
-from eval.metrics import FILE_MEASURES, evidence_recall, file_measures, paired_interval
+from eval.measures import FILE_MEASURES, evidence_recall, file_measures
 from eval.suites import Label, load_suite
+from eval.summary import paired_interval
 from tests.helpers import EXAMPLES
 
 

@@ -9,7 +9,7 @@ from statistics import mean
 import pytest
 
 from eval import hook, review
-from eval.suites import load_suite
+from eval.suites import load_suite, read_prompts
 from indexer.models.local.onnx_runner import _Network
 from tests.helpers import REPOSITORY
 
@@ -40,7 +40,7 @@ def test_replies_reviews_and_the_hook_have_not_got_worse(box):
     suite = shutil.copytree(REPOSITORY / "suites/notes", box.base / "suite", ignore=shutil.ignore_patterns(".qmd"))
     scores = []
     hook_marks = []
-    ordinary = hook.read_prompts(REPOSITORY / "suites/ordinary-prompts.jsonl")
+    ordinary = read_prompts(REPOSITORY / "suites/ordinary-prompts.jsonl")
 
     def ask(prompt, day):
         return box.ok("hook", "prompt", json.dumps({"prompt": prompt}), QMD_NOW=str(day)).out

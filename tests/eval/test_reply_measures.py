@@ -6,7 +6,7 @@ from datetime import date
 
 import pytest
 
-from eval.reply_measures import REPLY_SHARES, text_measures
+from eval.measures import REPLY_SHARES, text_measures
 from eval.suites import Case, Label
 from indexer.text.token_cost import count_tokens
 from tests.helpers import QMD, REPOSITORY
