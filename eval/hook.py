@@ -1,10 +1,8 @@
 """Measures the installed `qmd hook prompt`: `python -m eval.hook SUITE PROMPTS`. docs/hooks.md defines the figures."""
 
 import json
-import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +12,7 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
+from eval.installed import copy_workspace, run_qmd
 from eval.suites import Case, conversations_in, letters_and_digits, load_suite, read_prompts
 from indexer.text.token_cost import count_tokens
 
@@ -37,17 +36,10 @@ def marks(ask: Ask, cases: Sequence[Case], ordinary_prompts: Sequence[str]) -> d
     return found
 
 
-def _run(workspace: Path, *argv: str, text: str = "", **variables: str) -> str:
-    command = [str(Path(sys.executable).with_name("qmd")), *argv]
-    environment = {**os.environ, "QMD_WORKSPACE": str(workspace), **variables}
-    done = subprocess.run(command, input=text, env=environment, stdout=subprocess.PIPE, encoding="utf-8", check=True)
-    return done.stdout
-
-
 def _ask(workspace: Path, figures: dict[str, list[float]], prompt: str, day: date) -> str:
     payload = json.dumps({"cwd": str(workspace), "hook_event_name": "UserPromptSubmit", "prompt": prompt})
     started = time.perf_counter()
-    printed = _run(workspace, "hook", "prompt", text=payload, QMD_NOW=str(day))
+    printed = run_qmd(workspace, "hook", "prompt", stdin=payload, QMD_NOW=str(day))
     figures["seconds, speaking" if printed else "seconds, silent"].append(time.perf_counter() - started)
     return printed
 
@@ -59,17 +51,18 @@ def _add_conversations(workspace: Path) -> None:
         file.write_text(file.read_text("utf-8").replace("\n", f"\nfolder: {json.dumps(str(workspace))}\n", 1), "utf-8")
     if files:
         folder = shutil.move(files[0].parent, workspace.parent)
-        _run(workspace, "collection", "add", str(folder), "--transcripts", "--mask", "*.md")
+        run_qmd(workspace, "collection", "add", str(folder), "--transcripts", "--mask", "*.md")
 
 
 def main(suite: Path, prompts: Path) -> None:
     figures: dict[str, list[float]] = defaultdict(list)
     for folder, cases in load_suite(suite, date.today()):
         with tempfile.TemporaryDirectory() as scratch:
-            workspace = shutil.copytree(folder, Path(scratch) / "workspace", copy_function=shutil.copyfile)
+            workspace = Path(scratch) / "workspace"
+            copy_workspace(folder, workspace)
             _add_conversations(workspace)
             for command in (["update"], ["embed"], ["hook", "start"]):
-                _run(workspace, *command)
+                run_qmd(workspace, *command)
             for name, values in marks(partial(_ask, workspace, figures), cases, read_prompts(prompts)).items():
                 figures[name] += values
     for name, values in sorted(figures.items()):
