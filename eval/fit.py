@@ -1,11 +1,10 @@
 """Fits `retrieval/rank/weights.json`, and prints its figures with each workspace left out. See docs/evaluation.md."""
 
-import argparse
 import json
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from datetime import date
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -16,19 +15,16 @@ from eval import regression
 from eval.engines import Indexing
 from eval.measures import reply_measures, text_measures
 from eval.regression import Choice
-from eval.suites import read_prompts
+from eval.suites import conversations_in, load_suite
 from eval.training_set import ORDINARY, Example, gather
 from eval.variants import Variant
+from indexer.errors import QmdError
 from indexer.models.backends import Models
-from indexer.models.spec import Host
-from indexer.store.masking import as_written
-from qmd.config.environment import Environment
-from qmd.config.layouts import CONVENTIONS
 from retrieval import engine
 from retrieval.rank import confidence
 from retrieval.rank.columns import FEATURES, SPEECH_FEATURES
 from retrieval.rank.feedback import FEEDBACK_FEATURES
-from retrieval.rank.weights import FILE, FITTED, Fitted, Weights
+from retrieval.rank.weights import FITTED, Fitted, Weights
 from retrieval.reply.compose import reply_to
 from retrieval.request import Mode, Ranking
 from retrieval.settings import Settings
@@ -36,7 +32,7 @@ from retrieval.settings import Settings
 ALL = ""
 """Names the fit that leaves no workspace out."""
 MODES: dict[str, Mode] = {"keywords": "keyword", "vectors": "hybrid", "reranker": "hybrid"}
-"""For each set of weights."""
+"""The mode of search for each set of weights."""
 _BUDGET = 900
 _FIGURES = ("complete", "evidence", "printed", "complete@450", "latest", "current", "first", "sure", "misled", "warned")
 
@@ -54,7 +50,7 @@ class Fit:
             name: {part: {} for part in Fitted._fields} | start for name in (ALL, *workspaces)
         }
         self.worth: Table = defaultdict(dict)
-        """For each feature and set, by how much the loss on unseen workspaces rises without it."""
+        """The rise of the loss on unseen workspaces without a feature, by feature and set."""
 
     def run(self, example: Example, first: engine.Stage, last: engine.Stage) -> None:
         example.search.fitted = Fitted(**self.folds[example.workspace])
@@ -80,7 +76,7 @@ class Fit:
                 example.signals = dict([of_other_models, ranking.signals])
 
     def _softmax(self, part: str, sources: str, examples: list[Example], names: list[str]) -> None:
-        """Those features on the notes, and then those of speech, so that conversations move no weight of a note."""
+        """Fits `names` on the notes, and then the features of speech, so that conversations move no note's weight."""
         choices: defaultdict[str, list[Choice]] = defaultdict(list)
         spoken: defaultdict[str, list[Choice]] = defaultdict(list)
         for example in examples:
@@ -149,7 +145,7 @@ class Fit:
         return example, reply.verdict.signals, is_complete
 
     def figures(self, examples: list[Example]) -> Table:
-        """By suite, for the question alone and with `also`."""
+        """Returns the figures of each suite, for the question alone and with `also`."""
         marks: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         for example in examples:
             case = example.case
@@ -165,60 +161,49 @@ class Fit:
         return {row: {name: fmean(values) for name, values in own.items()} for row, own in marks.items()}
 
 
-def fit_all(sets: dict[str, list[Example]]) -> Fit:
-    examples = [example for own in sets.values() for example in own]
-    fit = Fit(dict.fromkeys(example.workspace for example in examples))
-    for sources, own in sets.items():
-        fit.fit_ranking(sources, own)
-    fit.fit_confidence(examples)
-    return fit
-
-
-def gather_sets(groups: Sequence[Sequence[Path]], prompts: Sequence[str], stack: ExitStack) -> dict[str, list[Example]]:
-    """With the default models, whatever a config names."""
-    environment = Environment(Path.cwd(), os.environ)
-    models = Models(Host(environment.model_folder, allow_gpu=False))
-    indexing = Indexing(CONVENTIONS, environment.cache_folder / "eval", lambda _: (), as_written)
-    variants = [Variant(name, Settings(), models, mode, rerank=name == "reranker") for name, mode in MODES.items()]
-    return {
-        variant.name: [each for suites in groups for each in gather(suites, prompts, variant, indexing, stack)]
-        for variant in variants
-    }
-
-
-def print_table(title: str, columns: Iterable[str], rows: Table) -> None:
+def _print_table(title: str, columns: Iterable[str], rows: Table) -> None:
     print(f"\n{title:24}", *(f"{name:>12}" for name in columns))
     for name, row in rows.items():
         cells = (f"{row[each]:.{0 if abs(row[each]) >= 100 else 3}f}" if each in row else "" for each in columns)
         print(f"{name:24}", *(f"{cell:>12}" for cell in cells), flush=True)
 
 
-def write(weights: dict[str, Any], file: Path) -> None:
+def _write(weights: dict[str, Any], file: Path) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(f"{json.dumps(weights, indent=2)}\n", encoding="utf-8")
 
 
-def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m eval.fit", description=__doc__)
-    parser.add_argument("suites", nargs="+", type=Path, help="the first counts as much as the others together")
-    parser.add_argument("--conversations", nargs="+", type=Path, required=True, help="suites of them, likewise")
-    parser.add_argument("--prompts", type=Path, required=True, help="ordinary prompts, on which the hook is silent")
-    parser.add_argument("--output", type=Path, default=Path(FILE))
-    parser.add_argument("--folds", type=Path, help="a folder for the weights that leave each workspace out")
-    arguments = parser.parse_args(argv)
+def _groups(suites: Sequence[Path]) -> list[list[Path]]:
+    """Divides the suites into those of notes and those of conversations."""
+    spoken = [
+        suite for suite in suites if any(conversations_in(each.folder) for each in load_suite(suite, date.today()))
+    ]
+    groups = [[suite for suite in suites if suite not in spoken], spoken]
+    if not all(groups):
+        raise QmdError("the fit needs a suite of notes and a suite of conversations, or some features get no weight")
+    return groups
+
+
+def fit(
+    suites: Sequence[Path], prompts: Sequence[str], models: Models, indexing: Indexing, output: Path, folds: Path | None
+) -> None:
+    """Writes the weights to `output`, and those that leave out each workspace to the folder `folds`."""
+    groups = _groups(suites)
     with ExitStack() as stack:
-        groups = [[suite.resolve() for suite in group] for group in (arguments.suites, arguments.conversations)]
-        sets = gather_sets(groups, read_prompts(arguments.prompts), stack)
-        fit = fit_all(sets)
-        for name, weights in fit.folds.items():
+        sets = {}
+        for name, mode in MODES.items():
+            variant = Variant(name, Settings(), models, mode, rerank=name == "reranker")
+            sets[name] = [each for group in groups for each in gather(group, prompts, variant, indexing, stack)]
+        examples = [example for own in sets.values() for example in own]
+        fitted = Fit(dict.fromkeys(example.workspace for example in examples))
+        for sources, own in sets.items():
+            fitted.fit_ranking(sources, own)
+        fitted.fit_confidence(examples)
+        for name, weights in fitted.folds.items():
             if name == ALL:
-                write(weights, arguments.output)
-            elif arguments.folds:
-                write(weights, arguments.folds / f"{name}.json")
-        print_table("loss without", MODES, fit.worth)
-        for sources, examples in sets.items():
-            print_table(sources, _FIGURES, fit.figures(examples))
-
-
-if __name__ == "__main__":
-    main()
+                _write(weights, output)
+            elif folds:
+                _write(weights, folds / f"{name}.json")
+        _print_table("loss without", MODES, fitted.worth)
+        for sources, own in sets.items():
+            _print_table(sources, _FIGURES, fitted.figures(own))

@@ -3,9 +3,12 @@ import json
 import numpy as np
 import pytest
 
-from eval import fit, regression
+from eval import regression
 from eval.regression import Choice
+from qmd.cli import fit
+from retrieval.rank.columns import FEATURES
 from retrieval.rank.weights import FITTED, Fitted
+from tests.helpers import EXAMPLES
 
 THINGS = ("kiln", "wheel", "glaze", "shelf", "apron", "sponge")
 
@@ -63,14 +66,16 @@ def test_a_workspace_has_no_part_in_the_weights_that_score_it(box, monkeypatch, 
     monkeypatch.setenv("XDG_CACHE_HOME", str(box.base / "cache"))
     monkeypatch.setenv("QMD_MODEL_DIR", box.env["QMD_MODEL_DIR"])
 
+    monkeypatch.setitem(FEATURES, "green", lambda found: [float("green" in each.text) for each in found.entries])
+
     def run(name):
         folder = box.base / name
-        suites = (box.root, "--conversations", talks, "--prompts", prompts)
-        fit.main([*map(str, (*suites, "--output", folder / "all.json", "--folds", folder))])
+        fit.main([box.root, talks], prompts, folder / "all.json", folder)
         return {file.stem: Fitted(**json.loads(file.read_text())) for file in folder.iterdir()}
 
     written = run("first")
     assert written["notes-quiet"].final["keywords"]["bold"] > 0 > written["notes-loud"].final["keywords"]["bold"]
+    assert written["notes-loud"].final["keywords"]["green"] > 0, "a new feature is fitted"
     whole = written["all"]
     spoken, without_talks = (written[name].final["keywords"] for name in ("all", "talks-shop"))
     assert (spoken["user"] > 0 > spoken["conclusion"], "user" in without_talks) == (True, False)
@@ -79,3 +84,8 @@ def test_a_workspace_has_no_part_in_the_weights_that_score_it(box, monkeypatch, 
     assert (whole.final.keys(), whole.answered.keys()) == (FITTED.final.keys(), FITTED.answered.keys())
     assert "notes, also" in capsys.readouterr().out
     assert run("second") == written
+
+
+def test_a_fit_without_conversations_is_refused(box):
+    with pytest.raises(SystemExit, match="a suite of conversations"):
+        fit.main([EXAMPLES], box.write("prompts.jsonl", '{"prompt": "run the tests"}'), box.base / "weights.json")

@@ -18,7 +18,7 @@ FIRINGS = {
 def test_the_weights_name_only_what_the_code_has():
     weighed = {name for sets in (FITTED.first, FITTED.final) for weights in sets.values() for name in weights}
     assert weighed.isdisjoint(FITTED.priors)
-    assert {*weighed, *FITTED.priors, "rank_fusion"} == set(feature_names())
+    assert {*weighed, *FITTED.priors} == set(feature_names()), "fit the weights again"
     assert FITTED.tuned.keys() == Tuned.__annotations__.keys()
 
 
