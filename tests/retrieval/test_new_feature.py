@@ -39,9 +39,9 @@ def test_a_feature_changes_nothing_until_it_has_a_weight(box, add_the_file):
     before = box.json("search", "kiln manual", "--explain")
     add_the_file()
     assert box.json("search", "kiln manual", "--explain") == before
-    box.configure("collections: {mem: {path: '{root}'}}\nretrieval: {keyword_weights: {link: 9}}")
-    best = box.json("search", "kiln manual", "--explain")[0]
-    assert (best["file"] != before[0]["file"], best["explain"]["signals"]["link"]) == (True, 9)
+    box.configure("collections: {mem: {path: '{root}'}}\nretrieval: {keyword_weights: {link: -9}}")
+    after = box.json("search", "kiln manual", "--explain")
+    assert (after[-1]["file"], after[-1]["explain"]["signals"]["link"]) == (before[0]["file"], -9)
 
 
 def test_eval_can_try_weights_for_it(box, add_the_file):
@@ -49,8 +49,8 @@ def test_eval_can_try_weights_for_it(box, add_the_file):
         box.write(path, text)
     box.write("questions.jsonl", json.dumps({"question": "kiln manual", "evidence": [{"path": "b.md", "line": 1}]}))
     add_the_file()
-    report = box.json("eval", ".", "-p", "keyword", "--set", "keyword_weights.link=9", "--set", "weights.link=9")
-    assert [each["overall"]["hit@1"] for each in report["settings"]] == [0, 1, 0]
+    report = box.json("eval", ".", "-p", "keyword", "--set", "keyword_weights.link=-9", "--set", "weights.link=-9")
+    assert [each["overall"]["hit@1"] for each in report["settings"]] == [1, 0, 1]
 
 
 def test_a_name_that_is_taken_is_refused():
