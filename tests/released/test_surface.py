@@ -37,7 +37,9 @@ def test_only_a_name_that_the_changelog_removes_may_go():
     assert [line for line in lines if is_removed(line, names, current)] == lines[:2]
 
 
-@pytest.mark.parametrize("part", ["commands", "replies", "servers", "plugin", "python_api"])
+@pytest.mark.parametrize(
+    "part", ["commands", pytest.param("replies", marks=pytest.mark.slow), "servers", "plugin", "python_api"]
+)
 def test_the_surface_is_the_stored_one(box, part):
     file = HERE / f"surface/{part}.txt"
     current = {" ".join(line.split()) for line in import_module(f"tests.released.{part}").describe(box)}

@@ -214,6 +214,7 @@ def test_an_append_that_does_not_fit_leaves_no_part_of_itself(tmp_path, before):
 
 
 @needs_proc
+@pytest.mark.slow
 def test_a_race_with_a_shell_loses_no_line(box, monkeypatch):
     monkeypatch.setattr(shared_file, "_PATIENCE_SECONDS", 60)
     file = box.write(LOG, SECTIONS)

@@ -60,6 +60,7 @@ def second(tmp_path, variables):
     return Machine(tmp_path / "second", **variables)
 
 
+@pytest.mark.slow
 def test_users_share_one_folder_and_nothing_else(first, second):
     assert "on Mondays" in first.set_up().shell(STEPS["Share"])
     first.ok("memory", "save", "体检安排在周五。", "--branch", "projects", "--title", "体检")
@@ -75,6 +76,7 @@ def test_users_share_one_folder_and_nothing_else(first, second):
     assert "set QMD_WORKSPACE" in second.fails("memory", "save", "Whose is this?")
 
 
+@pytest.mark.slow
 def test_only_notes_and_the_encrypted_vault_are_synced(first, second):
     first.set_up()
     first.ok("memory", "save", "Post at nine.", "--branch", "workflow", "--title", "Posting")
@@ -102,6 +104,7 @@ def test_only_notes_and_the_encrypted_vault_are_synced(first, second):
     assert "conflicted copy" in second.ok("status").out
 
 
+@pytest.mark.slow
 def test_a_snapshot_restores_and_the_index_follows(first):
     first.set_up()
     first.ok("memory", "save", "Post at nine.", "--branch", "workflow", "--title", "Posting")

@@ -61,6 +61,7 @@ def test_a_writer_killed_at_any_step_leaves_the_old_note_or_the_new(box, flags, 
     assert box.snapshot() == {"MEMORY.md": new.encode()}
 
 
+@pytest.mark.slow
 def test_a_rewrite_killed_half_way_through_its_bytes_leaves_the_old_note(box):
     box.index({"MEMORY.md": OLD_NOTE})
     half = len(OLD_NOTE) // 2
@@ -136,6 +137,7 @@ def test_saved_text_cannot_forge_structure(box):
     assert box.json("memory", "boot")["holds"] == 1
 
 
+@pytest.mark.slow
 def test_a_closed_code_block_is_saved_as_it_is(box):
     code = "```sh\n# a comment\nls | wc\n```"
     box.run("memory", "save", "-", input=f"Run this:\n{code}")
