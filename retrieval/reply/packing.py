@@ -7,11 +7,11 @@ from datetime import date
 from indexer.notes.entry import shown_tokens
 from indexer.text import stopwords
 from retrieval.hits import Hit
+from retrieval.listings.outline import listed_passages
 from retrieval.rank.features.keywords import coverage_of_parts
 from retrieval.rank.features.vectors import on_the_subject
 from retrieval.rank.weights import TUNED
 from retrieval.reply.excerpt import excerpt
-from retrieval.reply.outline import listed_passages
 from retrieval.reply.packer import Packer, Passage, PathOf, own_path
 from retrieval.request import Ranking
 from retrieval.settings import Settings, Shares
