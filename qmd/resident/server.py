@@ -215,7 +215,7 @@ def _run_command(caller: _Caller, request: Any) -> None:
 
 def _run_search(caller: _Caller, request: Any) -> None:
     from indexer.monitor import Monitor
-    from qmd.cli.delegated_searches import answer
+    from qmd.mcp_server.delegation import answer
 
     monitor = Monitor(notify=lambda notice: caller.send("err", notice.encode(errors="replace")), check=caller.check)
     output = answer(request, monitor)

@@ -7,9 +7,9 @@ import pytest
 from mcp import Client
 
 from indexer.monitor import Monitor
-from qmd.cli import delegated_searches
 from qmd.config.environment import Environment
 from qmd.index.opened import Index
+from qmd.mcp_server import delegation
 from qmd.mcp_server.server import build_server
 from qmd.operations import search_passages
 from qmd.resident import client
@@ -17,7 +17,7 @@ from tests.helpers import TOKEN
 
 
 def in_the_resident_process(request, *_):
-    return client.Outcome(0, output=delegated_searches.answer(request, Monitor()))
+    return client.Outcome(0, output=delegation.answer(request, Monitor()))
 
 
 def in_the_server(*_):
@@ -33,7 +33,7 @@ def test_the_client_is_told_the_cause_but_no_secret(box, monkeypatch, where):
     monkeypatch.setattr(search_passages, "memory_search", crash)
     monkeypatch.setattr(client, "search", where)
     environment = Environment(box.root, box.env)
-    search = partial(delegated_searches.delegate, environment, None, Monitor())
+    search = partial(delegation.delegate, environment, None, Monitor())
 
     async def call():
         async with Client(

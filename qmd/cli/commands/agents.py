@@ -67,9 +67,9 @@ def mcp(
         pid, log = background.start(open_index(), arguments)
         out.print(f"Started on http://{host}:{port}/mcp (PID {pid})", f"Logs: {log}")
         return
-    from qmd.cli.delegated_searches import delegate
     from qmd.mcp_server import transports
     from qmd.mcp_server.callers import Callers
+    from qmd.mcp_server.delegation import delegate
     from qmd.mcp_server.server import build_server
 
     build = partial(build_server, may_write=write, as_text=reply_format != "json")
