@@ -1,10 +1,13 @@
-"""Telling flags from words, so that flags may stand anywhere and a query may start with `-`. Imports nothing."""
+"""Telling flags from words, so that flags may stand anywhere and a query may start with `-`.
+
+The launcher uses this module before it loads a command, so it imports nothing.
+"""
 
 GLOBAL_FLAGS = {
     "--index": True, "--deadline": True, "--no-gpu": False,
     "-h": False, "--help": False, "-v": False, "--version": False, "--skill": False,
 }  # fmt: skip
-"""Each flag, and whether it takes a value."""
+"""The flags of every command, and whether each takes a value."""
 
 PEER_FLAGS = {
     **dict.fromkeys(
@@ -23,73 +26,57 @@ PEER_FLAGS = {
 """tobi/qmd takes any of its flags with any command, so scripts may pass one where it means nothing."""
 
 COMMON_FLAGS = {**PEER_FLAGS, **GLOBAL_FLAGS, "--also": True}
-"""`--also` takes any text, which must never be read as a command or a flag."""
-
-
-def word_places(argv: list[str], known: dict[str, bool]) -> list[int]:
-    """Where the words stand that are neither flags nor their values. The first is a command."""
-    places: list[int] = []
-    place = 0
-    while place < len(argv):
-        if argv[place] == "--":
-            return [*places, *range(place + 1, len(argv))]
-        if not argv[place].startswith("-"):
-            places.append(place)
-        if known.get(argv[place]):
-            place += 1
-        place += 1
-    return places
-
-
-def command_words(argv: list[str], names: frozenset[str] = frozenset()) -> list[str]:
-    """A guess at the command and its subcommand, for a caller that cannot afford to load the commands' own flags.
-
-    Such a flag is taken to have a value, unless one of the `names` that the caller is looking for follows it.
-    """
-    guessed = {
-        word: after not in names for word, after in zip(argv, [*argv[1:], ""], strict=False) if _is_bare_flag(word)
-    }
-    return [argv[place] for place in word_places(argv, {**guessed, **COMMON_FLAGS})[:2]]
-
-
-def option_value(argv: list[str], flag: str) -> str | None:
-    return dict(Split(argv, {flag: True}).flags).get(flag)
-
-
-def _is_bare_flag(word: str) -> bool:
-    return _looks_like_a_flag(word) and "=" not in word
-
-
-def _looks_like_a_flag(word: str) -> bool:
-    if word.startswith("--"):
-        name = word[2:].partition("=")[0]
-        return name[:1].isalpha() and name.isascii() and name.replace("-", "").isalnum()
-    return len(word) == 2 and word[0] == "-" and word.isascii() and word[1].isalpha()
+"""The flags that are known without loading a command. `--also` takes any text, which must never be read as a flag."""
 
 
 class Split:
-    def __init__(self, argv: list[str], known: dict[str, bool]) -> None:
+    """Arguments, sorted into flags and words. `known` says of each flag whether it takes a value."""
+
+    def __init__(self, argv: list[str], known: dict[str, bool] = COMMON_FLAGS) -> None:
         self.flags: list[tuple[str, str | None]] = []
-        self.words: list[str] = []
         self.unknown: list[str] = []
-        self.lacks_value: str | None = None
-        rest = iter(argv)
-        for word in rest:
-            name, equals, value = word.partition("=")
-            if word == "--":
-                self.words += rest
-            elif known.get(word):
-                following = next(rest, None)
-                if following is None:
-                    self.lacks_value = word
-                self.flags.append((word, following))
-            elif word in known:
-                self.flags.append((word, None))
+        self.word_places: list[int] = []
+        rest = iter(enumerate(argv))
+        for place, argument in rest:
+            name, equals, value = argument.partition("=")
+            if argument == "--":
+                self.word_places += [later for later, _ in rest]
+            elif argument in known:
+                self.flags.append((argument, next(rest, (0, None))[1] if known[argument] else None))
             elif equals and name.startswith("--") and known.get(name):
                 self.flags.append((name, value))
-            elif known.get(word[:2]) and word[2:].isdecimal():
-                self.flags.append((word[:2], word[2:]))
-            elif _looks_like_a_flag(word):
-                self.unknown.append(word)
+            elif known.get(argument[:2]) and argument[2:].isdecimal():  # as in -n5
+                self.flags.append((argument[:2], argument[2:]))
+            elif _looks_like_a_flag(argument):
+                self.unknown.append(argument)
             else:
-                self.words.append(word)
+                self.word_places.append(place)
+        self.words = [argv[place] for place in self.word_places]
+        self.lacks_value = next((flag for flag, value in self.flags if known[flag] and value is None), None)
+
+    def has(self, *flags: str) -> bool:
+        return any(flag in flags for flag, _ in self.flags)
+
+    def value(self, flag: str) -> str | None:
+        return dict(self.flags).get(flag)
+
+
+def _looks_like_a_flag(argument: str) -> bool:
+    """True of `-x` and `--dry-run`, but not of `-redis` or `-- why`, which may be part of a query."""
+    if argument.startswith("--"):
+        name = argument[2:].partition("=")[0]
+        return name[:1].isalpha() and name.isascii() and name.replace("-", "").isalnum()
+    return len(argument) == 2 and argument[0] == "-" and argument.isascii() and argument[1].isalpha()
+
+
+def command_words(argv: list[str], names: frozenset[str] = frozenset()) -> list[str]:
+    """Guess the command and its subcommand, without loading any command to learn its flags.
+
+    An unknown flag is taken to have a value, unless one of the `names` that the caller is looking for follows it.
+    """
+    guessed = {
+        flag: following not in names
+        for flag, following in zip(argv, [*argv[1:], ""], strict=False)
+        if _looks_like_a_flag(flag) and "=" not in flag
+    }
+    return Split(argv, guessed | COMMON_FLAGS).words[:2]

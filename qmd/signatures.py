@@ -15,13 +15,13 @@ def keyword(name: str, annotation: Any, default: object) -> inspect.Parameter:
 def spelled_out(
     keywords: Iterable[inspect.Parameter], translate: Callable[[dict[str, Any]], dict[str, Any]] = dict
 ) -> Callable[[Function], Function]:
-    """A decorator. `translate` turns the given values of `keywords` into the function's `**options`."""
+    """A decorator that adds `keywords` to a function's signature. `translate` turns their values into its own."""
     added = {parameter.name: parameter for parameter in keywords}
 
     def decorate(function: Function) -> Function:
         own = inspect.signature(function)
         positional = [each for each in own.parameters.values() if each.kind is each.POSITIONAL_OR_KEYWORD]
-        named = [each for each in own.parameters.values() if each.kind is each.KEYWORD_ONLY]
+        named = [each for each in own.parameters.values() if each.kind is each.KEYWORD_ONLY and each.name not in added]
         signature = own.replace(parameters=[*positional, *added.values(), *named])
 
         @wraps(function)
@@ -31,6 +31,7 @@ def spelled_out(
             return function(*args, **kwargs, **translate(given))
 
         call.__signature__ = signature  # type: ignore[attr-defined]
+        call.__annotations__ = {name: kind for name, kind in call.__annotations__.items() if name not in added}
         return cast(Function, call)
 
     return decorate

@@ -1,1 +1,1 @@
-"""The command line. Each module of `commands` is a Typer app, imported only when one of its commands is run."""
+"""The command line: parsing arguments and printing results, in the caller's process or the resident one."""

@@ -3,23 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from indexer.errors import QmdError
 from qmd.search_options import fields_of, type_in_text
 from qmd.signatures import Function, keyword, spelled_out
 
-FORMATS = ("cli", "json", "csv", "md", "xml", "files")
+_SHORTHANDS = ("csv", "md", "xml", "files", "json")
+"""The formats that have a flag of their own. Where several are given, the first of these wins."""
+_FORMATS = ("cli", "json", "csv", "md", "xml", "files")
 
-Query = Annotated[list[str], Argument(metavar="<query>", help="Any text. Several words are joined.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Format = Annotated[
-    str | None, Option("--format", help="cli, json, csv, md, xml or files; or say --json, --csv and so on.")
-]
-Csv = Annotated[bool, Option("--csv", hidden=True)]
-Markdown = Annotated[bool, Option("--md", hidden=True)]
-Xml = Annotated[bool, Option("--xml", hidden=True)]
-Files = Annotated[bool, Option("--files", hidden=True)]
 Collections = Annotated[list[str] | None, Option("-c", "--collection", help="Only this collection. Repeatable.")]
 FullPath = Annotated[bool, Option("--full-path", help="Show paths on disk in place of qmd:// URIs and docids.")]
 MaxLines = Annotated[int | None, Option("-l", "--lines", help="At most this many lines.")]
@@ -29,13 +23,21 @@ Budget = Annotated[int | None, Option("--budget", help="The most tokens to retur
 Reveal = Annotated[bool, Option("--reveal", help="Show secrets rather than covering them.")]
 
 
-def chosen_format(name: str | None, **shorthands: bool) -> str:
-    """`shorthands` come strongest first."""
-    if name is None:
-        return next((shorthand for shorthand, is_set in shorthands.items() if is_set), "cli")
-    if name.lower() not in FORMATS:
-        raise QmdError(f"Unknown --format value: {name}. Valid: {', '.join(FORMATS)}")
-    return name.lower()
+def with_formats(command: Function) -> Function:
+    """A decorator that fills a command's `format_name` from `--format`, or from `--json`, `--csv` and the like."""
+    flag = Option("--format", help="cli, json, csv, md, xml or files; or say --json, --csv and so on.")
+    parameters = [keyword("format_name", Annotated[str | None, flag], None)]
+    parameters += [keyword(name, Annotated[bool, Option(f"--{name}", hidden=True)], False) for name in _SHORTHANDS]
+
+    def chosen(values: dict[str, Any]) -> dict[str, str]:
+        name = values["format_name"]
+        if name is None:
+            name = next(filter(values.get, _SHORTHANDS), "cli")
+        if name.lower() not in _FORMATS:
+            raise QmdError(f"Unknown --format value: {name}. Valid: {', '.join(_FORMATS)}")
+        return {"format_name": name.lower()}
+
+    return spelled_out(parameters, chosen)(command)
 
 
 def with_flags(declared: type, **described_defaults: str) -> Callable[[Function], Function]:

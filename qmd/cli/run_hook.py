@@ -7,7 +7,7 @@ import sys
 import time
 
 from indexer.errors import QmdError
-from qmd.argv import COMMON_FLAGS, Split
+from qmd.argv import Split
 from qmd.hooks.payload import read_fields, shortened
 from qmd.resident.wire import write_all
 
@@ -21,11 +21,11 @@ _SHORTEST_SEARCH = 0.01
 
 def with_input(argv: list[str], started: float) -> list[str]:
     """The arguments, with what came on stdin and a deadline. From here on, the process ends when its time is up."""
-    split = Split(argv, COMMON_FLAGS)
+    split = Split(argv)
     flags = dict(split.flags)
     event = "".join(split.words[1:2])
     given = split.words[2:]
-    if event not in _SECONDS or len(given) > 1 or split.unknown or split.lacks_value or flags.keys() & {"-h", "--help"}:
+    if event not in _SECONDS or len(given) > 1 or split.unknown or split.lacks_value or split.has("-h", "--help"):
         return argv  # the command explains its usage
     seconds = _seconds(flags.get("--deadline") or str(_SECONDS[event])) - _STARTING_AND_LEAVING
     _thread.start_new_thread(_leave_at, (started + seconds,))

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 
-from qmd.argv import command_words, option_value
+from qmd.argv import Split, command_words
 from qmd.resident import wire
 
 TYPE_CHECKING = False  # importing `typing` would delay every command
@@ -82,7 +82,7 @@ def ask(path: str, request: str) -> dict[str, object]:
 
 def _give_up_at(argv: list[str], started: float) -> float:
     try:
-        seconds = float(option_value(argv, "--deadline") or os.environ.get("QMD_DEADLINE") or 0)
+        seconds = float(Split(argv).value("--deadline") or os.environ.get("QMD_DEADLINE") or 0)
     except ValueError:
         seconds = 0
     return started + seconds if seconds > 0 else _NEVER

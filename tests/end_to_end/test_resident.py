@@ -15,15 +15,12 @@ from qmd.resident import client, wire
 from tests.end_to_end.processes import has_callers, pid, wait_until
 
 HEAVY = {"torch", "sentence_transformers", "lancedb", "pyarrow", "numpy", "onnxruntime", "tokenizers", "mcp"}
-SLOW_FOR_A_SEARCH = {
-    "typer",
-    "yaml",
-    "markdown_it",
-    "dateutil",
-    "dataclasses",
-    "inspect",
-    "hashlib",
-    "indexer.writers.update",
+SLOW_FOR_A_SEARCH = {"pydantic", "rich", "yaml", "markdown_it", "dateutil", "hashlib", "indexer.writers.update"}
+PASSAGES_ONLY = {
+    "retrieval.rank.reranker",
+    "retrieval.reply.structure",
+    "retrieval.reply.packer",
+    "retrieval.listings.tasks",
 }
 KEYWORD_COMMANDS = [
     ["search", "Redis"],
@@ -68,10 +65,12 @@ def test_keyword_commands_import_nothing_heavy(example):
         assert not imports_of(example, *argv) & HEAVY, argv
 
 
-def test_a_plain_search_imports_nothing_that_it_can_do_without(keyword_example):
+def test_a_search_imports_nothing_that_it_can_do_without(keyword_example):
     keyword_example.ok("search", "once, which caches the config")
-    imported = imports_of(keyword_example, "search", "登录 Redis", "--json")
-    assert not imported & (HEAVY | SLOW_FOR_A_SEARCH)
+    imported = imports_of(keyword_example, "search", "登录 Redis", "--json", "-n", 3, "--min-score", 0.1)
+    assert not imported & (HEAVY | SLOW_FOR_A_SEARCH | PASSAGES_ONLY)
+    imported = imports_of(keyword_example, "memory_search", "Redis", "--json", "--also", "cache")
+    assert ("retrieval.reply.packer" in imported, "pydantic" in imported) == (True, False)
 
 
 @pytest.mark.models

@@ -1,6 +1,8 @@
 import csv
 import hashlib
 import io
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -38,6 +40,10 @@ def test_help_fits_a_screen_with_recall_first(box):
         (["search", "a", "--bogus", "b"], "Unknown option: --bogus"),
         (["search", "a", "-n"], "-n needs a value"),
         (["search", "a", "-n", "many"], "Invalid value for '-n'"),
+        (["mcp", "--port", "70000"], "Invalid value for '--port'"),
+        (["get", "a", "b"], "unexpected extra argument(s) (b)"),
+        (["--tag", "a", "serch", "b"], "Unknown command: serch"),
+        (["context"], "Usage: qmd context"),
         (["search", "a", "-n", "-3"], "at least 1"),
         (["search", "a", "-c", "none"], "Collection not found: none"),
         (["search", "a", "--format", "pdf"], "Unknown --format value"),
@@ -72,6 +78,32 @@ def test_flags_stand_anywhere_and_a_query_may_start_with_a_dash(docs):
     assert docs.call("-n", "1", "--json", "search", "test", "project").json[0]["docid"] == DOCID
     assert docs.files("-cache test") == docs.files("--test") == docs.files("-n1", "test") == ["README.md"]
     assert DOCID in docs.ok("search", "--", "--json", "test").out
+
+
+@pytest.mark.parametrize("query", ["--dry-run", "--name", "--no-verify"])
+def test_a_query_may_be_a_flag_of_another_command(box, query):
+    """OpenClaw's older back end puts no `--` before the query."""
+    box.index({"MEMORY.md": "Pass --dry-run, --name or --no-verify"})
+    assert box.call("search", query, "--json", "-n", 1).json[0]["file"] == "qmd://workspace/MEMORY.md"
+
+
+def test_a_heading_that_starts_with_none_is_shown(box):
+    box.index({"MEMORY.md": "# Studio\n\n## None: of the shelves\n\n- The kiln is hot\n"})
+    for flags in ([], ["--json"], ["--json", "--with-text"]):
+        assert "None: of the shelves" in box.ok("memory_search", "hot", *flags, "kiln").out
+
+
+def test_commands_that_run_at_once_keep_their_own_arguments(box):
+    """They do so in the resident process."""
+    formats = [f"format-{number}" for number in range(1000)]
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            errors = list(pool.map(lambda name: box.fails("query", "kiln", "--format", name), formats))
+    finally:
+        sys.setswitchinterval(interval)
+    assert [error.split()[3] for error in errors] == [f"{name}." for name in formats]
 
 
 def test_a_flag_of_the_peer_that_means_nothing_gets_one_notice(docs):

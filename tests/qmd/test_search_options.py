@@ -72,7 +72,6 @@ def test_every_filter_and_other_wordings_work_over_mcp_and_http(notes):
 WORDED = {"kiln.md": "The kiln is hired", "flag.md": "Pass --skill to print it", "wheel.md": "拉坯机坏了"}
 
 
-@pytest.mark.parametrize("by_typer", [[], ["--budget", "900"]], ids=["plain", "typer"])
 @pytest.mark.parametrize(
     ("also", "found"),
     [
@@ -82,10 +81,10 @@ WORDED = {"kiln.md": "The kiln is hired", "flag.md": "Pass --skill to print it",
         (["--also=-kiln", "--also", "--", "--also="], {"kiln.md"}),
     ],
 )
-def test_other_wordings_are_searched_from_the_command_line(box, by_typer, also, found):
+def test_other_wordings_are_searched_from_the_command_line(box, also, found):
     box.index({f"memory/{name}": text for name, text in WORDED.items()})
     for argv in ([*also, "memory_search", "oven"], ["memory_search", "oven", *also]):
-        assert set(names(box.ok("--json", *argv, *by_typer).json["results"], "path")) == found
+        assert set(names(box.ok("--json", *argv).json["results"], "path")) == found
 
 
 def test_python_takes_a_string_as_one_wording_and_refuses_other_types(notes):

@@ -8,8 +8,8 @@ from typer import Argument, Context, Option
 from indexer.sources.globs import DEFAULT_MASK
 from indexer.store.catalog import Catalog
 from qmd.cli import options as shared
+from qmd.cli.commands.update import print_tally, remind_to_embed
 from qmd.cli.output.status import age
-from qmd.cli.plain.update import remind_to_embed, report
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.index.opened import NO_COLLECTIONS, Index
 from qmd.operations import collections, maintenance
@@ -40,7 +40,7 @@ def add(
     name = name or collections.default_name(folder, transcripts=transcripts)
     tallies = collections.add(index, folder, name, mask, out.print, transcripts=transcripts)
     for tally in tallies:
-        report(out, index, tally)
+        print_tally(out, index, tally)
     remind_to_embed(out, index, tallies)
     out.print(f"✓ Collection '{name}' created successfully")
     if transcripts:

@@ -47,6 +47,7 @@ def get(
 
 
 @app.command("multi-get")
+@shared.with_formats
 def multi_get(
     context: Context,
     pattern: Annotated[str, Argument(metavar="<pattern>", help="A glob, or a comma list of paths and docids.")],
@@ -55,16 +56,11 @@ def multi_get(
     line_numbers: shared.LineNumbers = True,
     full_path: shared.FullPath = False,
     reveal: shared.Reveal = False,
-    format_name: shared.Format = None,
-    json: shared.Json = False,
-    csv: shared.Csv = False,
-    md: shared.Markdown = False,
-    xml: shared.Xml = False,
-    files: shared.Files = False,
+    *,
+    format_name: str = "cli",
 ) -> None:
     """Print several documents."""
     out = invocation_of(context)
-    format_name = shared.chosen_format(format_name, csv=csv, md=md, xml=xml, files=files, json=json)
     index = out.open(reveal=reveal)
     shown = []
     for document in get_document.multi_get(index, pattern, lines, max_bytes):

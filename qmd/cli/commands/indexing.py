@@ -12,7 +12,6 @@ from indexer.errors import QmdError
 from indexer.models.backends import Model
 from qmd.cli import options as shared
 from qmd.cli.output.status import status_lines
-from qmd.cli.plain.update import run_update
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.config import editing, trust
 from qmd.config.layouts import LAYOUTS, create_layout
@@ -32,16 +31,6 @@ def _require_servers(models: Iterable[Model[Any]]) -> None:
     problems = _server_problems(models)
     if problems:
         raise QmdError("; ".join(problems))
-
-
-@app.command()
-def update(
-    context: Context,
-    collections: shared.Collections = None,
-    rebuild: Annotated[bool, Option("--rebuild", help="Read every file again. Vectors are kept.")] = False,
-) -> int:
-    """Run the update hooks, then index new, changed, moved and deleted files. Loads no model."""
-    return run_update(invocation_of(context), collections or (), rebuild=rebuild)
 
 
 @app.command()

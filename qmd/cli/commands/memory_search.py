@@ -6,10 +6,12 @@ from typer import Argument, Context, Option
 
 from indexer.errors import QmdError
 from qmd.cli import options as shared
-from qmd.cli.plain.memory_search import run_memory_search
+from qmd.cli.output.passages import print_passages
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.operations import get_note, search_passages
+from qmd.operations.recalled import text_with_warnings
 from qmd.search_options import PassageOptions
+from retrieval.query.question import read_question
 
 app = new_app()
 
@@ -33,7 +35,15 @@ def memory_search(
     if not query and not any(map(options.get, ("tags", "since", "until", "where"))):
         raise QmdError("Usage: qmd memory_search [options] <question>")
     text = " ".join(query or [])
-    run_memory_search(invocation_of(context), text, options, json=json, with_text=with_text)
+    out = invocation_of(context)
+    index = out.open(reveal=options.get("reveal", False))
+    found = search_passages.memory_search(index, text, options)
+    if json:
+        out.print_json(found.to_json() | ({"text": text_with_warnings(found)} if with_text else {}))
+    elif out.terminals[0] or options.get("explain"):
+        print_passages(out, read_question(text, index.environment.now().date()), found)
+    else:
+        out.print(found.as_text())
 
 
 @app.command("get")

@@ -1,34 +1,21 @@
-"""Running `memory_search` for the command line."""
+"""The text of `memory_search` for a terminal, which also shows each passage's layer and score."""
 
 from functools import partial
 
 from qmd.cli.invocation import Invocation
-from qmd.operations import search_passages
-from qmd.operations.recalled import Recall, text_of, text_with_warnings
-from qmd.search_options import PassageOptions
-from retrieval.query.question import Question, read_question
+from qmd.cli.output.hits import explained, highlighted
+from qmd.operations.recalled import Recall, text_of
+from retrieval.query.question import Question
 from retrieval.reply import text_form
 from retrieval.reply.quoting import quoted, retired_mark
 from retrieval.reply.text_form import Quote
 
 
-def run_memory_search(out: Invocation, text: str, options: PassageOptions, *, json: bool, with_text: bool) -> None:
-    index = out.open(reveal=options.get("reveal", False))
-    found = search_passages.memory_search(index, text, options)
-    if json:
-        as_text = {"text": text_with_warnings(found)} if with_text else {}
-        out.print_json(found.to_json() | as_text)
-    elif out.terminals[0] or options.get("explain"):
-        question = read_question(text, index.environment.now().date())
-        out.print_styled(text_of(found, partial(_styled, out, question, found)))
-    else:
-        out.print(found.as_text())
+def print_passages(out: Invocation, question: Question, found: Recall) -> None:
+    out.print_styled(text_of(found, partial(_styled, out, question, found)))
 
 
 def _styled(out: Invocation, question: Question, found: Recall, quote: Quote, previous: Quote | None) -> str:
-    """For people, with the layer and the score."""
-    from qmd.cli.output.hits import explained, highlighted
-
     passage = next(each for each in found.results if (each.citation, each.snippet) == (quote.citation, quote.snippet))
     details = f"{passage.layer}, {passage.score:.0%}"
     if passage.explain:
