@@ -5,7 +5,6 @@ import os
 import select
 import signal
 import socket
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -41,21 +40,6 @@ def _code_stamp(files: list[str]) -> list[int]:
         return [os.stat(file).st_mtime_ns for file in files]
     except OSError:
         return []
-
-
-class _LancedbTrimmer:
-    """Half of LanceDB's import goes on argument validators for a generated REST client, which this process never calls.
-
-    This finds no module. It only waits for that import, since most searches need neither LanceDB nor pydantic.
-    """
-
-    def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name == "lance_namespace_urllib3_client" and "pydantic" in sys.modules:
-            vars(sys.modules["pydantic"])["validate_call"] = _without_validation
-
-
-def _without_validation(function: Any = None, **_: object) -> Any:
-    return function or _without_validation
 
 
 def _give_back_memory() -> None:
@@ -118,7 +102,6 @@ class _Resident:
         jobs.in_resident_process.set()
         signal.signal(signal.SIGTERM, self._leave)
         os.dup2(2, 1)  # which tells `client.start` that this process listens
-        sys.meta_path.insert(0, _LancedbTrimmer())
         gc.set_threshold(200_000)  # importing LanceDB makes objects by the hundred thousand
         self._listener.settimeout(min(self._idle_seconds, _IDLE_CHECK_SECONDS))
         threads: list[threading.Thread] = []
