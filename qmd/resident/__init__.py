@@ -1,1 +1,1 @@
-"""Reaching the resident process, which keeps the models loaded. It runs `qmd/resident/server.py`."""
+"""The resident process, which keeps the models loaded: its `server`, the `client`, and the `wire` between them."""

@@ -22,11 +22,11 @@ _NEVER = float("inf")
 _SILENCE_SECONDS = 30.0
 _ATTEMPTS = 3
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-_SERVE = "import sys; sys.path.append(sys.argv[1]); from qmd.resident.server import main; main(sys.argv[2])"
+_SERVE = "import sys; sys.path.append(sys.argv[1]); from qmd.cli.run_resident import main; main(sys.argv[2])"
 
 
 class Outcome:
-    """With no `status`, the caller must do the work itself. None that is sent here does harm if run twice."""
+    """How a request ended. Without a `status`, the caller does the work itself; all such work is safe to repeat."""
 
     def __init__(
         self, status: int | None = None, *, output: bytes = b"", notice: str = "", too_late: bool = False
@@ -38,7 +38,7 @@ class Outcome:
 
 
 def start(path: str, until: float) -> wire.Socket | None:
-    """Several callers may start one at once: all but one of those processes leave again."""
+    """Start the resident process and connect to it. If several callers start one at once, all but one leave again."""
     # Each request brings its own settings, so none may linger from the caller that came first.
     environment = {name: value for name, value in os.environ.items() if name != "TZ" and not name.startswith("QMD_")}
     environment.setdefault("MALLOC_ARENA_MAX", "2")  # or glibc keeps a heap of freed memory for each thread
@@ -65,7 +65,7 @@ def start(path: str, until: float) -> wire.Socket | None:
 
 
 def ask(path: str, request: str) -> dict[str, object]:
-    """Send `status` or `stop`. Empty if no process answers with any facts."""
+    """Send `status` or `stop`, and return the facts in the reply. There are none if no process answers."""
     connection = wire.connect(path)
     if connection is None:
         return {}
@@ -93,6 +93,7 @@ def _is_off() -> bool:
 
 
 def run(argv: list[str], started: float) -> Outcome:
+    """Hand a command over, if it gains from that. Only a command that needs the models starts the process."""
     command, verb = [*command_words(argv, _COMMANDS), "", ""][:2]
     needs_models = command in _NEED_MODELS or (command == "memory" and verb in _VERBS_THAT_NEED_MODELS)
     if _is_off() or not (needs_models or command in _FASTER_IF_RUNNING) or {"-h", "--help"} & set(argv):
@@ -110,7 +111,7 @@ def run(argv: list[str], started: float) -> Outcome:
 
 
 def search(request: str, started: float, deadline: float | None, notify: "Callable[[str], None]") -> Outcome:
-    """For a server. It would keep any model that it loaded, so a process that dies in mid-search is replaced."""
+    """Hand over an MCP server's search. A process that dies is replaced, since the server would keep any model."""
     if _is_off():
         return Outcome()
     give_up_at = started + (deadline or _NEVER)
@@ -153,7 +154,7 @@ def _hand_over(
 def _converse(
     connection: wire.Socket, message: tuple[str, object], give_up_at: float, write_err: "Callable[[bytes], None]"
 ) -> Outcome | None:
-    """None if that process is out of date and has left. Output is held back until the work has ended."""
+    """Send a request, and hold its output back until it ends. None means that the process was outdated and left."""
     output: list[bytes] = []
     try:
         connection.settimeout(_patience(give_up_at))

@@ -1,12 +1,14 @@
-"""The resident process: runs each command, or search of an MCP server, on a thread of its own, and leaves when idle."""
+"""The resident process: it answers each request on a thread of its own, and leaves when it is idle or out of date."""
 
 import gc
 import os
 import select
 import signal
 import socket
+import sys
 import threading
 import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,13 +19,15 @@ from qmd import __version__
 from qmd.index import jobs
 from qmd.resident import wire
 
-IDLE_SECONDS = 600.0
+Handlers = Mapping[str, Callable[["Caller", Any], None]]
+"""The function that answers each kind of request."""
+
+_IDLE_SECONDS = 600.0
 _HEARTBEAT_SECONDS = 1.0
 _IDLE_CHECK_SECONDS = 2.0
 _TIDY_SECONDS = 1.0
 _REQUEST_SECONDS = 30
-_LOCK_ATTEMPTS = 250
-_LOCK_RETRY_SECONDS = 0.02
+_LOCK_SECONDS = 5.0
 _PACKAGES = ("qmd", "retrieval", "indexer")
 
 
@@ -35,7 +39,7 @@ def _code_files() -> list[str]:
 
 
 def _code_stamp(files: list[str]) -> list[int]:
-    """Changes when the installation is replaced. A new file counts for nothing until an old one imports it."""
+    """The files' times, which an upgrade changes. A new file does not matter until a changed one imports it."""
     try:
         return [os.stat(file).st_mtime_ns for file in files]
     except OSError:
@@ -51,33 +55,33 @@ def _give_back_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def main(path: str) -> None:
-    """Cuts all ties to the caller. An MCP client may wait for its server's pipes to close, or kill its children."""
+def detach() -> None:
+    """Cut all ties to the caller. An MCP client may wait for its server's pipes to close, or kill its children."""
     if os.fork():
         os._exit(0)
     os.setsid()
     os.closerange(3, max(map(int, os.listdir("/dev/fd"))) + 1)
-    serve(path)
 
 
-def serve(path: str, idle_seconds: float = IDLE_SECONDS) -> None:
+def serve(path: str, handlers: Handlers, idle_seconds: float = _IDLE_SECONDS) -> None:
+    """Listen at `path`, unless another process does. One that is on its way out may hold the lock a little longer."""
     os.chdir("/")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    for _ in range(_LOCK_ATTEMPTS):  # a process on its way out may still hold the lock
-        with file_lock(Path(path).with_suffix(".lock"), wait=False) as held:
-            if held:
-                _Resident(path, idle_seconds).run()
-                jobs.stop()
-                os._exit(0)
-        connection = wire.connect(path)
-        if connection:
-            connection.close()
-            return
-        time.sleep(_LOCK_RETRY_SECONDS)
+    give_up_at = time.monotonic() + _LOCK_SECONDS
+
+    def leave_if_not_needed() -> None:
+        if wire.connect(path) or time.monotonic() > give_up_at:
+            sys.exit()
+
+    with file_lock(Path(path).with_suffix(".lock"), while_waiting=leave_if_not_needed):
+        _Resident(path, handlers, idle_seconds).run()
+        jobs.stop()
+        os._exit(0)
 
 
 class _Resident:
-    def __init__(self, path: str, idle_seconds: float) -> None:
+    def __init__(self, path: str, handlers: Handlers, idle_seconds: float) -> None:
+        self._handlers = handlers
         self._path = path
         self._idle_seconds = idle_seconds
         self._started = self._last_used = time.monotonic()
@@ -90,7 +94,7 @@ class _Resident:
         self._code = _code_stamp(self._code_files)
 
     def _leave(self, *_: object) -> None:
-        """Callers in mid-command see the connection close, and finish by themselves."""
+        """Exit at once. Callers in mid-command see the connection close, and run the command themselves."""
         Path(self._path).unlink(missing_ok=True)
         jobs.stop()
         os._exit(0)
@@ -129,27 +133,24 @@ class _Resident:
             connection.settimeout(_REQUEST_SECONDS)
             kind, request = wire.receive(connection, wire.LARGEST_REQUEST)
             if kind == "status":
-                wire.send(
-                    connection,
-                    "status",
-                    {"pid": os.getpid(), "version": __version__, "uptime": round(time.monotonic() - self._started)},
-                )
+                uptime = round(time.monotonic() - self._started)
+                wire.send(connection, "status", {"pid": os.getpid(), "version": __version__, "uptime": uptime})
                 return
             if kind == "stop" or self._is_outdated():
                 jobs.stop()
                 Path(self._path).unlink(missing_ok=True)
                 wire.send(connection, "outdated", None)
                 os._exit(0)
-            caller = _Caller(connection)
+            caller = Caller(connection)
             try:
-                _WORK[kind](caller, request)
+                self._handlers[kind](caller, request)
             finally:
                 caller.gone.set()
                 self._last_used = time.monotonic()
 
 
-class _Caller:
-    """Hears each second that the work goes on."""
+class Caller:
+    """The other end of a request. It is sent a heartbeat each second, and `gone` is set once it hangs up."""
 
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
@@ -169,44 +170,8 @@ class _Caller:
             raise CancelledError("cancelled")
 
     def _watch(self) -> None:
-        """The caller sends nothing more, so anything readable means that it has gone."""
+        """A caller sends nothing after its request, so a readable connection means that it has gone."""
         with suppress(OSError, ValueError):
             while not self.gone.is_set() and not select.select([self._connection], [], [], _HEARTBEAT_SECONDS)[0]:
                 self.send("alive", None)
         self.gone.set()
-
-
-def _run_command(caller: _Caller, request: Any) -> None:
-    from qmd.cli.dispatch import dispatch
-    from qmd.cli.invocation import Invocation, RunInCallerError
-    from qmd.config.environment import Environment, spelled_directory
-
-    argv, directory, variables, terminals, started = request
-    invocation = Invocation(
-        Environment(spelled_directory(directory, variables), variables),
-        lambda data: caller.send("out", data),
-        lambda data: caller.send("err", data),
-        terminals,
-        started,
-        is_cancelled=caller.gone.is_set,
-    )
-    try:
-        caller.send("exit", dispatch(argv, invocation))
-    except RunInCallerError:
-        caller.send("declined", None)
-
-
-def _run_search(caller: _Caller, request: Any) -> None:
-    from indexer.monitor import Monitor
-    from qmd.mcp_server.delegation import answer
-
-    monitor = Monitor(notify=lambda notice: caller.send("err", notice.encode(errors="replace")), check=caller.check)
-    output = answer(request, monitor)
-    if output is None:
-        caller.send("declined", "running without the resident process: qmd was upgraded; restart this server")
-        return
-    caller.send("out", output)
-    caller.send("exit", 0)
-
-
-_WORK = {"run": _run_command, "search": _run_search}

@@ -28,7 +28,7 @@ def _runtime_folder() -> str:
 
 
 def address() -> str:
-    """One for each user and installation, whatever its version. Raises `OSError` unless its folder is private."""
+    """The socket's path: one for each user and installation. Raises `OSError` unless its folder is private."""
     folder = os.path.join(_runtime_folder(), f"qmd-{os.getuid()}")
     os.makedirs(folder, 0o700, exist_ok=True)
     status = os.lstat(folder)
@@ -73,7 +73,7 @@ def receive(connection: Socket, limit: float = float("inf")) -> tuple[str, objec
 
 
 def write_all(descriptor: int, data: bytes) -> None:
-    """Not by `os.write`, whose bytes a Windows console would read in its code page. Its stream takes UTF-8."""
+    """Write through a stream, which a Windows console reads as UTF-8. It would read `os.write` in its code page."""
     view = memoryview(data)
     while view:
         with open(descriptor, "wb", buffering=0, closefd=False) as stream:

@@ -1,7 +1,14 @@
 """Watching the resident process."""
 
+import sys
 import time
 from pathlib import Path
+
+
+def resident_command(address, idle_seconds):
+    """A resident process that stays the test's child."""
+    code = f"from qmd.cli.run_resident import HANDLERS, server; server.serve({address!r}, HANDLERS, {idle_seconds})"
+    return [sys.executable, "-P", "-c", code]
 
 
 def pid(box):

@@ -3,20 +3,18 @@
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from tests.end_to_end.processes import wait_until
+from tests.end_to_end.processes import resident_command, wait_until
 from tests.helpers import REPOSITORY
 from tests.model_servers.mock import HANG, MockServer, configure
 
 
 def serve(box, idle_seconds):
     address = box.run("daemon", "status", "--json").json["socket"]
-    code = f"from qmd.resident.server import serve; serve({address!r}, {idle_seconds})"
-    resident = subprocess.Popen([sys.executable, "-P", "-c", code], env=box.env)
+    resident = subprocess.Popen(resident_command(address, idle_seconds), env=box.env)
     wait_until(Path(address).exists)
     return resident
 

@@ -12,7 +12,7 @@ import pytest
 
 from indexer.support.locks import file_lock
 from qmd.resident import client, wire
-from tests.end_to_end.processes import has_callers, pid, wait_until
+from tests.end_to_end.processes import has_callers, pid, resident_command, wait_until
 
 HEAVY = {"torch", "sentence_transformers", "lancedb", "pyarrow", "numpy", "onnxruntime", "tokenizers", "mcp"}
 SLOW_FOR_A_SEARCH = {"pydantic", "rich", "yaml", "markdown_it", "dateutil", "hashlib", "indexer.writers.update"}
@@ -185,9 +185,7 @@ def test_it_starts_in_a_session_of_its_own_where_posix_spawn_cannot_make_one(mon
 def test_it_leaves_when_idle_and_survives_rubbish():
     with tempfile.TemporaryDirectory(prefix="qmd") as runtime:
         address = f"{runtime}/a.sock"
-        resident = subprocess.Popen(
-            [sys.executable, "-c", f"from qmd.resident.server import serve; serve({address!r}, 1.5)"]
-        )
+        resident = subprocess.Popen(resident_command(address, 1.5))
         wait_until(lambda: os.path.exists(address))
         time.sleep(0.1)
         with socket.socket(socket.AF_UNIX) as caller:
