@@ -12,7 +12,7 @@ from qmd.signatures import Function, keyword, spelled_out
 
 
 def parameters_for(declared: type, **defaults: object) -> list[inspect.Parameter]:
-    """`defaults` replace the declared ones."""
+    """A parameter for each option that agents are offered. `defaults` replace the declared ones."""
     parameters = []
     for name, python_type, option in fields_of(declared):
         if option.mcp_name is None:
@@ -27,7 +27,7 @@ def parameters_for(declared: type, **defaults: object) -> list[inspect.Parameter
 
 
 def options_in(declared: type, arguments: Mapping[str, Any]) -> Any:
-    """A null argument is one that was left out."""
+    """The arguments under the options' Python names. A null argument counts as left out."""
     names = {option.mcp_name: name for name, _, option in fields_of(declared)}
     return {names[argument]: value for argument, value in arguments.items() if value is not None}
 

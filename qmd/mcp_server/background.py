@@ -45,7 +45,7 @@ def registered(index: Index) -> Iterator[None]:
 
 
 def start(index: Index, arguments: list[str]) -> tuple[int, Path]:
-    """Returns once the server listens, with its PID and its log."""
+    """Start a server and wait until it listens. Returns its PID and its log."""
     log = _file(index, "log")
     named = ["--index", index.name] if index.name else []
     with file_lock(_file(index, "lock")):

@@ -43,7 +43,7 @@ def offers_roots(request: Request) -> bool:
 
 
 class Callers:
-    """Middleware. It asks for the roots at each call, since a client need not tell when they change."""
+    """Middleware that asks for the client's roots at each call, since a client need not tell when they change."""
 
     def __init__(self, environment: Environment) -> None:
         self._own = environment
@@ -55,7 +55,7 @@ class Callers:
 
     @property
     def environment(self) -> Environment:
-        """That of the request in hand."""
+        """The environment of the current request. Outside this middleware, it is the server's own."""
         return self._current.get()
 
     async def __call__(self, ctx: Request, call_next: CallNext) -> HandlerResult:
@@ -73,7 +73,7 @@ class Callers:
             self._current.reset(token)
 
     async def _ask(self, request: Request) -> None:
-        """Without an answer, the last one holds."""
+        """Ask for the roots. If the client does not answer, its last answer holds."""
         try:
             answer = await request.session.send_request(ListRootsRequest(), _Roots, self._patience)
         except (MCPError, ValidationError):
@@ -83,7 +83,7 @@ class Callers:
             self._follow(answer.roots)
 
     def _must_ask(self, params: Mapping[str, Any]) -> bool:
-        """Takes the answer, if the call brings one. A client that has never come back with one is asked no more."""
+        """Take the roots, if the call brings them. A client that has never come back with them is asked no more."""
         if "inputResponses" in params or "requestState" in params:
             self._has_answered = True
             if isinstance(roots := part(params, "inputResponses", _ROOTS).get("roots"), list):
@@ -110,7 +110,7 @@ class Callers:
 
 
 def _folder_at(uri: object) -> Path | None:
-    """None for a root that is no folder of this machine."""
+    """The folder that a root names, if it is on this machine."""
     with suppress(ValueError, OSError):
         address = urlsplit(str(uri))
         folder = Path(url2pathname(address.path))

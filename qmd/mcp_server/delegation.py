@@ -1,4 +1,4 @@
-"""An MCP server's searches, which run in the resident process: the server's side, then that process's."""
+"""Running a server's searches in the resident process: `delegate` is the server's side, and `answer` the other."""
 
 import json
 import time
@@ -41,7 +41,7 @@ def delegate(environment: Environment, index_name: str | None, monitor: Monitor,
 
 
 def answer(text: str, monitor: Monitor) -> bytes | None:
-    """What `delegate` reads as a result or an error. None if the server is too old to be understood."""
+    """Run a search, and encode its result or error for `delegate`. None means that the server is of another version."""
     request = json.loads(text)
     if request["form"] != FORM:
         return None

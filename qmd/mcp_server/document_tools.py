@@ -1,16 +1,14 @@
 """tobi/qmd's tools: `query`, `get`, `multi_get` and `status`."""
 
-from collections.abc import Callable
 from typing import Annotated, Literal, Unpack
 from urllib.parse import unquote
 
 from pydantic import BaseModel, Field
 
-from qmd.index.opened import Index
 from qmd.mcp_server.arguments import with_arguments
-from qmd.mcp_server.leniency import call_warnings
+from qmd.mcp_server.backend import Backend
 from qmd.mcp_server.replies import Json, reply, text_item
-from qmd.mcp_server.searches import SearchCall, Searcher, TypedSearches, encoded_uri
+from qmd.mcp_server.searches import TypedSearches, encoded_uri
 from qmd.operations import get_document, inventory, maintenance
 from qmd.operations.get_document import DocumentText
 from qmd.search_options import QueryOptions
@@ -47,9 +45,8 @@ def _resource(document: DocumentText, text: str) -> Json:
 
 
 class DocumentTools:
-    def __init__(self, open_index: Callable[[], Index], search: Searcher) -> None:
-        self._open = open_index
-        self._search = search
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
 
     @with_arguments(QueryOptions, **QUERY_DEFAULTS)
     def query(
@@ -62,8 +59,7 @@ class DocumentTools:
 
         For just the lines that answer, prefer memory_search.
         """
-        arguments = {"query": query, "searches": as_pairs(searches), "options": options}
-        return self._search(SearchCall("query_tool", arguments, call_warnings.get()))
+        return self._backend.search("query_tool", query=query, searches=as_pairs(searches), options=options)
 
     def get(
         self,
@@ -76,7 +72,7 @@ class DocumentTools:
         maxTotalBytes: TotalBytes = _REPLY_BYTES,
     ) -> Json:
         """Read an indexed document. Give fromLine and maxLines to fetch just the part around a hit."""
-        index = self._open()
+        index = self._backend.open()
         try:
             document = get_document.get(index, file, fromLine, maxLines)
         except get_document.NotFoundError:
@@ -99,7 +95,7 @@ class DocumentTools:
         maxTotalBytes: TotalBytes = _REPLY_BYTES,
     ) -> Json:
         """Read several indexed documents. Those that do not fit in maxTotalBytes are left out, and listed."""
-        index = self._open()
+        index = self._backend.open()
         items = [
             text_item(f"[SKIPPED: {each.collection}/{each.path} - {each.skipped}]")
             if each.skipped
@@ -110,7 +106,7 @@ class DocumentTools:
 
     def status(self) -> Json:
         """Tell what is indexed: the collections, where their entries come from, what was skipped or needs embedding."""
-        index = self._open()
+        index = self._backend.open()
         status = maintenance.status(index)
         lines = [
             "QMD Index Status:",

@@ -23,7 +23,7 @@ _MOST_CHARS_QUOTED = 200
 _TYPE_NAMES = {"string": "a string", "integer": "a whole number", "number": "a number", "boolean": "true or false"}
 
 call_warnings: ContextVar[tuple[str, ...]] = ContextVar("call_warnings", default=())
-"""Those about the arguments of the call in hand."""
+"""The warnings about the arguments of the current call."""
 
 
 def _is_blank(value: Any) -> bool:
@@ -81,7 +81,7 @@ def _described(schema: Schema) -> str:
 
 
 def refusal(error: ValidationError, arguments: Mapping[str, Any], schema: Schema) -> str:
-    """What each wrong argument should be."""
+    """A message that says what each wrong argument should be."""
     problems = []
     for name in dict.fromkeys(str(problem["loc"][0]) for problem in error.errors()):
         wanted = " or ".join(map(_described, _choices(schema["properties"][name])))
@@ -91,7 +91,7 @@ def refusal(error: ValidationError, arguments: Mapping[str, Any], schema: Schema
 
 
 class LenientServer(MCPServer):
-    """The SDK drops an unknown argument without a word, before the tool can see it."""
+    """A server that tidies the arguments first. The SDK would drop an unknown one without a word."""
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None

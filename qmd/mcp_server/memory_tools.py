@@ -1,17 +1,15 @@
 """`memory_search` and `memory_get`, with OpenClaw's arguments."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Literal, Unpack
 
 from pydantic import Field
 
 from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS, RAW
-from qmd.index.opened import Index
 from qmd.mcp_server.arguments import with_arguments
-from qmd.mcp_server.leniency import call_warnings
+from qmd.mcp_server.backend import Backend
 from qmd.mcp_server.replies import Json, json_reply, reply
-from qmd.mcp_server.searches import SearchCall, Searcher
 from qmd.operations import get_note, search_passages
 from qmd.search_options import PassageOptions
 from retrieval.reply.quoting import quoted
@@ -38,9 +36,8 @@ def _as_text(excerpt: get_note.Excerpt) -> str:
 
 
 class MemoryTools:
-    def __init__(self, open_index: Callable[[], Index], search: Searcher, *, as_text: bool) -> None:
-        self._open = open_index
-        self._search = search
+    def __init__(self, backend: Backend, *, as_text: bool) -> None:
+        self._backend = backend
         self._as_text = as_text
 
     @with_arguments(PassageOptions)
@@ -62,8 +59,7 @@ class MemoryTools:
         """
         _check_corpus(corpus)
         options["layers"] = options.get("layers") or _CORPUS_LAYERS.get(corpus, ())
-        arguments = {"query": query, "options": options, "as_text": self._as_text}
-        return self._search(SearchCall("memory_search", arguments, call_warnings.get()))
+        return self._backend.search("memory_search", query=query, options=options, as_text=self._as_text)
 
     def memory_get(
         self,
@@ -81,7 +77,7 @@ class MemoryTools:
         A note that does not exist yet gives empty text. If the text is cut, go on from `nextFrom`.
         """
         _check_corpus(corpus)
-        index = self._open()
+        index = self._backend.open()
         search_passages.prepare(index)
         excerpt = get_note.memory_get(index, path, from_, lines)
         return reply(index, _as_text(excerpt)) if self._as_text else json_reply(index, excerpt.to_json())

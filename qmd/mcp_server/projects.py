@@ -1,7 +1,6 @@
-"""What the server says and offers depends on the project, which over stdio only a request tells."""
+"""The server's instructions and tools depend on the project. Over stdio, only a request says which that is."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +8,8 @@ from mcp.server.context import CallNext, HandlerResult
 
 from indexer.errors import QmdError
 from qmd.index.opened import Index
-from qmd.mcp_server.callers import CALLS, Callers, Request, offers_roots
+from qmd.mcp_server.backend import Backend
+from qmd.mcp_server.callers import CALLS, Request, offers_roots
 from qmd.memory import VERBS, Verb, find_root
 
 _GREETINGS = ("initialize", "server/discover")
@@ -30,7 +30,7 @@ def instructions_for(index: Index, heading: str = "Collections:") -> str:
 
 
 def verbs_for(index: Index) -> list[Verb]:
-    """Those of every layout, and those of the layouts that the workspace uses."""
+    """The verbs that belong to no layout, and those of the layouts that the workspace uses."""
     try:
         root = find_root(index)
     except QmdError:
@@ -39,11 +39,10 @@ def verbs_for(index: Index) -> list[Verb]:
 
 
 class Projects:
-    """Middleware, inside `callers`. It sets a workspace up only once that is known to be the project."""
+    """Middleware that runs after `Callers`. It sets a workspace up only once that is known to be the project."""
 
-    def __init__(self, callers: Callers, open_index: Callable[[], Index]) -> None:
-        self._callers = callers
-        self._open = open_index
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
         self._adopted: set[Path] = set()
         self._adopting = asyncio.Lock()
 
@@ -55,19 +54,19 @@ class Projects:
             return result
         with suppress(QmdError, OSError):  # a call will tell the model what is wrong
             if ctx.method in _GREETINGS:
-                heading = f"Collections of {self._callers.environment.directory}:"
-                result["instructions"] = instructions_for(
-                    self._open(), heading if offers_roots(ctx) else "Collections:"
-                )
+                place = f" of {self._backend.callers.environment.directory}" if offers_roots(ctx) else ""
+                result["instructions"] = instructions_for(self._backend.open(), f"Collections{place}:")
             elif ctx.method == "tools/list":
-                unused = {verb.tool for verb in VERBS.values()} - {verb.tool for verb in verbs_for(self._open())}
+                unused = {verb.tool for verb in VERBS.values()} - {
+                    verb.tool for verb in verbs_for(self._backend.open())
+                }
                 result["tools"] = [tool for tool in result["tools"] if tool["name"] not in unused]
         return result
 
     async def _adopt(self) -> None:
-        folder = self._callers.environment.directory
+        folder = self._backend.callers.environment.directory
         async with self._adopting:
             if folder not in self._adopted:
                 with suppress(QmdError, OSError):  # a search tries again, and tells
-                    await asyncio.to_thread(lambda: self._open().adopt_workspace())
+                    await asyncio.to_thread(lambda: self._backend.open().adopt_workspace())
                     self._adopted.add(folder)

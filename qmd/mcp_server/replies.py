@@ -26,7 +26,7 @@ def reply(index: Index, content: str | Sequence[Json], data: Json | None = None)
 
 
 def json_reply(index: Index, data: Json) -> Json:
-    """The warnings go in the JSON, and not beside it."""
+    """A reply that is only JSON, with the warnings inside it."""
     if index.warnings:
         data = {**data, **warning_fields(index.warnings)}
     result = reply(index, [], data)

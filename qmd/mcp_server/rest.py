@@ -14,10 +14,10 @@ from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
 from qmd.index.crashes import cause_of
 from qmd.mcp_server.arguments import options_in, parameters_for
+from qmd.mcp_server.backend import Backend
 from qmd.mcp_server.document_tools import QUERY_DEFAULTS, Searches, as_pairs
-from qmd.mcp_server.leniency import refusal, understood
+from qmd.mcp_server.leniency import call_warnings, refusal, understood
 from qmd.mcp_server.replies import Json
-from qmd.mcp_server.searches import SearchCall, Searcher
 from qmd.search_options import QueryOptions
 
 _OPTION_FIELDS: dict[str, Any] = {
@@ -28,7 +28,7 @@ _SCHEMA = _QueryBody.model_json_schema()
 _JSON_OBJECT = TypeAdapter(dict[str, Any])
 
 
-def add_rest_routes(server: MCPServer, search: Searcher) -> None:
+def add_rest_routes(server: MCPServer, backend: Backend) -> None:
     started = time.monotonic()
 
     async def health(_: Request) -> Response:
@@ -41,7 +41,7 @@ def add_rest_routes(server: MCPServer, search: Searcher) -> None:
             if len(body) > MAX_REQUEST_BYTES:
                 return _error(f"the request is over the limit of {MAX_REQUEST_BYTES // 1024**2} MB", 413)
         try:
-            return JSONResponse(await run_in_threadpool(_answer, bytes(body), search))
+            return JSONResponse(await run_in_threadpool(_answer, bytes(body), backend))
         except QmdError as error:
             return _error(cause_of(error), 400)
         except Exception as error:
@@ -57,7 +57,7 @@ def _error(message: str, status: int) -> Response:
     return JSONResponse({"error": message}, status)
 
 
-def _answer(body: bytes, search: Searcher) -> Json:
+def _answer(body: bytes, backend: Backend) -> Json:
     try:
         given, warnings = understood(_JSON_OBJECT.validate_json(body), _SCHEMA)
     except ValidationError as error:
@@ -71,5 +71,5 @@ def _answer(body: bytes, search: Searcher) -> Json:
     if not searches:
         raise QmdError("Missing required field: searches (array)")
     options = options_in(QueryOptions, arguments)
-    asked = {"query": query, "searches": as_pairs(searches), "options": options}
-    return search(SearchCall("query_route", asked, warnings))
+    call_warnings.set(warnings)  # the thread pool gives each call a context of its own
+    return backend.search("query_route", query=query, searches=as_pairs(searches), options=options)

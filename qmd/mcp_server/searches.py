@@ -1,6 +1,6 @@
-"""The part of each tool and route that needs the models. JSON goes in and comes out, so another process can run it.
+"""The part of each tool and route that needs the models.
 
-That is the resident process, which must not pay a second and 50 MB to import the SDK.
+JSON goes in and comes out, so that the resident process can run it without the SDK, which costs a second and 50 MB.
 """
 
 from collections.abc import Callable, Sequence
@@ -28,16 +28,12 @@ class SearchCall(NamedTuple):
     function: str
     arguments: Json
     ignored: Sequence[str]
-    """Warnings of the client's unknown arguments."""
+    """The warnings about unknown arguments."""
 
     def run(self, index: Index) -> Json:
         index.serves_a_client = True
         index.warnings += [Coded(warning, "unknown_argument") for warning in self.ignored]
         return _FUNCTIONS[self.function](index, **self.arguments)
-
-
-Searcher = Callable[[SearchCall], Json]
-"""Runs a search on the server's index, in whichever process."""
 
 
 def memory_search(index: Index, query: str, options: PassageOptions, as_text: bool) -> Json:

@@ -15,15 +15,13 @@ from pydantic import Field
 from indexer.errors import QmdError
 from qmd import __version__
 from qmd.index.crashes import cause_of
-from qmd.index.opened import Index
 from qmd.mcp_server import searches
-from qmd.mcp_server.callers import Callers
+from qmd.mcp_server.backend import Backend
 from qmd.mcp_server.document_tools import DocumentTools, with_context
-from qmd.mcp_server.leniency import LenientServer, call_warnings
+from qmd.mcp_server.leniency import LenientServer
 from qmd.mcp_server.memory_tools import MemoryTools
 from qmd.mcp_server.projects import Projects, instructions_for, verbs_for
 from qmd.mcp_server.replies import Json
-from qmd.mcp_server.searches import SearchCall, Searcher
 from qmd.memory import VERBS, Verb
 from qmd.operations import get_document
 
@@ -33,31 +31,20 @@ _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world
 _REPLACES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
 
 
-def build_server(
-    open_index: Callable[[], Index], search: Searcher, *, may_write: bool, as_text: bool, callers: Callers | None = None
-) -> MCPServer:
-    """`open_index` is called for each request, so the server sees every change to the config and the index.
-
-    With `callers`, whose environment it and `search` must use, each request has a project of its own.
-    """
-    index = open_index()
-    if callers is None:
+def build_server(backend: Backend, *, may_write: bool, as_text: bool, follows_callers: bool = False) -> MCPServer:
+    """With `follows_callers`, each request has its caller's project. Otherwise all have the server's own."""
+    index = backend.open()
+    if not follows_callers:
         index.adopt_workspace()
     server = LenientServer(
         "qmd",
         instructions=instructions_for(index),
         version=__version__,
         log_level="WARNING",
-        middleware=[callers, Projects(callers, open_index)] if callers else [],
+        middleware=[backend.callers, Projects(backend)] if follows_callers else [],
     )
-
-    def open_for_call() -> Index:
-        opened = open_index()
-        opened.warnings += call_warnings.get()
-        return opened
-
-    memory = MemoryTools(open_for_call, search, as_text=as_text)
-    peer = DocumentTools(open_for_call, search)
+    memory = MemoryTools(backend, as_text=as_text)
+    peer = DocumentTools(backend)
     tools: list[Callable[..., Json]] = [
         memory.memory_search,
         memory.memory_get,
@@ -68,9 +55,9 @@ def build_server(
     ]
     for tool in tools:
         server.add_tool(_handler(tool), description=inspect.getdoc(tool), annotations=_READS)
-    for verb in VERBS.values() if callers else verbs_for(index):
+    for verb in VERBS.values() if follows_callers else verbs_for(index):
         if verb.tool and (may_write or not verb.writes):
-            handler = _handler(_verb_tool(verb, open_for_call, search, may_write=may_write, as_text=as_text))
+            handler = _handler(_verb_tool(verb, backend, may_write=may_write, as_text=as_text))
             server.add_tool(handler, verb.tool, description=verb.summary, annotations=_annotations(verb, may_write))
 
     # A collection's name may start with a slash. The path is looked up in the catalog, and never opened.
@@ -80,7 +67,7 @@ def build_server(
     def document(path: str) -> str:
         """An indexed document, with line numbers."""
         try:
-            found = get_document.get(open_index(), f"qmd://{path}")
+            found = get_document.get(backend.open(), f"qmd://{path}")
         except get_document.NotFoundError as error:
             raise ResourceNotFoundError(cause_of(error)) from error
         except (QmdError, OSError) as error:
@@ -115,20 +102,17 @@ def _annotations(verb: Verb, may_write: bool) -> ToolAnnotations:
     return _ADDS if verb.writes else _READS
 
 
-def _searches(verb: Verb) -> bool:
+def _needs_models(verb: Verb) -> bool:
     """A verb that reads, and takes a question, needs the models. So does a review, which is safe to run twice."""
     takes_a_query = any(parameter.name == "query" for parameter, _, _ in verb.parameters())
     return (takes_a_query and not verb.writes) or verb.name == "review"
 
 
-def _verb_tool(
-    verb: Verb, open_index: Callable[[], Index], search: Searcher, *, may_write: bool, as_text: bool
-) -> Callable[..., Json]:
+def _verb_tool(verb: Verb, backend: Backend, *, may_write: bool, as_text: bool) -> Callable[..., Json]:
     def tool(**arguments: Any) -> Json:
-        if _searches(verb):
-            asked = {"name": verb.name, "arguments": arguments, "as_text": as_text, "may_write": may_write}
-            return search(SearchCall("verb", asked, call_warnings.get()))
-        return searches.verb(open_index(), verb.name, arguments, as_text, may_write)
+        if _needs_models(verb):
+            return backend.search("verb", name=verb.name, arguments=arguments, as_text=as_text, may_write=may_write)
+        return searches.verb(backend.open(), verb.name, arguments, as_text, may_write)
 
     parameters = [
         parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[kind, Field(description=description)])

@@ -17,7 +17,7 @@ from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
 from qmd.config.environment import Environment
 from qmd.index import jobs
-from qmd.mcp_server.searches import Searcher
+from qmd.mcp_server.backend import Backend
 
 _FORBIDDEN = -32003
 
@@ -44,7 +44,7 @@ def _host_of(url: str) -> str | None:
 
 
 class Guard:
-    """A web page must not reach the memory through a browser, nor another machine without the token."""
+    """Middleware that keeps out web pages, which could call through a browser, and callers without the token."""
 
     def __init__(self, app: ASGIApp, environment: Environment, *, is_local: bool) -> None:
         self._app = app
@@ -96,14 +96,14 @@ def listen(host: str, port: int, environment: Environment) -> socket.socket:
         raise QmdError(f"cannot listen on {host}:{port} ({error.strerror}); choose another --port or --host") from error
 
 
-def serve_http(server: MCPServer, listener: socket.socket, environment: Environment, search: Searcher) -> None:
-    from qmd.mcp_server.rest import add_rest_routes  # a client waits for the start of a server over stdio
+def serve_http(server: MCPServer, listener: socket.socket, backend: Backend) -> None:
+    from qmd.mcp_server.rest import add_rest_routes  # only here, since a client waits while a stdio server starts
 
-    add_rest_routes(server, search)
+    add_rest_routes(server, backend)
     # `Guard` does these checks for every route, and the SDK's would cover only its own.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     app = server.streamable_http_app(
         json_response=True, stateless_http=True, max_request_body_size=MAX_REQUEST_BYTES, transport_security=unchecked
     )
-    guarded = Guard(app, environment, is_local=is_loopback(listener.getsockname()[0]))
+    guarded = Guard(app, backend.callers.environment, is_local=is_loopback(listener.getsockname()[0]))
     uvicorn.Server(uvicorn.Config(guarded, log_level="warning", timeout_graceful_shutdown=2)).run([listener])

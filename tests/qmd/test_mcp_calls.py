@@ -6,17 +6,22 @@ import json
 import pytest
 from mcp import Client, MCPError
 
+from indexer.monitor import Monitor
 from qmd.config.environment import Environment
 from qmd.config.layouts import LAYOUTS, TREE_INDEX, create_layout
-from qmd.index.opened import Index
+from qmd.mcp_server.backend import Backend
 from qmd.mcp_server.server import build_server
 
 
-def talk(box, conversation, *, may_write=False, as_text=False):
-    def open_index():
-        return Index(Environment(box.root, box.env))
+@pytest.fixture(autouse=True)
+def searches_run_here(monkeypatch):
+    monkeypatch.setenv("QMD_DAEMON", "0")
 
-    server = build_server(open_index, lambda call: call.run(open_index()), may_write=may_write, as_text=as_text)
+
+def talk(box, conversation, *, may_write=False, as_text=False):
+    server = build_server(
+        Backend(Environment(box.root, box.env), None, Monitor()), may_write=may_write, as_text=as_text
+    )
 
     async def run():
         async with Client(server) as client:

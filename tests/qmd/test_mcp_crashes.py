@@ -1,15 +1,14 @@
 """An unexpected error in a tool names its cause, whichever process it arose in."""
 
 import asyncio
-from functools import partial
 
 import pytest
 from mcp import Client
 
 from indexer.monitor import Monitor
 from qmd.config.environment import Environment
-from qmd.index.opened import Index
 from qmd.mcp_server import delegation
+from qmd.mcp_server.backend import Backend
 from qmd.mcp_server.server import build_server
 from qmd.operations import search_passages
 from qmd.resident import client
@@ -32,13 +31,10 @@ def test_the_client_is_told_the_cause_but_no_secret(box, monkeypatch, where):
     box.index({"MEMORY.md": "The kiln"})
     monkeypatch.setattr(search_passages, "memory_search", crash)
     monkeypatch.setattr(client, "search", where)
-    environment = Environment(box.root, box.env)
-    search = partial(delegation.delegate, environment, None, Monitor())
+    backend = Backend(Environment(box.root, box.env), None, Monitor())
 
     async def call():
-        async with Client(
-            build_server(partial(Index, environment), search, may_write=False, as_text=True)
-        ) as connected:
+        async with Client(build_server(backend, may_write=False, as_text=True)) as connected:
             return await connected.call_tool("memory_search", {"query": "kiln"})
 
     reply = asyncio.run(call())

@@ -2,8 +2,7 @@
 
 import os
 import time
-from contextlib import ExitStack
-from functools import partial
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -12,8 +11,9 @@ from typer import Argument, Context, Option
 from indexer.errors import QmdError
 from indexer.monitor import Monitor
 from qmd.cli import options as shared
+from qmd.cli.invocation import Invocation
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.index.opened import Index
+from qmd.mcp_server import background
 from qmd.resident import client, wire
 from qmd.texts import text
 
@@ -43,53 +43,38 @@ def mcp(
     ] = "text",
 ) -> None:
     """Serve memory to agents over the Model Context Protocol."""
-    from qmd.mcp_server import background
-
     out = invocation_of(context)
-    environment = out.environment if http else out.environment.with_variables(QMD_CLIENT_PID=str(os.getppid()))
     host = host or out.environment.get("QMD_HOST") or "localhost"
-    monitor = Monitor(out.notice)
-
-    def open_index() -> Index:
-        return Index(environment, out.index_name, monitor)
-
     if action not in ("", "stop") or (daemon and not http):
         raise QmdError("Usage: qmd mcp [--write] [--http [--port N] [--host H] [--daemon]], or qmd mcp stop")
     if reply_format not in _REPLY_FORMATS:
         raise QmdError(f"unknown format '{reply_format}'; choose text or json")
     if action:
-        out.print(background.stop(open_index()))
-        return
-    if daemon:
-        arguments = ["--host", host, "--port", str(port), "--format", reply_format]
-        if write:
-            arguments.append("--write")
-        pid, log = background.start(open_index(), arguments)
+        out.print(background.stop(out.open()))
+    elif daemon:
+        arguments = ["--host", host, "--port", str(port), "--format", reply_format, *["--write"] * write]
+        pid, log = background.start(out.open(), arguments)
         out.print(f"Started on http://{host}:{port}/mcp (PID {pid})", f"Logs: {log}")
-        return
+    else:
+        _serve(out, (host, port) if http else None, may_write=write, as_text=reply_format != "json")
+
+
+def _serve(out: Invocation, address: tuple[str, int] | None, *, may_write: bool, as_text: bool) -> None:
+    """Serve HTTP at the address or, without one, stdio."""
     from qmd.mcp_server import transports
-    from qmd.mcp_server.callers import Callers
-    from qmd.mcp_server.delegation import delegate
+    from qmd.mcp_server.backend import Backend
     from qmd.mcp_server.server import build_server
 
-    build = partial(build_server, may_write=write, as_text=reply_format != "json")
-    if not http:
-        callers = Callers(environment)
-        server = build(
-            lambda: Index(callers.environment, out.index_name, monitor),
-            lambda call: delegate(callers.environment, out.index_name, monitor, call),
-            callers=callers,
-        )
+    environment = out.environment if address else out.environment.with_variables(QMD_CLIENT_PID=str(os.getppid()))
+    backend = Backend(environment, out.index_name, Monitor(out.notice))
+    server = build_server(backend, may_write=may_write, as_text=as_text, follows_callers=not address)
+    if not address:
         transports.serve_stdio(server, out.results_descriptor)
         return
-    search = partial(delegate, environment, out.index_name, monitor)
-    server = build(open_index, search)
-    listener = transports.listen(host, port, environment)
-    out.error(f"QMD MCP server listening on http://{host}:{listener.getsockname()[1]}/mcp")
-    with ExitStack() as stack:
-        if environment.flag(background.IS_BACKGROUND):
-            stack.enter_context(background.registered(open_index()))
-        transports.serve_http(server, listener, environment, search)
+    listener = transports.listen(*address, environment)
+    out.error(f"QMD MCP server listening on http://{address[0]}:{listener.getsockname()[1]}/mcp")
+    with background.registered(backend.open()) if environment.flag(background.IS_BACKGROUND) else nullcontext():
+        transports.serve_http(server, listener, backend)
 
 
 @skill.command()
@@ -143,13 +128,11 @@ def daemon(
         raise QmdError("this platform has no resident process; commands load the models themselves")
     out = invocation_of(context)
     path = wire.address()
-    if (
-        action == "start"
-        and not client.ask(path, "status")
-        and not client.start(path, time.monotonic() + client.START_SECONDS)
-    ):
-        raise QmdError("the resident process did not start; QMD_DAEMON=0 runs commands without it")
+    if action == "start" and not client.ask(path, "status"):
+        client.start(path, time.monotonic() + client.START_SECONDS)
     state = client.ask(path, "status")
+    if action == "start" and not state:
+        raise QmdError("the resident process did not start; QMD_DAEMON=0 runs commands without it")
     if action == "stop" and state:
         client.ask(path, "stop")
     is_running = bool(state) and action != "stop"
