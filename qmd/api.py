@@ -117,8 +117,8 @@ class Memory:
 
     @_with_keywords(FileOptions)
     def vsearch(self, query: str, **options: Unpack[FileOptions]) -> search_files.SearchResults:
-        """The best files by meaning. Unlike the command, it leaves out no low scores unless given `min_score`."""
-        return self._search("vector", query, {"min_score": 0.0, **options})
+        """The best files by meaning. Scores below 0.3 are left out, unless `min_score` is given."""
+        return self._search("vector", query, options)
 
     @_with_keywords(QueryOptions)
     def query(self, query: str, **options: Unpack[QueryOptions]) -> search_files.SearchResults:

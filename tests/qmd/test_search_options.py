@@ -103,10 +103,10 @@ def test_python_refuses_an_unknown_keyword(notes):
 
 
 @pytest.mark.models
-def test_vsearch_has_a_score_floor_that_python_must_ask_for(example):
-    every_score = [hit.score for hit in example.memory.vsearch("spare key", limit=20)]
+def test_vsearch_has_a_score_floor(example):
+    every_score = [hit.score for hit in example.memory.vsearch("spare key", limit=20, min_score=0)]
     above_floor = [score for score in every_score if score >= 0.3]
     assert 0 < len(above_floor) < len(every_score)
     assert len(example.json("vsearch", "spare key")) == len(above_floor)
-    assert len(example.memory.vsearch("spare key", limit=20, min_score=0.3)) == len(above_floor)
+    assert len(example.memory.vsearch("spare key", limit=20)) == len(above_floor)
     assert len(example.json("vsearch", "spare key", "--min-score", 0)) == len(every_score)
