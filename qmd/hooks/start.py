@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from indexer.errors import QmdError
@@ -24,7 +25,7 @@ _MOST_BYTES = 9_500
 """Clients cut a hook's output at 10,000 characters, or bytes."""
 _CONTEXT_IS_GONE = ("compact", "clear")
 _READING_SECONDS = 2.0
-_LOCK_POLL_SECONDS = 0.01
+_LEAST_READING_SECONDS = 0.01
 
 
 def opening(index: Index, source: str, given: Given, *, with_notes: bool) -> str:
@@ -50,12 +51,15 @@ def _catch_up(index: Index) -> None:
     """The last conversation may have ended an instant ago, so this waits a little for whoever is indexing it."""
     seconds = min(_READING_SECONDS, (index.stop_at - time.monotonic()) / 2) if index.stop_at else _READING_SECONDS
     give_up_at = time.monotonic() + seconds
-    while index.paths.catalog.exists() and time.monotonic() < give_up_at:
-        with file_lock(index.paths.update_lock, wait=False) as is_free:
-            if is_free:
-                break
-        time.sleep(_LOCK_POLL_SECONDS)
-    freshness.catch_up(index, index.scope(), max(give_up_at - time.monotonic(), _LOCK_POLL_SECONDS))
+
+    def give_up_in_time() -> None:
+        if time.monotonic() > give_up_at:
+            raise TimeoutError
+
+    if index.paths.catalog.exists():
+        with suppress(TimeoutError), file_lock(index.paths.update_lock, while_waiting=give_up_in_time):
+            pass
+    freshness.catch_up(index, index.scope(), max(give_up_at - time.monotonic(), _LEAST_READING_SECONDS))
 
 
 def _get_ready(index: Index) -> None:
