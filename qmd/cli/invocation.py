@@ -1,6 +1,7 @@
 """One run of the command: where its output goes, and the index that it opens."""
 
 import json
+import os
 import re
 import time
 from collections.abc import Callable
@@ -94,6 +95,16 @@ class Invocation:
         """On stderr, as it is."""
         self._clear_progress()
         self._write_err(f"{printable(message)}\n".encode(errors="replace"))
+
+    def confirm(self, question: str) -> bool:
+        """Ask the user. Without a terminal the answer is no, since stdin may be a pipe that never closes."""
+        if not (os.isatty(0) and self.terminals[1]):
+            return False
+        self.say(f"{question} [y/N]")  # unmasked, since nothing that is approved may be hidden
+        try:
+            return input().strip().lower() in ("y", "yes")
+        except EOFError:
+            return False
 
     def notice(self, message: str, label: str = "note") -> None:
         if message not in self._said:

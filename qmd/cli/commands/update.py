@@ -10,7 +10,6 @@ from indexer.store.catalog import Catalog
 from indexer.writers.update import Tally
 from qmd.cli import options as shared
 from qmd.cli.invocation import Invocation
-from qmd.cli.plain.update import confirm
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.config import trust
 from qmd.index.opened import NO_COLLECTIONS, Index
@@ -61,7 +60,7 @@ def update(
 
 def _ask_for_trust(out: Invocation, index: Index) -> None:
     asked = "\n  ".join([f"{index.location.config} asks for:", *trust.requests(index.location, index.declared)])
-    if confirm(out, f"{asked}\nTrust it?"):
+    if out.confirm(f"{asked}\nTrust it?"):
         trust.approve(index.location, index.declared, index.environment)
         index.warnings.clear()
         index.reload()
