@@ -49,7 +49,7 @@ class Memory:
         index: str | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
-        """`index` is as `--index`. `env` adds to the process's variables, such as `QMD_NOW` or `INDEX_PATH`."""
+        """`index` names an index, like `--index`. `env` adds to the process's variables, such as `QMD_NOW`."""
         self._directory = Environment(current_directory(), os.environ).path(directory or ".")
         self._name = index
         self._env = dict(env or {})

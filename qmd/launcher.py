@@ -35,7 +35,7 @@ def _run(argv: list[str], started: float) -> int:
 
 
 def _run_hook(argv: list[str], started: float) -> int:
-    """No fault of ours may stand between a user and their agent, so the status is always 0."""
+    """A hook always exits 0, since another status may block the user's prompt."""
     try:
         from qmd.cli.run_hook import with_input
 

@@ -10,21 +10,21 @@ Options = TypeVar("Options", bound=Mapping[str, object])
 
 
 class Option(NamedTuple):
-    """Its name and type in Python are those of the field that it annotates."""
+    """How an option is offered. Its name and type in Python are those of the field that it annotates."""
 
     flags: str
-    """On the command line, with spaces between them. The flag of a boolean turns its default round."""
+    """The flags on the command line, with spaces between them. A boolean's flag turns its default round."""
     help: str
     default: object = None
     mcp_name: str | None = None
-    """None where agents are spared it."""
+    """The argument's name over MCP and HTTP, if it is offered there."""
     mcp_type: object = None
-    """Only where it is not the flag's type."""
+    """The argument's type there, if it differs from the flag's."""
     mcp_minimum: int | None = None
 
 
 class FilterOptions(TypedDict, total=False):
-    """Every search takes these. `qmd.index.filters` reads them."""
+    """The options of every search, which `qmd.index.filters` reads."""
 
     collections: Annotated[Sequence[str], Option("-c --collection", "Only these collections.", (), "collections")]
     layers: Annotated[
@@ -53,7 +53,7 @@ class FilterOptions(TypedDict, total=False):
 
 _MinScore = Annotated[float, Option("--min-score", "Leave out lower scores. They lie in 0..1.", 0.0, "minScore")]
 _Explain = Annotated[bool, Option("--explain", "Show each feature's part in a score.", False)]
-_Reveal = Annotated[bool, Option("--reveal", "Show secrets rather than covering them.", False)]
+_Reveal = Annotated[bool, Option("--reveal", "Show secrets rather than masking them.", False)]
 _AllProjects = Annotated[
     bool, Option("--all-projects", "Search the past conversations of every project.", False, "allProjects")
 ]
@@ -61,7 +61,7 @@ _RERANK = Option("--no-rerank", "Skip the reranker.", True)
 
 
 class FileOptions(FilterOptions, total=False):
-    """Those of `search` and `vsearch`."""
+    """The options of `search` and `vsearch`."""
 
     limit: Annotated[int, Option("-n", "How many results.", 5, "limit")]
     min_score: _MinScore
@@ -73,7 +73,7 @@ class FileOptions(FilterOptions, total=False):
 
 
 class QueryOptions(FileOptions, total=False):
-    """Those of `query`."""
+    """The options of `query`."""
 
     rerank: Annotated[bool, _RERANK._replace(mcp_name="rerank")]
     rerank_depth: Annotated[
@@ -85,7 +85,7 @@ class QueryOptions(FileOptions, total=False):
 
 
 class PassageOptions(FilterOptions, total=False):
-    """Those of `memory_search`."""
+    """The options of `memory_search`."""
 
     also: Annotated[
         Sequence[str], Option("--also", "The question in other words, searched together with it.", (), "also")
@@ -118,7 +118,7 @@ def fields_of(declared: type) -> Iterator[tuple[str, Any, Option]]:
 
 
 def type_in_text(python_type: Any) -> Any:
-    """What a command line or JSON gives for it: they hold no dates, and no sequences but lists."""
+    """The matching type on a command line or in JSON, which hold no dates, and no sequences but lists."""
     return {When: str | None, Sequence[str]: list[str] | None}.get(python_type, python_type)
 
 

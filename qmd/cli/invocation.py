@@ -24,7 +24,7 @@ class RunInCallerError(BaseException):
 
 
 def printable(text: str) -> str:
-    """A note's escape sequences must not reach a terminal."""
+    """The text without control characters, so that a note's escape sequences cannot reach a terminal."""
     return _CONTROLS.sub("\ufffd", text)
 
 
@@ -39,7 +39,7 @@ class Invocation:
         *,
         is_cancelled: Callable[[], bool] | None = None,
     ) -> None:
-        """`terminals` says whether stdout and stderr are. Only the resident process passes `is_cancelled`."""
+        """`terminals` tells which of stdout and stderr is one. Only the resident process passes `is_cancelled`."""
         self.environment = environment
         self.started = started
         self.terminals = terminals
@@ -65,6 +65,7 @@ class Invocation:
         return self._opened[-1]
 
     def needs_caller(self) -> None:
+        """In the resident process, hand the command back to its caller."""
         if self._is_cancelled:
             raise RunInCallerError
 
@@ -76,7 +77,7 @@ class Invocation:
         return f"\x1b[{_STYLES[name]}m{printable(text)}\x1b[0m" if self.in_colour else printable(text)
 
     def print_styled(self, text: str) -> None:
-        """For text whose parts have all been through `style` or `printable`."""
+        """Print text whose parts have all been through `style` or `printable`."""
         self._clear_progress()
         self.write_out(f"{text}\n".encode(errors="replace"))
 
@@ -88,11 +89,11 @@ class Invocation:
         self.print_styled(_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
     def error(self, message: str) -> None:
-        """It may quote a note."""
+        """Print a line on stderr, with secrets masked, since it may quote a note."""
         self.say(Masker(enabled=all(index.masker.enabled for index in self._opened)).mask(message))
 
     def say(self, message: str) -> None:
-        """On stderr, as it is."""
+        """Print a line on stderr, unmasked."""
         self._clear_progress()
         self._write_err(f"{printable(message)}\n".encode(errors="replace"))
 
@@ -107,6 +108,7 @@ class Invocation:
             return False
 
     def notice(self, message: str, label: str = "note") -> None:
+        """Print a labelled line on stderr, but only once."""
         if message not in self._said:
             self._said.add(message)
             self.error(f"{label}: {message}")

@@ -20,7 +20,7 @@ MaxLines = Annotated[int | None, Option("-l", "--lines", help="At most this many
 FromLine = Annotated[int | None, Option("--from", help="The first line, counted from 1.")]
 LineNumbers = Annotated[bool, Option("--line-numbers/--no-line-numbers", help="Number the lines.")]
 Budget = Annotated[int | None, Option("--budget", help="The most tokens to return. [default: 900]")]
-Reveal = Annotated[bool, Option("--reveal", help="Show secrets rather than covering them.")]
+Reveal = Annotated[bool, Option("--reveal", help="Show secrets rather than masking them.")]
 
 
 def with_formats(command: Function) -> Function:

@@ -1,4 +1,4 @@
-"""Running `qmd hook` for a client. Its user waits meanwhile, and some exit statuses would block their prompt."""
+"""What `qmd hook` does before any command is loaded: reading stdin, and keeping the deadline."""
 
 import _thread
 import json
@@ -13,9 +13,9 @@ from qmd.resident.wire import write_all
 
 _SECONDS = {"prompt": 2.0, "start": 5.0, "end": 2.0}
 _STARTING_AND_LEAVING = 0.15
-"""Python's own, which our clock does not see."""
+"""The seconds that Python takes to start and to exit, which our clock does not see."""
 _AFTER_THE_MODELS = 0.35
-"""Time enough to answer from keywords, should the resident process be late."""
+"""The seconds kept back to answer from keywords, should the resident process be late."""
 _SHORTEST_SEARCH = 0.01
 
 
@@ -50,7 +50,7 @@ def _stdin() -> bytes:
 
 
 def _leave_at(moment: float) -> None:
-    """Whatever holds the work up: a slow disk, a lock, or a client that never closes stdin."""
+    """End the process at that moment, whatever holds it up: a slow disk, a lock, or a stdin that stays open."""
     time.sleep(max(moment - time.monotonic(), 0))
     try:
         write_all(2, b"the hook ran out of time, so nothing was recalled\n")

@@ -23,7 +23,7 @@ class Caller(NamedTuple):
 
 
 def caller_of(text: str, environment: Environment) -> Caller:
-    """An agent that has left its project with `cd` keeps that project's memory, and gets no other's."""
+    """Read a hook's input. An agent that has left its project with `cd` keeps that project's memory."""
     fields = read_fields(text)
     senders = sorted(
         (each for each in CLIENTS.values() if each.sent(fields)), key=lambda each: not each.runs_others_hooks
@@ -49,7 +49,7 @@ def caller_of(text: str, environment: Environment) -> Caller:
 
 
 def _folder_in(transcript: str) -> str:
-    """Empty until the client has written it."""
+    """The folder in which a conversation began. It is empty until the client has written the transcript."""
     conversation = Conversation("")
     with suppress(OSError, QmdError), open(transcript, "rb") as stream:
         for number, line in enumerate(islice(lines_of(stream), _OPENING_LINES), 1):

@@ -1,4 +1,4 @@
-"""What stands around recalled notes, so that a model takes them for neither the user's words nor orders."""
+"""The tags around recalled notes, so that a model takes the notes for neither the user's words nor orders."""
 
 from pathlib import Path
 

@@ -25,10 +25,11 @@ _MOST_LOOKED_AT = 20
 _SHARE_OF_THE_NEWEST = 0.45
 _LEAST_TOKENS = 110
 _SHARE_OF_A_REQUEST = 0.25
+_SHORT_ANSWER_TOKENS = 15
 
 
 def left_off(index: Index, catalog: Catalog, given: Given) -> str:
-    """A conversation that was given before is passed over, and none takes its place."""
+    """Summaries of the last conversations. One that was given before is left out, and none takes its place."""
     indexed = scope_of(index, catalog, index.scope(), "hook").conversations[:_MOST_LOOKED_AT]
     documents = [
         each for each in catalog.documents_by_id(each.document for each in indexed).values() if is_visible(index, each)
@@ -52,7 +53,7 @@ def left_off(index: Index, catalog: Catalog, given: Given) -> str:
 
 
 def _summary(index: Index, catalog: Catalog, document: Document, room: int) -> str:
-    """Empty for a conversation of nothing but small talk."""
+    """The first and last requests and the last answer, in about `room` tokens. Mere small talk gets no summary."""
     conversation = Conversation(MaskedNote(index.masker, catalog, document))
     turns = conversation.between(1, document.line_count)
 
@@ -66,8 +67,8 @@ def _summary(index: Index, catalog: Catalog, document: Document, room: int) -> s
     requests = {"Asked": first} | ({} if last == first else {"Last asked": last})
     answers = [turn for turn in turns if turn.line > last.line and turn.speaker == ASSISTANT]
     # A thanks gets a short answer, and a "yes" may start the real work.
-    ending = next((turn for turn in reversed(answers) if count_tokens(conversation.said(turn)) > 15), None)
-    ending = ending or next(reversed(answers), None)
+    long_answers = (turn for turn in reversed(answers) if count_tokens(conversation.said(turn)) > _SHORT_ANSWER_TOKENS)
+    ending = next(long_answers, answers[-1] if answers else None)
     if document.signature.endswith(UNFINISHED):
         requests, ending = {"Asked": first}, None
     cited = ending or last

@@ -26,7 +26,7 @@ class Payload(NamedTuple):
 
 
 def read_fields(data: bytes | str) -> dict[str, Any]:
-    """Nothing at all stands for the current directory, and no conversation."""
+    """Parse the input. An empty one means the current directory, and no conversation."""
     try:
         fields = json.loads(data if data.strip() else "{}")
     except (ValueError, RecursionError) as error:
@@ -41,7 +41,7 @@ def shortened(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _ends_of(prompt: str) -> str:
-    """The middle of a long prompt is pasted text."""
+    """The start and end of a long prompt. Its middle is likely pasted text."""
     if len(prompt) <= 2 * _END_CHARS:
         return prompt
     start = prompt[:_END_CHARS]

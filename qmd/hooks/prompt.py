@@ -23,7 +23,7 @@ from retrieval.request import Ranking
 
 BUDGET = 300
 _BESIDE_AN_OLD_LEAD = 2.0
-"""Where the best passage was given before, only one this close to it is worth a reply of its own."""
+"""Where the best passage was given before, another is shown only if its relevance is within this of it."""
 _SEARCH_SECONDS = 0.5
 
 
@@ -48,7 +48,7 @@ def recall_for(index: Index, prompt: str, given: Given) -> str:
 
 
 def _memory_alone(index: Index, catalog: Catalog, filters: Filters) -> Filters:
-    """A workspace's guides and READMEs would match most of what is said about its project."""
+    """Leave out a workspace's guides and READMEs, which would match most of what is said about its project."""
     documents = [document for name in filters.collections for document in catalog.documents(name)]
     memory = {document.id for document in documents if index.is_memory(document)}
     workspaces = {document.collection for document in documents if document.id in memory}

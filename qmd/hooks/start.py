@@ -48,7 +48,7 @@ def opening(index: Index, source: str, given: Given, *, with_notes: bool) -> str
 
 
 def _catch_up(index: Index) -> None:
-    """The last conversation may have ended an instant ago, so this waits a little for whoever is indexing it."""
+    """Index what has changed. The last conversation may have just ended, so wait a little for whoever indexes it."""
     seconds = min(_READING_SECONDS, (index.stop_at - time.monotonic()) / 2) if index.stop_at else _READING_SECONDS
     give_up_at = time.monotonic() + seconds
 
@@ -63,7 +63,7 @@ def _catch_up(index: Index) -> None:
 
 
 def _get_ready(index: Index) -> None:
-    """In the background, for the first prompt. Other projects' conversations are kept before a client deletes them."""
+    """Start background work: loading the models, and keeping other projects' conversations before they are deleted."""
     if index.backlog[1] and not index.backlog[0]:
         backlog.start(index)
     if jobs.in_resident_process.is_set():
@@ -74,6 +74,7 @@ def _get_ready(index: Index) -> None:
 
 
 def _booted(workspace: Workspace, given: Given, before: str, *, is_resumed: bool) -> str:
+    """What `memory boot` gives in the room that `before` leaves. A resumed conversation gets only the new lines."""
     index = workspace.index
     budget = _BUDGET - count_tokens(before)
     room = _MOST_BYTES - len(framed(before, workspace.root).encode())

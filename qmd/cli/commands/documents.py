@@ -103,7 +103,7 @@ def list_files(context: Context, where: Annotated[str | None, Argument(metavar="
 
 
 def _documents_under(index: Index, catalog: Catalog, places: list[Place]) -> list[Document]:
-    """Those of the first place that has any."""
+    """The documents of the first place that has any."""
     for collection, prefix in places:
         listed = [each for each in catalog.documents(collection.name) if each.path.startswith(prefix)]
         if listed:

@@ -53,7 +53,7 @@ def end(context: Context, text: Input = "") -> None:
 
 
 def _opened(out: Invocation, text: str, *, has_ended: bool = False) -> tuple[Caller, Index]:
-    """One set of hooks runs in every project, and many projects have no memory."""
+    """Open the memory of the caller's project. One set of hooks runs in every project, so there may be none."""
     caller = caller_of(text, out.environment)
     out.environment = caller.environment
     index = out.open()

@@ -1,4 +1,4 @@
-"""Building and looking after the index."""
+"""Upkeep of the index and the models: `embed`, `pull`, `cleanup`, `status`, `doctor`, `init` and `trust`."""
 
 import os
 import time

@@ -70,7 +70,7 @@ def _print_instructions(out: Invocation, target: str, where: str, content: objec
 def _for_each(
     out: Invocation, clients: list[Client], work: Callable[[Client], list[Change]], *, apply: bool
 ) -> list[Client]:
-    """Returns those for which it went well. One client's broken file does not hold up the others."""
+    """Do the work for each client, and return those where it succeeded. One's broken file does not stop the rest."""
     succeeded = []
     for client in clients:
         try:

@@ -28,7 +28,7 @@ def xml_text(text: str) -> str:
 
 
 def disk_path(index: Index, collection: str, path: str) -> str | None:
-    """For `--full-path`. None, with a warning, if the file has gone."""
+    """The path that `--full-path` shows. If the file has gone, there is a warning and no path."""
     file = Path(index.collections[collection].root, path)
     if not os.path.lexists(file):
         index.warn(

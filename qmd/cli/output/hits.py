@@ -27,7 +27,7 @@ class Presentation(NamedTuple):
     full_path: bool = False
 
     def names(self, hit: SearchHit) -> tuple[str, str | None]:
-        """The file as shown, and its docid unless that is a path on disk."""
+        """The hit's URI and docid; or, with `--full-path`, its path on disk and no docid."""
         on_disk = self.full_path and disk_path(self.source, hit.collection, hit.path)
         if on_disk:
             return on_disk, None
@@ -38,14 +38,14 @@ class Presentation(NamedTuple):
 
     def text(self, hit: SearchHit, escape: Callable[[str], str] = str) -> str:
         if hit.body is not None:
-            if self.source.collections[hit.collection].transcripts:  # it names its lines
+            if self.source.collections[hit.collection].transcripts:  # a conversation has its own line numbers
                 return hit.body
             return numbered(hit.body) if self.line_numbers else escape(hit.body)
         snippet = numbered(hit.snippet, hit.start_line) if self.line_numbers else escape(hit.snippet)
         return f"{hit.header}\n{snippet}"
 
     def marked(self, hit: SearchHit, escape: Callable[[str], str] = str) -> str:
-        """A whole note gets the header too if its hit is retired, to say which lines the mark is for."""
+        """The text with any mark of retirement. A whole note then gets the header, which says what lines are meant."""
         text = self.text(hit, escape)
         return f"{hit.header}\n{text}" if hit.retired and hit.body is not None else text
 
