@@ -17,6 +17,8 @@ from qmd.config.environment import Environment
 from tests.conversations import converse, set_up
 from tests.helpers import QMD
 
+pytestmark = pytest.mark.slow
+
 OLD, NEW = "2025-11-25", "2026-07-28"
 SEARCH = {"name": "memory_search", "arguments": {"query": "Where is the kiln?"}}
 

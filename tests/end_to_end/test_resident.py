@@ -152,6 +152,7 @@ def test_ctrl_c_stops_the_work_and_searches_answer_meanwhile(example):
     assert example.json("status")["needsEmbedding"] > 0
 
 
+@pytest.mark.slow
 def test_hooks_run_in_the_caller(keyword_example):
     keyword_example.run("daemon", "start")
     keyword_example.ok("collection", "update-cmd", "workspace", "echo $PPID > parent")
@@ -182,6 +183,7 @@ def test_it_starts_in_a_session_of_its_own_where_posix_spawn_cannot_make_one(mon
         client.ask(address, "stop")
 
 
+@pytest.mark.slow
 def test_it_leaves_when_idle_and_survives_rubbish():
     with tempfile.TemporaryDirectory(prefix="qmd") as runtime:
         address = f"{runtime}/a.sock"

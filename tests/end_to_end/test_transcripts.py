@@ -1,4 +1,4 @@
-"""The installed command over each client's transcripts. The lines are model-written; `LEAK` marks what nobody said."""
+"""The command over each client's transcripts. The lines are model-written; `LEAK` marks what nobody said."""
 
 import pytest
 
@@ -71,19 +71,20 @@ def box(box):
 @pytest.mark.parametrize("client", TRANSCRIPTS)
 def test_only_what_was_said_is_found_and_read(box, client):
     file = append(box.base / "sessions/2026/talk.jsonl", as_jsonl(*TRANSCRIPTS[client]))
-    added = box.run("collection", "add", file.parents[1], "--transcripts")
+    added = box.ok("collection", "add", file.parents[1], "--transcripts")
     assert 'qmd memory_search "QUESTION" -c sessions' in added.out
 
-    best = box.run("memory_search", "青瓷釉烧到多少度", "-c", "sessions", "--json").json["results"][0]
+    best = box.ok("memory_search", "青瓷釉烧到多少度", "-c", "sessions", "--json").json["results"][0]
     assert (best["citation"], best["layer"], best["date"]) == ("2026/talk.jsonl#L6", "raw", "2026-12-21")
     assert best["headings"] == ["Assistant"]
-    assert box.run("memory_get", best["citation"]).out == COVERED + "\n"
+    assert box.ok("memory_get", best["citation"]).out == COVERED + "\n"
 
     assert box.json("status")["collections"][1]["unknownLines"] == {}
     assert LEAK.encode() not in bytes_under(box.root / ".qmd")
     assert file.read_bytes() == as_jsonl(*TRANSCRIPTS[client])
 
 
+@pytest.mark.slow
 def test_an_agent_reaches_conversations_by_corpus(box):
     file = append(box.base / "sessions/talk.jsonl", as_jsonl(*TRANSCRIPTS["claude"]))
     box.memory.add_collection(file.parent, transcripts=True)

@@ -218,7 +218,7 @@ def test_a_wrong_argument_is_refused_in_plain_words(box, tool, arguments, messag
 
 
 @pytest.mark.parametrize(
-    ("count", "note"), [(300, "- Fired the kiln\n" * 500), (40, "- 窑炉烧好了\n" * 900), (900, "x" * 99)]
+    ("count", "note"), [(12, "- Fired the kiln\n" * 500), (6, "- 窑炉烧好了\n" * 900), (900, "x" * 99)]
 )
 def test_multi_get_keeps_to_a_total_and_lists_the_rest(box, count, note):
     box.index({f"memory/{number:03}.md": note for number in range(count)})
@@ -229,7 +229,7 @@ def test_multi_get_keeps_to_a_total_and_lists_the_rest(box, count, note):
 
 
 def test_get_cuts_a_long_note_at_a_line(box):
-    box.index({"MEMORY.md": "- Fired the kiln\n" * 9000})
+    box.index({"MEMORY.md": "- Fired the kiln\n" * 4000})
     shown, warning = call(box, "get", file="MEMORY.md").content
     assert len(shown.resource.text) <= 65_536
     assert shown.resource.text.endswith(": - Fired the kiln")

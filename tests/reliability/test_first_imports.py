@@ -28,6 +28,7 @@ assert halfway.wait(60)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "expected"),
     [
