@@ -218,7 +218,13 @@ def test_a_wrong_argument_is_refused_in_plain_words(box, tool, arguments, messag
 
 
 @pytest.mark.parametrize(
-    ("count", "note"), [(12, "- Fired the kiln\n" * 500), (6, "- 窑炉烧好了\n" * 900), (900, "x" * 99)]
+    ("count", "note"),
+    [
+        (12, "- Fired the kiln\n" * 500),
+        (6, "- 窑炉烧好了\n" * 900),
+        pytest.param(900, "x" * 99, marks=pytest.mark.slow),
+    ],
+    ids=["english", "chinese", "many"],
 )
 def test_multi_get_keeps_to_a_total_and_lists_the_rest(box, count, note):
     box.index({f"memory/{number:03}.md": note for number in range(count)})
