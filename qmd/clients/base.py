@@ -246,7 +246,7 @@ def read_only_database(database: Path) -> Iterator["Connection"]:
         raise QmdError(f"{database}: {error}") from error
 
 
-def object_in(text: str | bytes | None) -> Record:
+def object_in(text: object) -> Record:
     """The JSON object in a text. Empty if it holds none."""
     data = text.encode(errors="replace") if isinstance(text, str) else text
     return (isinstance(data, bytes) and record_in(data)) or {}

@@ -12,7 +12,7 @@ from indexer.notes.transcripts.reader import Conversation, Reading, Undo
 from indexer.notes.transcripts.speakers import USER
 from qmd.clients import base
 from qmd.clients.base import Client, Edit, Item, Launch, OwnFile, Record, Setting, Transcript, part
-from qmd.config.environment import Environment
+from qmd.config.environment import Environment, is_on
 from qmd.config.project import checkout_of, repository_of
 
 PLUGIN = "qmd-memory@qmd"
@@ -88,7 +88,8 @@ class Claude(Client):
             **_settings(folder / ".claude/settings.local.json"),
             **_settings(project / ".claude/settings.local.json"),
         }
-        named, own = (_named_memory(each, environment) for each in ({**users, **projects}, users))
+        own = _named_memory(users, environment)
+        named = _named_memory({**users, **projects}, environment)
         # The client starts no hook or server for a project until it has accepted that project's settings.
         is_calling = environment.get("QMD_CLIENT") == self.name
         if named not in (None, own) and not (is_calling or _is_trusted(folder, environment)):
@@ -239,8 +240,7 @@ def _settings(file: Path) -> Record:
 def _named_memory(settings: Record, environment: Environment) -> str | None:
     """Empty for the usual folder, and None if the memory is turned off."""
     switch = part(settings, "env").get(_NO_MEMORY, environment.get(_NO_MEMORY))
-    environment = environment.with_variables(**{_NO_MEMORY: str(switch)})
-    if environment.flag(_NO_MEMORY, default=settings.get("autoMemoryEnabled") is False):
+    if is_on(str(switch), default=settings.get("autoMemoryEnabled") is False):
         return None
     return str(settings.get("autoMemoryDirectory") or "")
 

@@ -24,8 +24,7 @@ class Environment(NamedTuple):
         return self.variables.get(name, "")
 
     def flag(self, name: str, default: bool = False) -> bool:
-        value = self.get(name).strip().lower()
-        return value not in ("0", "false", "no", "off") if value else default
+        return is_on(self.get(name), default=default)
 
     def with_variables(self, **variables: str) -> "Environment":
         return self._replace(variables={**self.variables, **variables})
@@ -100,6 +99,11 @@ class Environment(NamedTuple):
         if not 0 <= seconds < _LONGEST_DEADLINE:
             raise QmdError(f"the deadline must be a number of seconds, not '{text}'")
         return seconds or None
+
+
+def is_on(switch: str, *, default: bool) -> bool:
+    value = switch.strip().lower()
+    return value not in ("0", "false", "no", "off") if value else default
 
 
 def _zone_named(name: str) -> tzinfo:

@@ -1,22 +1,23 @@
 """Which conversations may answer: the project's own, each once, and not the one under way."""
 
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from indexer.notes.layers import LAYERS, RAW
 from indexer.store.catalog import Catalog, Filters
-from indexer.store.transcripts import Indexed, conversations_in
 from qmd.config.project import project_of
-from qmd.conversations import under_way
 from qmd.index.filters import restricted_to, within_notes
 from qmd.index.opened import Index
 from qmd.search_options import FilterOptions
+
+if TYPE_CHECKING:
+    from indexer.store.transcripts import Indexed
 
 Asker = Literal["hook", "search", "search of named collections"]
 
 
 class Scope(NamedTuple):
-    conversations: list[Indexed]
+    conversations: "list[Indexed]"
     """The newest first."""
     omits_other_projects: bool
 
@@ -26,6 +27,9 @@ def scope_of(index: Index, catalog: Catalog, collections: tuple[str, ...], asker
     names = [name for name in collections if name in index.collections and index.collections[name].transcripts]
     if not names or not found.shows_conversations:
         return Scope([], False)
+    from indexer.store.transcripts import conversations_in  # most searches have none
+    from qmd.conversations import under_way
+
     listed = conversations_in(catalog, names)
     project_at = cache(lambda folder: project_of(folder, index.environment) if folder else None)
     chosen = _of_one_project(listed, are_named=asker == "search of named collections")
@@ -53,7 +57,7 @@ def scope_of(index: Index, catalog: Catalog, collections: tuple[str, ...], asker
     return Scope([each for each in listed if each.document in documents], omits_others)
 
 
-def _of_one_project(conversations: list[Indexed], *, are_named: bool) -> set[str]:
+def _of_one_project(conversations: "list[Indexed]", *, are_named: bool) -> set[str]:
     """The collections that hold only one project's. To name one, or to add its very folder, is to ask for it."""
     folders: dict[str, set[str | None]] = {}
     for each in conversations:

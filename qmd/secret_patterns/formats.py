@@ -48,23 +48,29 @@ _SYNTAX = {
     "sudo -S": r"""echo ['"]?([^\s'"|]{1,100}+)['"]? ?\| ?sudo -S""",
 }
 """Under a piece of text that each needs, so that few are ever compiled or run."""
-_COOKIES = re.compile(r"""[Cc]ookies?[*"']{0,2} ?[:： ][*"'` ]{0,5}((?:[\w.-]++=[^\s;'"`]*+;? ?)++)""")
-_COOKIE_VALUE = re.compile(r"=([^\s;]{8,})")
+_COOKIES = r"""[Cc]ookies?[*"']{0,2} ?[:： ][*"'` ]{0,5}((?:[\w.-]++=[^\s;'"`]*+;? ?)++)"""
+_COOKIE_VALUE = r"=([^\s;]{8,})"
 
 
 def self_evident_secrets(text: str) -> Iterator[Range]:
     if re.search(_LONG_RUN, text):  # prose mostly has none, which spares compiling and running their patterns
         yield from _long_keys(text)
     yield from _by_syntax(text)
-    for cookies in _COOKIES.finditer(text):
-        cookie_values = _COOKIE_VALUE.finditer(text, *cookies.span(1))
-        yield from (value.span(1) for value in cookie_values if _is_key(value[1]) and not values.is_ordinary(value[1]))
+    if "ookie" in text:
+        yield from _cookie_values(text)
+
+
+def _cookie_values(text: str) -> Iterator[Range]:
+    for cookies in re.finditer(_COOKIES, text):
+        for value in re.compile(_COOKIE_VALUE).finditer(text, *cookies.span(1)):
+            if _is_key(value[1]):
+                yield value.span(1)
 
 
 def _long_keys(text: str) -> Iterator[Range]:
     """Each holds a `_LONG_RUN`."""
     for key in re.finditer(_VENDOR_KEY, text):
-        if _is_key(key[1]) and not values.is_ordinary(key[1]):
+        if _is_key(key[1]):
             yield key.span()
     yield from (match.span() for match in re.finditer(_OWN_FORM, text))
     yield from (match.span() for match in re.finditer(_JWT, text))
@@ -77,7 +83,8 @@ def _long_keys(text: str) -> Iterator[Range]:
 def _is_key(rest: str) -> bool:
     """What follows a vendor's prefix may also be words, as in sk-learn-tutorial-2024."""
     has_a_long_part = re.search(r"[A-Za-z0-9]{16}|[0-9]{10}", rest) is not None
-    return has_a_long_part or values.is_random(rest) or values.may_be_id(rest[-36:])
+    looks_generated = has_a_long_part or values.is_random(rest) or values.may_be_id(rest[-36:])
+    return looks_generated and not values.is_ordinary(rest)
 
 
 def _by_syntax(text: str) -> Iterator[Range]:

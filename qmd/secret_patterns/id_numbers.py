@@ -10,12 +10,11 @@ _NUMBER = re.compile(
     r"|\d{3}-\d\d-\d{4})(?![\w-]|\.\d)",
     re.ASCII,
 )
-_CARD_PREFIX = re.compile(r"4\d{15}$|(?:5[1-5]|2[2-7]|35|6[05])\d{14}$|3[47]\d{13}$|62\d{14,17}$")
-_CARD_WORD = re.compile(
-    r"(?:card|卡号|卡號|银行卡|信用卡)(?: (?:number|no))?(?: is)?\W{0,4}[是为]?\W{0,2}$", re.IGNORECASE
-)
-_ID_WORD = re.compile(r"(?:身份证|身分證|ssn|social security|id (?:number|card|no))\D{0,12}$", re.IGNORECASE)
-_ORDER_WORD = re.compile(r"(?:订单|单号|流水|编号|order|tracking|invoice)\D{0,8}$", re.IGNORECASE)
+# Few notes hold such a number, so these are compiled on first use.
+_CARD_PREFIX = r"4\d{15}$|(?:5[1-5]|2[2-7]|35|6[05])\d{14}$|3[47]\d{13}$|62\d{14,17}$"
+_CARD_WORD = r"(?i)(?:card|卡号|卡號|银行卡|信用卡)(?: (?:number|no))?(?: is)?\W{0,4}[是为]?\W{0,2}$"
+_ID_WORD = r"(?i)(?:身份证|身分證|ssn|social security|id (?:number|card|no))\D{0,12}$"
+_ORDER_WORD = r"(?i)(?:订单|单号|流水|编号|order|tracking|invoice)\D{0,8}$"
 
 
 def private_numbers(text: str) -> Iterator[Range]:
@@ -45,6 +44,6 @@ def _is_chinese_id(number: str) -> bool:
 
 def _is_private_number(number: str, before: str) -> bool:
     digits = re.sub("[ -]", "", number)
-    if _ID_WORD.search(before) or _CARD_WORD.search(before) or _is_chinese_id(digits):
+    if re.search(_ID_WORD, before) or re.search(_CARD_WORD, before) or _is_chinese_id(digits):
         return True
-    return bool(_CARD_PREFIX.match(digits)) and _passes_luhn(digits) and not _ORDER_WORD.search(before)
+    return bool(re.match(_CARD_PREFIX, digits)) and _passes_luhn(digits) and not re.search(_ORDER_WORD, before)

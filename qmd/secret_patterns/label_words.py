@@ -58,13 +58,14 @@ _WORD = _any_of(_KINDS)
 _ENDING = re.compile(r"s?\d{0,2}+(?:_[a-z\d]{1,20}+){0,3}+(?![a-z\d@}])")
 _LONGEST_WORD_THAT_OTHERS_END_IN = 4
 """As "spin" and "monkey" do. A longer label may have a name joined to it, as in PGPASSWORD."""
-_NOT_SECRET = re.compile(
+# Many notes hold no label, so these are compiled on first use.
+_NOT_SECRET = (
     r"(?:public|publishable|primary|foreign|sort|partition|cache|dedupe?|idempotency|object|host|gpg|site|page|next|max)"
     r"[ _-]?$|(?<![a-z])1$"
 )
-_COMPOUND = re.compile(r"[-/._][a-z]")
-_SIGN = re.compile(r"[\"'*` ]*[:=：]")
-_ORDINARY_PASS = re.compile(r"(?:first|second|third|last|final|test|tests|boarding|day|one|\d)[ -]$|(?:by|com)$")
+_COMPOUND = r"[-/._][a-z]"
+_SIGN = r"[\"'*` ]*[:=：]"
+_ORDINARY_PASS = r"(?:first|second|third|last|final|test|tests|boarding|day|one|\d)[ -]$|(?:by|com)$"
 OTHER_THINGS = (
     r"(?<![a-z])(?:id|uuid|name|username|user|login|host|port|ssid|url|uri|link|path|file|dir|type|version|model|commit"
     r"|sha\d*|md5|hash|digest|checksum|fingerprint|address|branch|ticket|issue|order|request|trace|error|policy|manager"
@@ -73,7 +74,7 @@ OTHER_THINGS = (
     r"|上限|预算|用量|消耗|有效期|电话|热线"
 )
 """What a value that follows one of these words is, though a label stands before it."""
-_ABOUT_A_SECRET = re.compile(f"(?:{OTHER_THINGS})$")
+_ABOUT_A_SECRET = f"(?:{OTHER_THINGS})$"
 
 
 class Label(NamedTuple):
@@ -93,17 +94,17 @@ def find_labels(text: str) -> Iterator[Label]:
         start, end = word.span()
         if word[0].isascii():
             end = _end_of_name(text, small, start, end)
-        if end and not _NOT_SECRET.search(small[max(start - 12, 0) : start]):
+        if end and not re.search(_NOT_SECRET, small[max(start - 12, 0) : start]):
             yield Label(start, end, _KINDS[word[0]])
 
 
 def _end_of_name(text: str, small: str, start: int, end: int) -> int:
     """Where a name such as DB_PASSWORD_PROD ends. 0: the word is part of another, or of a name such as token_limit."""
     ending = _ENDING.match(small, end)
-    if not ending or _ABOUT_A_SECRET.search(ending[0]):
+    if not ending or (ending[0] and re.search(_ABOUT_A_SECRET, ending[0])):
         return 0
     word = small[start:end]
-    if _KINDS[word] in ("hint", "service") and _COMPOUND.match(small, ending.end()):
+    if _KINDS[word] in ("hint", "service") and re.match(_COMPOUND, small[ending.end() : ending.end() + 2]):
         return 0
     previous = text[max(start - 1, 0) : start]
     is_joined = previous.isascii() and previous.isalpha() and not (previous.islower() and text[start].isupper())
@@ -111,7 +112,7 @@ def _end_of_name(text: str, small: str, start: int, end: int) -> int:
     if is_joined and len(word) <= _LONGEST_WORD_THAT_OTHERS_END_IN and word != "api" and not is_a_variable:
         return 0
     if word == "pass" and previous not in ("_", "-"):
-        is_ordinary = _ORDINARY_PASS.search(small[max(start - 12, 0) : start])
-        if is_ordinary or not _SIGN.match(small, end, end + 12):
+        is_ordinary = re.search(_ORDINARY_PASS, small[max(start - 12, 0) : start])
+        if is_ordinary or not re.match(_SIGN, small[end : end + 12]):
             return 0
     return ending.end()
