@@ -76,7 +76,7 @@ class Environment(NamedTuple):
         try:
             return _zone_named(name)
         except (ValueError, OSError):
-            raise QmdError(f"TZ={name} is not a time zone; use a name such as {_similar_zone_name(name)}") from None
+            raise QmdError(f"TZ={name} is not a time zone; use a name such as Asia/Shanghai") from None
 
     def now(self) -> datetime:
         zone = self.zone
@@ -124,15 +124,6 @@ def _zone_named(name: str) -> tzinfo:
     if not re.fullmatch(_POSIX_ZONE, rule):
         raise ValueError(name)
     return tz.tzstr(rule, posix_offset=True)
-
-
-def _similar_zone_name(name: str) -> str:
-    """The one that differs only in case, spaces or a missing region, or else an example."""
-    from zoneinfo import available_timezones
-
-    ending = "/" + name.strip().replace(" ", "_").lower()
-    similar = [each for each in available_timezones() if f"/{each}".lower().endswith(ending)]
-    return min(similar, default="Asia/Shanghai")
 
 
 def spelled_directory(actual: str, variables: Mapping[str, str]) -> Path:

@@ -73,7 +73,7 @@ def read_source(file: Path) -> str:
     return decoded.text
 
 
-def _checked(source: str, location: Location, environment: Environment) -> Config:
+def _parsed(source: str, location: Location, environment: Environment) -> Config:
     """Importing a YAML parser would be a sixth of a keyword search, so its result is kept beside the index."""
     cache = location.paths.beside("config.json")
     cached_source = data = None
@@ -96,9 +96,7 @@ def _checked(source: str, location: Location, environment: Environment) -> Confi
 def load_config(location: Location, environment: Environment) -> Config:
     try:
         source = read_source(location.config)
-        if not source:
-            return check_config(None, location, environment)
-        return _checked(source, location, environment)
+        return _parsed(source, location, environment) if source else check_config(None, location, environment)
     except QmdError as error:
         raise QmdError(f"{location.config}: {error}; correct the file") from error
 

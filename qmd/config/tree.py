@@ -41,19 +41,15 @@ KEYS = {
 }
 
 
-def _read(file: Path) -> object:
-    source = read_source(file)
-    if not source:
-        return {}
-    import json5  # the format's own example has comments
-
-    return json5.loads(source)
-
-
 def load_tree_config(root: Path) -> TreeConfig:
     file = root / TREE_CONFIG
     try:
-        data = _read(file)
+        source = read_source(file)
+        if not source:
+            return TreeConfig()
+        import json5  # the format's own example has comments
+
+        data = json5.loads(source)
     except (ValueError, OSError, RecursionError, QmdError) as error:
         raise QmdError(f"cannot read {file}: {error}; correct the file") from error
     values = {}

@@ -15,8 +15,8 @@ from qmd.index.filters import check_count, make_filters
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
 from qmd.operations import snippets
+from qmd.operations.explain import explanation
 from qmd.search_options import QueryOptions, with_defaults
-from retrieval.hits import Hit
 from retrieval.query.question import Question, read_query, read_question
 from retrieval.reply.files import best_files, matching
 from retrieval.request import Mode, Ranking, Request
@@ -165,14 +165,8 @@ def _presented(
             date=hit.entry.day,
             retired=retired or None,
             body=_body(note, is_a_transcript=is_a_transcript) if options["full"] else None,
-            explain=_explanation(hit, ranking, rank, score) if options["explain"] else None,
+            explain=explanation(hit, ranking, rank, score) if options["explain"] else None,
         )
-
-
-def _explanation(hit: Hit, ranking: Ranking, rank: int, score: float) -> dict[str, Any]:
-    from qmd.operations.explain import explanation
-
-    return explanation(hit, ranking, rank, score)
 
 
 def _body(note: MaskedNote, *, is_a_transcript: bool) -> str:

@@ -105,9 +105,8 @@ class Files:
             self._new[file] = edit.text
         elif isinstance(edit, Section):
             old = _without_section(old or "")
-            self._new[file] = old + f"{chr(10) * bool(old)}{_section(edit)}".replace(
-                "\n", "\r\n" if "\r\n" in old else "\n"
-            )
+            addition = f"\n{_section(edit)}" if old else _section(edit)
+            self._new[file] = old + (addition.replace("\n", "\r\n") if "\r\n" in old else addition)
         else:
             done |= self._put(edit)
             if file.suffix == ".toml":

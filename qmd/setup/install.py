@@ -40,8 +40,8 @@ def install(index: Index, client: Client, *, may_write: bool, apply: bool) -> li
             *client.hooks(environment, launch),
             *client.rules(environment, rules),
         ]
-        edits = [edit for at, edit in enumerate(every) if edit not in every[:at]]
-    before: list[Done] = read_choices(environment).clients.get(client.name, {}).get("edits", [])
+        edits = [edit for at, edit in enumerate(every) if edit not in every[:at]]  # the hooks may need the tools too
+    before = _recorded_edits(environment, client)
     files = Files()
     done = before
     if list(map(edit_in, before)) != [edit_in(as_json(edit)) for edit in edits] or not all(map(files.holds, edits)):
@@ -59,7 +59,7 @@ def install(index: Index, client: Client, *, may_write: bool, apply: bool) -> li
 
 
 def remove(environment: Environment, client: Client, *, apply: bool) -> list[Change]:
-    before: list[Done] = read_choices(environment).clients.get(client.name, {}).get("edits", [])
+    before = _recorded_edits(environment, client)
     files = Files()
     for each in reversed(before):
         files.undo(each)
@@ -72,6 +72,10 @@ def remove(environment: Environment, client: Client, *, apply: bool) -> list[Cha
         with changing_choices(environment) as choices:
             choices.clients.pop(client.name, None)
     return changes
+
+
+def _recorded_edits(environment: Environment, client: Client) -> list[Done]:
+    return list(read_choices(environment).clients.get(client.name, {}).get("edits", []))
 
 
 def _described(files: Files, done: list[Done]) -> list[Change]:

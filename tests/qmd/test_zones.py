@@ -42,8 +42,8 @@ def test_what_is_no_zone_is_refused(name):
 
 
 @pytest.mark.parametrize("name", ["america/new york", "New_York", "America/New_York "])
-def test_the_zone_that_was_meant_is_named(name):
-    with pytest.raises(QmdError, match="such as America/New_York"):
+def test_a_misspelt_name_is_refused(name):
+    with pytest.raises(QmdError, match="is not a time zone; use a name such as"):
         zone(name)
 
 
