@@ -17,7 +17,7 @@ from qmd.config.project import checkout_of, repository_of
 
 PLUGIN = "qmd-memory@qmd"
 _EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit", "end": "SessionEnd"}
-_NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
+_AUTOMATED_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage")
 _OTHER_TYPES = (
     "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob", "api-request-resumed",
     "api-request-route", "api-request-shape", "atis-latch", "attachment", "attribution-snapshot", "bridge-session",
@@ -131,7 +131,7 @@ class Claude(Client):
             yield base.unknown(kind or "untyped")
 
     def _message(self, record: Record, line: int, conversation: Conversation) -> Iterator[Reading]:
-        if _is_a_programs(record):
+        if _is_automated(record):
             return
         content = part(record, "message").get("content")
         if not isinstance(content, str | list):
@@ -156,7 +156,7 @@ class Claude(Client):
         self, record: Record, content: object, line: int, conversation: Conversation
     ) -> Iterator[Reading]:
         """The queue's line has it, or an attachment, or both in either order."""
-        if _is_a_programs(record):
+        if _is_automated(record):
             return
         for message in base.said(line, USER, content, record.get("timestamp"), self.typed):
             unpaired = conversation.state.get("queued", [])
@@ -173,10 +173,10 @@ class Claude(Client):
         return _slash_command(text) if re.match(_NOTICE, text) else text
 
 
-def _is_a_programs(record: Record) -> bool:
+def _is_automated(record: Record) -> bool:
     is_synthetic = part(record, "message").get("model") == "<synthetic>"
     origin = part(record, "origin").get("kind")
-    return any(map(record.get, _NOT_SAID)) or is_synthetic or origin not in (None, "human", "channel")
+    return any(map(record.get, _AUTOMATED_FLAGS)) or is_synthetic or origin not in (None, "human", "channel")
 
 
 def _slash_command(text: str) -> str:

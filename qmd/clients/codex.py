@@ -106,7 +106,7 @@ class Codex(Client):
             if item.get("role") == "assistant":
                 yield from base.said(line, ASSISTANT, item.get("content"), stamp)
             elif item.get("role") == "user":
-                content = _users_own(item)
+                content = _typed_blocks(item)
                 messages = list(base.said(line, USER, content, stamp, self.typed))
                 if messages or any(block.get("type") == "input_image" for block in base.objects(content)):
                     _begin_turn(conversation, line, record.get("ordinal"))
@@ -149,7 +149,7 @@ def _joined(pieces: list[Transcript]) -> Transcript:
     )
 
 
-def _users_own(message: Record) -> object:
+def _typed_blocks(message: Record) -> object:
     """Codex's context has the user's role too. Newer versions say what each block is."""
     content = message.get("content")
     kinds = part(message, "internal_chat_message_metadata_passthrough").get("content_item_kinds")

@@ -162,7 +162,7 @@ class OpenClaw(Client):
         is_owners_only = bool(conversation.source or conversation.state.get("is_found"))
         if role == "user":
             is_owners = part(message, "__openclaw").get("senderIsOwner") is True
-            conversation.state["counts"] = not _is_a_programs(message) and (is_owners or not is_owners_only)
+            conversation.state["counts"] = not _is_automated(message) and (is_owners or not is_owners_only)
         if role not in (*base.SPEAKERS, *_SILENT_ROLES):
             yield base.unknown("message", role or "no-role")
         elif not conversation.state.get("counts", not is_owners_only):  # nor does the rest of that turn
@@ -172,8 +172,8 @@ class OpenClaw(Client):
         elif role == "toolResult":
             worked = not message.get("isError") and part(message, "details").get("exitCode") == 0
             yield from base.command_ends(conversation, message.get("toolCallId"), line, stamp, worked=worked)
-        elif role == "assistant" and not _is_a_programs(message):
-            yield from base.said(line, ASSISTANT, content, stamp, _answered)
+        elif role == "assistant" and not _is_automated(message):
+            yield from base.said(line, ASSISTANT, content, stamp, _without_markup)
             for block in base.objects(content):
                 if block.get("type") == "toolCall" and block.get("name") in ("exec", "bash"):
                     base.command_begins(conversation, block.get("id"), part(block, "arguments").get("command"))
@@ -187,14 +187,14 @@ def _without_inserts(text: str) -> str:
     return re.sub(_ENVELOPE, "", re.sub(_INSERT, "", text))
 
 
-def _is_a_programs(message: Record) -> bool:
+def _is_automated(message: Record) -> bool:
     if part(message, "provenance").get("kind") not in (None, "external_user") or message.get("model") in _OWN_MODELS:
         return True
     texts = base.texts_in(message.get("content")) if message.get("role") == "user" else []
     return any(re.match(_NOTICE, _without_inserts(base.without_recalled(text))) for text in texts)
 
 
-def _answered(text: str) -> str:
+def _without_markup(text: str) -> str:
     text = re.sub(_MARKUP, "", text)
     return "" if text.strip() in _SILENCES else text
 
@@ -249,7 +249,7 @@ def _records(database: Path, session: str, start: int, end: int, workspace: Call
             row[0] for row in connection.execute("SELECT conversation_id FROM conversations WHERE kind != 'direct'")
         ]
         records = list(map(_event, connection.execute(events, (session, start, end))))
-    for record in _not_taken_back(records):
+    for record in _current_branch(records):
         # A group can be routed into the main session. What the owner says there counts as anyone's.
         is_shared = part(record, "message", "__openclaw", "transport").get("conversationRef") in shared
         yield {**record, "message": {**record["message"], "__openclaw": {}}} if is_shared else record
@@ -266,7 +266,7 @@ def _event(row: Any) -> Record:
         return {}
 
 
-def _not_taken_back(records: list[Record]) -> list[Record]:
+def _current_branch(records: list[Record]) -> list[Record]:
     """The events form a tree, and a `leaf` goes back to an earlier one."""
     if not any(record.get("type") == "leaf" for record in records):
         return records

@@ -40,7 +40,7 @@ class Keeper:
         self._warn = warn
         self._stop_at = stop_at
         self._left_here = self._left_elsewhere = 0
-        self._passed_over: list[Row] = []
+        self._skipped: list[Row] = []
         self._project_of = cache(lambda folder: str(project_of(folder, environment)) if folder else "")
         self._folder_of = cache(lambda project: folders.conversations_of(Path(project), environment))
         self._is_excluded = cache(lambda project: choices.excludes(Path(project)))
@@ -59,21 +59,21 @@ class Keeper:
             for done, (client, transcript) in enumerate(changed):
                 self._monitor.progress(done, len(changed))
                 try:
-                    self._take(ledger, client, transcript, rows.get(transcript.place) or Row(transcript.place, ""))
+                    self._visit(ledger, client, transcript, rows.get(transcript.place) or Row(transcript.place, ""))
                 except FileNotFoundError:
                     continue
                 except OSError as error:  # the next run tries again
                     self._warn(f"Skipped {transcript.place}: {error}")
             self._monitor.progress(len(changed), len(changed))
-            ledger.save(self._passed_over)
+            ledger.save(self._skipped)
         return Backlog(self._left_here, self._left_elsewhere)
 
-    def _take(self, ledger: Ledger, client: Client, transcript: Transcript, row: Row) -> None:
+    def _visit(self, ledger: Ledger, client: Client, transcript: Transcript, row: Row) -> None:
         try:
             if not row.project and not self._is_late():
-                row = Row(row.place, self._project_of(self._folder_in(client, transcript)))
+                row = Row(row.place, self._project_of(self._starting_folder(client, transcript)))
                 if not self._is_wanted(row):
-                    self._passed_over.append(row if row.project else row._replace(signature=transcript.signature))
+                    self._skipped.append(row if row.project else row._replace(signature=transcript.signature))
                     self._left_elsewhere += bool(row.project)
                     return
             if row.project and not self._is_wanted(row):
@@ -84,7 +84,7 @@ class Keeper:
             raise
         except QmdError as error:  # it is tried again when it changes
             self._warn(f"Skipped {transcript.place}: {error}")
-            self._passed_over.append(row._replace(signature=transcript.signature))
+            self._skipped.append(row._replace(signature=transcript.signature))
 
     def _transcripts_of(self, clients: Mapping[str, Environment]) -> list[tuple[Client, Transcript]]:
         listed = []
@@ -109,7 +109,7 @@ class Keeper:
             return not (row and row.project and self._is_excluded(row.project))
         return bool(row.copy) and self._is_wanted(row) and not os.path.exists(self._folder_of(row.project) / row.copy)
 
-    def _folder_in(self, client: Client, transcript: Transcript) -> str:
+    def _starting_folder(self, client: Client, transcript: Transcript) -> str:
         head = Copy(client, transcript)
         if not transcript.folder:
             head.read(lambda: head.conversation.folder)

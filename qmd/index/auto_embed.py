@@ -26,11 +26,11 @@ _WORDS = {
     "models": ("the models are being fetched in the background (a few minutes)", "fetching the models", "qmd pull"),
 }
 
-_looking = threading.Lock()
+_probing = threading.Lock()
 """A look at a file lock takes it for an instant, and must not pass for a command that holds it."""
 
 
-def mended(index: Index, warning: str, collections: tuple[str, ...]) -> str:
+def start_remedy(index: Index, warning: str, collections: tuple[str, ...]) -> str:
     """Starts what will mend the cause of a search's warning, if anything may. The warning then says so."""
     task = _task_for(index, warning)
     if task is None:
@@ -49,16 +49,16 @@ def is_due(index: Index) -> bool:
 
 def start_if_due(index: Index) -> None:
     """Ahead of the search that will need the vectors."""
-    if _stays(index) and is_due(index):
+    if _outlives_the_search(index) and is_due(index):
         _start(index, "vectors", index.scope())
 
 
-def _stays(index: Index) -> bool:
+def _outlives_the_search(index: Index) -> bool:
     return jobs.in_resident_process.is_set() or index.serves_a_client
 
 
 def _task_for(index: Index, warning: str) -> Task | None:
-    may_start = _stays(index) or jobs.may_detach.is_set()
+    may_start = _outlives_the_search(index) or jobs.may_detach.is_set()
     if not may_start or index.stop_at == EXPIRED or not index.environment.flag("QMD_AUTO_EMBED", default=True):
         return None
     if code_of(warning) == "vectors_missing":
@@ -84,7 +84,7 @@ def _start(index: Index, task: Task, collections: tuple[str, ...]) -> str:
     """Returns what is happening."""
     under_way, work, command = _WORDS[task]
     try:
-        if _is_a_command_at_it(index):
+        if _is_embed_running(index):
             return "`qmd embed` is making the vectors"
     except OSError as error:
         return f"the index cannot be written from here ({error.strerror}); run `qmd embed` where it can"
@@ -92,7 +92,7 @@ def _start(index: Index, task: Task, collections: tuple[str, ...]) -> str:
     if failure and failure.is_recent:
         retry = f"A search tries again {failures.PAUSE_MINUTES} minutes later, and `{command}` at once"
         return f"{work} in the background failed: {failure.cause}. {retry}"
-    if _stays(index):
+    if _outlives_the_search(index):
         jobs.ask_for(index.paths.catalog, partial(_step, index, collections))
     else:
         detach(index, run_detached, *collections)
@@ -108,14 +108,14 @@ def run_detached(index: Index, *collections: str) -> None:
             pass
 
 
-def _is_a_command_at_it(index: Index) -> bool:
-    with _looking, file_lock(index.paths.embed_command_lock, wait=False) as is_free:
+def _is_embed_running(index: Index) -> bool:
+    with _probing, file_lock(index.paths.embed_command_lock, wait=False) as is_free:
         return not is_free
 
 
 def _step(asking: Index, collections: tuple[str, ...]) -> bool:
     """The first vectors come before the reranker, since they add far more."""
-    index = _opened_again(asking)
+    index = _reopened(asking)
     if asking.serves_a_client:
         _fetch(index, index.models.embedder)
     has_more = _may_embed(index) and _attempt(index, "vectors", partial(_embed_some, index, collections))
@@ -124,12 +124,12 @@ def _step(asking: Index, collections: tuple[str, ...]) -> bool:
     return has_more
 
 
-def _opened_again(asking: Index) -> Index:
+def _reopened(asking: Index) -> Index:
     """As the caller would open it now, but without a deadline."""
 
     def check() -> None:
         jobs.check()
-        if not asking.paths.catalog.exists() or _is_a_command_at_it(asking):
+        if not asking.paths.catalog.exists() or _is_embed_running(asking):
             raise CancelledError("cancelled")
 
     check()

@@ -119,6 +119,6 @@ def pass_on_warnings(index: Index, warnings: Iterable[str], collections: tuple[s
         if code_of(warning) in ("vectors_missing", "model_unavailable"):
             from qmd.index import auto_embed
 
-            index.warn(auto_embed.mended(index, warning, collections))
+            index.warn(auto_embed.start_remedy(index, warning, collections))
         else:
             index.warn(warning)

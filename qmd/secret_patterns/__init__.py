@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from qmd.secret_patterns.formats import self_evident_secrets
+from qmd.secret_patterns.formats import unlabelled_secrets
 from qmd.secret_patterns.id_numbers import private_numbers
 from qmd.secret_patterns.label_words import find_labels
 from qmd.secret_patterns.values import Range
@@ -16,7 +16,7 @@ def find_secrets(text: str) -> Iterator[Range]:
     """The start and end of each, in order and without overlaps."""
     if ";base64," in text:
         text = re.sub(_PASTED_MEDIA, lambda match: match[1] + "•" * len(match[2]), text)
-    found = [*self_evident_secrets(text), *private_numbers(text)]
+    found = [*unlabelled_secrets(text), *private_numbers(text)]
     labels = list(find_labels(text))
     if labels:
         from qmd.secret_patterns.labelled import labelled_values  # their patterns are slow to compile

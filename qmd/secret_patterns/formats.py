@@ -15,7 +15,7 @@ _VENDOR_PREFIXES = (
 _LONG_RUN = r"[!-~]{15}"
 _LONG_WORD = rf"(?<![\w-])(?={_LONG_RUN})"
 _VENDOR_KEY = rf"(?a){_LONG_WORD}(?:{_VENDOR_PREFIXES})([\w-]{{12,}}+(?:[./=+][\w-]{{8,}}+)*+=*)"
-_OWN_FORM = (
+_FIXED_FORMAT_KEY = (
     rf"(?a){_LONG_WORD}"
     r"(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|(?:fc-|key-|dapi|SK)[\da-f]{32}\b|SCT\d{3,9}T\w{20,}"
     r"|BSA(?=[\w-]{0,27}[a-z])(?=[\w-]{0,27}\d)[\w-]{28,32}(?![\w-])|[\da-f]{32}\.[A-Za-z\d]{16}\b|[\da-f]{32}-us\d\d?\b"
@@ -52,7 +52,7 @@ _COOKIES = r"""[Cc]ookies?[*"']{0,2} ?[:： ][*"'` ]{0,5}((?:[\w.-]++=[^\s;'"`]*
 _COOKIE_VALUE = r"=([^\s;]{8,})"
 
 
-def self_evident_secrets(text: str) -> Iterator[Range]:
+def unlabelled_secrets(text: str) -> Iterator[Range]:
     if re.search(_LONG_RUN, text):  # prose mostly has none, which spares compiling and running their patterns
         yield from _long_keys(text)
     yield from _by_syntax(text)
@@ -72,7 +72,7 @@ def _long_keys(text: str) -> Iterator[Range]:
     for key in re.finditer(_VENDOR_KEY, text):
         if _is_key(key[1]):
             yield key.span()
-    yield from (match.span() for match in re.finditer(_OWN_FORM, text))
+    yield from (match.span() for match in re.finditer(_FIXED_FORMAT_KEY, text))
     yield from (match.span() for match in re.finditer(_JWT, text))
     yield from (match.span(1) for match in re.finditer(_LINE_OF_A_KEY, text))
     for key in re.finditer(_PRIVATE_KEY, text):

@@ -56,7 +56,7 @@ def _any_of(words: Iterable[str]) -> re.Pattern[str]:
 
 _WORD = _any_of(_KINDS)
 _ENDING = re.compile(r"s?\d{0,2}+(?:_[a-z\d]{1,20}+){0,3}+(?![a-z\d@}])")
-_LONGEST_WORD_THAT_OTHERS_END_IN = 4
+_LONGEST_AMBIGUOUS_LABEL = 4
 """As "spin" and "monkey" do. A longer label may have a name joined to it, as in PGPASSWORD."""
 # Many notes hold no label, so these are compiled on first use.
 _NOT_SECRET = (
@@ -84,35 +84,35 @@ class Label(NamedTuple):
 
 
 def lowered(text: str) -> str:
-    """With every character in its place: the small form of İ alone has two."""
+    """With every character in its place: the lowercase form of İ alone has two."""
     return text.replace("İ", "I").lower()
 
 
 def find_labels(text: str) -> Iterator[Label]:
-    small = lowered(text)
-    for word in _WORD.finditer(small):
+    lowercase = lowered(text)
+    for word in _WORD.finditer(lowercase):
         start, end = word.span()
         if word[0].isascii():
-            end = _end_of_name(text, small, start, end)
-        if end and not re.search(_NOT_SECRET, small[max(start - 12, 0) : start]):
+            end = _end_of_name(text, lowercase, start, end)
+        if end and not re.search(_NOT_SECRET, lowercase[max(start - 12, 0) : start]):
             yield Label(start, end, _KINDS[word[0]])
 
 
-def _end_of_name(text: str, small: str, start: int, end: int) -> int:
+def _end_of_name(text: str, lowercase: str, start: int, end: int) -> int:
     """Where a name such as DB_PASSWORD_PROD ends. 0: the word is part of another, or of a name such as token_limit."""
-    ending = _ENDING.match(small, end)
+    ending = _ENDING.match(lowercase, end)
     if not ending or (ending[0] and re.search(_ABOUT_A_SECRET, ending[0])):
         return 0
-    word = small[start:end]
-    if _KINDS[word] in ("hint", "service") and re.match(_COMPOUND, small[ending.end() : ending.end() + 2]):
+    word = lowercase[start:end]
+    if _KINDS[word] in ("hint", "service") and re.match(_COMPOUND, lowercase[ending.end() : ending.end() + 2]):
         return 0
     previous = text[max(start - 1, 0) : start]
     is_joined = previous.isascii() and previous.isalpha() and not (previous.islower() and text[start].isupper())
     is_a_variable = text[start:end].isupper() and text.startswith("=", end)
-    if is_joined and len(word) <= _LONGEST_WORD_THAT_OTHERS_END_IN and word != "api" and not is_a_variable:
+    if is_joined and len(word) <= _LONGEST_AMBIGUOUS_LABEL and word != "api" and not is_a_variable:
         return 0
     if word == "pass" and previous not in ("_", "-"):
-        is_ordinary = re.search(_ORDINARY_PASS, small[max(start - 12, 0) : start])
-        if is_ordinary or not re.match(_SIGN, small[end : end + 12]):
+        is_ordinary = re.search(_ORDINARY_PASS, lowercase[max(start - 12, 0) : start])
+        if is_ordinary or not re.match(_SIGN, lowercase[end : end + 12]):
             return 0
     return ending.end()

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from qmd.secret_patterns import values
-from qmd.secret_patterns.candidates import LETTERS, QUOTES, Tie, bare_value, secret_at
+from qmd.secret_patterns.candidates import LETTERS, QUOTES, Binding, bare_value, secret_at
 from qmd.secret_patterns.label_words import LIST_CHARS, OTHER_THINGS, Kind, Label, lowered
-from qmd.secret_patterns.values import JUDGED_CHARS, Range
+from qmd.secret_patterns.values import INSPECTED_CHARS, Range
 
 _NEAR_CHARS = 80
 _LONGEST_OPENING_LINE = 120
 
 _MARKUP = " *_`\"'\\"
-_STEP = re.compile(
+_TOKEN = re.compile(
     rf"(?P<stop>\n|••|\Z)|(?P<space>(?:[^\S\n]|\u200b|&nbsp;|</?(?:[bi]|code|strong|em|kbd|td|th|br)>)++)"
     rf"|(?P<value>[\"'`“‘「『{LETTERS}]|[$#@!%&^+/~<{{\[.][!-~])|."
 )
@@ -47,21 +47,21 @@ _LONG_WORD = re.compile(r"[!-~]{6,}")
 
 def labelled_values(text: str, labels: list[Label]) -> Iterator[Range]:
     """Each label speaks for the text up to the next of its kind, so no text is read more than a few times."""
-    judged_up_to = 0
-    for label, stop in zip(labels, _ends_of_reach(text, labels), strict=True):
-        if label.end < judged_up_to:
+    read_up_to = 0
+    for label, stop in zip(labels, _scope_ends(text, labels), strict=True):
+        if label.end < read_up_to:
             continue
         for start, end in _later_in_its_sentence(text, label, stop):
             yield start, end
-            judged_up_to = end - JUDGED_CHARS
+            read_up_to = end - INSPECTED_CHARS
         yield from _just_before(text, label)
         yield from _in_the_reply(text, label)
     openers = [label for label in labels if _opens_a_list(text, label)]
-    for label, stop in zip(openers, _ends_of_reach(text, openers), strict=True):
+    for label, stop in zip(openers, _scope_ends(text, openers), strict=True):
         yield from _on_later_lines(text, label, min(stop, label.end + LIST_CHARS))
 
 
-def _ends_of_reach(text: str, labels: list[Label]) -> list[int]:
+def _scope_ends(text: str, labels: list[Label]) -> list[int]:
     next_of_kind: dict[Kind, int] = {}
     ends = []
     for label in reversed(labels):
@@ -71,7 +71,7 @@ def _ends_of_reach(text: str, labels: list[Label]) -> list[int]:
 
 
 @lru_cache(maxsize=1024)
-def _tie(gap: str, *, follows_a_secret: bool = False) -> Tie | None:
+def _binding(gap: str, *, follows_a_secret: bool = False) -> Binding | None:
     """What the text between a label and a value makes of them. None: it says that the value is something else."""
     gap = _QUALIFIER.sub("", lowered(gap).strip(_MARKUP)).strip(_MARKUP)
     if _NAMES_ANOTHER_THING.search(gap[-24:]):
@@ -81,16 +81,16 @@ def _tie(gap: str, *, follows_a_secret: bool = False) -> Tie | None:
     if follows_a_secret or _NEW_CLAUSE.search(gap):
         is_linked = is_linked and _CHANGE.search(gap) is not None
     elif opens_a_bracket and gap.startswith(_ASSIGNING):
-        return Tie.BESIDE
+        return Binding.BESIDE
     elif not opens_a_bracket and not any(map(str.isalnum, _LINK_WORDS.sub("", gap))):
-        return _tie_by_sign(gap)
-    return Tie.LINKED if is_linked else Tie.NEAR
+        return _binding_by_sign(gap)
+    return Binding.LINKED if is_linked else Binding.NEAR
 
 
-def _tie_by_sign(gap: str) -> Tie:
+def _binding_by_sign(gap: str) -> Binding:
     if gap.endswith(_ASSIGNING) or gap == ">":
-        return Tie.ASSIGNED
-    return Tie.STATED if gap[-1:].isalpha() or gap.endswith(_DASHES) else Tie.BESIDE
+        return Binding.ASSIGNED
+    return Binding.STATED if gap[-1:].isalpha() or gap.endswith(_DASHES) else Binding.BESIDE
 
 
 def _later_in_its_sentence(text: str, label: Label, stop: int) -> Iterator[Range]:
@@ -100,16 +100,16 @@ def _later_in_its_sentence(text: str, label: Label, stop: int) -> Iterator[Range
     gap = ""
     last_length = 0
     while room > 0 and position < stop:
-        step = _STEP.match(text, position)
+        step = _TOKEN.match(text, position)
         if not step or step["stop"] is not None:
             return
         end = step.end()
         passed = " " if step["space"] else step[0]
         if step["value"]:
-            tie = _tie(gap, follows_a_secret=last_length > 0)
+            binding = _binding(gap, follows_a_secret=last_length > 0)
             if last_length and not gap.strip(" ,，、`") and len(bare_value(text, position).text) == last_length:
-                tie = Tie.LINKED  # the next in a row of codes
-            secret = _candidate(text, position, label, tie)
+                binding = Binding.LINKED  # the next in a row of codes
+            secret = _candidate(text, position, label, binding)
             if secret:
                 yield secret
                 position = secret[1] + text.startswith(QUOTES, secret[1])
@@ -124,17 +124,17 @@ def _later_in_its_sentence(text: str, label: Label, stop: int) -> Iterator[Range
         position = end
 
 
-def _candidate(text: str, start: int, label: Label, tie: Tie | None) -> Range | None:
+def _candidate(text: str, start: int, label: Label, binding: Binding | None) -> Range | None:
     if label.kind == "webhook":  # words such as "URL" and "at" do not turn it into something else
-        return secret_at(text, start, label.kind, Tie.NEAR)
-    if tie is None:
+        return secret_at(text, start, label.kind, Binding.NEAR)
+    if binding is None:
         return None
-    user = tie >= Tie.STATED and _USER.match(text, start)
+    user = binding >= Binding.STATED and _USER.match(text, start)
     if user and _names_a_user_too(text, label) and (" " in user[0] or not _is_ordinary_at(text, user.start(1))):
-        return secret_at(text, user.end(), "password", Tie.STATED)
-    if tie != Tie.ASSIGNED and _NAME.match(text, start):
+        return secret_at(text, user.end(), "password", Binding.STATED)
+    if binding != Binding.ASSIGNED and _NAME.match(text, start):
         return None
-    return secret_at(text, start, label.kind, tie)
+    return secret_at(text, start, label.kind, binding)
 
 
 def _is_ordinary_at(text: str, start: int) -> bool:
@@ -164,8 +164,8 @@ def _just_before(text: str, label: Label) -> Iterator[Range]:
     if not link or label.kind not in ("password", "key", "webhook"):
         return
     end = label.start - len(link[0])
-    word = re.split(r"[^!#-&*-_a-~]", text[max(end - JUDGED_CHARS, 0) : end])[-1]
-    secret = word and secret_at(text, end - len(word), label.kind, Tie.NEAR)
+    word = re.split(r"[^!#-&*-_a-~]", text[max(end - INSPECTED_CHARS, 0) : end])[-1]
+    secret = word and secret_at(text, end - len(word), label.kind, Binding.NEAR)
     if secret:
         yield secret
 
@@ -176,8 +176,8 @@ def _in_the_reply(text: str, label: Label) -> Iterator[Range]:
     if not reply or label.kind not in ("password", "pin", "key"):
         return
     start, end = reply.span("line")
-    found = [_in_an_item(text, start, label.kind, Tie.LINKED)]
-    found += [secret_at(text, word.start(), label.kind, Tie.NEAR) for word in _LONG_WORD.finditer(text, start, end)]
+    found = [_in_an_item(text, start, label.kind, Binding.LINKED)]
+    found += [secret_at(text, word.start(), label.kind, Binding.NEAR) for word in _LONG_WORD.finditer(text, start, end)]
     yield from filter(None, found)
 
 
@@ -186,8 +186,8 @@ def _opens_a_list(text: str, label: Label) -> bool:
     rest, line_end, _ = text[label.end : label.end + _NEAR_CHARS].partition("\n")
     if not line_end or label.kind == "login" or rest.endswith((".", "。", "|")) != rest.endswith(": |"):
         return False
-    tie = _tie(rest.replace("如下", ""))
-    return tie is not None and tie >= Tie.BESIDE and "•" not in rest
+    binding = _binding(rest.replace("如下", ""))
+    return binding is not None and binding >= Binding.BESIDE and "•" not in rest
 
 
 def _on_later_lines(text: str, label: Label, stop: int) -> Iterator[Range]:
@@ -211,18 +211,20 @@ def _on_later_lines(text: str, label: Label, stop: int) -> Iterator[Range]:
             if _HEADING.match(line) or not (is_first or is_within):
                 return
             is_its_value = is_first and is_assigned and not bullet["mark"]
-            secret = _in_an_item(text, start + bullet.end(), label.kind, Tie.ASSIGNED if is_its_value else Tie.LINKED)
+            secret = _in_an_item(
+                text, start + bullet.end(), label.kind, Binding.ASSIGNED if is_its_value else Binding.LINKED
+            )
             if secret:
                 yield secret
             is_first = False
 
 
-def _in_an_item(text: str, start: int, kind: Kind, tie: Tie) -> Range | None:
+def _in_an_item(text: str, start: int, kind: Kind, binding: Binding) -> Range | None:
     """A value that is all of the item, or follows its name."""
-    alone = not _NAME.match(text, start) and secret_at(text, start, kind, tie)
+    alone = not _NAME.match(text, start) and secret_at(text, start, kind, binding)
     if alone and _ENDS_ITS_LINE.match(text, alone[1], alone[1] + 20):
         return alone
     name = _ITEMS_NAME.match(text, start)
     if not name or _NAMES_ANOTHER_THING.search(lowered(name[0])[-24:]):
         return None
-    return secret_at(text, name.end(), kind, Tie.LINKED)
+    return secret_at(text, name.end(), kind, Binding.LINKED)

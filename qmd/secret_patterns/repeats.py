@@ -8,8 +8,8 @@ from qmd.secret_patterns.values import Range
 
 _SHORTEST = 3
 _SHORTEST_INSIDE_A_WORD = 8
-_GOES_ON_BEFORE = re.compile(r"(?:[A-Za-z\d]|\d[-:/.,])\Z", re.ASCII)
-_GOES_ON_AFTER = re.compile(r"[A-Za-z\d]|(?<=\d)[-:/.,]\d", re.ASCII)
+_JOINED_BEFORE = re.compile(r"(?:[A-Za-z\d]|\d[-:/.,])\Z", re.ASCII)
+_JOINED_AFTER = re.compile(r"[A-Za-z\d]|(?<=\d)[-:/.,]\d", re.ASCII)
 
 
 def repeats(text: str, secrets: Sequence[Range]) -> Iterator[Range]:
@@ -44,4 +44,4 @@ def _is_whole(text: str, start: int, value: str) -> bool:
     before = text[max(start - 2, 0) : start]
     if not value[0].isdigit():
         before = before[-1:]
-    return not (_GOES_ON_BEFORE.search(before) or _GOES_ON_AFTER.match(text, start + len(value)))
+    return not (_JOINED_BEFORE.search(before) or _JOINED_AFTER.match(text, start + len(value)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from indexer.notes.corrected import MARK
-from qmd.secret_patterns.candidates import Tie, secret_at
+from qmd.secret_patterns.candidates import Binding, secret_at
 from qmd.secret_patterns.label_words import Kind, Label, find_labels
 from qmd.secret_patterns.values import Range
 
@@ -125,6 +125,6 @@ def _secrets_in_row(start: int, row: str, delimiter: str, columns: dict[int, Kin
     for place, (offset, cell) in enumerate(_cells(row, delimiter)):
         if place not in columns:
             continue
-        secret = secret_at(cell, len(cell) - len(cell.lstrip(_MARKUP)), columns[place], Tie.ASSIGNED)
+        secret = secret_at(cell, len(cell) - len(cell.lstrip(_MARKUP)), columns[place], Binding.ASSIGNED)
         if secret:
             yield start + offset + secret[0], start + offset + secret[1]

@@ -4,7 +4,7 @@ import re
 
 Range = tuple[int, int]
 
-JUDGED_CHARS = 200
+INSPECTED_CHARS = 200
 """A longer value is judged by this much of it."""
 
 # Most notes hold no value to judge, so these are compiled on first use.
@@ -13,7 +13,7 @@ _PLACEHOLDER = (
     r"|[A-Z]+(?:_[A-Z][A-Z\d]*)+(?:_\d)?|[A-Za-z_]*(?:_(?:key|token|secret|password)|[a-z](?:Key|Token))"
     r"|(?i:(?:[\w-]*[_-])?(?:your|example|placeholder|redacted)[a-z_-]*|[\w-]{0,12}(?:x{4}|\*{3}|\.{3}).*|[\W_]+)"
 )
-_PLACE = (
+_PATH_OR_URL = (
     r"[a-z][a-z\d+]*://.*|(?:~|\.\.?|[A-Z]:|\$\w+)[/\\].*|/[a-z.][a-z\d_.-]*(?:/.*)?|/Users/.*|[a-z_.-]+(?:/(?:v\d+|[a-z_.-]*))+"
     r"|[\w./@+-]*\.(?:md|txt|json|ya?ml|toml|env|ini|conf|cfg|pem|key|pub|enc|gpg|kdbx|py|[jt]sx?|sh|go|rs|html|pdf|png"
     r"|log|csv|xlsx|docx|zip|com|org|net|io|dev|ai|cn|local|internal)(?:[:/#].*)?|\.[a-z.]+"
@@ -22,7 +22,7 @@ _CODE = (
     r"[A-Za-z_.]+[(\[](?:[a-z_.]*[)\]]|[\"'].*)?|[a-z]+==[\d.]+"
     r"|(?:os|process|env|config|cfg|settings|self|this|args|options|secrets|var|req|request|data|user)\.[A-Za-z_.]+"
 )
-_MEASURE = (
+_DATE_OR_AMOUNT = (
     r"(?:19|20)\d\d[-/.](?:\d\d?|Q\d)(?:[-/.]\d\d?)?(?:T.*)?|\d\d?[-/]\d\d?(?:[-/]\d{2,4})?|\d\d?:\d\d[\d:]*(?:[ap]m)?"
     r"|v?\d+(?:\.\d+)+(?:[-+:/][\w.]+)?|\d{1,3}(?:,\d{3})+(?:/[\d,]+)?|0x[\da-fA-F]{40}"
     r"|(?i:[~<>$]?[\d.,]+(?:[-~/][\d.]+)?[+-]?(?:[kmg]b?|ms|[shd%x]|min|bits?|chars?|digits?|days?|hours?|tokens?)"
@@ -57,8 +57,8 @@ _LONGEST_MEAN_PIECE_OF_LETTERS = 2.6
 
 def is_ordinary(value: str) -> bool:
     """A placeholder, a path or address, code, a date or amount, or the name of a product."""
-    opening = value[:JUDGED_CHARS]
-    return any(re.fullmatch(shape, opening) for shape in (_PLACEHOLDER, _PLACE, _CODE, _MEASURE, _PRODUCT))
+    opening = value[:INSPECTED_CHARS]
+    return any(re.fullmatch(shape, opening) for shape in (_PLACEHOLDER, _PATH_OR_URL, _CODE, _DATE_OR_AMOUNT, _PRODUCT))
 
 
 def is_state(word: str) -> bool:

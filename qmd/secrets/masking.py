@@ -75,7 +75,7 @@ class Masker:
         words = quote.split()
         if not self.enabled or not words:
             return quote
-        starts = _place_of(words, whole, len(whole) if end is None else end)
+        starts = _word_starts(words, whole, len(whole) if end is None else end)
         if not starts:
             return self.mask(quote)
         line = self.mask_part(whole, starts[0], starts[-1] + len(words[-1]))
@@ -92,7 +92,7 @@ class Masker:
         return [self.mask_all(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _place_of(words: list[str], text: str, end: int) -> list[int]:
+def _word_starts(words: list[str], text: str, end: int) -> list[int]:
     """Where each word starts, on the last line that they open, or else the last that holds them. Empty if none does."""
     longest = max(words, key=len)
     elsewhere: list[int] = []
@@ -100,7 +100,7 @@ def _place_of(words: list[str], text: str, end: int) -> list[int]:
     while found >= 0:
         line_start = text.rfind("\n", 0, found) + 1
         line_end = text.find("\n", found, end)
-        starts = _starts_of(words, text, line_start, end if line_end < 0 else line_end)
+        starts = _word_starts_in_line(words, text, line_start, end if line_end < 0 else line_end)
         if starts and re.fullmatch(_OPENING_MARKUP, text[line_start : starts[0]]):
             return starts
         elsewhere = elsewhere or starts
@@ -108,7 +108,7 @@ def _place_of(words: list[str], text: str, end: int) -> list[int]:
     return elsewhere
 
 
-def _starts_of(words: list[str], text: str, position: int, end: int) -> list[int]:
+def _word_starts_in_line(words: list[str], text: str, position: int, end: int) -> list[int]:
     starts = []
     for word in words:
         start = text.find(word, position, end)

@@ -15,7 +15,7 @@ from indexer.support.atomic import write_atomically
 from qmd.clients.base import Edit, Item, OwnFile, Section, Setting
 from qmd.config import json_text, toml_text
 
-Done = dict[str, Any]
+EditRecord = dict[str, Any]
 """An edit as JSON, with what its undoing needs."""
 
 _MISSING = object()
@@ -24,12 +24,12 @@ _END = "<!-- /qmd -->"
 _KINDS = {kind.__name__: kind for kind in (Setting, Item, Section, OwnFile)}
 
 
-def as_json(edit: Edit) -> Done:
-    done: Done = json.loads(json.dumps({"kind": type(edit).__name__, **edit._asdict()}, default=str))
+def as_json(edit: Edit) -> EditRecord:
+    done: EditRecord = json.loads(json.dumps({"kind": type(edit).__name__, **edit._asdict()}, default=str))
     return done
 
 
-def edit_in(done: Done) -> Edit:
+def edit_in(done: EditRecord) -> Edit:
     kind: Any = _KINDS[done["kind"]]
     edit: Edit = kind(
         Path(done["file"]), *(tuple(done[name]) if name == "keys" else done[name] for name in kind._fields[1:])
@@ -89,7 +89,7 @@ class Files:
             raise QmdError(f"{edit.file}: {'.'.join(edit.keys)} is not a list, so nothing was changed; correct it")
         return items if isinstance(items, list) else []
 
-    def make(self, edit: Edit) -> Done:
+    def make(self, edit: Edit) -> EditRecord:
         done = as_json(edit)
         file = edit.file
         old = self._text(file)
@@ -113,7 +113,7 @@ class Files:
                 done["lines"] = toml_text.difference(old or "", self._new[file] or "")
         return done
 
-    def _put(self, edit: Setting | Item) -> Done:
+    def _put(self, edit: Setting | Item) -> EditRecord:
         file, keys = edit.file, edit.keys
         depth = next((at for at in range(len(keys)) if self._at(file, keys[: at + 1]) is _MISSING), len(keys))
         if depth < len(keys):
@@ -153,7 +153,7 @@ class Files:
             self._new[file] = json_text.with_value(text if text.strip() else "{}\n", keys, value, spelling)
         self._at(file, ())  # never write what cannot be parsed
 
-    def undo(self, done: Done) -> None:
+    def undo(self, done: EditRecord) -> None:
         """What the user has changed since is theirs, and stays, unless all of that key is qmd's."""
         edit = edit_in(done)
         file = edit.file
@@ -171,7 +171,7 @@ class Files:
         if "blank" in done and (self._new[file] or "").strip() in ("", "{}"):
             self._new[file] = done["blank"]
 
-    def _take_out(self, edit: Setting | Item, done: Done) -> None:
+    def _take_out(self, edit: Setting | Item, done: EditRecord) -> None:
         file, keys = edit.file, edit.keys
         place: json_text.Keys = keys
         is_ours = any(key.startswith("qmd") for key in keys) and self._at(file, keys) is not _MISSING

@@ -11,7 +11,7 @@ from qmd.clients.base import Client, Edit, Item, Setting
 from qmd.config.environment import Environment
 from qmd.conversations.choices import changing_choices, read_choices
 from qmd.index.opened import Index
-from qmd.setup.edits import Done, Files, as_json, edit_in
+from qmd.setup.edits import EditRecord, Files, as_json, edit_in
 from qmd.setup.launch import launch_of
 from qmd.texts import text
 
@@ -74,11 +74,11 @@ def remove(environment: Environment, client: Client, *, apply: bool) -> list[Cha
     return changes
 
 
-def _recorded_edits(environment: Environment, client: Client) -> list[Done]:
+def _recorded_edits(environment: Environment, client: Client) -> list[EditRecord]:
     return list(read_choices(environment).clients.get(client.name, {}).get("edits", []))
 
 
-def _described(files: Files, done: list[Done]) -> list[Change]:
+def _described(files: Files, done: list[EditRecord]) -> list[Change]:
     edits = [edit_in(each) for each in done if not each.get("was_there")]
     changes = []
     for file, action in files.changed().items():
