@@ -1,4 +1,4 @@
-"""The agent clients that qmd serves. Each file here, but for `base`, holds one, as its `CLIENT`."""
+"""The agent clients that qmd serves. Each file here but `base` holds one, as its `CLIENT`, and is listed nowhere."""
 
 import os
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ CLIENTS: dict[str, Client] = {name: import_module(f"{__name__}.{name}").CLIENT f
 
 
 def read_line(line: bytes, number: int, conversation: Conversation) -> Sequence[Reading]:
-    """Of any client's transcript. The shape of the line tells whose it is."""
+    """Reads a line of any client's transcript. The shape of the line tells whose it is."""
     record = record_in(line)
     if record is None:
         return [] if line.isspace() else [BROKEN]
@@ -24,5 +24,5 @@ def read_line(line: bytes, number: int, conversation: Conversation) -> Sequence[
 
 
 def typed(prompt: str) -> str:
-    """Without what any client, or another of its plugins, has put there."""
+    """The prompt without what any client, or another of its plugins, has put there."""
     return reduce(lambda text, client: client.typed(text), CLIENTS.values(), prompt)

@@ -28,12 +28,12 @@ HOOK_SECONDS = 10
 IS_WINDOWS = os.name == "nt"
 _SERVER_DEADLINE = "20"  # the clients allow a tool a minute or more
 _LONGEST_COMMAND = 2000
-"""A longer one mostly holds the text of a file."""
+"""A longer command mostly holds the text of a file."""
 _MOST_RUNNING_COMMANDS = 50
 _DATABASE_WAIT_SECONDS = 0.2
 _TEXT_BLOCKS = (None, "text", "input_text", "output_text")
 _OF_A_PLUGIN = r"(?ms)^[ \t]*<((?:[a-z]+[-_]){1,3}memor(?:y|ies)|[a-z-]*mem(?:ory)?[-_]context)>.*?(?:</\1>|\Z)"
-"""What another memory has recalled."""
+"""The tags in which other memory plugins put what they recall."""
 
 
 class Setting(NamedTuple):
@@ -45,13 +45,13 @@ class Setting(NamedTuple):
 
 
 class Item(NamedTuple):
-    """One more item of a list in such a file."""
+    """An item to add to a list in a JSON or TOML file of settings."""
 
     file: Path
     keys: tuple[str, ...]
     value: Any
     replaces: str = ""
-    """A pattern for the JSON of an item that does the same, and so makes way."""
+    """A pattern for the JSON of an existing item that this one replaces."""
 
 
 class Section(NamedTuple):
@@ -62,6 +62,8 @@ class Section(NamedTuple):
 
 
 class OwnFile(NamedTuple):
+    """A file that qmd creates and deletes whole."""
+
     file: Path
     text: str
 
@@ -82,7 +84,7 @@ class Launch(NamedTuple):
         return {"command": self.command, "args": arguments, "env": {"QMD_DEADLINE": _SERVER_DEADLINE, **self.variables}}
 
     def in_a_shell(self) -> str:
-        """On Windows, for PowerShell."""
+        """The command line, for a POSIX shell or on Windows for PowerShell."""
         import shlex
 
         words = [self.command, *self.arguments]
@@ -93,91 +95,99 @@ class Launch(NamedTuple):
         return " ".join([*assignments, shlex.join(words)])
 
     def hook(self, event: str) -> str:
-        """`start`, `prompt` or `end`."""
+        """The command line of the hook for `start`, `prompt` or `end`."""
         return f"{self.in_a_shell()} hook {event}"
 
 
 def _powershell_quote(word: str) -> str:
-    """A curly quote ends a string there too."""
+    """Quotes a word for PowerShell, where a curly quote ends a string too."""
     return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
 
 
 class Transcript(NamedTuple):
     place: str
-    """The path of its file, or what else tells it from the client's others."""
+    """The path of the file, or another key that is unique among the client's transcripts."""
     name: str
     signature: str
-    """Changes when it does."""
+    """A value that changes when the transcript does."""
     modified: float
     folder: str = ""
     """Where the conversation started, if its records do not say."""
     records: Callable[[], Iterable[Record]] | None = None
-    """For one that is no file of JSON lines, and so has no line to cite."""
+    """Gives the records of a transcript that is not one JSONL file, and so has no line to cite."""
 
 
 class Client:
+    """A subclass needs `name`, `title`, `home`, `tools` and `hooks`; for conversations, `transcripts` and `read`."""
+
     name = ""
+    """The name of the client's file here, and of its program."""
     title = ""
     variables: tuple[str, ...] = ()
-    """Those that move its folders. `setup` records them, since another client's hook will not have them."""
+    """The variables that move the client's folders. `setup` records them, as another client's hook lacks them."""
     session_variable = ""
-    """Names the conversation under way, in the shell of its agent."""
+    """The variable that names the conversation under way, in the agent's shell."""
     loads_the_notes = False
-    """Whether it gives its model the workspace's notes itself, so that `hook start` need not."""
+    """True if the client gives its model the workspace's notes itself, so that `hook start` need not."""
     runs_others_hooks = False
-    """Whether it also runs those that it finds in another client's settings."""
+    """True if the client also runs the hooks in another client's settings."""
     advice = ""
     """What is left to the user after `setup`, and what the client does not allow."""
     conversations = ""
-    """Which of them qmd reads, if not all but those of subagents."""
+    """The conversations that qmd reads, in words, if not all but those of subagents."""
     merging = 'Add "--write" to the arguments to let the agent save memory.'
-    """For one who merges the printed `tools` by hand."""
+    """Advice for a user who merges the printed `tools` by hand."""
 
     def home(self, environment: Environment) -> Path:
-        """Its folder of settings."""
+        """The client's folder of settings. `setup` takes the client for installed if this exists."""
         raise NotImplementedError
 
     def tools(self, environment: Environment, launch: Launch) -> list[Edit]:
+        """The edits that give the client the MCP server."""
         raise NotImplementedError
 
     def hooks(self, environment: Environment, launch: Launch) -> list[Edit]:
+        """The edits that make the client run `launch.hook(event)`."""
         raise NotImplementedError
 
     def rules(self, environment: Environment, text: str) -> list[Edit]:
-        """What tells its model when to search, save and correct, and lets it search unasked."""
+        """The edits that give the model `text`, the rules on using memory, and let it search unasked."""
         return []
 
     def has_the_plugin(self, environment: Environment) -> bool:
-        """Whether the user installed qmd through the client itself, which counts as a `setup`."""
+        """True if the user installed qmd through the client itself, which counts as a `setup`."""
         return False
 
     def memory_folder(self, environment: Environment, folder: Path) -> Path | None:
-        """Its own notes for a conversation that started in `folder`."""
+        """The folder of the client's own notes, for a conversation that started in `folder`."""
         return None
 
     def sent(self, fields: Record) -> bool:
-        """Whether the input of a hook that names no client is from this one."""
+        """True if this client sent the input of a hook whose command names no client."""
         return False
 
     def hook_input(self, fields: Record) -> Record:
-        """Under the names of `qmd.hooks.payload`."""
+        """The hook's input, with its fields renamed to those that `qmd.hooks.payload` reads."""
         return fields
 
     def hook_output(self, event: str, text: str) -> str:
+        """The recalled text, which may be empty, in the form that the client reads from a hook."""
         return text
 
     def transcripts(self, environment: Environment) -> Iterable[Transcript]:
+        """The client's conversations, of all projects."""
         return ()
 
     def archive_of(self, folder: Path) -> Path | None:
-        """Where it moves the transcripts of a folder that the user has added."""
+        """The folder to which the client moves the transcripts of a folder that the user has added."""
         return None
 
     def wrote(self, record: Record) -> bool:
-        """Whether a line of a transcript has its shape, and no other client's."""
+        """True if the record has this client's shape and no other's. Only added folders need this."""
         return False
 
     def read(self, record: Record, line: int, conversation: Conversation) -> Iterator[Reading]:
+        """The messages in one record. It must also tell `starts_in` the folder, unless the `Transcript` has that."""
         raise NotImplementedError
 
     def typed(self, text: str) -> str:
@@ -186,7 +196,7 @@ class Client:
 
 
 def hook_groups(file: Path, launch: Launch, events: Mapping[str, str], **fields: Any) -> list[Edit]:
-    """In the form that several clients share. `events` gives the client's name for each of ours."""
+    """The edits for hooks in the form that several clients share. `events` maps our names to the client's."""
     edits: list[Edit] = []
     for event, name in events.items():
         hook = {"type": "command", "command": launch.hook(event), "timeout": HOOK_SECONDS, **fields}
@@ -196,7 +206,7 @@ def hook_groups(file: Path, launch: Launch, events: Mapping[str, str], **fields:
 
 
 def transcripts_in(folder: Path, depth: int) -> Iterator[Transcript]:
-    """The files of JSON lines, down to this many folders below."""
+    """The JSONL transcripts in a folder, and down to `depth` folders below it."""
     try:
         children = list(os.scandir(folder))
     except (FileNotFoundError, NotADirectoryError):
@@ -270,7 +280,7 @@ def record_in(line: bytes) -> Record | None:
 
 
 def unknown(*names: object) -> Unknown:
-    """`status` shows the kind, so it must be a name and not content."""
+    """A record that was not understood. `status` shows its kind, so that must be a name and not content."""
     if all(isinstance(name, str) and re.fullmatch(r"[A-Za-z_.:$-]{1,40}", name) for name in names):
         return Unknown("/".join(map(str, names)))
     return Unknown("other")
@@ -306,6 +316,7 @@ def texts_in(content: Any) -> list[str]:
 
 
 def starts_in(conversation: Conversation, folder: object) -> None:
+    """Records the first folder that a transcript names, which decides its project."""
     if isinstance(folder, str) and not conversation.folder:
         conversation.folder = _as_plain_text(folder)
 
@@ -325,7 +336,7 @@ def without_recalled(text: str, speaker: str = USER) -> str:
 
 
 def _as_plain_text(text: str) -> str:
-    """JSON can spell a NUL, or half of a surrogate pair, and no note holds either."""
+    """Normalises line ends, and replaces NULs and lone surrogates, which JSON can spell and a note cannot."""
     return re.sub("[\0\ud800-\udfff]", "\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 

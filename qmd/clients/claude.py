@@ -74,7 +74,7 @@ class Claude(Client):
         return [OwnFile(home / "rules/qmd.md", text), *allowed]
 
     def has_the_plugin(self, environment: Environment) -> bool:
-        """A project's settings do not count: they may have come with a clone."""
+        """Only the user's settings count, since a project's may have come with a clone."""
         return part(_settings(self.home(environment) / "settings.json"), "enabledPlugins").get(PLUGIN) is True
 
     def memory_folder(self, environment: Environment, folder: Path) -> Path | None:
@@ -155,7 +155,7 @@ class Claude(Client):
     def _typed_meanwhile(
         self, record: Record, content: object, line: int, conversation: Conversation
     ) -> Iterator[Reading]:
-        """The queue's line has it, or an attachment, or both in either order."""
+        """Reads a prompt typed during a turn. It comes in a queue record, an attachment, or both in either order."""
         if _is_automated(record):
             return
         for message in base.said(line, USER, content, record.get("timestamp"), self.typed):
@@ -180,7 +180,7 @@ def _is_automated(record: Record) -> bool:
 
 
 def _slash_command(text: str) -> str:
-    """As it was typed, if words follow its name. A built-in one, whose name leads, may only choose a setting."""
+    """A slash command as it was typed, if words follow its name. A built-in one that sets an option gives nothing."""
     opening, _, rest = text.strip().partition("<command-args>")
     name = re.search(r"<command-name>/?([^<]*)", opening)
     words = rest.partition("</command-args>")[0].strip()
@@ -196,7 +196,7 @@ def _reason_for_refusing(record: Record, block: Record) -> object:
 
 
 def _answers(result: Record) -> str:
-    """To `AskUserQuestion`, each after its question, without which it says little."""
+    """The answers to `AskUserQuestion`, each after its question, without which it says little."""
     if "questions" not in result or "afkTimeoutMs" in result:
         return ""
     lines = []
@@ -218,7 +218,7 @@ def _note_branch(record: Record, prompt: str, line: int, conversation: Conversat
 
 
 def _rewound(line: int, conversation: Conversation) -> Iterator[Reading]:
-    """The line that tells a rewind from a second window comes after the new prompt, which is therefore said again."""
+    """Undoes a rewound branch. The record of a rewind follows the new prompt, so that prompt is given again."""
     if branch := conversation.state.pop("branch", None):
         earlier, prompt, stamp = branch
         yield Undo(earlier)
@@ -230,7 +230,7 @@ def _state_file(environment: Environment) -> Path:
 
 
 def _settings(file: Path) -> Record:
-    """The client too passes over a file that it cannot read."""
+    """Reads a settings file. Like the client, this ignores one that it cannot read."""
     with suppress(OSError, ValueError, RecursionError):
         if file.is_file():
             return part(json.loads(file.read_bytes()))
@@ -238,7 +238,7 @@ def _settings(file: Path) -> Record:
 
 
 def _named_memory(settings: Record, environment: Environment) -> str | None:
-    """Empty for the usual folder, and None if the memory is turned off."""
+    """The memory folder that the settings name: empty for the usual one, and None if memory is turned off."""
     switch = part(settings, "env").get(_NO_MEMORY, environment.get(_NO_MEMORY))
     if is_on(str(switch), default=settings.get("autoMemoryEnabled") is False):
         return None
@@ -254,7 +254,7 @@ def _is_trusted(folder: Path, environment: Environment) -> bool:
 
 
 def _allowed_folder(named: str, environment: Environment) -> Path | None:
-    """Not a relative path, and not all of the home folder."""
+    """The named folder, unless it is relative or holds all of the home folder."""
     if re.search("[\0\ud800-\udfff]", named) or not (named.startswith("~/") or os.path.isabs(named)):
         return None
     folder = environment.path(named)
@@ -262,7 +262,7 @@ def _allowed_folder(named: str, environment: Environment) -> Path | None:
 
 
 def _folder_name(project: Path) -> str:
-    """The client counts in UTF-16, and ends a name that it has cut with the path's 32-bit hash, in base 36."""
+    """The project's folder name. The client counts in UTF-16, and ends a cut name with a 32-bit hash in base 36."""
     units = memoryview(str(project).encode("utf-16", "replace")).cast("H")[1:]
     name = re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, units)))
     if len(name) <= _LONGEST_FOLDER_NAME:

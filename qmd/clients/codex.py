@@ -17,7 +17,7 @@ _END_SECONDS = 3
 _WAIT = "mcp_optional_startup_grace_ms"
 """How long the first turn waits for servers: by default a second. `required` would stop Codex if qmd were broken."""
 _WAIT_MILLISECONDS = 30_000
-"""As long as Codex allows a server to start. The wait ends as soon as all have started or failed."""
+"""The time that Codex allows a server to start. The wait ends as soon as all have started or failed."""
 _ARCHIVE = "archived_sessions"
 _ID_CHARS = 36
 _MOST_TURNS_UNDONE = 200
@@ -129,7 +129,7 @@ class Codex(Client):
 
 
 def _wait_for(config: Path) -> int:
-    """The user's own, if that is longer. Zero stands for each server's whole time-out."""
+    """The wait to set, or the user's own if that is longer. Zero stands for each server's whole time-out."""
     import tomllib
 
     with suppress(OSError, ValueError):
@@ -150,7 +150,7 @@ def _joined(pieces: list[Transcript]) -> Transcript:
 
 
 def _typed_blocks(message: Record) -> object:
-    """Codex's context has the user's role too. Newer versions say what each block is."""
+    """The blocks that the user typed. Codex's context has the user's role too; newer versions label each block."""
     content = message.get("content")
     kinds = part(message, "internal_chat_message_metadata_passthrough").get("content_item_kinds")
     if not (isinstance(content, list) and isinstance(kinds, list) and len(content) == len(kinds)):
@@ -171,14 +171,14 @@ def _undo(conversation: Conversation, count: object) -> Iterator[Undo]:
 
 
 def _execution(item: Record, line: int, stamp: object, conversation: Conversation) -> Iterator[Reading]:
-    """Newer versions record these, also for a command that outlasts its call, or that the model's script ran."""
+    """Reads a `CommandExecution`, which newer versions record even for a command that outlasts its call."""
     if item.get("type") == "CommandExecution" and item.get("source") != "unified_exec_interaction":
         base.command_begins(conversation, item.get("id"), _script(item.get("command")))
         yield from base.command_ends(conversation, item.get("id"), line, stamp, worked=item.get("exit_code") == 0)
 
 
 def _script(command: object) -> object:
-    """Without the shell that ran it."""
+    """The command without the shell that ran it."""
     if not isinstance(command, list):
         return command
     import shlex
@@ -189,7 +189,7 @@ def _script(command: object) -> object:
 
 
 def _worked(output: object) -> bool:
-    """By what Codex puts before the command's own output, or in older versions around it."""
+    """Reads the exit status that Codex puts before the command's own output, or in older versions around it."""
     text = "\n".join(base.texts_in(output))
     if text.startswith("{"):
         return part(base.object_in(text), "metadata").get("exit_code") == 0

@@ -90,7 +90,7 @@ class Cursor(Client):
 
 
 def _query_in(text: str) -> str:
-    """Attached files and rules stand before it, each in tags of its own."""
+    """The user's own words. Attached files and rules stand before them, each in tags of its own."""
     if query := re.search(r"(?s)(?:^|(?<=[\n>]))<user_query>(.*?)(?:</user_query>|\Z)", text):
         return query[1]
     return "" if re.match(r"\s*<[a-z_-]+[ >]", text) else text
@@ -110,7 +110,7 @@ def _time_in(text: str) -> str:
 
 
 def _workspace_of(project: Path, children: Children) -> str:
-    """The name has lost the path's punctuation. If two folders fit it, a guess could give one the other's memory."""
+    """The workspace behind a name that has lost its punctuation. Empty if two fit, as a guess could mix projects."""
     with suppress(OSError):
         trusted = base.object_in((project / ".workspace-trusted").read_bytes()).get("workspacePath")
         if isinstance(trusted, str) and os.path.isabs(trusted) and "\0" not in trusted:
@@ -124,7 +124,7 @@ def _workspace_of(project: Path, children: Children) -> str:
 
 
 def _slug(name: str) -> str:
-    """Each word ends in a dash. A name with no ASCII letter or digit leaves nothing."""
+    """The name's ASCII words in lower case, each followed by a dash."""
     return "".join(f"{word.lower()}-" for word in re.findall("[A-Za-z0-9]+", name))
 
 

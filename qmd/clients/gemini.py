@@ -59,7 +59,7 @@ class Gemini(Client):
         return [Setting(self.home(environment) / "settings.json", ("mcpServers", "qmd"), launch.server())]
 
     def hooks(self, environment: Environment, launch: Launch) -> list[Edit]:
-        """It takes stderr for the answer of a silent hook, and the shell's "not found" for a veto of the prompt."""
+        """Hides stderr, which Gemini takes for a silent hook's answer, or after "not found" for a veto."""
         file = self.home(environment) / "settings.json"
         milliseconds = base.HOOK_SECONDS * 1000
         edits = []
@@ -76,7 +76,7 @@ class Gemini(Client):
         return [Section(home / "GEMINI.md", text), OwnFile(home / "policies/qmd.toml", _POLICY)]
 
     def hook_input(self, fields: Record) -> Record:
-        """A resumed conversation starts with the path of a new file. The name of its own ends in the id's start."""
+        """Cuts the id to the eight characters that end its transcript's name. On resuming, the path is another."""
         session = fields.get("session_id")
         is_a_uuid = isinstance(session, str) and re.fullmatch(r"[0-9a-f]{8}-[0-9a-f-]{27}", session)
         return {**fields, "session_id": str(session)[:8]} if is_a_uuid else fields
@@ -141,7 +141,7 @@ class Gemini(Client):
 
 
 def _chats(folder: Path, project: str) -> Iterator[Transcript]:
-    """An older one is a single document. Resuming it writes its lines to a file beside it."""
+    """The chats in a folder. An older chat is one JSON document, and resuming it writes a JSONL file beside it."""
     files = {child.name: child for child in os.scandir(folder) if child.name.startswith("session-")}
     for name, file in files.items():
         is_a_document = name.endswith(".json") and f"{name}l" not in files
@@ -159,7 +159,7 @@ def _document(file: str) -> list[Record]:
 
 
 def _hash(value: object) -> int:
-    """Stands for an id or a text in the reader's state."""
+    """A short hash that stands for an id or a text in the reader's state."""
     return crc32(ascii(value).encode())
 
 
@@ -170,7 +170,7 @@ def _is_new(state: dict[str, Any], key: int) -> bool:
 
 
 def _text(content: object) -> str:
-    """Beside a tool's result, text is more of that result, unless the user typed it meanwhile."""
+    """A message's text. Beside a tool's result, text is more of that result, unless the user typed it meanwhile."""
     if isinstance(content, str):
         return content
     parts = base.objects(content if isinstance(content, list) else [content])
@@ -181,7 +181,7 @@ def _text(content: object) -> str:
 
 
 def _call(call: Record, line: int, stamp: object) -> Iterator[Reading]:
-    """A command counts as a success whatever its exit status, which only its output tells."""
+    """Reads a tool call. Gemini calls a command a success whatever its exit status, which only its output tells."""
     responses = (part(each, "functionResponse", "response") for each in base.objects(call.get("result")))
     output = "\n".join(each["output"] for each in responses if isinstance(each.get("output"), str))
     if call.get("name") == "run_shell_command":
@@ -205,7 +205,7 @@ def _rewind(state: dict[str, Any], key: int) -> Iterator[Undo]:
 
 
 def _removal(state: dict[str, Any], removed: set[int]) -> Iterator[Undo]:
-    """A cancelled turn goes. What a compression removes was still said, and what it restates is kept already."""
+    """Undoes a cancelled turn. What a compression removes was still said, and what it restates is kept already."""
     turns = state.get("turns", [])
     reply, replied_at = state.get("reply", (None, 0))
     if state.get("latest") in removed:

@@ -27,7 +27,7 @@ _SILENT_TYPES = (
 )  # fmt: skip
 _SILENT_ROLES = ("system", "developer", "tool", "toolResult", "bashExecution", "custom")
 _OWN_MODELS = ("delivery-mirror", "gateway-injected")
-"""Named as the author of what the gateway itself puts in the assistant's mouth."""
+"""The models named as authors of the messages that the gateway itself writes."""
 _INSERT = (
     r"(?m)^[^\n]{1,120}(?:\(untrusted[^)\n]{0,80}\):|⟦openclaw:ctx⟧)\n```json\n(?s:.*?)(?:^```$|\Z)"
     r"|^(?:Untrusted context \(metadata|Context: ⟦openclaw:ctx⟧$)(?s:.*)"
@@ -115,7 +115,7 @@ class OpenClaw(Client):
         ]
 
     def rules(self, environment: Environment, text: str) -> list[Edit]:
-        """The plugin has its own. This lets it load, and is not among what is printed, to be merged over a list."""
+        """Lets the plugin load, which has rules of its own. This is not printed, as a merge would replace the list."""
         file = self.config_file(environment)
         if not file.exists():
             return []
@@ -200,12 +200,12 @@ def _without_markup(text: str) -> str:
 
 
 def _is_direct(key: str, *, is_main: bool = False) -> bool:
-    """By the key of a session. Who spoke there, each message tells."""
+    """True if the session's key is that of a direct chat. Each message tells who spoke there."""
     return bool(is_main or re.fullmatch(_DIRECT_KEY, key)) and key != "global" and not re.match(_SHARED_KEY, key)
 
 
 def _in_files(folder: Path) -> Iterator[Transcript]:
-    """Of earlier releases. A file does not say whose chat it was, so one that `sessions.json` lacks is left out."""
+    """The JSONL transcripts of earlier releases. Only `sessions.json` says whose chat a file was."""
     try:
         sessions = base.object_in((folder / "sessions.json").read_bytes())
     except (FileNotFoundError, NotADirectoryError):
@@ -267,7 +267,7 @@ def _event(row: Any) -> Record:
 
 
 def _current_branch(records: list[Record]) -> list[Record]:
-    """The events form a tree, and a `leaf` goes back to an earlier one."""
+    """The events that were not taken back. They form a tree, and a `leaf` goes back to an earlier one."""
     if not any(record.get("type") == "leaf" for record in records):
         return records
     path: list[Record] = []
@@ -278,7 +278,7 @@ def _current_branch(records: list[Record]) -> list[Record]:
 
 
 def _workspace(agent: str, settings: Callable[[], Any], environment: Environment) -> str:
-    """Empty if a session's own folder must do. That is the workspace too, unless the agent works elsewhere."""
+    """The agent's workspace in the settings. Empty if they name none; a session's own folder is then used."""
     agents = value_at(settings(), "agents")
     listed = (each for each in base.objects(value_at(agents, "list")) if each.get("id") == agent)
     folder = value_at(value_at(agents, "entries", agent) or next(listed, None), "workspace")
@@ -289,7 +289,7 @@ def _workspace(agent: str, settings: Callable[[], Any], environment: Environment
 
 
 def _includes_plugins(file: Path) -> bool:
-    """Whether a key that `setup` writes may have its value in another file."""
+    """True if a key that `setup` writes may have its value in another file."""
     settings = _read(file, follows=False)
     on_the_way = [_ENTRY[:1], _ENTRY[:2], _ENTRY, *((*_ENTRY, key) for key in ("config", "hooks"))]
     on_the_way += [("plugins", key) for key in ("load", "slots", "allow")]
@@ -298,7 +298,7 @@ def _includes_plugins(file: Path) -> bool:
 
 
 def _dreaming(file: Path) -> Any:
-    """OpenClaw reads these settings from whichever plugin holds the memory slot. None if the user has made none."""
+    """The user's `dreaming` settings, or None. OpenClaw reads them from the plugin that holds the memory slot."""
     plugins = value_at(_read(file), "plugins")
     slot = str(value_at(plugins, "slots", "memory") or _BUNDLED_PLUGIN)
     holders, bundled = (value_at(plugins, "entries", name, "config", "dreaming") for name in (slot, _BUNDLED_PLUGIN))

@@ -16,9 +16,9 @@ from qmd.clients.base import Client, Edit, Item, Launch, OwnFile, Record, Settin
 from qmd.config.environment import Environment
 
 _SETTINGS = ("opencode.jsonc", "opencode.json", "config.json")
-"""It merges them all. The first has the last word."""
+"""OpenCode merges all these files. The first has the last word."""
 _INSTRUCTIONS = r'(?s)("instructions")\s*:\s*\[|"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/'
-"""The key, outside strings and comments."""
+"""Matches the `instructions` key, outside strings and comments."""
 _SILENT_PARTS = (
     "reasoning", "step-start", "step-finish", "snapshot", "patch", "file", "agent", "subtask", "retry", "compaction",
 )  # fmt: skip

@@ -55,13 +55,13 @@ def edited_config(location: Location, environment: Environment) -> Iterator[Any]
 
 
 def path_for_config(folder: Path, location: Location) -> str:
-    """Relative inside a project, so that the project can move."""
+    """The folder as the config should name it: relative inside a project, so that the project can move."""
     project = location.project
     return folder.relative_to(project).as_posix() if project and folder.is_relative_to(project) else str(folder)
 
 
 def add_workspace(location: Location, environment: Environment, folder: Path) -> None:
-    """Make `folder` the one collection of notes, unless there is one already."""
+    """Makes `folder` the one collection of notes, unless there is one already."""
     with edited_config(location, environment) as data:
         if load_config(location, environment).of_notes:
             return

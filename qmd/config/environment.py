@@ -34,7 +34,7 @@ class Environment(NamedTuple):
         return Path(self.get("HOME") or Path.home())
 
     def path(self, text: str | os.PathLike[str], base: Path | None = None) -> Path:
-        """Made absolute, with links left as they are."""
+        """The path made absolute, with links left as they are."""
         text = os.fspath(text)
         if "\0" in text:
             raise QmdError("a path cannot hold a NUL character")
@@ -60,7 +60,7 @@ class Environment(NamedTuple):
 
     @property
     def data_folder(self) -> Path:
-        """For what cannot be rebuilt."""
+        """The folder for what cannot be rebuilt."""
         return self._folder("XDG_DATA_HOME", ".local/share")
 
     @property
@@ -69,7 +69,7 @@ class Environment(NamedTuple):
 
     @property
     def zone(self) -> tzinfo | None:
-        """None stands for this process's own."""
+        """The zone that `TZ` names, or None for this process's own."""
         name = self.get("TZ").lstrip(":")
         if not name:
             return None
@@ -107,7 +107,7 @@ def is_on(switch: str, *, default: bool) -> bool:
 
 
 def _zone_named(name: str) -> tzinfo:
-    """From a name, a file or a POSIX rule such as `CST-8`."""
+    """Reads a zone's name, a zone file, or a POSIX rule such as `CST-8`."""
     # Not dateutil's `gettz`: its import is too slow for a search, and it turns the sign of `UTC-8` round.
     from zoneinfo import ZoneInfo
 
@@ -127,7 +127,7 @@ def _zone_named(name: str) -> tzinfo:
 
 
 def spelled_directory(actual: str, variables: Mapping[str, str]) -> Path:
-    """As the shell spells it, where that is the same place."""
+    """The directory as the shell's `PWD` spells it, if that is the same place."""
     spelled = variables.get("PWD", "")
     return Path(spelled if os.path.isabs(spelled) and os.path.realpath(spelled) == actual else actual)
 

@@ -20,10 +20,10 @@ class _Member(NamedTuple):
     key: str | int
     start: int
     value: int
-    """Where its value starts."""
+    """The offset of the value."""
     end: int
     comma: int | None
-    """The one after it."""
+    """The offset of the comma that follows, if any."""
 
 
 def parsed(text: str) -> Any:
@@ -38,7 +38,7 @@ def _tokens(text: str, start: int) -> Iterator[re.Match[str]]:
 
 
 def _members(text: str, opening: int) -> list[_Member]:
-    """Of the object or list that opens there."""
+    """The members of the object or list that opens at this offset."""
     members: list[_Member] = []
     own: list[re.Match[str]] = []
     depth = 0
@@ -59,7 +59,7 @@ def _members(text: str, opening: int) -> list[_Member]:
 
 
 def _found(text: str, keys: Keys) -> tuple[int, _Member | None]:
-    """Where the parent of the last key opens, and that member. Of two with one name, the later counts."""
+    """The offset of the last key's parent, and its member of that key. Of two with one name, the later counts."""
     opening = next(_tokens(text, 0)).start()
     for key in keys[:-1]:
         opening = {member.key: member for member in _members(text, opening)}[key].value
@@ -91,7 +91,7 @@ def _laid_out(text: str, value: Any, indent: str) -> str:
 
 
 def with_value(text: str, keys: Keys, value: Any, spelling: str = "") -> str:
-    """The parent must exist. A new member comes first, where it parts no comment from its line."""
+    """Sets a value, whose parent must exist. A new member comes first, where it parts no comment from its line."""
     opening, member = _found(text, keys)
     if member:
         return (

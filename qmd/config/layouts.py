@@ -30,7 +30,7 @@ class Job(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """In every field, the path of a folder ends in a slash."""
+    """One way to arrange a memory. In every field, the path of a folder ends in a slash."""
 
     name: str
     marks: tuple[str, ...]
@@ -38,10 +38,10 @@ class Layout(NamedTuple):
     workspace_marks: tuple[str, ...]
     """Any folder that has one of these is a workspace."""
     starting_notes: Mapping[str, str]
-    """Each with its first line."""
+    """The notes that `init` creates, each with its first line."""
     starting_folders: tuple[str, ...] = ()
     layer_patterns: Mapping[str, str] = {}
-    """For each layer, a regular expression that is sought in a note's lower-case path, after a leading slash."""
+    """By layer, a regular expression that is sought in a note's lower-case path, after a leading slash."""
     memory_paths: tuple[str, ...] = ()
     """The notes and folders that hold its memory. A workspace's other files rank below them."""
     precedence: tuple[str, ...] = ()
@@ -63,7 +63,7 @@ LOGS = "memory"
 LOG_ARCHIVE = "memory/archive"
 LEARNINGS = ".learnings/"
 _DREAM_REPORTS = f"{LOGS}/dreaming/"
-"""OpenClaw writes them."""
+"""The folder of OpenClaw's generated reports."""
 _DAILY_ARCHIVE = Archive(f"{LOGS}/", f"{LOG_ARCHIVE}/")
 _DAILY_HISTORY = f"{LOGS}/transcripts/corrections"
 _TRANSCRIPT_FOLDERS = (
@@ -203,7 +203,7 @@ TREE = Layout(
 )
 
 LAYOUTS = {layout.name: layout for layout in (DAILY, SYNC, DORY, BRAIN, TREE)}
-"""From the plainest to the most specific."""
+"""The layouts, from the plainest to the most specific."""
 
 TITLES = {path: title for layout in LAYOUTS.values() for path, title in layout.starting_notes.items()}
 """The first line of each note that a layout starts with."""
@@ -223,7 +223,7 @@ def has_workspace_mark(folder: Path) -> bool:
 
 
 def holds_a_memory(folder: Path) -> bool:
-    """Source code may be called `memory` too, so that folder must have a note."""
+    """True for a workspace. Source code may be called `memory` too, so that folder counts only if it has a note."""
     return has_workspace_mark(folder) or any(note.stem != "README" for note in (folder / LOGS).rglob("*.md"))
 
 
@@ -248,23 +248,23 @@ def _conventions() -> Conventions:
 
 
 CONVENTIONS = _conventions()
-"""Those of all layouts, which hold in every collection: a vault is hidden wherever it lies."""
+"""The conventions of all layouts, which hold in every collection: a vault is hidden wherever it lies."""
 
 
 def archive_of(root: Path) -> Archive:
-    """That of the most specific layout in use. The plainest one's serves any other workspace."""
+    """The archive of the most specific layout in use, or else that of the daily layout."""
     archives = [layout.archive for layout in LAYOUTS.values() if layout.archive and layout.is_used_in(root)]
     return archives[-1] if archives else _DAILY_ARCHIVE
 
 
 def history_stem_of(root: Path) -> str:
-    """Chosen as the archive is, so that writing the history never starts another layout."""
+    """The history of the most specific layout in use, so that writing it never starts another layout."""
     stems = [layout.history_stem for layout in LAYOUTS.values() if layout.history_stem and layout.is_used_in(root)]
     return stems[-1] if stems else _DAILY_HISTORY
 
 
 def create_layout(root: Path, name: str) -> list[str]:
-    """Returns the paths that were new."""
+    """Creates the layout's missing notes and folders, and returns their paths."""
     if name not in LAYOUTS:
         raise QmdError(f"unknown layout '{name}'; choose from {', '.join(LAYOUTS)}")
     layout = LAYOUTS[name]

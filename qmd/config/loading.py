@@ -74,7 +74,7 @@ def read_source(file: Path) -> str:
 
 
 def _parsed(source: str, location: Location, environment: Environment) -> Config:
-    """Importing a YAML parser would be a sixth of a keyword search, so its result is kept beside the index."""
+    """Parses the config. Importing YAML would be a sixth of a keyword search, so the data is cached on disk."""
     cache = location.paths.beside("config.json")
     cached_source = data = None
     with suppress(OSError, ValueError, TypeError):
@@ -134,7 +134,7 @@ def check_name(name: str) -> None:
 
 
 def mask_for(mask: str, *, transcripts: bool) -> str:
-    """No transcript is a Markdown file, so they have a default of their own."""
+    """Replaces the default pattern for a collection of transcripts, which are not Markdown."""
     return TRANSCRIPT_MASK if transcripts and mask == DEFAULT_MASK else mask
 
 
@@ -174,7 +174,7 @@ def _model(role: str, value: Any) -> str | Server:
 
 
 def _has_only_its_workspace(location: Location, collections: dict[str, CollectionConfig]) -> bool:
-    """Whether the notes are those that qmd sets up by itself, and the user has added none."""
+    """True if the only notes are those that qmd sets up by itself."""
     notes = [each.collection for each in collections.values() if not each.collection.transcripts]
     if location.project is None or len(notes) != 1:
         return False
@@ -183,7 +183,7 @@ def _has_only_its_workspace(location: Location, collections: dict[str, Collectio
 
 
 def check_config(data: Any, location: Location, environment: Environment) -> Config:
-    """`data` has its scalars as text, so that a collection may be called `no` or `2026`."""
+    """Validates parsed YAML. Its scalars are text, so that a collection may be called `no` or `2026`."""
     data = _mapping(data, "the file")
     listed = _mapping(data.get("collections"), "collections")
     layers = _mapping(data.get("layers"), "layers")

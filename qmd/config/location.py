@@ -27,7 +27,7 @@ class Location(NamedTuple):
 
 
 def is_redirected(environment: Environment, name: str | None) -> bool:
-    """These outrank a `.qmd/` folder, so that a job's own index cannot capture an agent's calls."""
+    """True if a flag or variable names the index. That outranks `.qmd/`, so a job cannot capture an agent's calls."""
     return bool(name or environment.get("QMD_CONFIG_DIR") or environment.get("INDEX_PATH"))
 
 
@@ -45,7 +45,7 @@ def start_folder(environment: Environment) -> Path:
 
 
 def _memory_start(environment: Environment) -> Path:
-    """A worktree has no copy of the files that git ignores, so one without a memory uses the main checkout's."""
+    """The folder to look from. A git worktree lacks ignored files, so one without a memory uses the main checkout."""
     start = start_folder(environment)
     checkout = None if environment.get("QMD_WORKSPACE") else checkout_of(start, environment.home)
     if checkout is None or (main := repository_of(checkout)) == checkout or not holds_a_memory(main):
@@ -77,7 +77,7 @@ def is_workspace(folder: Path) -> bool:
 
 
 def _is_for_logs(folder: Path) -> bool:
-    """Source code may be called `memory` too, so that folder must have a note, or nothing yet."""
+    """True if `memory/` has a note, or nothing yet. Source code may be called `memory` too."""
     return (folder / LOGS).is_dir() and (holds_a_memory(folder) or not any((folder / LOGS).glob("[!.]*")))
 
 

@@ -9,7 +9,7 @@ from qmd.config.environment import Environment
 
 
 def checkout_of(folder: Path, home: Path) -> Path | None:
-    """A home folder under git holds settings, and does not make one project of all that lies in it."""
+    """The git checkout that holds the folder. A home folder under git does not count, as it only holds settings."""
     for parent in (folder, *folder.parents):
         if parent in (home, parent.parent):
             return None
@@ -19,7 +19,7 @@ def checkout_of(folder: Path, home: Path) -> Path | None:
 
 
 def repository_of(checkout: Path) -> Path:
-    """For a worktree, the main checkout or the bare repository. Any other checkout is its own."""
+    """The main checkout or bare repository of a worktree. Any other checkout is its own repository."""
     git = checkout / ".git"
     if not git.is_file():
         return checkout
@@ -37,13 +37,13 @@ def project_of(folder: str | Path, environment: Environment) -> Path:
 
 
 def callers_folder(environment: Environment) -> Path:
-    """A desktop program starts its servers at the root or at home, so there a named workspace says more."""
+    """The current directory. Desktop programs start servers at the root or at home, where `QMD_WORKSPACE` counts."""
     here = environment.directory
     stands_nowhere = here in (environment.home, here.parent)
     return environment.path(environment.get("QMD_WORKSPACE")) if stands_nowhere else here
 
 
 def short_name(project: Path) -> str:
-    """For the folders and collections that qmd keeps for it."""
+    """The project's name in the folders and collections that qmd keeps for it."""
     readable = re.sub(r"[\W_]+", "-", project.name).strip("-")[:30]
     return f"{readable or 'root'}-{zlib.crc32(os.fsencode(project)):08x}"

@@ -23,7 +23,7 @@ def _parent(document: Any, keys: Sequence[str | int]) -> Any:
 
 
 def with_value(text: str, keys: Sequence[str | int], value: Any) -> str:
-    """A new table goes at the end if it can, where it parts no comment from its table."""
+    """Sets a value. A new table goes at the end if it can, where it parts no comment from its table."""
     document = tomlkit.parse(text)
     parent = _parent(document, keys)
     if isinstance(parent, list):
@@ -46,7 +46,7 @@ def without(text: str, keys: Sequence[str | int]) -> str:
 
 
 def difference(old: str, new: str) -> tuple[str, str]:
-    """The run of lines in which they differ, as each has it."""
+    """The run of lines in which two texts differ, as each has it."""
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     start = len(list(takewhile(bool, map(eq, before, after))))
     end = len(list(takewhile(bool, map(eq, before[start:][::-1], after[start:][::-1]))))

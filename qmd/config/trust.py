@@ -12,7 +12,7 @@ from qmd.config.location import Location
 
 
 def is_foreign_model(source: str | Server) -> bool:
-    """tobi/qmd's GGUF models, which are ignored."""
+    """True for tobi/qmd's GGUF models, which are ignored."""
     return isinstance(source, str) and (source.startswith("hf:") or source.lower().endswith(".gguf"))
 
 

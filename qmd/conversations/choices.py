@@ -17,10 +17,10 @@ FORMAT = 1
 
 class Choices(NamedTuple):
     clients: dict[str, dict[str, Any]]
-    """For each, its `variables`, and what `qmd.setup` needs to check and undo its work."""
+    """By name: the client's `variables`, and what `qmd.setup` needs to check and undo its work."""
     excluded: list[str]
     erased: list[str]
-    """Keys, which are hashes."""
+    """The keys of erased conversations, which are hashes."""
 
     def readable_clients(self, environment: Environment) -> dict[str, Environment]:
         """The clients whose conversations qmd may read, each with the variables that it was set up under."""

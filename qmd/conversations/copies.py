@@ -30,7 +30,7 @@ class Copy:
         self._first: Message | None = None
 
     def read(self, stops: Callable[[], object]) -> bool:
-        """Returns whether it came to the end."""
+        """Reads records until `stops` returns true. Returns whether the end was reached."""
         place, records = self._transcript.place, self._transcript.records
         for line, record in enumerate(records(), 1) if records else records_of(place):
             for reading in [BROKEN] if record is None else self._client.read(record, line, self.conversation):
@@ -49,14 +49,14 @@ class Copy:
 
     @property
     def name(self) -> str | None:
-        """It has the time of the first message, so a transcript that is cut short or begun again gets a new copy."""
+        """The copy's path. It holds the first message's time, so a transcript that begins again gets a new copy."""
         if self._first is None:
             return None
         began = f"{self._first.moment.astimezone(UTC):%Y-%m-%d-%H%M}-" if self._first.moment else ""
         return f"{self._client.name}/{began}{file_name(self.conversation.name)}"
 
     def masked(self) -> bytes:
-        """Under the headings that the index has, by which a reply to "what is the password?" is known."""
+        """The copy as Markdown. Masking sees the speakers' headings, so it finds the reply to "the password?"."""
         pieces = [piece for each in self.messages for piece in (f"\n\n## {each.speaker}\n", each.text)]
         whole = Masker(enabled=True).mask("".join(pieces))
         undated = datetime.fromtimestamp(self._transcript.modified, UTC)
@@ -74,7 +74,7 @@ def file_name(name: str) -> str:
 
 
 def write(file: Path, markdown: bytes, modified: float) -> None:
-    """A copy that has only grown is appended to, so that an index reads only its new lines."""
+    """Writes a copy. One that has only grown is appended to, so that an index reads only its new lines."""
     old = b""
     with suppress(FileNotFoundError):
         old = file.read_bytes()
@@ -90,7 +90,7 @@ def write(file: Path, markdown: bytes, modified: float) -> None:
 
 
 def detach(file: Path, source: str) -> None:
-    """From now on the copy itself is cited, unless it has another source by now."""
+    """Makes a copy stop citing this transcript, so that the copy itself is cited."""
     with suppress(FileNotFoundError):
         markdown = file.read_bytes()
         if f"\nsource: {json.dumps(source)}\n".encode() in markdown:

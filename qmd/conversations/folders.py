@@ -16,7 +16,7 @@ def conversations_of(project: Path, environment: Environment) -> Path:
 
 
 def notes_of(project: Path, environment: Environment) -> Path:
-    """For a project that has none of its own."""
+    """The folder of notes for a project that has none of its own."""
     return environment.data_folder / "notes" / short_name(project)
 
 
@@ -25,11 +25,11 @@ def all_caches(environment: Environment) -> Path:
 
 
 def cache_of(project: Path | None, environment: Environment) -> Path:
-    """None stands for all projects together."""
+    """The cache folder of a project, or with None that of all projects together."""
     return all_caches(environment) / (short_name(project) if project else "all")
 
 
 def make(folder: Path) -> None:
-    """The names of the projects are private too."""
+    """Creates a project's folder. Its parent is private too, since that lists the projects."""
     make_private_folder(folder.parent)
     make_private_folder(folder)

@@ -116,7 +116,7 @@ class Keeper:
         return head.conversation.folder
 
     def _keep(self, ledger: Ledger, client: Client, transcript: Transcript, row: Row) -> bool:
-        """False if the time ran out. The older ones then wait too, lest they pass for the latest."""
+        """Writes the copy. Returns False if time ran out; older ones then wait too, lest they pass for the latest."""
         copy = Copy(client, transcript)
         if self._is_late() or not copy.read(self._is_late):
             return False

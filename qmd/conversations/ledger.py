@@ -18,12 +18,12 @@ class Row(NamedTuple):
     place: str
     project: str
     signature: str = ""
-    """Empty until it has been read whole."""
+    """Empty until the transcript has been read whole."""
     copy: str = ""
-    """Its path in the project's folder of conversations."""
+    """The copy's path in the project's folder of conversations."""
     is_cited: bool = False
     unknown: str = "{}"
-    """As JSON, how many lines of each kind were not understood."""
+    """How many lines of each kind were not understood, as JSON."""
 
 
 class Ledger:
@@ -66,7 +66,7 @@ def open_ledger(environment: Environment) -> Iterator[Ledger]:
 
 
 def copy_of(file: Path, environment: Environment) -> Path | None:
-    """For a client's transcript, or a copy itself."""
+    """The copy of a client's transcript. Given a copy, returns that."""
     kept = folders.all_conversations(environment)
     if file.is_relative_to(kept):
         return file

@@ -33,7 +33,7 @@ def copies_of(key: str, name: str, environment: Environment) -> list[Path]:
 
 
 def erase(key: str, name: str, environment: Environment) -> None:
-    """The choice comes first, so that a keeper that is at work does not write the copy again."""
+    """Deletes the copies. The choice is recorded first, so that a running `Keeper` does not write them again."""
     with changing_choices(environment) as choices:
         if key not in choices.erased:
             choices.erased.append(key)
@@ -49,7 +49,7 @@ def _delete_index(project: Path | None, environment: Environment) -> None:
 
 
 def exclude(folder: Path, environment: Environment) -> list[Path]:
-    """Also each project below it. Returns the copies that stay, since they are all that is left of a conversation."""
+    """Leaves out all projects in a folder. Returns the copies that stay, as all that is left of a conversation."""
     project = project_of(folder, environment)
     with changing_choices(environment) as choices:
         if str(project) not in choices.excluded:
@@ -72,7 +72,7 @@ def exclude(folder: Path, environment: Environment) -> list[Path]:
 
 
 def include(folder: Path, environment: Environment) -> str | None:
-    """Returns a folder above it that is still left out."""
+    """Takes a project in again. Returns a folder above it that is still left out, if any."""
     project = project_of(folder, environment)
     with changing_choices(environment) as choices:
         with suppress(ValueError):

@@ -21,7 +21,7 @@ def _file(project: Path, environment: Environment) -> Path:
 
 
 def _callers(environment: Environment) -> list[str]:
-    """The client's process tells two windows apart. Where a shell stands between, its name must do."""
+    """The keys of this caller. The process tells two windows apart; behind a shell, the client's name must do."""
     return list(filter(None, map(environment.get, ("QMD_CLIENT_PID", "QMD_CLIENT"))))
 
 
@@ -45,7 +45,7 @@ def note(project: Path, environment: Environment, *, has_ended: bool = False) ->
 
 
 def names(project: Path, environment: Environment) -> list[str]:
-    """Its id, and the name of its transcript."""
+    """The id of the caller's conversation, and the name of its transcript."""
     given = environment.get("QMD_CONVERSATION")
     if not given and environment.get("QMD_CLIENT_PID"):
         noted = _noted(_file(project, environment))
@@ -54,5 +54,5 @@ def names(project: Path, environment: Environment) -> list[str]:
 
 
 def is_among(name: str, names: list[str]) -> bool:
-    """A transcript's name may have a time before the id."""
+    """True if the transcript has one of these names, perhaps after a time."""
     return any(name == each or name.endswith(f"-{each}") for each in names)

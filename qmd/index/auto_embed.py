@@ -1,4 +1,4 @@
-"""A search that meets missing vectors has them made in the background. An MCP server's has the models fetched too."""
+"""Making missing vectors in the background, and for an MCP or HTTP server also fetching missing models."""
 
 import threading
 import time
@@ -19,7 +19,7 @@ from qmd.index.failures import Task
 from qmd.index.opened import Index
 
 _STEP_SECONDS = 20.0
-"""Then the job reads the config and the catalog again, so a new note does not wait behind a backlog."""
+"""After each step the job reads the config and the catalog again, so a new note does not wait behind a backlog."""
 _REMEDY = "; run `"
 _WORDS = {
     "vectors": ("the vectors are being made in the background", "making the vectors", "qmd embed"),
@@ -27,11 +27,11 @@ _WORDS = {
 }
 
 _probing = threading.Lock()
-"""A look at a file lock takes it for an instant, and must not pass for a command that holds it."""
+"""Probing a file lock holds it for an instant, which another thread must not take for a running `embed`."""
 
 
 def start_remedy(index: Index, warning: str, collections: tuple[str, ...]) -> str:
-    """Starts what will mend the cause of a search's warning, if anything may. The warning then says so."""
+    """Starts the job that removes the cause of a search's warning, if one may run. Returns the warning, reworded."""
     task = _task_for(index, warning)
     if task is None:
         return warning
@@ -48,7 +48,7 @@ def is_due(index: Index) -> bool:
 
 
 def start_if_due(index: Index) -> None:
-    """Ahead of the search that will need the vectors."""
+    """Starts embedding before any search has missed the vectors."""
     if _outlives_the_search(index) and is_due(index):
         _start(index, "vectors", index.scope())
 
@@ -81,7 +81,7 @@ def _may_embed(index: Index) -> bool:
 
 
 def _start(index: Index, task: Task, collections: tuple[str, ...]) -> str:
-    """Returns what is happening."""
+    """Starts the job if it can, and returns the end of a warning that says what is happening."""
     under_way, work, command = _WORDS[task]
     try:
         if _is_embed_running(index):
@@ -102,7 +102,7 @@ def _start(index: Index, task: Task, collections: tuple[str, ...]) -> str:
 
 
 def run_detached(index: Index, *collections: str) -> None:
-    """The whole job, unless another such process has it."""
+    """Runs the job to its end, unless another detached process is running it."""
     with file_lock(index.paths.job_lock, wait=False) as held, suppress(CancelledError):
         while held and _step(index, collections):
             pass
@@ -114,7 +114,7 @@ def _is_embed_running(index: Index) -> bool:
 
 
 def _step(asking: Index, collections: tuple[str, ...]) -> bool:
-    """The first vectors come before the reranker, since they add far more."""
+    """Does one step of the job, and returns whether there is more. Vectors add more than the reranker, so they lead."""
     index = _reopened(asking)
     if asking.serves_a_client:
         _fetch(index, index.models.embedder)
@@ -125,7 +125,7 @@ def _step(asking: Index, collections: tuple[str, ...]) -> bool:
 
 
 def _reopened(asking: Index) -> Index:
-    """As the caller would open it now, but without a deadline."""
+    """The index as its caller would open it now, but without a deadline."""
 
     def check() -> None:
         jobs.check()
@@ -155,7 +155,7 @@ def _embed_some(index: Index, collections: tuple[str, ...]) -> bool:
 
 
 def _attempt(index: Index, task: Task, work: Callable[[], bool | None]) -> bool:
-    """What the work returns. False if it fails, or did so a moment ago."""
+    """Returns the result of `work`, or False if it fails or has failed in the last few minutes."""
     failure = failures.last(index, task)
     if failure and failure.is_recent:
         return False

@@ -1,4 +1,7 @@
-"""Reading the conversations that a hook or a search had no time for. On a thread, that would slow the next search."""
+"""Copying and indexing the conversations that a hook or a search had no time for.
+
+This runs in a detached process, since a thread would slow the next search.
+"""
 
 import os
 import time
@@ -14,7 +17,7 @@ from qmd.index.opened import Index
 _NICENESS = 10
 _STEP_SECONDS = 1.0
 _PAUSE_SECONDS = 0.05
-"""For a search that waits to index a note."""
+"""The pause between steps lets a search take the update lock."""
 
 
 def start(index: Index) -> None:
@@ -22,7 +25,7 @@ def start(index: Index) -> None:
 
 
 def work_off(index: Index) -> None:
-    """The project's own come first. One process works, and one more may wait to take what has come meanwhile."""
+    """Reads this project's conversations, then the others'. One process works, and at most one more waits its turn."""
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     folder = folders.cache_of(index.found.project, index.environment)
@@ -42,7 +45,7 @@ def work_off(index: Index) -> None:
 
 
 def _index_in_steps(index: Index) -> None:
-    """Each is committed, so the newest answer while the rest are read."""
+    """Each step is committed, so the newest conversations answer while the rest are read."""
     names = [name for name, each in index.collections.items() if each.transcripts]
     generation = None
     while generation != (generation := index.read(lambda catalog: catalog.generation)):

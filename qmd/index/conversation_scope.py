@@ -58,7 +58,7 @@ def scope_of(index: Index, catalog: Catalog, collections: tuple[str, ...], asker
 
 
 def _of_one_project(conversations: "list[Indexed]", *, are_named: bool) -> set[str]:
-    """The collections that hold only one project's. To name one, or to add its very folder, is to ask for it."""
+    """The collections that hold one project's conversations. Naming one, or adding that very folder, asks for it."""
     folders: dict[str, set[str | None]] = {}
     for each in conversations:
         folders.setdefault(each.collection, set()).add(each.folder if are_named or "/" not in each.path else None)

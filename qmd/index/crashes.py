@@ -7,7 +7,7 @@ _MOST_CHARS = 500
 
 
 class CrashError(RuntimeError):
-    """An unexpected error in another process. Its message is that process's `cause_of`."""
+    """An unexpected error in another process, whose `cause_of` is the message."""
 
 
 def cause_of(error: Exception) -> str:

@@ -9,9 +9,9 @@ from qmd.index.opened import Index
 
 
 def detach(index: Index, work: Callable[..., None], *arguments: str) -> None:
-    """Calls `work` there, with the index and the arguments.
+    """Calls `work` in a new process, with the index and the arguments.
 
-    It shares no pipe or console with the caller, whose client would wait for the one, and Ctrl-C end the other.
+    The process shares no pipe with the caller, whose client would wait for it, and no console, where Ctrl-C ends it.
     """
     import subprocess
 

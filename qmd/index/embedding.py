@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 def embed_pending(
     index: Index, scope: tuple[str, ...] = (), *, force: bool = False, stop_at: float | None = None
 ) -> "EmbedCounts":
-    """Fetches no model."""
+    """Embeds the entries of `scope`, or of all collections, that lack a vector. Fetches no model."""
     from indexer.writers import embed as embedding
 
     def run() -> "EmbedCounts":
         own = scope
-        if index.models.embedder.spec.server and not scope:  # it is sent nothing that this caller may not see
+        if index.models.embedder.spec.server and not scope:  # a server is sent nothing that this caller may not see
             is_shared = any(map(index.found.belongs_to_another, index.read(Catalog.collection_names)))
             if is_shared and force:  # no vector of the old model may stay
                 index.update((), spare_others=False)

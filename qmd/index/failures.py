@@ -1,4 +1,4 @@
-"""Why work in the background last failed. It is kept beside the index, as the next search may meet a new process."""
+"""The last failure of a background job. It is stored beside the index, since the next search may be another process."""
 
 import json
 import time
@@ -14,7 +14,7 @@ Task = Literal["models", "vectors"]
 PAUSE_MINUTES = 5
 
 _unwritten: dict[Path, str] = {}
-"""The disk may be full, which is then the very cause."""
+"""The failures that could not be stored, as when a full disk is their cause."""
 
 
 class Failure(NamedTuple):
@@ -36,7 +36,7 @@ def _models(index: Index) -> str:
 
 
 def last(index: Index, task: Task) -> Failure | None:
-    """None also if the user has since chosen or prepared another model."""
+    """The last failure, unless the user has since chosen or prepared another model."""
     file = _file(index, task)
     try:
         failure = Failure(*json.loads(_unwritten.get(file) or file.read_bytes()))

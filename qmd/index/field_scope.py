@@ -1,4 +1,4 @@
-"""Narrowing a search to the notes whose front matter has given values."""
+"""`--where`: the notes whose front matter has given values."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ class _Condition(NamedTuple):
     value: str
 
     def is_met_by(self, yaml: str) -> bool:
-        """A day is also met by any time in it."""
+        """A condition on a day is also met by any time on that day."""
         if not may_hold(yaml, self.value):
             return False
         for value in map(comparable, values_of(yaml, self.key) or ()):
@@ -35,9 +35,9 @@ class _Condition(NamedTuple):
 
 
 _Notes = list[tuple[Document, str]]
-"""Each with the YAML of its front matter."""
+"""Notes, each with the YAML of its front matter."""
 _CACHE: SizedCache[str, str] = SizedCache(16_000_000)
-"""That YAML by the note's digest, for a resident process's next search."""
+"""The YAML by the note's digest, for a resident process's next search."""
 
 
 def notes_where(index: Index, catalog: Catalog, filters: Filters, where: Sequence[str]) -> set[int]:

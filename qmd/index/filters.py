@@ -19,7 +19,7 @@ _NO_COLLECTION = ("",)
 
 
 def make_filters(index: Index, options: FilterOptions | None = None) -> Filters:
-    """All but the paths and the front matter, which `within_notes` adds once the catalog is open."""
+    """The filters that need no catalog. `within_notes` adds those on paths and front matter."""
     options = options or {}
     layers = _layers(options.get("layers", ()))
     since, until = _days(options.get("since"), options.get("until"), index.environment.now().date())
@@ -60,7 +60,7 @@ def _collections(index: Index, options: FilterOptions) -> tuple[str, ...]:
 
 
 def _listed(values: Sequence[str]) -> list[str]:
-    """Several values, each of which may be a comma list."""
+    """Splits values that may each be a comma list."""
     joined = values if isinstance(values, str) else ",".join(values)
     return [part.strip() for part in joined.split(",") if part.strip()]
 

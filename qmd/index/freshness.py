@@ -15,7 +15,7 @@ _CATCH_UP_SECONDS = 0.2
 _EMBEDDING_SECONDS = 0.5
 _MOST_PROBLEMS = 3
 _SHARE_OF_A_DEADLINE = 0.3
-"""Committing what was read takes as long again, and the search needs the rest."""
+"""The part of a deadline for a first indexing. Committing takes as long again, and the search needs the rest."""
 
 
 def _behind(count: int) -> str:
@@ -24,7 +24,7 @@ def _behind(count: int) -> str:
 
 
 def _surveys(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool) -> list[Survey]:
-    """Also warns of a folder that cannot be read. Unless `thorough`, only those that have changed are surveyed."""
+    """Compares collections with their files, and warns of an unreadable folder. `thorough` skips the quick check."""
     made = []
     for collection in filter(None, map(index.collections.get, names)):
         if thorough or may_be_behind(catalog, collection):
@@ -49,7 +49,7 @@ def is_visible(index: Index, document: Document) -> bool:
 
 
 def catch_up(index: Index, names: tuple[str, ...], seconds: float | None = None) -> None:
-    """Index what was just written, briefly and without waiting for a lock. Conversations go on in the background."""
+    """Indexes what was just written, briefly and without waiting for a lock. Conversations go on in the background."""
     now = time.monotonic()
     stop_at: float | None = now + (seconds or _CATCH_UP_SECONDS)
     if not seconds and not index.paths.catalog.exists():
@@ -88,7 +88,7 @@ def catch_up(index: Index, names: tuple[str, ...], seconds: float | None = None)
 
 
 def _is_current(index: Index, names: tuple[str, ...]) -> bool:
-    """Then it does no harm that the index cannot be written."""
+    """True if no file has changed, so that it does no harm that the index cannot be written."""
     try:
         with open_catalog(index.paths.catalog) as catalog:
             surveyed = _surveys(index, catalog, names, thorough=True)
@@ -114,7 +114,7 @@ def catch_up_vectors(index: Index) -> None:
 
 
 def pass_on_warnings(index: Index, warnings: Iterable[str], collections: tuple[str, ...]) -> None:
-    """Those of a ranking. Every search does this, and so has what it lacked made in the background."""
+    """Passes a ranking's warnings to the caller, and has missing vectors or models made in the background."""
     for warning in warnings:
         if code_of(warning) in ("vectors_missing", "model_unavailable"):
             from qmd.index import auto_embed

@@ -15,13 +15,13 @@ _KEPT_SECONDS = 30 * 24 * 3600
 
 
 def mark_of(document: Document, entry: Entry) -> str:
-    """It stays the same when lines move, and changes when the entry is edited."""
+    """A short hash of an entry. It stays the same when lines move, and changes when the entry is edited."""
     place = (document.collection, document.path, entry.headings, entry.text)
     return sha256_hex(repr(place))[:_MARK_CHARS]
 
 
 class Given:
-    """A conversation without an id has no record."""
+    """The hashes of what one conversation has been shown. A conversation without an id has no record."""
 
     def __init__(self, index: Index, session_id: str) -> None:
         self._index = index

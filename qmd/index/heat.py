@@ -1,4 +1,4 @@
-"""How much each note is used. It cannot be rebuilt from the notes, so it lives outside the cache."""
+"""Heat: how much each note is read. It cannot be rebuilt from the notes, so it is stored outside the cache."""
 
 import os
 import sqlite3
@@ -111,7 +111,7 @@ def _save(db: sqlite3.Connection, file: str, digest: str, heat: Heat) -> None:
 
 
 def record_access(index: Index, collection: Collection, path: str, text: str) -> None:
-    """Never blocks or fails the read that it records."""
+    """Adds one read to a note's heat. A failure or a busy store gives a notice, and does not stop the read."""
     if not index.environment.flag("QMD_TRACK_ACCESS", default=True):
         return
     try:
@@ -128,7 +128,7 @@ def record_access(index: Index, collection: Collection, path: str, text: str) ->
 
 
 def heat_of(index: Index, documents: Iterable[Document]) -> dict[int, Heat]:
-    """As of now, by document id."""
+    """The present heat of each document, by its id."""
     documents = list(documents)
     try:
         return _heat_of(index, documents, _store(index, _ACCESS_WAIT))
@@ -152,7 +152,7 @@ def _heat_of(
 
 
 def follow_moves(index: Index, collection: Collection, moves: Mapping[str, str]) -> None:
-    """Where two notes become one, their heat adds up."""
+    """Carries heat to the new paths of moved notes. Where two notes become one, their heat adds up."""
     config = load_tree_config(Path(collection.root))
     now = index.environment.now().timestamp()
     with _store(index) as db:

@@ -12,11 +12,11 @@ Step = Callable[[], bool]
 """Does some seconds of work, and returns whether there is more. An error ends the job."""
 
 _HEAD_START_SECONDS = 0.3
-"""For the search that asked, whose reply would otherwise wait behind the job's imports."""
+"""A job waits this long, so that the search that started it does not wait behind its imports."""
 _STOP_SECONDS = 1.0
 
 in_resident_process = threading.Event()
-"""A command's own process ends with its search, so it takes no jobs."""
+"""Set by the resident process. A command's own process ends with its search, so it takes no jobs."""
 may_detach = threading.Event()
 """Set by a command where there can be no resident process, as on Windows. Its job gets a process of its own."""
 _stopping = threading.Event()
@@ -26,7 +26,7 @@ _asked: dict[Path, Step] = {}
 
 
 def ask_for(index_file: Path, step: Step) -> None:
-    """A job that is under way goes on with this step, so it has the settings of the latest caller."""
+    """Starts a job for the index. A running job switches to this step, and so to the latest caller's settings."""
     with _lock:
         _asked[index_file] = step
         if index_file not in _threads:
@@ -60,7 +60,7 @@ def are_running() -> bool:
 
 
 def stop() -> None:
-    """Before the process ends. Jobs get a moment to save their work and end their children; a kill does no harm."""
+    """Ends all jobs before the process exits. They get a moment to save their work; a kill does no harm."""
     _stopping.set()
     give_up_at = time.monotonic() + _STOP_SECONDS
     with _lock:

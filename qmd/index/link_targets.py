@@ -14,7 +14,7 @@ from qmd.index.opened import Index
 
 
 def _spellings(path: str) -> tuple[str, str]:
-    """With and without the extension."""
+    """The path with and without its extension."""
     return path, posixpath.splitext(path)[0]
 
 
@@ -24,7 +24,7 @@ def _ends_with(path: str, name: str) -> bool:
 
 
 class LinkTargets:
-    """For one state of the catalog. A private note is nobody's target."""
+    """Resolves links against one state of the catalog. A private note is never a target."""
 
     def __init__(self, index: Index, catalog: Catalog) -> None:
         self._index = index
@@ -40,11 +40,11 @@ class LinkTargets:
         return [each for each in documents if each.active and self._index.is_visible(each)]
 
     def file_of(self, document: Document) -> str:
-        """The same for a note that lies in two collections."""
+        """The absolute path, which is the same for a note that lies in two collections."""
         return posixpath.join(self._roots[document.collection], document.path)
 
     def of(self, link: Link, source: Document | None = None) -> list[Document]:
-        """Likeliest first: the note at that very path, then by file name, then by alias, the nearest the top first."""
+        """The link's targets, likeliest first: by exact path, by file name, then by alias; the shallowest leads."""
         file_name = link.note.rstrip("/").rpartition("/")[2]
         paths = self._paths_meant(link, source)
         by_rank = {}
@@ -68,7 +68,7 @@ class LinkTargets:
         return list(by_file.values())
 
     def _paths_meant(self, link: Link, source: Document | None) -> list[str]:
-        """Those that the link spells out, likeliest first: from the top of a collection, and from its own note."""
+        """The paths that the link may spell, likeliest first: from the top of a collection, and from its own note."""
         from_the_top = folded(posixpath.normpath(link.note).lstrip("/"))
         if source is None or link.note.startswith("/"):
             return [from_the_top]

@@ -16,7 +16,7 @@ _MARK = MASK * 3
 
 
 def _shortened(masked: str) -> str:
-    """A mark for each character would cost tokens, and tell the secret's length."""
+    """Gives every secret the same short mask. One `•` a character would cost tokens, and tell its length."""
     return re.sub(f"{MASK}+(\n{MASK}+)*", _MARK, masked)
 
 
@@ -25,7 +25,7 @@ def masked_question(text: str) -> str:
 
 
 def masked_entry(catalog: Catalog, entry_id: int, entry: Entry) -> Entry:
-    """Its text, headings and table header, as they are covered in the whole note."""
+    """The entry with its text, headings and table header masked as they are in the whole note."""
     try:
         document = _document_with(catalog, entry_id)
         note = MaskedNote(Masker(enabled=True), catalog, document)
@@ -50,7 +50,7 @@ def _document_with(catalog: Catalog, entry_id: int) -> Document:
 
 
 def for_embedding(is_visible: Callable[[Document], bool]) -> EntryMasker:
-    """It also stops at a note that was made private since the last update."""
+    """A `masked_entry` that also refuses a note that was made private since the last update."""
     may_be_sent = lru_cache(maxsize=1)(is_visible)  # a note's entries come in a row
 
     def mask(catalog: Catalog, entry_id: int, entry: Entry) -> Entry:

@@ -1,4 +1,4 @@
-"""Parts of an indexed note, with secrets covered as they are in the whole note."""
+"""Parts of an indexed note, with secrets masked as they are in the whole note."""
 
 from collections.abc import Iterable
 from itertools import accumulate
@@ -19,7 +19,7 @@ class _Whole(NamedTuple):
 
 _NO_SECRETS = _Whole("", [])
 _CACHE: SizedCache[Document, _Whole] = SizedCache(4_000_000)
-"""For the next passage, and a resident process's next search. A `Document` names its digest and how it was cut."""
+"""The notes that were read, for the next passage or search. A `Document` names its digest and how it was cut."""
 
 
 class MaskedNote:
@@ -29,7 +29,7 @@ class MaskedNote:
         self.document = document
 
     def _whole(self) -> _Whole:
-        """Most notes hold no secret, so their entries need not be located."""
+        """The whole text and the offsets of its entries, or `_NO_SECRETS`, as for most notes."""
         if not self.masker.enabled:
             return _NO_SECRETS
         whole = _CACHE.get(self.document)
@@ -51,7 +51,7 @@ class MaskedNote:
         return whole.starts[entry_id - first_entry_id(self.document.id)]
 
     def part(self, text: str, entry_id: int, offset: int = 0) -> str:
-        """`text` starts `offset` characters into the text of that entry."""
+        """Masks `text`, which starts `offset` characters into the text of that entry."""
         whole = self._whole()
         if whole is _NO_SECRETS:
             return text
@@ -59,7 +59,7 @@ class MaskedNote:
         return self.masker.mask_part(whole.text, start, start + len(text))
 
     def shown_parts(self, text: str, omissions: Iterable[Omission], entry_id: int, offset: int = 0) -> str:
-        """As `part`, but with blanks for the omitted ranges, so that a secret there does not count as masked."""
+        """Masks a part and blanks its omitted ranges, so that a secret there does not count as masked."""
         pieces = []
         position = 0
         for start, end, _ in [*omissions, (len(text), len(text), "")]:
@@ -68,7 +68,7 @@ class MaskedNote:
         return "".join(pieces)
 
     def above(self, quote: str, entry_id: int) -> str:
-        """A heading, parent item or table header that the entry stands under. It may have been cut short."""
+        """Masks a heading, parent item or table header above the entry. The quote may have been cut short."""
         whole = self._whole()
         if whole is _NO_SECRETS:
             return quote
@@ -80,11 +80,11 @@ class MaskedNote:
         return text if whole is _NO_SECRETS else self.masker.mask_passage(text, whole.text)
 
     def retired(self, entry: Entry) -> str:
-        """The name of a successor is the note's own text."""
+        """The reason why the entry is retired. The name of its successor is the note's own text, so it is masked."""
         return SUPERSEDED_BY + self.passage(entry.successor) if entry.successor else entry.retired
 
     def hides(self, word: str) -> bool:
-        """Whether a word, in small letters, is part of a secret."""
+        """True if the lower-case word is part of a secret."""
         text = self._whole().text
         return text.lower().count(word) > Masker(enabled=True).mask(text).lower().count(word)
 

@@ -99,7 +99,7 @@ class Index(ConfiguredIndex):
         return models._replace(session=session)
 
     def mask_for(self, role: Role) -> EntryMasker:
-        """What that model may read of an entry."""
+        """The function that turns an entry into what that model may read. A server gets no secrets."""
         model = self.models.embedder if role == "embed" else self.models.reranker
         if not model.spec.server:
             return as_written
@@ -109,7 +109,7 @@ class Index(ConfiguredIndex):
 
     @property
     def space(self) -> str:
-        """Names the vectors of the chosen embedder."""
+        """The name of the chosen embedder's vector table."""
         return self.models.embedder.spec.id
 
     def mention_foreign_models(self) -> None:
@@ -175,7 +175,10 @@ class Index(ConfiguredIndex):
         wait: bool = True,
         spare_others: bool = True,
     ) -> "list[Tally] | None":
-        """Runs no hooks. With `spare_others`, what was found for other projects stays in the index."""
+        """Indexes changed files, and runs no update hooks. Returns None if `wait` is off and another update is running.
+
+        With `spare_others`, the collections that were found for other projects stay in the index.
+        """
         from indexer.writers.update import Hurry, update  # a search has no use for it
 
         def configured() -> list[Collection]:
@@ -217,7 +220,7 @@ class Index(ConfiguredIndex):
                 Records(self.paths.secret_places).update(notes, lambda digest: catalog.body(notes[digest]))
 
     def read(self, work: Callable[[Catalog], Result]) -> Result:
-        """Run `work` on one state of the catalog. A read inside another sees the same state."""
+        """Runs `work` on one state of the catalog. A read inside another sees the same state."""
         if self._being_read:
             return work(self._being_read)
 
@@ -232,7 +235,7 @@ class Index(ConfiguredIndex):
         return self.with_repair(run)
 
     def with_repair(self, work: Callable[[], Result]) -> Result:
-        """If the index proves outdated, unbuilt or damaged, update it and try again; failing that, rebuild it."""
+        """Runs `work`. If the index proves outdated, unbuilt or damaged, updates or rebuilds it and tries again."""
         repairs = updates = 0
         while True:
             try:

@@ -1,4 +1,4 @@
-"""Narrowing a search to the notes that a folder, file or glob names."""
+"""`--path`: the notes that a folder, file or glob names."""
 
 import os
 import re
@@ -19,7 +19,7 @@ _MOST_CHARS_QUOTED = 200
 
 
 def collections_named(index: Index, paths: Sequence[str]) -> list[str]:
-    """Those that the URIs among the paths name."""
+    """The collections that the URIs among the paths name."""
     uris = [path for path in _listed(paths) if path.startswith(SCHEME)]
     return [place.collection.name for uri in uris for place in required_places(index, uri)]
 
@@ -57,7 +57,7 @@ def _listed(paths: Sequence[str]) -> list[str]:
 
 
 def _notes_at(index: Index, notes: Mapping[str, list[Document]], path: str) -> list[Document]:
-    """Those of the first reading that has any. A name such as `Plan [v2].md` is itself before it is a glob."""
+    """The notes of the first reading that has any. `Plan [v2].md` is tried as a name before it is tried as a glob."""
     ways = (_by_name, _by_glob) if re.search(r"[*?\[{]", path) else (_by_name,)
     for places in readings(index, path, _on_disk):
         for way in ways:
@@ -71,7 +71,7 @@ def _notes_at(index: Index, notes: Mapping[str, list[Document]], path: str) -> l
 
 
 def _on_disk(index: Index, written: Path) -> list[Place]:
-    """Its place in the collections that hold it, and the whole of those that it holds."""
+    """The path's place in the collections that hold it, and the whole of the collections that it holds."""
     places: list[Place] = []
     for file in dict.fromkeys([written, Path(os.path.realpath(written))]):
         places += places_on_disk(index, file)

@@ -36,7 +36,7 @@ def places_on_disk(index: Index, file: Path) -> Iterator[Place]:
 
 
 def read_note(index: Index, place: Place) -> str | None:
-    """None if there is no such note."""
+    """The note's text from the disk, or None if there is no such note. A private note is refused."""
     try:
         text, _, _, doubt = decode(place.collection.read(place.path)[0])
     except (FileNotFoundError, NotADirectoryError):

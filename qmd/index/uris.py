@@ -58,7 +58,7 @@ def places_named(index: Index, text: str) -> list[Place]:
 
 
 def required_places(index: Index, text: str) -> list[Place]:
-    """As `places_named`, for a text that can mean nothing else."""
+    """The `places_named` by a text that can mean nothing else, so that an unknown collection is an error."""
     places = places_named(index, text)
     if places:
         return places
@@ -79,7 +79,7 @@ def _without_scheme(text: str) -> list[str]:
 
 
 def _warn_of_rivals(index: Index, text: str, places: list[Place]) -> None:
-    """With collections named `team` and `team/docs`, one URI can name two notes."""
+    """Warns of a URI that names two notes, as it can with collections called `team` and `team/docs`."""
     if len(places) == 1:
         return
     notes = [place for place in places if place.collection.admits(place.path) and os.path.isfile(place.file)]

@@ -1,4 +1,4 @@
-"""A transcript as readable text. It comes from the index, which holds only what was said, and never from the file."""
+"""A transcript as readable text. The source is the index, which holds only what was said, and never the file."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,9 +16,9 @@ class Page(NamedTuple):
     first_line: int
     last_line: int
     next_line: int | None
-    """The next on which something was said."""
+    """The next line on which something was said."""
     is_cut: bool
-    """Whether it is only the start of one long turn."""
+    """True if the text is only the start of one long turn."""
 
 
 class Conversation:
@@ -31,7 +31,7 @@ class Conversation:
         return [turn for turn in self._turns if first <= turn.line <= last]
 
     def _around(self, first: int, last: int, most_chars: int) -> list[Turn]:
-        """Those, and as many of the nearest on either side as fit."""
+        """The turns on these lines, and as many of the nearest on either side as fit."""
         turns = self.between(first, last)
         room = most_chars - sum(turn.chars for turn in turns)
         before = self.between(1, first - 1)[::-1][:_TURNS_AROUND]
@@ -85,7 +85,7 @@ class Conversation:
 
 
 def _fitting(turns: Sequence[Turn], most_chars: int) -> list[Turn]:
-    """The first few, and at least one."""
+    """The first turns that fit, and at least one."""
     taken: list[Turn] = []
     for turn in turns:
         most_chars -= turn.chars

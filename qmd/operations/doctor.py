@@ -1,4 +1,4 @@
-"""Looking for what is wrong, without changing anything."""
+"""`qmd doctor`: checking the config, the models and the index, without changing anything."""
 
 import sqlite3
 from collections.abc import Callable, Iterator

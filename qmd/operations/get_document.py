@@ -70,7 +70,7 @@ def split_index_suffix(reference: str) -> tuple[str, str | None]:
 
 
 def _places(index: Index, reference: str) -> Iterator[list[Place]]:
-    """Unlike a path that `memory_search` gives, that of a hit starts with its collection."""
+    """The readings of a reference. `collection/path` comes first, since hits are printed in that form."""
     yield from ([place] for place in places_named(index, reference))
     if not reference.startswith("qmd:"):
         yield from readings(index, reference)
@@ -133,7 +133,7 @@ def _shortened(line: str) -> str:
 
 
 def _lines_of_a_note(index: Index, note: MaskedNote, first: int, count: int | None) -> tuple[list[str], int]:
-    """Those asked for, and how many follow them."""
+    """The lines that were asked for, and how many follow them."""
     body = note.catalog.body(note.document)
     heat.record_access(index, index.collections[note.document.collection], note.document.path, body)
     lines = body.split("\n")

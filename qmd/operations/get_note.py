@@ -54,7 +54,7 @@ class Excerpt:
 
 
 def _copy_of(index: Index, path: str) -> Place | None:
-    """For the citation of a conversation that is kept. To cite another project's is to ask for it."""
+    """qmd's copy of a cited transcript, if it has one. Citing another project's conversation asks for it."""
     if not os.path.isabs(os.path.expanduser(path)) or not index.found.shows_conversations:
         return None
     from qmd.conversations.ledger import copy_of
@@ -86,7 +86,7 @@ def resolve(index: Index, path: str) -> Place:
 
 
 def _path_and_heading(index: Index, reference: str) -> tuple[str, str]:
-    """Either may hold a `#`, so the notes on disk decide where the path ends."""
+    """Splits `PATH#Heading`. Both may hold a `#`, so the notes on disk decide where the path ends."""
     paths = [reference[: mark.start()] for mark in re.finditer("#", reference[:LONGEST_PATH])]
     if not paths:
         return reference, ""

@@ -1,4 +1,4 @@
-"""For `status`: where a collection's entries come from, and what was skipped."""
+"""The details of `status`: where a collection's entries come from, and what was skipped."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -62,7 +62,7 @@ def _source_row(path: str | None, documents: list[Document], is_memory: bool) ->
 
 
 def skipped(index: Index, catalog: Catalog, found: Survey) -> list[dict[str, Any]]:
-    """For each reason, how many files and folders it keeps out, and the first few of them."""
+    """A row for each reason to skip, with a count of the files and folders and the first few of them."""
     paths: dict[str, list[str | None]] = defaultdict(list)
     for problem in link_problems(found.collection, found.links):
         index.warn(problem)

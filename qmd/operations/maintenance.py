@@ -76,7 +76,7 @@ def embed(
 
 
 def cleanup(index: Index, *, dry_run: bool = False) -> int:
-    """Erase from the disk what no note needs any more. Returns how many vectors that was."""
+    """Erases from the disk what no note needs any more. Returns how many vectors that was."""
     import numpy as np
 
     from indexer.store.entry_columns import entry_columns

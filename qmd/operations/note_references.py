@@ -1,4 +1,4 @@
-"""What `memory_get` is given in place of a path: a `[[wikilink]]`, or a note's name or alias."""
+"""Resolving what `memory_get` is given in place of a path: a `[[wikilink]]`, or a note's name or alias."""
 
 import os
 import re
@@ -93,7 +93,7 @@ def first_few(items: list[str], most: int = 10, separator: str = "; ") -> str:
 
 
 def _lines_of_block(catalog: Catalog, document: Document, mark: str) -> str:
-    """A block ends in its `^id`, or has that on a line below it."""
+    """The lines of the block that ends in this `^id`, or has it on a line below."""
     before = None
     for stored in catalog.entries_of(document.id):
         entry = stored.entry

@@ -21,17 +21,17 @@ class RecalledPassage:
     date: date | None
     tokens: int
     header: str | None = None
-    """For table rows, the table's header row."""
+    """The header row of the table, if the passage is made of table rows."""
     masked: bool = False
     explain: dict[str, float] | None = None
     headings: tuple[str, ...] = ()
     """The headings and parent items above it, outermost first."""
     more: tuple[int, int] | None = None
-    """Where it is only a part of its list or section, the first and last line of the whole."""
+    """The first and last line of the list or section, if the passage is only a part of it."""
     repeats: int = 0
-    """For a status line that stands for others, how often one like it was written."""
+    """How often a status line like this one was written, if it stands for the others."""
     retired: str | None = None
-    """Why it no longer holds, such as `deprecated`, `struck out` or `superseded by NAME`."""
+    """Why the passage no longer holds, such as `deprecated`, `struck out` or `superseded by NAME`."""
     _times: tuple[str | None, ...] = ()
     _is_spoken: bool = False
 
@@ -73,7 +73,7 @@ class Recall:
     confidence: Level = "high"
     """How likely it is that the memory answers the question."""
     unknown_terms: list[str] = field(default_factory=list)
-    """The question's telling words that no note holds."""
+    """The question's key terms that no note holds."""
     _last_line: str = ""
     _if_empty: str = text_form.NO_ANSWER
     _is_best_first: bool = False
@@ -111,5 +111,5 @@ def text_of(recall: Recall, show: text_form.Show = text_form.printed) -> str:
 
 
 def text_with_warnings(recall: Recall) -> str:
-    """For a model, which sees no stderr."""
+    """The text with its warnings, for a model, which sees no stderr."""
     return recall.as_text() + text_form.warning_lines(recall.warnings)

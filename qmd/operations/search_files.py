@@ -26,11 +26,11 @@ EVERYTHING = 100_000
 SNIPPET_CHARS = 300
 _CANDIDATES_FOR_A_PASSAGE = 4
 _VECTOR_SCORE_FLOOR = 0.3
-"""Every entry is somewhat like any question, so a search by meaning alone never comes back empty without it."""
+"""Every entry has some similarity to any question, so without a floor a vector search never comes back empty."""
 
 
 class SearchHit(SimpleNamespace):
-    """No dataclass, whose import would be a tenth of a keyword search."""
+    """One hit. It is not a dataclass, since importing `dataclasses` would be a tenth of a keyword search."""
 
     docid: str
     collection: str
@@ -63,7 +63,7 @@ class SearchResults(list[SearchHit]):
 
 
 def read(index: Index, text: str, mode: Mode, options: QueryOptions) -> Question:
-    """Quotes and `-word` bind in a keyword search, and a hybrid one takes typed lines."""
+    """Parses a query. Quotes and `-word` count in a keyword search, and a hybrid one takes `lex:` and `vec:` lines."""
     today = index.environment.now().date()
     if mode == "hybrid":
         return read_query(text, today, options.get("intent"))

@@ -32,7 +32,10 @@ _OTHER_PROJECTS = "the conversations of other projects were not searched; add `-
 
 
 def shortest_path(index: Index, document: Document) -> str:
-    """Relative to its collection, unless another has a different file at that path. One that was found gives way."""
+    """The path to cite: relative to the collection, unless another collection has a different file there.
+
+    The config's collections keep the short path before those that qmd found. A copy cites its transcript.
+    """
     own = os.path.join(index.collections[document.collection].root, document.path)
     if document.collection == index.found.kept:
         bookmark = index.read(lambda catalog: bookmark_of(catalog, document.id))
@@ -48,7 +51,7 @@ def shortest_path(index: Index, document: Document) -> str:
 
 
 def path_finder(index: Index) -> PathOf:
-    """`shortest_path`, which looks at the disk once for each note."""
+    """`shortest_path` with a cache, so that the disk is checked once for each note."""
     return cache(partial(shortest_path, index))
 
 
@@ -93,7 +96,7 @@ def rank(
 
 
 def _wordings(also: object) -> Sequence[str]:
-    """Python's callers pass through no parser. One string is one wording."""
+    """Checks `also`, since a call from Python passes through no parser. One string is one wording."""
     wordings = [also] if isinstance(also, str) else also
     if wordings is None:
         return ()

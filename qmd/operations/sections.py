@@ -28,9 +28,9 @@ class Section:
     first_line: int
     last_line: int
     anchor: str
-    """As on GitHub, where the second `Notes` is `notes-1`."""
+    """The section's anchor on GitHub, where the second `Notes` is `notes-1`."""
     container: Container | None
-    """The list item or quote that it ends with."""
+    """The list item or quote at whose end the section ends."""
     items: list[str] = field(default_factory=list)
     """The first line of each list item that stands directly under its heading."""
 
@@ -63,7 +63,7 @@ def read_sections(text: str) -> list[Section]:
 
 
 def find_sections(sections: Sequence[Section], heading: str) -> list[Section]:
-    """Those that match, best first. Partial matches count only where there is no exact one."""
+    """The sections that match, best first. Partial matches count only where there is no exact one."""
     parts = _parts(heading)
     fits = [(_section_fit(parts, section), section) for section in sections]
     best = min((fit for fit, _ in fits), default=_NO_MATCH)
@@ -74,13 +74,13 @@ def find_sections(sections: Sequence[Section], heading: str) -> list[Section]:
 
 
 def _parts(heading: str) -> list[str]:
-    """A link's `%20` is read, and the hashes of `## Heading` are dropped."""
+    """Splits `Parent > Child`. A link's `%20` is decoded, and the hashes of `## Heading` are dropped."""
     parts = unquote(heading).split(HEADING_SEPARATOR, _MOST_PARTS)
     return [part.lstrip("# ").strip()[:_LONGEST_HEADING] for part in parts]
 
 
 def _holding_item(sections: Sequence[Section], parts: list[str]) -> list[Section]:
-    """A reply names a passage's parent list items after its headings."""
+    """The sections that hold the list item after the headings, since a reply cites `Heading > Parent item`."""
     for count in range(len(parts) - 1, 0, -1):
         found = [
             section

@@ -23,7 +23,7 @@ class Snippet(NamedTuple):
     line: int
     """The best line."""
     is_literal: bool
-    """Whether that line spells out a word of the question."""
+    """True if the best line spells out a word of the question."""
 
 
 def _weight_in(line: str, question: Question) -> float:
@@ -40,7 +40,7 @@ def _best_match(lines: list[str], first_own_line: int, question: Question) -> tu
 
 
 def _shown(note: MaskedNote, entry_id: int, entry: Entry) -> str:
-    """With its lead."""
+    """The entry with its lead, masked."""
     masked = note.part(entry.lead + entry.text, entry_id, -len(entry.lead))
     return shown_in_place(entry, masked)
 
@@ -104,7 +104,7 @@ def snippet_of_a_turn(hit: Hit, note: MaskedNote, question: Question, limit: int
 
 
 def header(snippet: Snippet, line_count: int, retired: str) -> str:
-    """It carries the mark of retired text, since some programs pass on nothing but the snippet."""
+    """The `@@` line. It carries the mark of retired text, since some programs pass on nothing but the snippet."""
     count = snippet.end_line - snippet.start_line + 1
     around = f"({snippet.start_line - 1} before, {line_count - snippet.end_line} after)"
     return f"@@ -{snippet.start_line},{count} @@ {around} {retired_mark(retired)}".rstrip()

@@ -12,7 +12,7 @@ _HITS_CHECKED = 5
 
 
 def warn_of_undated_matches(index: Index, catalog: Catalog, engine: Engine, request: Request) -> bool:
-    """For a request that filters by date. Whether one would be among the best hits without that filter."""
+    """Warns, and returns True, if an undated entry would be among the best hits without the date filter."""
     question = request.question
     if not question.text or question.is_only_a_date:
         return False

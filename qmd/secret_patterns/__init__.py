@@ -9,11 +9,11 @@ from qmd.secret_patterns.label_words import find_labels
 from qmd.secret_patterns.values import Range
 
 _PASTED_MEDIA = r"(data:(?:image|audio|video|font)/[\w.+-]{1,40};base64,)([A-Za-z\d+/=]{200,}+)"
-"""Any long run of base64 spells a label or a vendor's prefix by chance."""
+"""A pasted image or the like. It is skipped, since any long run of base64 spells a label or a prefix by chance."""
 
 
 def find_secrets(text: str) -> Iterator[Range]:
-    """The start and end of each, in order and without overlaps."""
+    """The start and end of each secret, in order and without overlaps."""
     if ";base64," in text:
         text = re.sub(_PASTED_MEDIA, lambda match: match[1] + "•" * len(match[2]), text)
     found = [*unlabelled_secrets(text), *private_numbers(text)]

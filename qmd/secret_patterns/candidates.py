@@ -1,4 +1,7 @@
-"""Reading a value, and judging it. The closer it is tied to a label, the less secret it needs to look."""
+"""Reading a value after a label, and deciding whether it is a secret.
+
+The more strongly a value is bound to its label, the less it needs to look like a secret.
+"""
 
 import re
 from enum import IntEnum
@@ -10,6 +13,8 @@ from qmd.secret_patterns.values import INSPECTED_CHARS, Range
 
 
 class Binding(IntEnum):
+    """How strongly the words between a label and a value bind the two."""
+
     NEAR = 0
     """In the same sentence."""
     LINKED = 1
@@ -69,7 +74,7 @@ def secret_at(text: str, start: int, kind: Kind, binding: Binding) -> Range | No
 
 
 def _secret_part_of_an_address(text: str, start: int) -> Range | None:
-    """From its first part that is no word."""
+    """The address from its first segment that is not a word."""
     address = _ADDRESS.match(text, start)
     if not address or "/commit/" in address[0]:
         return None
@@ -81,7 +86,7 @@ def _secret_part_of_an_address(text: str, start: int) -> Range | None:
 
 
 def bare_value(text: str, start: int, most_chars: int = INSPECTED_CHARS) -> Value:
-    """Up to the next space, less the punctuation and markup that close it."""
+    """The unquoted value up to the next space, without the punctuation and markup that close it."""
     end = _END_OF_A_VALUE.search(text, start, start + most_chars)
     run = text[start : end.start() if end else start + most_chars]
     opening = text[max(start - 1, 0) : start]

@@ -47,7 +47,7 @@ _SYNTAX = {
     "redis-cli ": rf"redis-cli (?:{_SAME_COMMAND} )?-a {_ARGUMENT}",
     "sudo -S": r"""echo ['"]?([^\s'"|]{1,100}+)['"]? ?\| ?sudo -S""",
 }
-"""Under a piece of text that each needs, so that few are ever compiled or run."""
+"""Each pattern stands under a substring that it needs, so that few are ever compiled or run."""
 _COOKIES = r"""[Cc]ookies?[*"']{0,2} ?[:： ][*"'` ]{0,5}((?:[\w.-]++=[^\s;'"`]*+;? ?)++)"""
 _COOKIE_VALUE = r"=([^\s;]{8,})"
 
@@ -68,7 +68,7 @@ def _cookie_values(text: str) -> Iterator[Range]:
 
 
 def _long_keys(text: str) -> Iterator[Range]:
-    """Each holds a `_LONG_RUN`."""
+    """The keys and tokens that hold a `_LONG_RUN`."""
     for key in re.finditer(_VENDOR_KEY, text):
         if _is_key(key[1]):
             yield key.span()
@@ -81,7 +81,7 @@ def _long_keys(text: str) -> Iterator[Range]:
 
 
 def _is_key(rest: str) -> bool:
-    """What follows a vendor's prefix may also be words, as in sk-learn-tutorial-2024."""
+    """True for a key's body or a cookie's value, and False for words, as in sk-learn-tutorial-2024."""
     has_a_long_part = re.search(r"[A-Za-z0-9]{16}|[0-9]{10}", rest) is not None
     looks_generated = has_a_long_part or values.is_random(rest) or values.may_be_id(rest[-36:])
     return looks_generated and not values.is_ordinary(rest)

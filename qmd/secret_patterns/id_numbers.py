@@ -1,4 +1,4 @@
-"""The numbers of cards and identity documents. Phone and order numbers are none."""
+"""The numbers of cards and identity documents, but not phone or order numbers."""
 
 import re
 from collections.abc import Iterator

@@ -47,7 +47,7 @@ _KINDS["pass"] = "password"
 
 
 def _any_of(words: Iterable[str]) -> re.Pattern[str]:
-    """The longest wins. Grouped by their first letters, they are found in a third of the time."""
+    """A pattern for the longest of these words. Grouping them by first letter makes it three times as fast."""
     endings = defaultdict(list)
     for word in sorted(words, key=len, reverse=True):
         endings[word[0]].append(word[1:])
@@ -57,7 +57,7 @@ def _any_of(words: Iterable[str]) -> re.Pattern[str]:
 _WORD = _any_of(_KINDS)
 _ENDING = re.compile(r"s?\d{0,2}+(?:_[a-z\d]{1,20}+){0,3}+(?![a-z\d@}])")
 _LONGEST_AMBIGUOUS_LABEL = 4
-"""As "spin" and "monkey" do. A longer label may have a name joined to it, as in PGPASSWORD."""
+"""Other words end in short labels, as "spin" and "monkey" do. A longer one may follow a name, as in PGPASSWORD."""
 # Many notes hold no label, so these are compiled on first use.
 _NOT_SECRET = (
     r"(?:public|publishable|primary|foreign|sort|partition|cache|dedupe?|idempotency|object|host|gpg|site|page|next|max)"
@@ -73,7 +73,7 @@ OTHER_THINGS = (
     r"|用户名?|账号|主机|端口|名称|地址|邮件|链接|路径|文件|类型|版本|模型|提交|哈希|指纹|编号|单号|错误码?|策略|管理器|长度|提示|次数"
     r"|上限|预算|用量|消耗|有效期|电话|热线"
 )
-"""What a value that follows one of these words is, though a label stands before it."""
+"""Words that say that the next value is something else, although a label stands before it."""
 _ABOUT_A_SECRET = f"(?:{OTHER_THINGS})$"
 
 
@@ -84,7 +84,7 @@ class Label(NamedTuple):
 
 
 def lowered(text: str) -> str:
-    """With every character in its place: the lowercase form of İ alone has two."""
+    """The text in lower case, with its length kept. Only İ would become two characters."""
     return text.replace("İ", "I").lower()
 
 
@@ -99,7 +99,7 @@ def find_labels(text: str) -> Iterator[Label]:
 
 
 def _end_of_name(text: str, lowercase: str, start: int, end: int) -> int:
-    """Where a name such as DB_PASSWORD_PROD ends. 0: the word is part of another, or of a name such as token_limit."""
+    """The end of a name such as DB_PASSWORD_PROD, or 0 if the word is no label there, as in token_limit."""
     ending = _ENDING.match(lowercase, end)
     if not ending or (ending[0] and re.search(_ABOUT_A_SECRET, ending[0])):
         return 0

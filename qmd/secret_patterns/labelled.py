@@ -40,13 +40,13 @@ _ITEMS_NAME = re.compile(r"[^\n:：=]{1,60}+[:：=](?!//)(?:[^\S\n]|[*_])*+")
 _ENDS_ITS_LINE = re.compile(r"\W*?(?:[\n(（#]|\Z)")
 _HEADING = re.compile(r"#{1,6} ")
 _NEXT_SPEAKER = r"\n## (?:User|Assistant)\n"
-"""As a transcript's turns are stored."""
+"""The heading of a turn, as a transcript is stored."""
 _REPLY = re.compile(rf"(?:[^\n]{{0,160}}?\n?{_NEXT_SPEAKER}|[^\n?？]{{0,80}}[?？]\n)\s{{0,9}}(?P<line>[^\n]{{1,80}})")
 _LONG_WORD = re.compile(r"[!-~]{6,}")
 
 
 def labelled_values(text: str, labels: list[Label]) -> Iterator[Range]:
-    """Each label speaks for the text up to the next of its kind, so no text is read more than a few times."""
+    """The secrets that labels announce. A label reaches to the next of its kind, which keeps the time linear."""
     read_up_to = 0
     for label, stop in zip(labels, _scope_ends(text, labels), strict=True):
         if label.end < read_up_to:
@@ -72,7 +72,7 @@ def _scope_ends(text: str, labels: list[Label]) -> list[int]:
 
 @lru_cache(maxsize=1024)
 def _binding(gap: str, *, follows_a_secret: bool = False) -> Binding | None:
-    """What the text between a label and a value makes of them. None: it says that the value is something else."""
+    """How strongly the text between a label and a value binds them. None if it names the value as something else."""
     gap = _QUALIFIER.sub("", lowered(gap).strip(_MARKUP)).strip(_MARKUP)
     if _NAMES_ANOTHER_THING.search(gap[-24:]):
         return None
@@ -94,7 +94,7 @@ def _binding_by_sign(gap: str) -> Binding:
 
 
 def _later_in_its_sentence(text: str, label: Label, stop: int) -> Iterator[Range]:
-    """A run of spaces, as in a padded table, counts as one."""
+    """The secrets that follow the label in its sentence. A run of spaces, as in a padded table, counts as one."""
     position = label.end + text.startswith(QUOTES, label.end)
     room = _NEAR_CHARS
     gap = ""
@@ -147,7 +147,7 @@ def _names_a_user_too(text: str, label: Label) -> bool:
 
 
 def _end_of_word(text: str, start: int) -> int:
-    """A path, a placeholder or a quoted command is passed over whole, and of `name=value` only the name."""
+    """The end of the word to skip: all of a path, placeholder or quoted command, but only the name of `name=value`."""
     name = _NAME.match(text, start)
     if name:
         return name.end()
@@ -159,7 +159,7 @@ def _end_of_word(text: str, start: int) -> int:
 
 
 def _just_before(text: str, label: Label) -> Iterator[Range]:
-    """As in "X is the new password"."""
+    """The secret before its label, as in "X is the new password"."""
     link = _LINK_BEFORE.search(text[max(label.start - 40, 0) : label.start])
     if not link or label.kind not in ("password", "key", "webhook"):
         return
@@ -171,7 +171,7 @@ def _just_before(text: str, label: Label) -> Iterator[Range]:
 
 
 def _in_the_reply(text: str, label: Label) -> Iterator[Range]:
-    """As in "What is the password?", answered on the next line or in the next turn."""
+    """The secrets in the reply to "What is the password?", on the next line or in the next turn."""
     reply = _REPLY.match(text, label.end)
     if not reply or label.kind not in ("password", "pin", "key"):
         return
@@ -182,7 +182,7 @@ def _in_the_reply(text: str, label: Label) -> Iterator[Range]:
 
 
 def _opens_a_list(text: str, label: Label) -> bool:
-    """Whether nothing but a sign, a remark in brackets or markup follows it on its line."""
+    """True if nothing but a sign, a remark in brackets or markup follows the label on its line."""
     rest, line_end, _ = text[label.end : label.end + _NEAR_CHARS].partition("\n")
     if not line_end or label.kind == "login" or rest.endswith((".", "。", "|")) != rest.endswith(": |"):
         return False

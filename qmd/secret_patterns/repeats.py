@@ -1,4 +1,4 @@
-"""Where a secret stands again in its text, with no label to announce it."""
+"""Finding the unlabelled repeats of a secret in its text."""
 
 import re
 from collections import defaultdict
@@ -38,7 +38,7 @@ def repeats(text: str, secrets: Sequence[Range]) -> Iterator[Range]:
 
 
 def _is_whole(text: str, start: int, value: str) -> bool:
-    """A word, a number or a short value may be part of another by chance, as 2026 is of a date."""
+    """False if the value is only part of a longer word or number, as 2026 is of a date."""
     if not value.isascii() or (len(value) >= _SHORTEST_INSIDE_A_WORD and not value.isalpha() and not value.isdigit()):
         return True
     before = text[max(start - 2, 0) : start]

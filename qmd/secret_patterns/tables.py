@@ -32,7 +32,7 @@ def _is_rule(line: str) -> bool:
 
 
 def _continues(above: str, line: str, delimiter: str) -> bool:
-    """Rows are often added to a Markdown table after a blank line."""
+    """True if the line goes on with the table. Rows are often added to a Markdown table after a blank line."""
     if delimiter != "|":
         return delimiter in above and delimiter in line
     if not above.strip():
@@ -41,7 +41,8 @@ def _continues(above: str, line: str, delimiter: str) -> bool:
 
 
 def _cells(line: str, delimiter: str) -> Iterator[tuple[int, str]]:
-    """Each with its offset."""
+    """The offset and text of each cell."""
+
     opening = _BEFORE_THE_CELLS.match(line)
     position = opening.end() if opening else 0
     while position < len(line):
@@ -66,19 +67,19 @@ def _secret_columns(header: str, delimiter: str) -> dict[int, Kind]:
 
 
 def _line_before(text: str, start: int) -> tuple[int, str]:
-    """With its offset."""
+    """The offset and text of the line before `start`."""
     offset = text.rfind("\n", 0, start - 1) + 1
     return offset, text[offset : start - 1]
 
 
 def _has_a_rule(text: str, start: int, line: str) -> bool:
-    """Whether the line is a header. A rule of `+` and `-` alone is drawn under the last row too."""
+    """True if a header's rule follows the line. A rule of `+` and `-` alone is drawn under the last row too."""
     following = _line_at(text, start + len(line) + 1)
     return "|" in line and "|" in following and _is_rule(following) and not _is_rule(line)
 
 
 def _columns_opened_by(text: str, start: int, line: str, delimiter: str) -> dict[int, Kind]:
-    """A header has a rule under it, or else is the first line of its table."""
+    """The secret columns, if the line is a header: it has a rule under it, or is the first line of its table."""
     if _has_a_rule(text, start, line):
         return _secret_columns(line, delimiter)
     is_prose = delimiter == "," and ", " in line
@@ -111,7 +112,7 @@ def column_values(text: str, labels: list[Label]) -> Iterator[Range]:
 
 
 def _rows(text: str, start: int, above: str, delimiter: str) -> Iterator[tuple[int, str]]:
-    """Each with its offset, up to the end of the table or the header of the next."""
+    """The offset and text of each row, up to the end of the table or the header of the next."""
     while start < len(text):
         line = _line_at(text, start)
         if not _continues(above, line, delimiter) or _has_a_rule(text, start, line):

@@ -1,13 +1,13 @@
-"""Judging a value by its own shape: a key, a password, or something that only stands in for one."""
+"""Classifying a value by its own shape: a key, a password, or something that only stands in for one."""
 
 import re
 
 Range = tuple[int, int]
 
 INSPECTED_CHARS = 200
-"""A longer value is judged by this much of it."""
+"""Only this much of a longer value is inspected."""
 
-# Most notes hold no value to judge, so these are compiled on first use.
+# Most notes hold no value to classify, so these are compiled on first use.
 _PLACEHOLDER = (
     r"\$(?:[{(].*|env:\w+|[A-Z_][A-Z\d_]*|[a-z_]+)|%\w+%|%[(s].*|<[\w -]*(?:>.*)?|\{[{\w]*(?:\}.*)?|\[[A-Za-z _-]*\]?"
     r"|[A-Z]+(?:_[A-Z][A-Z\d]*)+(?:_\d)?|[A-Za-z_]*(?:_(?:key|token|secret|password)|[a-z](?:Key|Token))"
@@ -56,13 +56,13 @@ _LONGEST_MEAN_PIECE_OF_LETTERS = 2.6
 
 
 def is_ordinary(value: str) -> bool:
-    """A placeholder, a path or address, code, a date or amount, or the name of a product."""
+    """True for a placeholder, a path or address, code, a date or amount, or the name of a product."""
     opening = value[:INSPECTED_CHARS]
     return any(re.fullmatch(shape, opening) for shape in (_PLACEHOLDER, _PATH_OR_URL, _CODE, _DATE_OR_AMOUNT, _PRODUCT))
 
 
 def is_state(word: str) -> bool:
-    """Such as "expired" or "vault", which says how or where a password is."""
+    """True for a word such as "expired" or "vault", which says how or where a password is."""
     return re.fullmatch(_STATE, word) is not None
 
 
@@ -71,7 +71,7 @@ def may_be_adjective(word: str) -> bool:
 
 
 def may_be_id(value: str) -> bool:
-    """Shaped like a full commit hash or a UUID, as some keys are too."""
+    """True if the value is shaped like a full commit hash or a UUID, as some keys are too."""
     return re.fullmatch(_ID, value) is not None
 
 
@@ -85,7 +85,7 @@ def has_letter_and_digit(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """Whether a machine seems to have made it."""
+    """True if the value looks generated."""
     return any(map(_is_random_run, re.findall(_RUN, value)))
 
 
@@ -101,13 +101,13 @@ def _is_unpronounceable(letters: str) -> bool:
 
 
 def is_unlike_a_word(value: str) -> bool:
-    """It has a digit or a symbol among its letters."""
+    """True if the value has a digit or a symbol among its letters."""
     has_symbol = re.search(_SYMBOL, value.rstrip("!?")) is not None
     return has_letter_and_digit(value) or (has_symbol and any(map(str.isalpha, value)))
 
 
 def is_strong_password(value: str) -> bool:
-    """It mixes so many kinds of characters that it is hardly anything else."""
+    """True if the value mixes so many kinds of characters that it can hardly be anything else."""
     if len(value) < 8 or not has_letter_and_digit(value):
         return False
     has_both_cases = not value.islower() and not value.isupper()

@@ -1,1 +1,1 @@
-"""Finding secrets in text, and covering them."""
+"""Masking the secrets that `qmd.secret_patterns` finds."""

@@ -1,4 +1,4 @@
-"""The one place where secrets are covered on their way out."""
+"""The one place where secrets are masked on their way out."""
 
 import re
 from pathlib import Path
@@ -16,9 +16,9 @@ _MASKED: SizedCache[str, str] = SizedCache(4_000_000)
 
 
 class Masker:
-    """Give it the whole note: a label, or an earlier mention, may be all that marks a secret.
+    """Masks secrets. Give it the whole note: a label, or an earlier mention, may be all that marks a secret.
 
-    Covering keeps a text's length and line breaks, so line numbers and offsets hold.
+    Masking keeps a text's length and line breaks, so line numbers and offsets hold.
     """
 
     def __init__(self, *, enabled: bool) -> None:
@@ -57,20 +57,20 @@ class Masker:
         return self.mask_part(text, 0, len(text))
 
     def mask_part(self, whole: str, start: int, end: int) -> str:
-        """That part of a text, as it is once the whole is covered."""
+        """A slice of the text, as it is once the whole is masked."""
         part = self._masked(whole)[start:end]
         self.masked += part != whole[start:end]
         return part
 
     def mask_passage(self, passage: str, whole: str) -> str:
-        """A passage that is not in `whole` is judged alone."""
+        """Masks a passage as it is masked in `whole`. One that is not in `whole` is masked alone."""
         start = whole.find(passage)
         return self.mask_part(whole, start, start + len(passage)) if start >= 0 else self.mask(passage)
 
     def mask_quote(self, quote: str, whole: str, end: int | None = None) -> str:
-        """Words such as a heading, as they are covered where they last stand in `whole` before `end`.
+        """Masks words such as a heading as they are masked where they last stand in `whole` before `end`.
 
-        Their line may have more between them. Words that are not there are judged alone.
+        Their line may have more between them. Words that are not there are masked alone.
         """
         words = quote.split()
         if not self.enabled or not words:
@@ -84,7 +84,7 @@ class Masker:
         return re.sub(r"\S+", lambda _: next(masked), quote)
 
     def mask_all(self, value: Any) -> Any:
-        """Every string in a JSON value."""
+        """Masks every string in a JSON value."""
         if isinstance(value, str):
             return self.mask(value)
         if isinstance(value, dict):

@@ -12,13 +12,13 @@ from indexer.support.digests import sha256_hex
 
 @cache
 def _version() -> str:
-    """A record must not outlive the rules that made it."""
+    """A hash of the patterns' source, since a record must not outlive the rules that made it."""
     sources = sorted(Path(__file__).parents[1].glob("secret_patterns/*.py"))
     return sha256_hex("".join(file.read_text(encoding="utf-8") for file in sources))[:12]
 
 
 class Records(NamedTuple):
-    """By the digest of a note's text. Only `update` writes them, and a note without one is read instead."""
+    """One file of offsets for each note's digest. Only `update` writes them; a note without one is read instead."""
 
     folder: Path
 

@@ -1,4 +1,4 @@
-"""For `doctor`: running each installed hook and server as its client would, with few of this shell's variables."""
+"""The client checks of `doctor`: running each hook and server as its client would, with few variables."""
 
 import json
 import subprocess
@@ -58,7 +58,7 @@ def _variables(environment: Environment) -> dict[str, str]:
 
 
 def _hook(launch: Launch, environment: Environment, event: str) -> str:
-    """A hook exits 0 whatever happens, so its errors are on stderr alone."""
+    """Runs one hook. It exits 0 whatever happens, so its errors are read from stderr."""
     shell = ["powershell", "-NoProfile", "-Command"] if base.IS_WINDOWS else ["/bin/sh", "-c"]
     payload = {"cwd": str(environment.directory), "source": "startup", "prompt": "What did we decide last time?"}
     done = subprocess.run(

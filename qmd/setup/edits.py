@@ -42,7 +42,7 @@ def nested(keys: Sequence[str], value: Any) -> Any:
 
 
 class Files:
-    """A text of None is no file."""
+    """The old and new text of each file that is edited. A text of None stands for no file."""
 
     def __init__(self) -> None:
         self._old: dict[Path, str | None] = {}
@@ -141,7 +141,7 @@ class Files:
         return {"depth": depth, "replaced": old, "spelling": spelling}
 
     def _set(self, file: Path, keys: json_text.Keys, value: Any, spelling: str = "") -> None:
-        """`_MISSING` takes the key out."""
+        """Sets a value, or with `_MISSING` takes its key out."""
         text = self._text(file) or ""
         if file.suffix == ".toml":
             self._new[file] = (
@@ -154,7 +154,7 @@ class Files:
         self._at(file, ())  # never write what cannot be parsed
 
     def undo(self, done: EditRecord) -> None:
-        """What the user has changed since is theirs, and stays, unless all of that key is qmd's."""
+        """Reverts one edit. A value that the user has changed since stays, unless all of its key is qmd's."""
         edit = edit_in(done)
         file = edit.file
         text = self._text(file)
@@ -195,7 +195,7 @@ class Files:
         return changes
 
     def write(self) -> None:
-        """Through a link, which many keep to a repository of their settings."""
+        """Writes the changed files. Links are followed, since many users link their settings to a repository."""
         for file in self.changed():
             text = self._new[file]
             if text is None:

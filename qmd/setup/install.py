@@ -24,7 +24,7 @@ class Change(NamedTuple):
 
 
 def installed_clients(environment: Environment) -> list[Client]:
-    """Those that have a folder of settings, or a program on the PATH."""
+    """The clients that have a folder of settings, or a program of their name on the PATH."""
     path = environment.get("PATH")
     return [each for each in CLIENTS.values() if each.home(environment).is_dir() or shutil.which(each.name, path=path)]
 

@@ -22,7 +22,7 @@ _SETTINGS = ("QMD_AUTO_EMBED", "QMD_DAEMON", "QMD_FORCE_CPU", "QMD_TRACK_ACCESS"
 
 
 def command_path() -> str:
-    """This `qmd`, not whichever a client's PATH holds first."""
+    """The path of this `qmd`, which need not be the first on a client's PATH."""
     if os.path.basename(sys.argv[0]) in ("qmd", "qmd.exe"):
         return os.path.abspath(sys.argv[0])
     found = shutil.which("qmd", path=sysconfig.get_path("scripts"))
@@ -32,7 +32,7 @@ def command_path() -> str:
 
 
 def launch_of(index: Index, **own: str) -> Launch:
-    """Clients pass on few of the shell's variables. An empty one among `own` takes that variable out."""
+    """The launch with this shell's variables, as clients pass on few. An empty value in `own` removes a variable."""
     environment = index.environment
     variables = {name: str(environment.path(environment.get(name))) for name in _PLACES if environment.get(name)}
     if _has_another_home(environment):
@@ -52,6 +52,6 @@ def _has_another_home(environment: Environment) -> bool:
 
 
 def model_variables(index: Index) -> dict[str, str]:
-    """A model's folder may have been named by a relative path."""
+    """The variables that name models, with any relative folder made absolute."""
     sources = {f"QMD_{model.spec.role.upper()}_MODEL": model.spec.source for model in index.models.both}
     return {name: source for name, source in sources.items() if index.environment.get(name)}

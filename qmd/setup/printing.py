@@ -24,7 +24,7 @@ TARGETS = (*CLIENTS, "agents-md", *_JOBS)
 def instructions(
     index: Index, target: str, *, legacy: bool, zone: str | None, model: str | None, hooks: bool = False
 ) -> tuple[str, Any]:
-    """Where it goes, and what: text, or a value to print as JSON."""
+    """Where to put the target's configuration, and that configuration: text, or a value to print as JSON."""
     if target not in TARGETS:
         raise QmdError(f"unknown target '{target}'; choose {', '.join(TARGETS[:-1])} or {TARGETS[-1]}")
     if hooks and (legacy or target not in CLIENTS):
@@ -42,7 +42,7 @@ def instructions(
 
 
 def _tools(index: Index, client: Client) -> tuple[str, Any]:
-    """For the workspace that the caller stands in."""
+    """The configuration of a server for the workspace that the caller stands in."""
     workspace = _served_workspace(index)
     launch = launch_of(index, **({"QMD_WORKSPACE": str(workspace)} if workspace else {}))
     edits = client.tools(index.environment, launch)
@@ -50,13 +50,13 @@ def _tools(index: Index, client: Client) -> tuple[str, Any]:
 
 
 def _hooks(index: Index, client: Client) -> tuple[str, Any]:
-    """They name no workspace, so that one set of them serves every project."""
+    """The configuration of the hooks. They name no workspace, so that they serve every project."""
     edits = client.hooks(index.environment, launch_of(index, QMD_CLIENT=client.name))
     return _as_one(index, client, edits, ["Run `qmd pull` once.", client.advice, *_what_hooks_find(index, client)])
 
 
 def _as_one(index: Index, client: Client, edits: list[Edit], notes: list[str]) -> tuple[str, Any]:
-    """The edits of one file."""
+    """The edits of the first file as one piece of configuration, with the notes on merging it."""
     first = edits[0]
     verb = "Save this as" if isinstance(first, OwnFile) else "Merge this into"
     where = (
@@ -109,7 +109,7 @@ def _served_workspace(index: Index) -> Path | None:
 
 
 def _legacy_openclaw(index: Index) -> tuple[str, Any]:
-    """These variables reach all of OpenClaw, which also sets the XDG ones itself, so only the models are named."""
+    """The older back end's settings. Their variables reach all of OpenClaw, so they name only the models."""
     environment = index.environment
     variables = {"QMD_DEADLINE": "3", **model_variables(index)}
     if environment.get("QMD_MODEL_DIR") or environment.get("XDG_CACHE_HOME"):
