@@ -174,6 +174,25 @@ def test_a_file_of_an_earlier_release_is_found_once_after_a_reset(box):
     assert [text.count(words) for words in ("Said in", "Last words", "Guest")] == [1, 1, 0]
 
 
+def test_a_conversation_that_was_locked_is_read_the_next_time(box, monkeypatch):
+    store(box, user("Fire the kiln"))
+    set_up(box, "openclaw")
+    (transcript,) = CLIENTS["openclaw"].transcripts(Environment(box.root, box.env))
+
+    def locked(*_, **__):
+        raise sqlite3.OperationalError("database is locked")
+
+    def records():
+        with monkeypatch.context() as patch:
+            patch.setattr(sqlite3, "connect", locked)
+            return list(transcript.records())
+
+    with monkeypatch.context() as patch:
+        patch.setattr(CLIENTS["openclaw"], "transcripts", lambda _: [transcript._replace(records=records)])
+        assert "database is locked" in box.ok("update").err
+    assert "Fire the kiln" in kept(box)
+
+
 def test_a_damaged_database_is_a_warning(box):
     box.write("MEMORY.md", "- The kiln is new.")
     append(database(box), b"no database" * 100)

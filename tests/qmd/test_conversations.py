@@ -119,6 +119,7 @@ def test_a_doubtful_reply_points_to_the_other_projects_of_an_added_folder(app):
     converse(app, "other", "The walrus is in the shed.", folder=folder(app, "zoo"))
     app.ok("collection", "add", app.base / "home/.claude/projects", "--transcripts")
     assert "--all-projects" in app.ok("memory_search", "walrus").err
+    assert "--all-projects" not in app.ok("memory_search", "walrus", "--layer", "semantic").err
 
 
 def test_a_hook_keeps_to_the_project_in_which_the_conversation_started(app, talk):
