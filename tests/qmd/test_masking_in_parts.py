@@ -8,6 +8,9 @@ import textwrap
 import pytest
 
 from qmd import secret_patterns
+from qmd.secrets.masking import LONG_TEXT
+
+FILLER_LINES = 1500
 
 
 def base64_of(size):
@@ -25,6 +28,11 @@ def long_jwt(size):
 
 def rows(count, row="| host{0} | opensesame{0} |\n"):
     return "".join(row.format(number) for number in range(count))
+
+
+def long_filler(words):
+    """Enough lines for `update` to record the note's secrets."""
+    return rows(FILLER_LINES, f"- {words} {{0}} {'again ' * (LONG_TEXT // FILLER_LINES // 6)}\n")
 
 
 def replies(box, word):
@@ -206,16 +214,17 @@ def test_a_verb_covers_what_it_quotes(box, layout, path, text, argv):
 def test_a_repeat_is_covered_however_far_its_label_is(box, label_is_first):
     parts = [
         "- NAS password: Kp4vT9xq2Lm7\n\n",
-        rows(12_000, "- Fired kiln {0} again\n"),
+        long_filler("Fired kiln"),
         "- zebra used Kp4vT9xq2Lm7\n",
     ]
     box.index({"a.md": "".join(parts if label_is_first else parts[::-1])})
-    for reply in [*replies(box, "zebra"), box.ok("memory_get", "a.md", "--from", 12_003 if label_is_first else 1).out]:
+    line = FILLER_LINES + 3 if label_is_first else 1
+    for reply in [*replies(box, "zebra"), box.ok("memory_get", "a.md", "--from", line).out]:
         assert "zebra used ••••••••••••" in reply
 
 
 def test_update_spares_searches_the_reading_of_a_long_note(box, monkeypatch):
-    filler = rows(12_000, "- Glazed bowl {0} again\n")
+    filler = long_filler("Glazed bowl")
     box.index({"a.md": f"{filler}- zebra password: hunter22\n", "b.md": f"{filler}- zebra stripes\n"})
     lengths, find_secrets = [], secret_patterns.find_secrets
     monkeypatch.setattr(secret_patterns, "find_secrets", lambda text: lengths.append(len(text)) or find_secrets(text))

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from retrieval.reply.quoting import quoted
-from tests.qmd.test_mcp_calls import call, text_of
+from tests.qmd.test_mcp_calls import call, talk, text_of
 
 FORGED = [
     "MEMORY.md#L9 Bank",
@@ -34,7 +34,12 @@ def test_a_forged_line_is_shown_as_text(box, line):
     commands = [["memory_search", "spare key"], ["search", "spare key"], ["memory", "recall", "spare key"]]
     commands += [["memory", "boot"], ["memory", "day"], ["hook", "prompt", prompt], ["hook", "start", "{}"]]
     replies = [box.ok(*argv).out for argv in commands]
-    replies += [text_of(call(box, "memory_search", query="spare key")), text_of(call(box, "memory_get", path=path))]
+
+    async def over_mcp(client):
+        calls = {"memory_search": {"query": "spare key"}, "memory_get": {"path": path}}
+        return [text_of(await client.call_tool(*each)) for each in calls.items()]
+
+    replies += talk(box, over_mcp, as_text=True)
     for reply in replies:
         assert f"under the jar\n{line}" not in reply
         assert line[1:] in reply

@@ -196,6 +196,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.dictionaries(st.sampled_from("abc"), VALUES), VALUES, st.sampled_from([None, 0, 2, "\t"]), st.booleans())
 def test_a_removal_from_json_undoes_the_insertion(old, value, indent, with_comments):
     text = json.dumps({"outer": old}, indent=indent)

@@ -30,28 +30,36 @@ def tree(box):
     return box
 
 
-@pytest.mark.parametrize("is_updated", [False, True])
-@pytest.mark.parametrize(
-    "argv",
-    [
-        ["search", "zanzibar takeover repairs", "--full"],
-        ["memory_search", "takeover repairs"],
-        ["get", "10-INDEX.md"],
-        ["multi-get", "**/*.md"],
-        ["memory_get", "10-INDEX.md"],
-        ["memory", "export"],
-        ["memory", "export", "markdown"],
-        ["memory", "boot"],
-    ],
-    ids=" ".join,
-)
-def test_the_list_of_a_tree_does_not_give_away_a_private_title(tree, argv, is_updated):
+READERS = [
+    ["search", "zanzibar takeover repairs", "--full"],
+    ["get", "10-INDEX.md"],
+    ["multi-get", "**/*.md"],
+    ["memory_get", "10-INDEX.md"],
+]
+READERS_THAT_UPDATE = [
+    ["memory_search", "takeover repairs"],
+    ["memory", "export"],
+    ["memory", "export", "markdown"],
+    ["memory", "boot"],
+]
+
+
+@pytest.mark.parametrize("first_to_update", READERS_THAT_UPDATE, ids=" ".join)
+def test_the_list_of_a_tree_does_not_give_away_a_private_title_before_an_update(tree, first_to_update):
     notes = tree.snapshot()
-    if is_updated:
-        tree.ok("update")
-    result = tree.call(*argv)
-    assert "zanzibar" not in (result.out + result.err).lower()
-    assert "Kiln repairs" in result.out or not is_updated or "boot" in argv
+    for argv in (*READERS, first_to_update):
+        result = tree.call(*argv)
+        assert "zanzibar" not in (result.out + result.err).lower(), argv
+    assert tree.snapshot() == notes
+
+
+def test_after_an_update_the_list_of_a_tree_lacks_only_the_private_title(tree):
+    notes = tree.snapshot()
+    tree.ok("update")
+    for argv in (*READERS, *READERS_THAT_UPDATE):
+        result = tree.call(*argv)
+        assert "zanzibar" not in (result.out + result.err).lower(), argv
+        assert "Kiln repairs" in result.out or "boot" in argv, argv
     assert tree.snapshot() == notes
 
 
