@@ -9,11 +9,7 @@ from indexer.support.atomic import write_atomically
 from qmd.config.environment import Environment
 from qmd.config.loading import Config
 from qmd.config.location import Location
-
-
-def is_foreign_model(source: str | Server) -> bool:
-    """True for tobi/qmd's GGUF models, which are ignored."""
-    return isinstance(source, str) and (source.startswith("hf:") or source.lower().endswith(".gguf"))
+from qmd.config.models import is_foreign_model
 
 
 def _is_outside(root: str, project: Path) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.models.backends import Models
-from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Host, Role, Server
+from indexer.models.spec import Host, Role, Server
 from indexer.monitor import Monitor
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, Document, open_catalog
@@ -16,10 +16,10 @@ from indexer.store.masking import EntryMasker, as_written
 from indexer.store.schema import OlderFormatError
 from indexer.support.locks import file_lock
 from qmd.clients import read_line
-from qmd.config import trust
 from qmd.config.environment import Environment
 from qmd.config.git_ignore import ignore_the_index
 from qmd.config.layouts import CONVENTIONS
+from qmd.config.models import is_foreign_model, model_source, named_model
 from qmd.conversations import Backlog
 from qmd.index import visibility
 from qmd.index.configured import ConfiguredIndex
@@ -67,36 +67,19 @@ class Index(ConfiguredIndex):
         self.stop_at = started + deadline - _DEADLINE_MARGIN if deadline else None
         super().__init__(environment, name, monitor or Monitor(), reveal=reveal)
 
-    def _named_model(self, role: str) -> str | Server:
-        return self.config.models.get(role) or self.environment.get(f"QMD_{role.upper()}_MODEL")
-
-    def _model_source(self, role: Role, default: str) -> str | Server:
-        """A hub name, the absolute path of a folder, or a server."""
-        named = self._named_model(role)
-        if isinstance(named, Server):
-            return named
-        if not named or trust.is_foreign_model(named):
-            return default
-        base = self.location.base if self.config.models.get(role) else self.environment.directory
-        folder = self.environment.path(named, base)
-        if named.startswith(("/", ".", "~")) or folder.is_dir():
-            return str(folder)
-        return named
-
     @cached_property
     def models(self) -> Models:
         allow_gpu = not self.environment.flag("QMD_FORCE_CPU")
         host = Host(self.environment.model_folder, allow_gpu, self.environment.variables)
-        models = Models(
-            host, self._model_source("embed", DEFAULT_EMBEDDER), self._model_source("rerank", DEFAULT_RERANKER)
-        )
-        if not any(isinstance(source, Server) for source in (models.embed_source, models.rerank_source)):
-            return models
+        choice = (self.config, self.location, self.environment)
+        embedder, reranker = model_source("embed", *choice), model_source("rerank", *choice)
+        if not isinstance(embedder, Server) and not isinstance(reranker, Server):
+            return Models(host, embedder, reranker)
         from indexer.models.server.session import Session
         from qmd.index.masked_entries import masked_question
 
         session = Session(masked_question, lambda space: self.paths.vector_table(space), self.monitor, self.stop_at)
-        return models._replace(session=session)
+        return Models(host, embedder, reranker, session=session)
 
     def mask_for(self, role: Role) -> EntryMasker:
         """The function that turns an entry into what that model may read. A server gets no secrets."""
@@ -113,7 +96,8 @@ class Index(ConfiguredIndex):
         return self.models.embedder.spec.id
 
     def mention_foreign_models(self) -> None:
-        if any(trust.is_foreign_model(self._named_model(role)) for role in ("embed", "rerank", "generate")):
+        named = (named_model(role, self.config, self.environment) for role in ("embed", "rerank", "generate"))
+        if any(map(is_foreign_model, named)):
             self.monitor.notify("GGUF models mean nothing here, so the default models are used in their place")
 
     @property
