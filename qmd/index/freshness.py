@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from indexer.errors import CancelledError, QmdError
 from indexer.monitor import EXPIRED, Coded, code_of
@@ -10,12 +11,15 @@ from indexer.store.catalog import Catalog, Document, open_catalog
 from indexer.writers.survey import Survey, may_be_behind, survey
 from qmd.index.opened import Index
 
+if TYPE_CHECKING:
+    from indexer.writers.update import Tally
+
 STILL_READING = "some past conversations are still being read, in the background"
 _CATCH_UP_SECONDS = 0.2
 _EMBEDDING_SECONDS = 0.5
 _MOST_PROBLEMS = 3
 _SHARE_OF_A_DEADLINE = 0.3
-"""The part of a deadline for a first indexing. Committing takes as long again, and the search needs the rest."""
+"""The part of a deadline for first indexing conversations. Committing takes as long again, and the search the rest."""
 
 
 def _behind(count: int) -> str:
@@ -36,7 +40,7 @@ def _surveys(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: 
 
 
 def warn_if_behind(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool) -> list[Survey]:
-    """Returns the surveys that it made."""
+    """Warns if files have changed since the last update. Returns the surveys that it made."""
     surveyed = _surveys(index, catalog, names, thorough=thorough)
     count = sum(len(found.changed) + len(found.removed) for found in surveyed)
     if count:
@@ -50,15 +54,8 @@ def is_visible(index: Index, document: Document) -> bool:
 
 def catch_up(index: Index, names: tuple[str, ...], seconds: float | None = None) -> None:
     """Indexes what was just written, briefly and without waiting for a lock. Conversations go on in the background."""
-    now = time.monotonic()
-    stop_at: float | None = now + (seconds or _CATCH_UP_SECONDS)
-    if not seconds and not index.paths.catalog.exists():
-        has_transcripts = not index.note_collections.keys() >= set(names)
-        stop_at = (
-            now + (index.stop_at - now) * _SHARE_OF_A_DEADLINE if index.stop_at and has_transcripts else index.stop_at
-        )
     try:
-        tallies = index.update(names, stop_at=stop_at, wait=False)
+        tallies = index.update(names, stop_at=_end_of_catching_up(index, names, seconds), wait=False)
     except CancelledError:
         raise
     except (QmdError, OSError) as error:
@@ -71,19 +68,30 @@ def catch_up(index: Index, names: tuple[str, ...], seconds: float | None = None)
 
         backlog.start(index)
         index.warn(STILL_READING, "index_behind")
-    if tallies is None:
+    if tallies is None:  # another process is updating
         index.read(lambda catalog: warn_if_behind(index, catalog, names, thorough=True))
-        return
+    else:
+        _warn_of_what_is_left(index, tallies)
+
+
+def _end_of_catching_up(index: Index, names: tuple[str, ...], seconds: float | None) -> float | None:
+    """A first indexing has no old entries to answer from, so it takes as long as the deadline allows."""
+    now = time.monotonic()
+    if seconds or index.paths.catalog.exists():
+        return now + (seconds or _CATCH_UP_SECONDS)
+    if index.stop_at and any(name not in index.note_collections for name in names):
+        return now + (index.stop_at - now) * _SHARE_OF_A_DEADLINE
+    return index.stop_at
+
+
+def _warn_of_what_is_left(index: Index, tallies: "list[Tally]") -> None:
     problems: list[str] = [Coded(tally.error, "update_failed") for tally in tallies if tally.error]
     problems += [problem for tally in tallies for problem in tally.problems]
     for problem in problems[:_MOST_PROBLEMS]:
         index.warn(problem)
-    if len(problems) > _MOST_PROBLEMS:
-        index.warn(
-            f"{len(problems) - _MOST_PROBLEMS} more files have problems; `qmd doctor` lists them", "doubtful_file"
-        )
-    behind = sum(tally.behind for tally in tallies if tally.collection.name != index.found.kept)
-    if behind:
+    if rest := problems[_MOST_PROBLEMS:]:
+        index.warn(f"{len(rest)} more files have problems; `qmd doctor` lists them", "doubtful_file")
+    if behind := sum(tally.behind for tally in tallies if tally.collection.name != index.found.kept):
         index.warn(_behind(behind))
 
 

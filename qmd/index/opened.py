@@ -139,13 +139,11 @@ class Index(ConfiguredIndex):
 
         found = self.found
         project = None if found.kept == ALL_CONVERSATIONS else found.project
-        keeper = Keeper(
-            self.environment, found.choices, project, self.monitor, partial(self.warn, code="skipped"), stop_at
-        )
+        warn = partial(self.warn, code="skipped")
+        keeper = Keeper(self.environment, found.choices, project, self.monitor, warn, stop_at)
+        left_out = under_way.names(found.project, self.environment) if stop_at else []
         try:
-            self.backlog = keeper.run(
-                found.clients, under_way.names(found.project, self.environment) if stop_at else []
-            )
+            self.backlog = keeper.run(found.clients, left_out)
         except (QmdError, OSError) as error:
             self.monitor.check()
             self.warn(f"new conversations cannot be kept: {error}", "update_failed")
@@ -241,9 +239,8 @@ class Index(ConfiguredIndex):
                 if self.update(rebuild=bool(repairs), stop_at=stop_at, wait=False) is None:
                     self.monitor.check()
                     if self.stop_at and time.monotonic() > self.stop_at:
-                        raise QmdError(
-                            "the deadline came while another process was building the index; try again"
-                        ) from damage
+                        problem = "the deadline came while another process was building the index; try again"
+                        raise QmdError(problem) from damage
                     time.sleep(_RETRY_SECONDS)  # another process is at it
                 else:
                     repairs += 1
