@@ -1,4 +1,4 @@
-"""Measures `qmd memory review` on workspaces with labels: `python -m eval.review suites/notes`."""
+"""Measures `qmd memory review` on workspaces with `stale` labels: `python -m eval.review suites/notes`."""
 
 import argparse
 import json
@@ -10,9 +10,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eval.suites import Label, Workspace, load_suite
+from eval.suites import Label, Workspace, letters_and_digits, load_suite
 
-JUDGEMENTS = "review.jsonl"
 _LONG_TERM = "MEMORY.md"
 
 Json = dict[str, Any]
@@ -22,53 +21,36 @@ class Score(NamedTuple):
     outdated: int
     """The lines of `MEMORY.md` that have a `stale` label."""
     paired: int
-    """Those of them that are listed with the line that overtook them."""
+    """The outdated lines that are listed with their newest value."""
     listed: int
-    worthwhile: int
-    unjudged: list[Json]
-    """Findings that no label or judgement covers. They count as not worth acting on."""
+    """The facts that are listed, outdated or not."""
 
 
-def _holds(side: Json | None, label: Label) -> bool:
-    if side is None or side["path"] != label.path:
+def _shows(side: Json | None, label: Label, text: str) -> bool:
+    """The text of a review cuts long lines short, and a value that the agent cannot read there does not count."""
+    if side is None or side["path"] != label.path or not 0 <= label.line - side["line"] <= side["text"].count("\n"):
         return False
-    return bool(0 <= label.line - side["line"] <= side["text"].count("\n"))
+    quotes = (line for line in text.split("\n") if f"{side['citation']} " in line)
+    return any(letters_and_digits(label.span or label.text) in letters_and_digits(quote) for quote in quotes)
 
 
-def _citations(finding: Json) -> tuple[str, str | None]:
-    other = finding["other"]
-    return finding["fact"]["citation"], other and other["citation"]
+def score(workspace: Workspace, reply: Json) -> Score:
+    """`reply` is that of `qmd memory review --json`."""
+    updates = [(old, case.evidence[0]) for case in workspace.cases for old in case.stale if old.path == _LONG_TERM]
+    paired = {
+        old.line
+        for old, new in updates
+        for finding in reply["findings"]
+        if _shows(finding["fact"], old, reply["text"]) and _shows(finding["other"], new, reply["text"])
+    }
+    listed = {finding["fact"]["citation"] for finding in reply["findings"]}
+    return Score(len({old.line for old, _ in updates}), len(paired), len(listed))
 
 
-def _judgements(workspace: Workspace) -> dict[tuple[str, str | None], bool]:
-    file = workspace.folder / JUDGEMENTS
-    if not file.exists():
-        return {}
-    rows = map(json.loads, file.read_text(encoding="utf-8").splitlines())
-    return {(row["fact"], row["other"]): row["worthwhile"] for row in rows}
-
-
-def score(workspace: Workspace, findings: list[Json]) -> Score:
-    """`findings` are those of `qmd memory review --json`."""
-    updates = {label: case.evidence[0] for case in workspace.cases for label in case.stale if label.path == _LONG_TERM}
-    judgements = _judgements(workspace)
-    paired = 0
-    worthwhile = 0
-    unjudged = []
-    for finding in findings:
-        if any(_holds(finding["fact"], old) and _holds(finding["other"], new) for old, new in updates.items()):
-            paired += 1
-            worthwhile += 1
-        elif _citations(finding) in judgements:
-            worthwhile += judgements[_citations(finding)]
-        else:
-            unjudged.append(finding)
-    return Score(len(updates), paired, len(findings), worthwhile, unjudged)
-
-
-def _review(workspace: Workspace, copy: Path) -> list[Json]:
+def _review(workspace: Workspace, copy: Path) -> Json:
     """The copy keeps its index, so a second run embeds nothing."""
-    shutil.copytree(workspace.folder, copy, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".qmd"))
+    ignored = shutil.ignore_patterns(".qmd")
+    shutil.copytree(workspace.folder, copy, dirs_exist_ok=True, ignore=ignored, copy_function=shutil.copyfile)
     today = max(case.now for case in workspace.cases)
     variables = {**os.environ, "QMD_NOW": f"{today}T12:00", "QMD_WORKSPACE": str(copy), "QMD_CONFIG_DIR": str(copy)}
     variables["INDEX_PATH"] = str(copy / ".qmd/index.sqlite")
@@ -78,8 +60,8 @@ def _review(workspace: Workspace, copy: Path) -> list[Json]:
 
     run("update")
     run("embed")
-    findings: list[Json] = json.loads(run("memory", "review", "--json"))["findings"]
-    return findings
+    reply: Json = json.loads(run("memory", "review", "--json"))
+    return reply
 
 
 def main() -> None:
@@ -90,12 +72,7 @@ def main() -> None:
     for workspace in load_suite(arguments.suite, date.today()):
         name = workspace.folder.name
         found = score(workspace, _review(workspace, arguments.copies.resolve() / name))
-        print(
-            f"{name}: {found.paired} of {found.outdated} outdated facts paired;"
-            f" {found.worthwhile} of {found.listed} findings worth acting on"
-        )
-        for finding in found.unjudged:
-            print(f"  not judged in {JUDGEMENTS}: {json.dumps(finding, ensure_ascii=False)}")
+        print(f"{name}: {found.paired} of {found.outdated} outdated facts paired, among {found.listed} facts listed")
 
 
 if __name__ == "__main__":

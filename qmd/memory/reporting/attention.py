@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from itertools import islice
 from typing import NamedTuple
 
 from qmd.memory.open_items import open_items
@@ -44,7 +45,7 @@ def to_do(workspace: Workspace, quoter: Quoter) -> list[Quote]:
 
 def to_review(workspace: Workspace, quoter: Quoter) -> tuple[list[Doubt], bool]:
     """The likeliest findings, and whether there are more."""
-    found = findings(workspace, _MOST_FINDINGS + 1)
+    found = findings(workspace, lambda ranked: list(islice(ranked, _MOST_FINDINGS + 1)))
     doubts = []
     for finding in found[:_MOST_FINDINGS]:
         sides = filter(None, (finding.fact, finding.other))

@@ -1,1 +1,1 @@
-"""What `memory review` finds. As an attribute, `qmd.memory.review` is the verb, so use `from … import` here."""
+"""The work of `qmd memory review`: each fact of the long-term memory, with the later lines most similar to it."""

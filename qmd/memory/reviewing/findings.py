@@ -1,95 +1,151 @@
-"""What a review finds in the long-term memory, likeliest first."""
+"""Pairs each fact with the later lines that may have changed it, and ranks the pairs. The caller judges them."""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
-from typing import NamedTuple
+from heapq import nlargest
+from itertools import accumulate, chain, islice
+from typing import Literal, NamedTuple, TypeVar
 
 from indexer.dates.stamps import any_stamp
+from indexer.notes.corrected import UNVERIFIED
 from indexer.notes.entry import HEADING_SEPARATOR
 from indexer.notes.omissions import in_text, omit
+from indexer.notes.statements import entry_key
 from indexer.store.catalog import Catalog
+from qmd.config.layouts import TITLES
 from qmd.index import freshness
 from qmd.index.masked_notes import MaskedNote
-from qmd.memory.reviewing.claims import UNVERIFIED
-from qmd.memory.reviewing.lines import LEAST_ODDS, Kind, Line, Lines, Pair, read_lines
+from qmd.memory.reviewing.lines import Line, is_a_statement, moment_of, read_lines
 from qmd.memory.workspace import Workspace
 from retrieval.reply.text_form import cite
 
 _MOST_DAYS_UNVERIFIED = 14
-_ODDS_OF_A_MARK = 0.0
+_LEAST_SIMILARITY = 0.15
+_LOG_LINES_FOR_A_FACT = 3
+
+Result = TypeVar("Result")
+Kind = Literal["overtaken", "conflict", "duplicate", "unverified"]
 
 
 class Side(NamedTuple):
+    """One line of a finding, with its secrets masked."""
+
     path: str
-    """From the top of the workspace."""
+    """Relative to the workspace."""
     line: int
     text: str
-    """As it stands in the note, with secrets covered."""
     citation: str
     day: date | None
     heading: str
-    """The nearest heading or parent item, with secrets covered."""
+    """The nearest heading or parent item."""
 
 
 class Finding(NamedTuple):
     kind: Kind
-    """One of `overtaken`, `conflict`, `duplicate` and `unverified`."""
     fact: Side
     """The line of the long-term memory that may need mending. Of two facts, it is the older."""
     other: Side | None
-    """The line that it clashes with. None where the fact is `unverified`."""
+    """The later line. An `unverified` fact has none."""
 
 
-def findings(workspace: Workspace, limit: int) -> list[Finding]:
-    """The index's warnings say if vectors were lacking."""
+class _Pair(NamedTuple):
+    kind: Kind
+    fact: Line
+    other: Line | None = None
+    similarity: float = 0.0
+    score: float = 0.0
+
+
+def findings(workspace: Workspace, take: Callable[[Iterator[Finding]], Result], skip: int = 0) -> Result:
+    """Hands `take` the findings after the first `skip`, best first. Only as many are worked out as it reads."""
     documents = workspace.documents()
     freshness.catch_up_vectors(workspace.index)
 
-    def work(catalog: Catalog) -> list[Finding]:
-        found = []
-        for pair in _likeliest(_pairs(workspace, read_lines(workspace, catalog, documents)))[:limit]:
-            other = _side(workspace, catalog, pair.other) if pair.other else None
-            found.append(Finding(pair.kind, _side(workspace, catalog, pair.fact), other))
-        return found
+    def work(catalog: Catalog) -> Result:
+        def side(line: Line) -> Side:
+            return _side(MaskedNote(workspace.index.masker, catalog, line.document), line)
+
+        lines = sorted(read_lines(workspace, catalog, documents), key=lambda line: (line.path not in TITLES, line.id))
+        unverified = [_Pair("unverified", line) for line in lines if _is_overdue(line, workspace.today)]
+        ranked = _ranked_pairs(workspace, catalog, [line for line in lines if is_a_statement(line.entry)])
+        pairs = islice(chain(unverified, ranked), skip, None)
+        return take(Finding(kind, side(fact), side(other) if other else None) for kind, fact, other, *_ in pairs)
 
     return workspace.index.read(work)
 
 
-def _pairs(workspace: Workspace, lines: Lines) -> list[Pair]:
-    # These load NumPy, which no other verb should wait for.
-    from qmd.memory.reviewing.clashes import clashes
-    from qmd.memory.reviewing.meanings import read_meanings
-    from qmd.memory.reviewing.overtaken import overtaken
-
-    pairs = [Pair("unverified", line, None, _ODDS_OF_A_MARK) for line in lines.marked if _is_overdue(workspace, line)]
-    if lines.facts:
-        meanings = read_meanings(workspace.index, lines.facts, lines.logs)
-        pairs += clashes(lines.facts, meanings.facts)
-        pairs += overtaken(lines, meanings, workspace.today)
-    return pairs
+def _is_overdue(line: Line, today: date) -> bool:
+    stamps = map(any_stamp, UNVERIFIED.findall(line.entry.text) if line.is_a_fact else [])
+    return any(stamp and stamp.day and (today - stamp.day).days > _MOST_DAYS_UNVERIFIED for stamp in stamps)
 
 
-def _is_overdue(workspace: Workspace, line: Line) -> bool:
-    stamps = map(any_stamp, UNVERIFIED.findall(line.entry.text))
-    return any(stamp and stamp.day and (workspace.today - stamp.day).days > _MOST_DAYS_UNVERIFIED for stamp in stamps)
+def _ranked_pairs(workspace: Workspace, catalog: Catalog, lines: list[Line]) -> Iterator[_Pair]:
+    """The facts of a layout's own files come first, as an agent reads those in every session."""
+    from qmd.memory.reviewing.neighbours import Neighbours  # loads NumPy, which no other verb should wait for
+
+    lines.sort(key=lambda line: moment_of(line, workspace.today))
+    facts = [place for place, line in enumerate(lines) if line.is_a_fact]
+    if not facts:
+        return
+    neighbours = Neighbours(workspace.index, catalog, lines)
+    own = [place for place in facts if lines[place].path in TITLES]
+    for group in (own, [place for place in facts if lines[place].path not in TITLES]):
+        pairs = []
+        for place, similarities in zip(group, neighbours.of(group), strict=True):
+            pairs += _best(list(_later_lines(lines, place, similarities)))
+        yield from sorted(pairs, key=lambda pair: -pair.score)
 
 
-def _likeliest(pairs: list[Pair]) -> list[Pair]:
-    """A line is listed once for each kind, with its likeliest partner. So are its copies."""
-    listed: set[tuple[object, ...]] = set()
-    chosen = []
-    for pair in sorted(pairs, key=lambda pair: -pair.odds):
-        if pair.odds < LEAST_ODDS:
-            break
-        places = {(pair.kind, line.claim.text) for line in (pair.fact, pair.other) if line}
-        if listed.isdisjoint(places):
-            listed |= places
-            chosen.append(pair)
-    return chosen
+def _best(pairs: list[_Pair]) -> list[_Pair]:
+    """Of one fact's pairs, the best few lines of the logs and the most similar other fact."""
+    logs = [pair for pair in pairs if pair.kind == "overtaken"]
+    facts = sorted((pair for pair in pairs if pair.kind != "overtaken"), key=lambda pair: pair.similarity)
+    # A translation shares no words with the fact, so it would lose to any line that does. Each language has its own.
+    by_language = {pair.other.is_in_cjk: pair for pair in facts if pair.other}
+    return [*nlargest(_LOG_LINES_FOR_A_FACT, logs, key=lambda pair: pair.score), *by_language.values()]
 
 
-def _side(workspace: Workspace, catalog: Catalog, line: Line) -> Side:
+def _later_lines(lines: Sequence[Line], place: int, similarities: dict[int, float]) -> Iterator[_Pair]:
+    """Scores the neighbours that follow a fact, from the newest back. `lines` are in order of time."""
+    fact = lines[place]
+    # A fact that the memory speaks of elsewhere has neighbours on its subject, and not just the nearest by chance.
+    support = max(similarities.values(), default=0.0)
+    lateness = _lateness((lines[other].entry.day, similarity) for other, similarity in similarities.items())
+    for other, similarity in reversed(similarities.items()):
+        line = lines[other]
+        if other < place or similarity < _LEAST_SIMILARITY:
+            continue
+        kind: Kind = "conflict" if line.is_a_fact else "overtaken"
+        if line.statement == fact.statement:
+            if not line.is_a_fact:  # the log confirms the fact, so nothing before it counts
+                return
+            if entry_key(line.entry) != entry_key(fact.entry):  # such as "Status: live" under two headings
+                continue
+            kind = "duplicate"
+        score = similarity * support * lateness[line.entry.day]
+        if _has_another_value(fact, line):
+            score *= 2
+        yield _Pair(kind, fact, line, similarity, score)
+
+
+def _lateness(days: Iterable[tuple[date | None, float]]) -> dict[date | None, float]:
+    """For each day of the neighbours, the share of their total similarity that had been written by its end."""
+    dated = [(day, similarity) for day, similarity in days if day]
+    totals = list(accumulate(similarity for _, similarity in dated))
+    shares: dict[date | None, float] = {None: 0.5}  # an undated line is the later one half of the time
+    shares.update((day, so_far / totals[-1]) for (day, _), so_far in zip(dated, totals, strict=True))
+    return shares
+
+
+def _has_another_value(fact: Line, line: Line) -> bool:
+    """Whether the line has a value of the fact's kind, such as a price or a weekday, and not with the same number."""
+    if fact.kinds_of_value.isdisjoint(line.kinds_of_value):
+        return False
+    return not fact.numbers or bool(fact.numbers - line.numbers and line.numbers - fact.numbers)
+
+
+def _side(note: MaskedNote, line: Line) -> Side:
     entry = line.entry
-    note = MaskedNote(workspace.index.masker, catalog, line.document)
     text = omit(note.part(entry.text, line.id), in_text(entry.text))
     heading = note.above(entry.headings.rpartition(HEADING_SEPARATOR)[2], line.id)
     citation = cite(line.path, entry.start_line, entry.end_line)

@@ -1,142 +1,123 @@
-"""What a review reads: the facts of the long-term memory, and the dated lines that may have overtaken them."""
+"""The lines that a review compares: the facts of the long-term memory, and the dated lines of the logs."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Literal, NamedTuple
 
+from indexer.dates.patterns import NUMERIC_DAY
+from indexer.dates.stamps import any_stamp
 from indexer.notes import tasks
 from indexer.notes.entry import Entry, is_in_cjk
 from indexer.notes.layers import RAW, SEMANTIC
-from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
+from indexer.notes.links import find_links
+from indexer.notes.statements import content_terms, statement_key
+from indexer.store.catalog import Catalog, Document, Filters, document_of
 from qmd.config.layouts import DAILY, DECISION_NOTES, LEARNINGS, TREE, TREE_INDEX
-from qmd.memory.reviewing.claims import UNVERIFIED, Claim
 from qmd.memory.workspace import Workspace
 from retrieval.candidates.status_lines import LEAST_REPEATS
 from retrieval.query.small_talk import is_wrapping
+from retrieval.rank.feedback import kinds_of_value
 
 REPORT_HEADING = "知识验证报告"
-LEAST_ODDS = -2.0
-"""A pair below this is not listed."""
 
 _MOST_ENTRIES = 30_000
-"""Of facts, and of logs. The work grows with the product of the two."""
+"""The limit on facts, and on lines of the logs. The work grows with the product of the two."""
 _ARCHIVES = tuple(layout.archive.folder for layout in (DAILY, TREE) if layout.archive)
 _RECORDS = (f"{DECISION_NOTES}/", "decisions/", LEARNINGS, *_ARCHIVES)
-"""They tell what was so at the time, which stays true."""
-_NO_STATEMENT = re.compile(r"\s*(?:#{1,6} |---|```|~~~)")
-_LINK = re.compile(r"\[\[[^\]\n]{1,200}\]\]|\[[^\]\n]{0,200}\]\([^)\n]{1,400}\)")
+"""Folders whose notes tell what was so at the time. They count as logs, whatever their layer."""
+_MARKUP = re.compile(r"\s*(?:#{1,6} |---|```|~~~)")
 _POINTING = re.compile(r"(?i)\b(?:see|also|and|related|links?|more|in|back|to)\b|[参详另]?见|参考|相关|链接|和|[\W\d_]")
+_END_OF_THE_DAY = "24:00"
 
 
 @dataclass(frozen=True, eq=False)
 class Line:
+    """An entry of the memory. Its properties are cached, as one line is the neighbour of many facts."""
+
     id: int
     vector_key: int
     path: str
     document: Document
     entry: Entry
-    claim: Claim
-    day: date
-    """When it was written; `date.min` if that is not known."""
+    is_a_fact: bool
 
     @cached_property
-    def in_cjk(self) -> bool:
+    def statement(self) -> str:
+        return statement_key(self.entry.text)
+
+    @cached_property
+    def kinds_of_value(self) -> frozenset[str]:
+        return kinds_of_value(self.entry.text)
+
+    @cached_property
+    def is_in_cjk(self) -> bool:
         return is_in_cjk(self.entry)
 
-    @property
-    def section(self) -> tuple[str, str]:
-        return self.path, self.entry.headings
+    @cached_property
+    def terms(self) -> set[str]:
+        return set(content_terms(self.entry.text))
+
+    @cached_property
+    def numbers(self) -> set[str]:
+        return set(filter(str.isdigit, self.terms))
 
 
-Kind = Literal["overtaken", "conflict", "duplicate", "unverified"]
-
-
-class Pair(NamedTuple):
-    kind: Kind
-    fact: Line
-    other: Line | None
-    odds: float
-    """The log-odds that it is worth acting on."""
-
-
-class Lines(NamedTuple):
-    facts: list[Line]
-    logs: list[Line]
-    marked: list[Line]
-    """Those of the semantic layer that are marked as unverified."""
-
-
-def read_lines(workspace: Workspace, catalog: Catalog, documents: dict[str, Document]) -> Lines:
+def read_lines(workspace: Workspace, catalog: Catalog, documents: dict[str, Document]) -> list[Line]:
+    """The entries of the memory, without status lines and earlier reports."""
     memory = {
         path: document
         for path, document in documents.items()
         if workspace.index.is_memory(document) and document.layer != RAW and path != TREE_INDEX
     }
-    semantic = {path: document for path, document in memory.items() if document.layer == SEMANTIC}
-    long_term = {path: document for path, document in semantic.items() if not path.startswith(_RECORDS)}
-    dated = {path: document for path, document in memory.items() if path not in long_term}
-
-    lasting = _as_lines(_entries(workspace, catalog, semantic, None), semantic)
-    facts = [line for line in lasting if line.path in long_term and _is_a_fact(line)]
-    events = _entries(workspace, catalog, dated, workspace.today)
-    routine = catalog.repeats({each.shape for each in events}, LEAST_REPEATS)
-    logs = _as_lines([each for each in events if each.shape not in routine], dated)
-    marked = [line for line in lasting if UNVERIFIED.search(line.entry.text)]
-    return Lines(_without_templates(facts), [line for line in logs if _states_something(line)], marked)
-
-
-def _entries(
-    workspace: Workspace, catalog: Catalog, documents: dict[str, Document], until: date | None
-) -> list[StoredEntry]:
-    """In reading order. With `until`, only the dated ones."""
-    if not documents:
-        return []
-    filters = Filters(documents=tuple(document.id for document in documents.values()), until=until)
-    ids = catalog.entry_ids(filters)
-    if len(ids) > _MOST_ENTRIES:
-        source = "the logs" if until else "the long-term memory"
-        workspace.index.warn(f"only the newest {_MOST_ENTRIES:,} of {len(ids):,} entries of {source} were read", "cut")
-    return sorted(catalog.entries(ids[:_MOST_ENTRIES]).values())
-
-
-def _as_lines(entries: list[StoredEntry], documents: dict[str, Document]) -> list[Line]:
-    paths = {document.id: path for path, document in documents.items()}
+    long_term = {path for path, each in memory.items() if each.layer == SEMANTIC and not path.startswith(_RECORDS)}
+    paths = {document.id: path for path, document in memory.items()}
+    facts = _newest(workspace, catalog, [memory[path] for path in long_term], None)
+    logs = _newest(workspace, catalog, [memory[path] for path in memory.keys() - long_term], workspace.today)
+    entries = catalog.entries(facts + logs)
+    status_lines = catalog.repeats({entries[each].shape for each in logs}, LEAST_REPEATS)
     lines = []
-    for stored in entries:
-        path = paths[document_of(stored.id)]
-        entry = stored.entry
-        if REPORT_HEADING not in entry.headings:
-            lines.append(Line(stored.id, stored.key, path, documents[path], entry, Claim(entry), entry.day or date.min))
+    for entry_id, key, shape, entry in entries.values():
+        path = paths[document_of(entry_id)]
+        if REPORT_HEADING not in entry.headings and (path in long_term or shape not in status_lines):
+            lines.append(Line(entry_id, key, path, memory[path], entry, path in long_term))
     return lines
 
 
-def _states_something(line: Line) -> bool:
-    """As against markup, code, an open task, retired text, a chat's wrapping, or a label for the lines below."""
-    text = line.entry.text
+def _newest(workspace: Workspace, catalog: Catalog, documents: list[Document], until: date | None) -> list[int]:
+    """The ids of the documents' entries. With `until`, only those dated up to that day."""
+    if not documents:
+        return []
+    ids = catalog.entry_ids(Filters(documents=tuple(each.id for each in documents), until=until))
+    if len(ids) > _MOST_ENTRIES:
+        source = "the logs" if until else "the long-term memory"
+        workspace.index.warn(f"only the newest {_MOST_ENTRIES:,} of {len(ids):,} entries of {source} were read", "cut")
+    return ids[:_MOST_ENTRIES]
+
+
+def is_a_statement(entry: Entry) -> bool:
+    """False for markup, code, open tasks, retired text, a chat's wrapping, bare links and labels."""
+    text = entry.text
     is_a_label = text.rstrip("*_ \r\n").endswith((":", "："))
-    return not (
-        line.entry.retired or _NO_STATEMENT.match(text) or is_a_label or is_wrapping(text) or tasks.is_open(text)
-    )
-
-
-def _only_points_elsewhere(text: str) -> bool:
-    rest, links = _LINK.subn(" ", text)
-    return links > 0 and not _POINTING.sub("", rest)
-
-
-def _is_a_fact(line: Line) -> bool:
-    is_known_to_conflict = line.entry.headings.endswith("Conflicts")  # `memory fact` keeps these
-    if is_known_to_conflict or _only_points_elsewhere(line.entry.text):
+    is_a_known_conflict = entry.headings.endswith("Conflicts")  # `memory fact` keeps these
+    if entry.retired or is_a_label or is_a_known_conflict:
         return False
-    return _states_something(line) and bool(line.claim.terms)
+    return not (_MARKUP.match(text) or is_wrapping(text) or tasks.is_open(text) or _is_only_links(text))
 
 
-def _without_templates(facts: list[Line]) -> list[Line]:
-    """The same words with many numbers are a status line, and under many headings a part of a form."""
-    uses: defaultdict[frozenset[str], set[object]] = defaultdict(set)
-    for fact in facts:
-        uses[fact.claim.terms].add((fact.claim.values, fact.claim.subject_terms))
-    return [fact for fact in facts if len(uses[fact.claim.terms]) < LEAST_REPEATS]
+def _is_only_links(text: str) -> bool:
+    links = list(find_links(text)) if "[" in text else []
+    for _, start, end in reversed(links):
+        text = f"{text[:start]} {text[end:]}"
+    return bool(links) and not _POINTING.sub("", text)
+
+
+def moment_of(line: Line, today: date) -> tuple[date, str]:
+    """The day and time at which a line was last known to hold. An undated fact is older than everything."""
+    entry = line.entry
+    if not line.is_a_fact:
+        return entry.day or date.min, entry.time or ""
+    # A date in the text counts, so that `(checked 2026-10-04)` settles all that the logs said before.
+    stamps = map(any_stamp, re.findall(NUMERIC_DAY, entry.text))
+    moments = [(stamp.day, _END_OF_THE_DAY) for stamp in stamps if stamp and stamp.day and stamp.day <= today]
+    return max([(entry.day or date.min, entry.time or _END_OF_THE_DAY), *moments])

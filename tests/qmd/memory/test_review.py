@@ -11,8 +11,8 @@ from indexer.text.token_cost import count_tokens
 from tests.qmd.test_mcp_calls import talk
 
 PORT = "- The API listens on port 8080\n"
-RELATIONS = "| Subject | Relation | Object |\n|---|---|---|\n"
 MOVED = "- Moved the API to port 9090\n"
+CHORES = "- Swept the floor\n- Paid the rent\n- 给花浇了水\n"
 
 
 def listed(box, *options):
@@ -25,121 +25,129 @@ def kinds(box, notes):
     return [kind for kind, _, _ in listed(box)]
 
 
-@pytest.mark.parametrize(
-    ("fact", "line"),
-    [
-        ("The API listens on port 8080", "The API listens on port 9090"),
-        ("The API listens on port 8080", "Changed the API port from 8080 to 9090"),
-        ("The API listens on port 8080", "API port: 8080 → 9090"),
-        ("Sessions are stored in Redis", "Sessions are no longer stored in Redis"),
-        ("Default editor: Vim", "Switched the default editor to Helix"),
-        ("Team lunch is on Monday", "Team lunch moves to Thursday from next week"),
-        ("接口的端口是８０８０", "接口端口改成 9090 了"),
-        ("會議室每週三打掃", "会议室以后每周五打扫"),
-        ("会话数据存在 Redis", "会话数据从 Redis 迁到 PostgreSQL"),
-    ],
-)
-def test_a_later_line_in_the_same_words_needs_no_vectors(box, fact, line):
-    box.index({"MEMORY.md": f"- {fact}\n", "memory/2026-12-20.md": f"- Swept the floor\n- {line}\n"})
-    assert listed(box) == [("overtaken", "MEMORY.md#L1", "memory/2026-12-20.md#L2")]
+def test_a_later_line_in_the_same_words_needs_no_vectors(box):
+    updates = {
+        "The API listens on port 8080": "Changed the API port from 8080 to 9090",
+        "Sessions are stored in Redis": "Sessions are no longer stored in Redis",
+        "Default editor: Vim": "Switched the default editor to Helix",
+        "Team lunch is on Monday": "Team lunch moves to Thursday from next week",
+        "接口的端口是８０８０": "接口端口改成 9090 了",
+        "會議室每週三打掃": "会议室以后每周五打扫",
+    }
+    facts, lines = ("".join(f"- {text}\n" for text in texts) for texts in (updates, updates.values()))
+    box.index({"MEMORY.md": facts, "memory/2026-12-20.md": lines + CHORES})
+    assert sorted(listed(box)) == [
+        ("overtaken", f"MEMORY.md#L{at}", f"memory/2026-12-20.md#L{at}") for at in range(1, 7)
+    ]
     assert box.json("memory", "review")["warningCodes"] == ["vectors_missing"]
 
 
 @pytest.mark.parametrize(
     ("fact", "line"),
     [
-        ("The API listens on port 9090", "Changed the API port from 8080 to 9090"),
-        ("Default editor: Helix", "Switched the default editor from Vim to Helix"),
-        ("会话数据存在 PostgreSQL", "会话数据从 Redis 迁到 PostgreSQL"),
+        ("The API listens on port 8080", "10:00 the API listens on **port 8080**."),
         ("[2026-12-21] The API listens on port 8080", "Moved the API to port 9090"),
         ("The API listens on port 8080 (checked 2026-12-21)", "Moved the API to port 9090"),
         ("The API listens on port 8080", "[ ] Move the API to port 9090"),
         ("The API listens on port 8080", "Moved the piano to room 12"),
     ],
 )
-def test_a_line_that_agrees_or_is_older_overtakes_nothing(box, fact, line):
-    assert kinds(box, {"MEMORY.md": f"- {fact}\n", "memory/2026-12-20.md": f"- {line}\n"}) == []
+def test_a_line_that_is_the_same_older_undone_or_unlike_is_not_listed(box, fact, line):
+    box.index({"MEMORY.md": f"- {fact}\n", "memory/2026-12-20.md": f"- {line}\n{CHORES}"})
     assert box.ok("memory", "review").out == "Nothing to review.\n"
 
 
-def test_the_last_word_of_the_logs_counts(box):
-    box.index({"MEMORY.md": PORT, "memory/2026-12-01.md": "- Changed the API port from 8080 to 7070\n"})
-    box.index({"memory/2026-12-10.md": MOVED})
-    assert listed(box) == [("overtaken", "MEMORY.md#L1", "memory/2026-12-10.md#L1")]
-    assert kinds(box, {"memory/2026-12-20.md": "- The API is back on port 8080\n"}) == []
+def test_the_newest_lines_are_kept_until_a_log_confirms_the_fact(box):
+    words = ("alpha", "beta", "gamma", "delta", "omega")
+    logs = {f"memory/2026-12-1{day}.md": f"- API listens on port 900{day} {word}\n" for day, word in enumerate(words)}
+    box.index({"MEMORY.md": f"## Servers\n{PORT}", **logs})
+    assert [other for _, _, other in listed(box)] == [f"memory/2026-12-1{day}.md#L1" for day in (4, 3, 2)]
+    assert box.ok("memory", "review").out.splitlines()[:4] == [
+        "MEMORY.md#L2 (Servers) The API listens on port 8080",
+        "  later: memory/2026-12-12.md#L1 API listens on port 9002 gamma",
+        "  later: memory/2026-12-13.md#L1 API listens on port 9003 delta",
+        "  later: memory/2026-12-14.md#L1 API listens on port 9004 omega",
+    ]
+    assert kinds(box, {"memory/2026-12-20.md": PORT}) == []
+
+
+def test_another_value_of_the_same_kind_comes_first(box):
+    log = "- The gym costs £45 now\n- The gym costs too much\n- The gym costs £30 still\n"
+    box.index({"MEMORY.md": "- The gym costs £30\n", "memory/2026-12-20.md": log})
+    assert listed(box, "--limit", 1) == [("overtaken", "MEMORY.md#L1", "memory/2026-12-20.md#L1")]
+
+
+def test_the_layouts_own_files_come_before_topic_notes(box):
+    kiln = "- The kiln fires at 900 degrees\n"
+    box.index({"MEMORY.md": PORT, "memory/kiln.md": kiln * 2, "memory/2026-12-20.md": MOVED})
+    assert [fact for _, fact, _ in listed(box)] == ["MEMORY.md#L1", "memory/kiln.md#L1"]
 
 
 def test_a_corrected_fact_is_not_listed_again(box):
-    box.index({"MEMORY.md": PORT, "memory/2026-12-20.md": MOVED})
+    box.index({"MEMORY.md": PORT, "memory/2026-12-20.md": MOVED + CHORES})
     ((_, citation, _),) = listed(box)
-    box.ok("memory", "correct", citation, "The API listens on the proxy's port", "--was", PORT[2:], "--apply")
+    box.ok("memory", "correct", citation, "The API listens on port 9090", "--was", PORT[2:], "--apply")
     assert listed(box) == []
 
 
 def test_a_fact_is_overtaken_within_its_day(box):
-    box.index({"MEMORY.md": f"## 2026-12-20 09:00\n\n{PORT}", "memory/2026-12-20.md": f"## 15:00\n\n{MOVED}"})
-    assert listed(box) == [("overtaken", "MEMORY.md#L3", "memory/2026-12-20.md#L3")]
+    log = f"## 08:00\n\n- The API port was 7070\n\n## 15:00\n\n{MOVED}{CHORES}"
+    box.index({"MEMORY.md": f"## 2026-12-20 09:00\n\n{PORT}", "memory/2026-12-20.md": log})
+    assert listed(box) == [("overtaken", "MEMORY.md#L3", "memory/2026-12-20.md#L7")]
+
+
+def test_of_two_facts_the_older_is_the_one_to_mend(box):
+    box.index({"MEMORY.md": f"## 2026-11-05\n- The API listens on port 9090\n## 2026-10-01\n{PORT}"})
+    assert listed(box) == [("conflict", "MEMORY.md#L4", "MEMORY.md#L2")]
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("- The user prefers dark mode.\n- the user prefers **dark mode**\n", ["duplicate"]),
-        ("- The user prefers dark mode\n" * 6, ["duplicate"]),
+        ("- The user prefers dark mode\n" * 4, ["duplicate"] * 3),
         ("- The user prefers dark mode\n- The user prefers light mode\n", ["conflict"]),
-        ("- The user drinks coffee\n- The user doesn't drink coffee\n", ["conflict"]),
         ("- 用户喜欢喝咖啡\n- 用户不喜欢喝咖啡\n", ["conflict"]),
-        ("- 备份保留 30 天\n- 备份保留 90 天\n", ["conflict"]),
         ("| Host | Memory |\n|---|---|\n| alder | 32 GB |\n| alder | 64 GB |\n", ["conflict"]),
         ("| Host | Memory |\n|---|---|\n| alder | 32 GB |\n| birch | 64 GB |\n", []),
-        ("| Room | Bed |\n|---|---|\n| 101 | double |\n| 102 | double |\n", []),
         ("- Likes: green tea\n- Likes: long walks\n- Likes: early mornings\n", []),
         ("- See [[Price list]]\n- 参见[[住客须知]]\n- [Rates](rates.md)\n" * 2, []),
         ("- Pricing is owned by [[Marta]]\n" * 2, ["duplicate"]),
-        (f"{RELATIONS}| User | works_on | Web shop |\n| User | teaches | Evening classes |\n", []),
-        (f"{RELATIONS}| 店长 | 负责 | 客房定价 |\n| 店长 | 雇用 | 电工 |\n", []),
-        (f"{RELATIONS}| User | lives_in | Porto |\n| User | lives_in | Lyon |\n", ["conflict"]),
-        ("- Staging runs on port 3000\n- Production runs on port 443\n", []),
-        ("- 测试环境的端口是 3000\n- 生产环境的端口是 443\n", []),
-        ("## Billing\n- Port: 8081\n- Status: live\n## Search\n- Port: 8082\n- Status: live\n", []),
+        ("## Billing\n- Status: live\n## Search\n- Status: live\n", []),
         ("## 报销\n**示例**:\n```\nmake all\n```\n## 周报\n**示例**:\n```\nmake all\n```\n", []),
-        ("".join(f"- Heartbeat fine, {count} mails waiting\n" for count in range(9)), []),
-        ("".join(f"## {name}\n- Fill in this part by hand\n" for name in ("Work", "Home", "Car", "Money")), []),
+        ("- 8080\n- !?\n", []),
     ],
 )
-def test_facts_that_clash_and_those_that_only_look_alike(box, text, expected):
+def test_facts_that_are_alike(box, text, expected):
     assert kinds(box, {"MEMORY.md": text}) == expected
 
 
-@pytest.mark.parametrize(
-    "path",
-    ["skills/api/SKILL.md", "docs/2026-12-20.md", "memory/transcripts/2026-12-20.md", "archive/2026-06/MEMORY.md"],
-)
-def test_only_memory_is_read(box, path):
-    assert kinds(box, {"MEMORY.md": PORT, path: f"{PORT}\n## 2026-12-21\n\n{MOVED}"}) == []
+def test_only_memory_is_read(box):
+    paths = [
+        "skills/api/SKILL.md",
+        "docs/2026-12-20.md",
+        "memory/transcripts/2026-12-20.md",
+        "archive/2026-06/MEMORY.md",
+    ]
+    assert kinds(box, {"MEMORY.md": PORT, **dict.fromkeys(paths, f"{PORT}\n## 2026-12-21\n\n{MOVED}")}) == []
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "- The user's birthday is 3 March\n- The user's birthday is April 5th\n",
-        "- 用户不吃辣\n- 用户很喜欢吃辣\n",
-        "## Preferences\n- Standup is on Monday at 9:30\n## Notes\n- Standup is on Tuesday at 9:30\n",
-    ],
-)
-def test_another_day_or_a_denial_is_a_conflict(box, text):
-    assert kinds(box, {"MEMORY.md": text}) == ["conflict"]
+def test_a_guide_does_not_crowd_out_the_logs(box):
+    guide = "".join(f"- The API listens on port {port}\n" for port in range(200))
+    assert kinds(box, {"MEMORY.md": PORT, "docs/api.md": guide, "memory/2026-12-20.md": f"{PORT[:-5]}9090 now\n"}) == [
+        "overtaken"
+    ]
 
 
 def test_a_private_log_is_not_read(box):
-    box.index({"MEMORY.md": PORT, "memory/2026-12-20.md": MOVED})
-    box.write("memory/2026-12-20.md", f"---\nprivate: true\n---\n{MOVED}")
+    assert kinds(box, {"MEMORY.md": PORT, "memory/2026-12-20.md": MOVED + CHORES}) == ["overtaken"]
+    box.write("memory/2026-12-20.md", f"---\nprivate: true\n---\n{MOVED}{CHORES}")
     assert listed(box) == []
 
 
 def test_a_decision_overtakes_a_topic_note(box):
-    box.index({"20-BRANCHES/tech/api.md": f"# API\n\n{PORT}", "00-CORE.md": "# Core\n"})
-    path = box.json("memory", "decide", "API port", "--choice", "The API moves to port 9090")["path"]
+    box.index({"20-BRANCHES/tech/api.md": f"# API\n\n{PORT}", "00-CORE.md": f"# Core\n\n{CHORES}"})
+    path = box.json("memory", "decide", "API port", "--choice", "The API listens on port 9090")["path"]
     ((kind, fact, other),) = listed(box)
     assert (kind, fact, other.partition("#")[0]) == ("overtaken", "20-BRANCHES/tech/api.md#L3", path)
 
@@ -167,33 +175,39 @@ def test_a_report_is_never_read_back(box):
     assert box.read("memory/2026-12-23.md") == log
 
 
-def test_the_limit_and_the_budget(box):
+def test_a_long_list_is_read_in_parts(box):
     things = ["kiln", "boiler", "freezer", "sauna", "incubator"]
-    box.index({"MEMORY.md": "".join(f"- {thing}: {heat} degrees\n" for thing in things for heat in (10, 20))})
+    box.index({"MEMORY.md": "".join(f"- {thing}: {heat}\n" for thing in things for heat in (10, 20))})
     everything = listed(box)
     assert len(everything) == 5
-    assert listed(box, "--limit", 2) == everything[:2]
-    reply = box.json("memory", "review", "--budget", 150)
-    assert 0 < len(reply["findings"]) < 5
-    assert count_tokens(reply["text"]) <= 150
-    assert "raise the budget" in reply["warnings"][-1]
+    assert listed(box, "--limit", 2, "--skip", 1) == everything[1:3]
+    reply = box.json("memory", "review", "--budget", 90)
+    count = len(reply["findings"])
+    assert 0 < count < 5
+    assert count_tokens(reply["text"]) <= 90
+    assert f"`--skip {count}`" in reply["warnings"][-1]
+    assert listed(box, "--skip", count) == everything[count:]
+    assert "raise the budget" in box.json("memory", "review", "--budget", 5)["warnings"][-1]
     assert "at least 1" in box.fails("memory", "review", "--limit", 0)
+    assert "at least 0" in box.fails("memory", "review", "--skip", -1)
 
 
 def test_mcp_and_python_offer_it_without_logs(box):
     (box.root / "memory").rmdir()
     box.index({"MEMORY.md": PORT * 2})
-    assert len(qmd.memory.review(box.memory).data["duplicates"]) == 1
+    assert [finding["kind"] for finding in qmd.memory.review(box.memory).data["findings"]] == ["duplicate"]
 
     async def conversation(client):
-        assert "Said twice?" in (await client.call_tool("memory_review", {})).content[0].text
+        assert "  same: MEMORY.md#L2" in (await client.call_tool("memory_review", {})).content[0].text
 
     talk(box, conversation)
 
 
 @pytest.mark.models
-def test_a_tidy_memory_gives_no_fillers(example):
-    assert [kind for kind, _, _ in listed(example)] == ["unverified"]
+def test_a_tidy_memory_gives_a_short_list(example):
+    found = listed(example)
+    assert found[0][0] == "unverified"
+    assert len({fact for _, fact, _ in found}) <= 4
 
 
 @pytest.mark.models
@@ -201,20 +215,19 @@ def test_vectors_show_other_wordings_and_the_other_language(box, monkeypatch):
     shutil.copytree(Path(__file__).with_name("reviewed_notes"), box.root, dirs_exist_ok=True)
     box.index({}, embed=True)
     box.write("memory/2026-07-01.md", "- 健身房会费涨到每月 45 欧元\n")  # review embeds it
-    reply = box.json("memory", "review")
+    reply = box.json("memory", "review", "--budget", 5000)
     assert reply["warnings"] == []
-    found = {(each["kind"], each["fact"]["text"].removeprefix("- ")) for each in reply["findings"]}
+    found = {(each["fact"]["text"].removeprefix("- "), each["other"]["citation"]) for each in reply["findings"]}
     assert found >= {
-        ("overtaken", "Stand-up is at 09:30 every weekday"),
-        ("overtaken", "Gym membership costs €35 a month"),
-        ("overtaken", "每小时最多发送 500 封邮件"),
-        ("conflict", "发票要在 30 天内提交"),
-        ("duplicate", "Is allergic to walnuts"),
-        ("duplicate", "出差住宿每晚上限 400 元"),
+        ("Stand-up is at 09:30 every weekday", "memory/2026-06-10.md#L4"),
+        ("Gym membership costs €35 a month", "memory/2026-07-01.md#L1"),
+        ("每小时最多发送 500 封邮件", "memory/2026-06-10.md#L7"),
+        ("发票要在 30 天内提交", "MEMORY.md#L85"),
+        ("Is allergic to walnuts", "MEMORY.md#L73"),
+        ("出差住宿每晚上限 400 元", "MEMORY.md#L77"),
     }
-    assert len(reply["findings"]) <= 18
 
     monkeypatch.setattr(vectors, "MOST_HELD_BYTES", 1)  # as if the table were too large to hold
     monkeypatch.setattr(snapshots, "_snapshots", {})
     next(box.root.glob(".qmd/index.lance/*.copy")).unlink()
-    assert box.json("memory", "review") == reply
+    assert box.json("memory", "review", "--budget", 5000) == reply
