@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from indexer.store.catalog import Document
+from qmd.memory.note_heat import note_heats
 from qmd.memory.reporting.quoting import Quoter
 from qmd.memory.titles import titles_of
-from qmd.memory.verbs.reports import note_heats
 from qmd.memory.workspace import Workspace
 
 

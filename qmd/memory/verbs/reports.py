@@ -1,79 +1,26 @@
-"""What a workspace holds, and how much each note is used."""
+"""The verbs that show what a workspace holds: `heat`, `list`, `stats` and `report`."""
 
 from collections import Counter
-from collections.abc import Mapping
-from datetime import date
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
-from indexer.notes.layers import SEMANTIC
-from indexer.store.catalog import Document
-from qmd.config.layouts import LAYOUTS, PENDING, TREE
-from qmd.index.heat import heat_of
-from qmd.memory.registry import Reply, verb
+from qmd.config.layouts import PENDING, TREE
+from qmd.memory.note_heat import NoteHeat
+from qmd.memory.note_heat import long_cold as long_cold
+from qmd.memory.note_heat import note_heats as note_heats
+from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.titles import titles_of
 from qmd.memory.verbs.tree import folder_prefixes
 from qmd.memory.workspace import Workspace
 
 _REPORTED = 10
-_TOPIC_FOLDERS = tuple(layout.archive.topics for layout in LAYOUTS.values() if layout.archive)
 _MARKS = {"hot": "🔥", "warm": "🔶", "cold": "❄️"}
 
 
-class NoteHeat(NamedTuple):
-    path: str
-    heat: float
-    band: str
-    accesses: int
-    idle_days: int
-    """Since it was last read or, by its own dates or else its file's, written."""
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "path": self.path,
-            "heat": round(self.heat, 2),
-            "band": self.band,
-            "accesses": self.accesses,
-            "idleDays": self.idle_days,
-        }
-
-    def __str__(self) -> str:
-        return f"{_MARKS[self.band]} {self.heat:5.1f}  {self.path}  (read {self.accesses}×, idle {self.idle_days} d)"
+def _line(note: NoteHeat) -> str:
+    return f"{_MARKS[note.band]} {note.heat:5.1f}  {note.path}  (read {note.accesses}×, idle {note.idle_days} d)"
 
 
-def note_heats(workspace: Workspace, documents: Mapping[str, Document]) -> list[NoteHeat]:
-    heats = heat_of(workspace.index, documents.values())
-    written = workspace.index.read(
-        lambda catalog: {path: catalog.latest_day(each.id, workspace.today) for path, each in documents.items()}
-    )
-    notes = []
-    for path, document in documents.items():
-        heat = heats[document.id]
-        last_read = heat.idle_days(workspace.now)
-        day = written[path]
-        if day is None and last_read is None:
-            # A file's time counts only where nothing better is known: a clone or a sync resets it.
-            day = date.fromisoformat(document.modified_at[:10])
-        last_written = (workspace.today - day).days if day else None
-        idle_days = min(age for age in (last_read, last_written) if age is not None)
-        notes.append(NoteHeat(path, heat.value, heat.band(workspace.config), heat.accesses, max(int(idle_days), 0)))
-    return notes
-
-
-def long_cold(workspace: Workspace, documents: Mapping[str, Document]) -> list[NoteHeat]:
-    """Branch and topic notes that could be archived. Logs, and the files that a layout needs, never are."""
-    topics = {
-        path: document
-        for path, document in documents.items()
-        if document.layer == SEMANTIC and path.startswith(_TOPIC_FOLDERS) and "/archive/" not in path
-    }
-    return [
-        note
-        for note in note_heats(workspace, topics)
-        if note.band == "cold" and note.idle_days >= workspace.config.archive_after_days
-    ]
-
-
-@verb(tool=True, layout=TREE)
+@verb(group=Group.INSPECT, tool=True, layout=TREE)
 def heat(workspace: Workspace) -> Reply:
     """Report the ten hottest and the ten coldest notes, and those cold for long enough to archive."""
     documents = workspace.documents()
@@ -83,21 +30,17 @@ def heat(workspace: Workspace) -> Reply:
         "coldest": notes[::-1][:_REPORTED],
         "archivable": long_cold(workspace, documents),
     }
-    titles = (
-        "Hottest",
-        "Coldest",
-        f"Cold for {workspace.config.archive_after_days:g} days (qmd memory archive --cold)",
-    )
-    parts = [
-        "\n".join([title, *map(str, group)]) for title, group in zip(titles, groups.values(), strict=True) if group
-    ]
-    return Reply(
-        "\n\n".join(parts) or "There are no notes yet.",
-        {name: [note.to_json() for note in group] for name, group in groups.items()},
-    )
+    titles = {
+        "hottest": "Hottest",
+        "coldest": "Coldest",
+        "archivable": f"Cold for {workspace.config.archive_after_days:g} days (qmd memory archive --cold)",
+    }
+    parts = ["\n".join([titles[name], *map(_line, group)]) for name, group in groups.items() if group]
+    data = {name: [note.to_json() for note in group] for name, group in groups.items()}
+    return Reply("\n\n".join(parts) or "There are no notes yet.", data)
 
 
-@verb("list", tool=True, layout=TREE)
+@verb("list", group=Group.INSPECT, tool=True, layout=TREE)
 def list_notes(workspace: Workspace, folder: Annotated[str | None, "Only this folder or branch."] = None) -> Reply:
     """Show the notes as a tree, with their heat."""
     prefixes = folder_prefixes(folder)
@@ -121,7 +64,7 @@ def list_notes(workspace: Workspace, folder: Annotated[str | None, "Only this fo
     )
 
 
-@verb()
+@verb(group=Group.INSPECT)
 def stats(workspace: Workspace) -> Reply:
     """Count the notes, by layer and by heat."""
     documents = workspace.documents()
@@ -147,7 +90,7 @@ def stats(workspace: Workspace) -> Reply:
     return Reply("\n".join(f"{name.capitalize() + ':':10}{value}" for name, value in shown.items()), data)
 
 
-@verb()
+@verb(group=Group.INSPECT)
 def report(
     workspace: Workspace,
     *,
