@@ -12,7 +12,7 @@ _OPENING_BYTES = 500
 
 
 def checked_destination(index: Index, name: str) -> Path:
-    """For a link, its target."""
+    """The file to write. If the name is a symbolic link, that is its target."""
     typed = index.environment.path(name)
     file = Path(os.path.realpath(typed))
     if typed.suffix.lower() not in (".html", ".htm"):

@@ -1,4 +1,4 @@
-"""Laying out a small graph so that related nodes lie close, and no label covers another."""
+"""Laying out a small graph so that related nodes lie close, and no labels overlap."""
 
 import math
 import unicodedata
@@ -36,7 +36,7 @@ class Dot(NamedTuple):
 
 class Line(NamedTuple):
     edges: list[Edge]
-    """All between its two nodes, whichever way."""
+    """All edges between the line's two nodes, in either direction."""
     start: tuple[float, float]
     end: tuple[float, float]
     is_mutual: bool
@@ -52,9 +52,10 @@ class Drawing(NamedTuple):
 
 
 class _Box(NamedTuple):
+    """A rectangle with its centre at `x` and `y`."""
+
     x: float
     y: float
-    """Its centre."""
     width: float
     height: float
 
@@ -64,7 +65,7 @@ class _Box(NamedTuple):
 
 
 def _width_of(text: str, font: float = _FONT) -> float:
-    """A generous estimate, since the reader's browser chooses the font."""
+    """A generous estimate of a text's width in pixels, since the reader's browser chooses the font."""
     width = 0.0
     for character in text:
         if unicodedata.east_asian_width(character) in "WF" or character in "mwMW…":
@@ -120,7 +121,7 @@ def _spread(steps: Points) -> Points:
 
 
 def _fitted(points: Points, room: Points) -> Points:
-    """Centred in the room, and filling it unless the edges would grow too long."""
+    """The points, centred and scaled to fill the room, unless the edges would grow too long."""
     low = points.min(axis=0)
     high = points.max(axis=0)
     scale = np.minimum(room / np.maximum(high - low, 1e-9), _LONGEST_STEP)
@@ -129,7 +130,7 @@ def _fitted(points: Points, room: Points) -> Points:
 
 
 def _parted(points: Points, widths: Points, size: Points) -> Points | None:
-    """Nodes whose labels overlap push each other apart, the shorter way. None if they jam."""
+    """The points, pushed apart the shorter way until no labels overlap. None if they jam."""
     boxes = np.stack([widths, np.full(len(widths), _ROW)], axis=1)
     needed = (boxes[:, None] + boxes[None]) / 2
     limits = (size - boxes) / 2
@@ -148,7 +149,7 @@ def _parted(points: Points, widths: Points, size: Points) -> Points | None:
 
 
 def _placed(points: Points, widths: Points, width: int) -> Points:
-    """Within the width, and as high as the labels need, from the top down."""
+    """The points in pixels from the top left, within the width and with as much height as the labels need."""
     size = np.array([width, _LEAST_HEIGHT + len(points) * _AREA_OF_A_NODE / width])
     if size[1] > width:
         points = points[:, ::-1]
@@ -190,7 +191,7 @@ def _label_box(dot: Dot) -> _Box:
 
 
 def _labelled(line: Line, taken: list[_Box]) -> Line:
-    """With the names of its relations, if there is room for them. It adds that room to `taken`."""
+    """The line with the names of its relations, if there is room for them. That room is added to `taken`."""
     label = _shortened(", ".join(dict.fromkeys(edge.relation for edge in line.edges if edge.relation)))
     if not label:
         return line
@@ -214,7 +215,7 @@ def _lines(edges: list[Edge], dots: list[Dot]) -> list[Line]:
 
 
 def draw(edges: list[Edge], width: int, most_nodes: int) -> Drawing:
-    """Of a larger graph, the core. There must be an edge."""
+    """Lays out a graph, or the core of a large one. There must be an edge."""
     degrees = degrees_of(edges)
     shown = core_of(edges, most_nodes)
     nodes = list(degrees_of(shown))

@@ -24,7 +24,7 @@ _MOST_EDGES_FOR_A_NODE = 1.5
 
 class Node(NamedTuple):
     key: str
-    """Never shown: it may hold a secret."""
+    """An identity that is never shown, as it may hold a secret."""
     label: str
     kind: str
     """A note's layer, or `ENTITY`."""
@@ -36,7 +36,7 @@ class Edge(NamedTuple):
     source: Node
     target: Node
     relation: str = ""
-    """Empty for a link."""
+    """The name of a relation. A link has none."""
 
 
 @dataclass
@@ -51,15 +51,21 @@ class Graph:
 
 
 def _without_the_rebuilt_list(text: str) -> str:
-    """It links to every branch note, which says nothing of any."""
+    """The list that qmd rebuilds links to every branch note, and so says nothing about any."""
     before, _, rest = text.partition(BEGIN)
     return before + rest.partition(END)[2]
 
 
 class GraphReader:
     def __init__(
-        self, index: Index, catalog: Catalog, documents: Mapping[str, Document], notes: Mapping[str, Note]
+        self,
+        index: Index,
+        catalog: Catalog,
+        documents: Mapping[str, Document],
+        notes: Mapping[str, Note],
+        quoter: Quoter,
     ) -> None:
+        self._quoter = quoter
         self._index = index
         self._catalog = catalog
         self._documents = documents
@@ -70,7 +76,7 @@ class GraphReader:
         }
         self._entities: dict[str, Node] = {}
 
-    def read(self, quoter: Quoter) -> Graph:
+    def read(self) -> Graph:
         graph = Graph()
         for document in self._documents.values():
             if document.layer == RAW:  # transcripts and forgotten text are not recalled, so their links lead nobody on
@@ -80,7 +86,7 @@ class GraphReader:
             targets = dict.fromkeys(self._note_of(link, document) for link in links)
             graph.links += [Edge(source, target) for target in targets if target and target != source]
         if SEMANTIC in self._documents:
-            graph.relations = self._relations(self._documents[SEMANTIC], quoter)
+            graph.relations = self._relations()
             graph.entities = list(self._entities.values())
         return graph
 
@@ -88,32 +94,34 @@ class GraphReader:
         found = (self._notes.get(self._targets.file_of(each)) for each in self._targets.of(link, source))
         return next(filter(None, found), None)
 
-    def _relations(self, document: Document, quoter: Quoter) -> list[Edge]:
-        masked = self._index.masker.mask(self._catalog.body(document))
+    def _relations(self) -> list[Edge]:
+        masked = self._index.masker.mask(self._catalog.body(self._documents[SEMANTIC]))
         note = NoteFile(SEMANTIC, masked.encode())
         for row in reversed(tables.read_rows(note, "Entities")):  # an entity's last row holds
-            self._entity(_cell(row, "Entity"), _cell(row, "Type"), document, quoter)
+            self._entity(_cell(row, "Entity"), _cell(row, "Type"))
         edges = []
         for row in tables.read_rows(note, "Relations"):
-            source = self._entity(_cell(row, "Subject"), "", document, quoter)
-            target = self._entity(_cell(row, "Object"), "", document, quoter)
+            source = self._entity(_cell(row, "Subject"))
+            target = self._entity(_cell(row, "Object"))
             if source and target:
-                edges.append(Edge(source, target, quoter.text(_cell(row, "Relation")) or "→"))
+                edges.append(Edge(source, target, self._quoter.text(_cell(row, "Relation")) or "→"))
         return list(dict.fromkeys(edges))
 
-    def _entity(self, name: str, type_name: str, document: Document, quoter: Quoter) -> Node | None:
-        """An entity that has a note of its own is that note."""
+    def _entity(self, name: str, type_name: str = "") -> Node | None:
+        """The node of an entity, which is its note if it has one. A private note has no node."""
         link = as_wikilink(name)
-        if link and quoter.is_private(link.note):
+        if link and self._quoter.is_private(link.note):
             return None
         link = link or Link(name)
         if not link.note:
             return None
-        note = self._note_of(link, document)
+        note = self._note_of(link, self._documents[SEMANTIC])
         if note:
             return note
         key = f"/{link.note.casefold()}"  # no note's path starts so
-        return self._entities.setdefault(key, Node(key, quoter.text(link.note), ENTITY, quoter.text(type_name)))
+        return self._entities.setdefault(
+            key, Node(key, self._quoter.text(link.note), ENTITY, self._quoter.text(type_name))
+        )
 
 
 def _cell(row: tables.Row, column: str) -> str:
@@ -125,7 +133,7 @@ def degrees_of(edges: list[Edge]) -> Counter[Node]:
 
 
 def core_of(edges: list[Edge], most_nodes: int) -> list[Edge]:
-    """As much as one picture can show: the best connected nodes, each with some of its neighbours."""
+    """The edges that one picture can show: those of the best connected nodes and some of their neighbours."""
     degrees = degrees_of(edges)
     edges_of = defaultdict(list)
     for edge in sorted(edges, key=lambda each: (not each.relation, -degrees[each.source] - degrees[each.target])):

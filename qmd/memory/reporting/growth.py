@@ -13,9 +13,9 @@ _MOST_MONTHS = 24
 
 class Month(NamedTuple):
     start: date | None
-    """None for all the months before those that are shown."""
+    """The first day, or None for the sum of all months before the charted ones."""
     entries: Counter[str]
-    """By layer."""
+    """The count of entries in each layer."""
     new_notes: int
 
 
@@ -28,7 +28,7 @@ class Layer(NamedTuple):
 
 class Growth(NamedTuple):
     months: list[Month]
-    """Oldest first, with those in which nothing was written."""
+    """The months in order, including those in which nothing was written."""
     layers: list[Layer]
 
 
@@ -41,7 +41,7 @@ def _start_of(number: int) -> date:
 
 
 def growth_of(catalog: Catalog, documents: Iterable[Document], today: date) -> Growth:
-    """It goes by the entries' own dates, since a clone or a sync resets the time of a file."""
+    """Counts entries by their own dates, since a clone or a sync resets the time of a file."""
     layer_of = {document.id: document.layer for document in documents}
     written: dict[int, Counter[str]] = defaultdict(Counter)
     first_months: dict[int, int] = {}

@@ -14,11 +14,10 @@ from qmd.memory.workspace import Workspace
 
 
 class Note(NamedTuple):
-    """The secrets in its path and title are covered."""
+    """A note, with the secrets in its path and title masked."""
 
     path: str
     title: str
-    layer: str
     heat: float
     band: str
     accesses: int
@@ -39,7 +38,7 @@ class Folder:
 
 
 def shown_notes(workspace: Workspace, documents: Mapping[str, Document], quoter: Quoter) -> dict[str, Note]:
-    """By their true paths."""
+    """The notes, by their unmasked paths."""
     titles = titles_of(workspace, documents)
     notes = {}
     for heat in note_heats(workspace, documents):
@@ -47,13 +46,12 @@ def shown_notes(workspace: Workspace, documents: Mapping[str, Document], quoter:
         title = titles[heat.path]
         if title == PurePosixPath(heat.path).stem:  # then a folder's name may be what marks it as a secret
             title = path.rpartition("/")[2][: len(title)]
-        layer = documents[heat.path].layer
-        notes[heat.path] = Note(path, quoter.text(title), layer, heat.heat, heat.band, heat.accesses, heat.idle_days)
+        notes[heat.path] = Note(path, quoter.text(title), heat.heat, heat.band, heat.accesses, heat.idle_days)
     return notes
 
 
 def tree_of(notes: Iterable[Note]) -> Folder:
-    """In each folder the hottest notes come first, and then the most recent."""
+    """The top folder. In each folder the hottest notes come first, and then the most recent."""
     top = Folder("")
     for note in sorted(notes, key=lambda each: (-round(each.heat), each.idle_days, each.path)):
         folder = top

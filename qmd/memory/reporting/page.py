@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
+from indexer.errors import QmdError
 from indexer.monitor import code_of
 from indexer.notes.layers import SEMANTIC
-from indexer.store.catalog import Catalog, Document
+from indexer.store.catalog import Document
 from indexer.support.atomic import write_atomically
 from qmd.config.layouts import TITLES
 from qmd.memory.reporting.attention import to_do, to_review
@@ -19,7 +19,7 @@ from qmd.memory.reporting.graph import Graph, GraphReader, degrees_of
 from qmd.memory.reporting.growth import growth_of
 from qmd.memory.reporting.notes import Note, shown_notes, tree_of
 from qmd.memory.reporting.quoting import Quoter
-from qmd.memory.reporting.words import WORDS, check_language, language_of
+from qmd.memory.reporting.words import WORDS, language_of
 from qmd.memory.workspace import Workspace
 
 _MOST_RANKED = 10
@@ -28,76 +28,68 @@ _PICTURES = {"wide": (1040, 48), "narrow": (340, 16)}
 """The width of the graph for each kind of screen, and how many nodes it holds."""
 
 
-def _unlinked(notes: Mapping[str, Note], graph: Graph) -> list[Note]:
-    """A log is found by its date, and a layout's own file by its name, so neither needs a link."""
-    linked = {edge.target.key for edge in graph.links}
-    topics = {path: note for path, note in notes.items() if note.layer == SEMANTIC and path not in TITLES}
-    unlinked = [note for path, note in topics.items() if path not in linked]
-    return sorted(unlinked, key=lambda note: (-note.idle_days, note.path))
-
-
-def _graph_parts(graph: Graph) -> dict[str, Any]:
-    edges = graph.edges
-    connected = degrees_of(edges)
-    pictures = {}
-    if edges:
-        pictures = {screen: draw(edges, *room) for screen, room in _PICTURES.items()}
-    return {
-        "graph": graph,
-        "pictures": pictures,
-        "connected": len(connected),
-        "most_linked": Counter(edge.target for edge in graph.links).most_common(_MOST_RANKED),
-        "lone_entities": [entity for entity in graph.entities if entity not in connected],
-    }
-
-
-def _contents(
-    workspace: Workspace, catalog: Catalog, documents: Mapping[str, Document], quoter: Quoter
-) -> dict[str, Any]:
+def write_page(workspace: Workspace, name: str, language: str | None) -> tuple[Path, dict[str, int]]:
+    """Returns the file, and how many things of each kind the page shows."""
+    if language is not None and language not in WORDS:
+        raise QmdError(f"there is no report in '{language}'; choose from {', '.join(WORDS)}")
     index = workspace.index
+    documents = workspace.documents()
+    file = checked_destination(index, name)
+    quoter = Quoter(index)
     notes = shown_notes(workspace, documents, quoter)
+    growth = index.read(lambda catalog: growth_of(catalog, documents.values(), workspace.today))
     graph = Graph()
     if documents:
-        graph = GraphReader(index, catalog, documents, notes).read(quoter)
-    read = [note for note in notes.values() if round(note.heat)]
-    return {
-        "name": quoter.text(workspace.root.name),
-        "made": f"{workspace.now:%Y-%m-%d %H:%M}",
-        "is_covered": index.masker.enabled,
-        "language": language_of(catalog, documents.values()),
-        "growth": growth_of(catalog, documents.values(), workspace.today),
-        "tree": tree_of(notes.values()),
-        "hottest": sorted(read, key=lambda note: (-note.heat, note.path))[:_MOST_RANKED],
-        "unlinked": _unlinked(notes, graph),
-        **_graph_parts(graph),
+        graph = index.read(lambda catalog: GraphReader(index, catalog, documents, notes, quoter).read())
+    unlinked = _unlinked(documents, notes, graph)
+    open_items = to_do(workspace, quoter)
+    findings, has_more_findings = to_review(workspace, quoter)
+    counts = {
+        "notes": len(documents),
+        "entries": sum(layer.entries for layer in growth.layers),
+        "links": len(graph.links),
+        "relations": len(graph.relations),
+        "unlinked": len(unlinked),
+        "openItems": len(open_items),
+        "findings": len(findings),
     }
+    language = language or index.read(lambda catalog: language_of(catalog, documents.values()))
+    connected = degrees_of(graph.edges)
+    warm = [note for note in notes.values() if round(note.heat)]
+    page = _template().render(
+        language=language,
+        words=WORDS[language],
+        mark=MARK,
+        name=quoter.text(workspace.root.name),
+        made=f"{workspace.now:%Y-%m-%d %H:%M}",
+        is_masked=index.masker.enabled,
+        counts=counts,
+        growth=growth,
+        graph=graph,
+        pictures={screen: draw(graph.edges, *room) for screen, room in _PICTURES.items() if connected},
+        connected=len(connected),
+        most_linked=Counter(edge.target for edge in graph.links).most_common(_MOST_RANKED),
+        lone_entities=[entity for entity in graph.entities if entity not in connected],
+        tree=tree_of(notes.values()),
+        hottest=sorted(warm, key=lambda note: (-note.heat, note.path))[:_MOST_RANKED],
+        unlinked=unlinked,
+        open_items=open_items,
+        findings=findings,
+        has_more_findings=has_more_findings,
+        lacks_vectors=any(code_of(warning) in _WITHOUT_VECTORS for warning in index.warnings),
+    )
+    write_atomically(file, page.encode(), 0o600)  # as private as the index
+    return file, counts
 
 
-def _counts(contents: dict[str, Any]) -> dict[str, int]:
-    layers = contents["growth"].layers
-    return {
-        "notes": sum(layer.notes for layer in layers),
-        "entries": sum(layer.entries for layer in layers),
-        "links": len(contents["graph"].links),
-        "relations": len(contents["graph"].relations),
-        "unlinked": len(contents["unlinked"]),
-        "openItems": len(contents["open_items"]),
-        "findings": len(contents["findings"]),
-    }
+def _unlinked(documents: Mapping[str, Document], notes: Mapping[str, Note], graph: Graph) -> list[Note]:
+    """The topic notes that nothing links to. A log is found by its date, and a layout's own file by its name."""
+    topics = {path for path, document in documents.items() if document.layer == SEMANTIC and path not in TITLES}
+    unlinked = topics - {edge.target.key for edge in graph.links}
+    return sorted((notes[path] for path in unlinked), key=lambda note: (-note.idle_days, note.path))
 
 
-def write_page(workspace: Workspace, name: str, language: str | None) -> tuple[Path, dict[str, int]]:
-    """Returns the file, and how many things of each kind it shows."""
-    check_language(language)
-    documents = workspace.documents()
-    file = checked_destination(workspace.index, name)
-    quoter = Quoter(workspace.index)
-    contents = workspace.index.read(lambda catalog: _contents(workspace, catalog, documents, quoter))
-    contents["open_items"] = to_do(workspace, quoter)
-    contents["findings"], contents["has_more_findings"] = to_review(workspace, quoter)
-    contents["lacks_vectors"] = any(code_of(each) in _WITHOUT_VECTORS for each in workspace.index.warnings)
-    contents["language"] = language or contents["language"]
-    counts = _counts(contents)
+def _template() -> Template:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -106,8 +98,4 @@ def write_page(workspace: Workspace, name: str, language: str | None) -> tuple[P
         lstrip_blocks=True,
     )
     templates.filters["number"] = "{:,}".format
-    page = templates.get_template("page.html").render(
-        contents, counts=counts, words=WORDS[contents["language"]], mark=MARK
-    )
-    write_atomically(file, page.encode(), 0o600)  # as private as the index
-    return file, counts
+    return templates.get_template("page.html")

@@ -20,7 +20,7 @@ _LONGEST_QUOTE = 280
 _OPENING_CHARS = 20_000
 _WITHHELD = f"[[{CUT}]]"
 _LINK_CUT_SHORT = re.compile(r"[\[［]{2}[^\]］]*[\]］]?$|\[[^\[\]]*\]\([^)]*$")
-# Those that turn the direction of the text could make one name pass for another.
+# Characters that turn the direction of the text could make one name pass for another.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -29,13 +29,13 @@ class Quoter:
         self._index = index
 
     def path(self, path: str) -> str:
-        """Its slashes stay, so that it still names its folders."""
+        """A masked path. The slashes stay, so that it still names its folders."""
         masked = self._index.masker.mask(path)
         with_slashes = "".join(old if old == "/" else new for old, new in zip(path, masked, strict=True))
         return _CONTROLS.sub("\ufffd", with_slashes)
 
     def text(self, text: str) -> str:
-        """On one line. A secret whose label is elsewhere in its note must be covered already."""
+        """Masked text on one line. A secret whose label is elsewhere in its note must be masked already."""
         masked = self._index.masker.mask(text)
         line = " ".join(self._without_private_links(masked).split())
         line = _CONTROLS.sub("\ufffd", _LINK_CUT_SHORT.sub(CUT, line))

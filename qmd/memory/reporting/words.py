@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from indexer.errors import QmdError
 from indexer.store.catalog import Catalog, Document, first_entry_id
 from indexer.text.token_cost import is_mostly_cjk
 
@@ -11,8 +10,8 @@ _ENTRIES_SAMPLED = 5
 
 _ENGLISH = {
     "title": "What the agent remembers",
-    "made": "Made on {} by qmd. Private notes are left out, and obvious secrets are covered.",
-    "revealed": "Made on {} by qmd. Private notes are left out. Secrets are NOT covered.",
+    "made": "Made on {} by qmd. Private notes are left out, and obvious secrets are masked.",
+    "revealed": "Made on {} by qmd. Private notes are left out. Secrets are NOT masked.",
     "nothing": "Nothing is remembered yet. Save a first note with",
     "notes": "Notes",
     "entries": "Entries",
@@ -140,13 +139,8 @@ _CHINESE = {
 WORDS = {"en": _ENGLISH, "zh": _CHINESE}
 
 
-def check_language(language: str | None) -> None:
-    if language is not None and language not in WORDS:
-        raise QmdError(f"there is no report in '{language}'; choose from {', '.join(WORDS)}")
-
-
 def language_of(catalog: Catalog, documents: Iterable[Document]) -> str:
-    """By the opening of some notes from all over the workspace."""
+    """The language of the notes, judged by the opening entries of a sample of them."""
     notes = list(documents)
     ids: list[int] = []
     for document in notes[:: len(notes) // _NOTES_SAMPLED + 1]:

@@ -146,7 +146,7 @@ def test_a_notes_words_stay_text(box):
     assert "\u202e" not in page.source
 
 
-def test_secrets_are_covered_everywhere(box):
+def test_secrets_are_masked_everywhere(box):
     box.index(
         {
             "MEMORY.md": (
@@ -165,7 +165,7 @@ def test_secrets_are_covered_everywhere(box):
         assert secret not in page.source
     _, revealed = report(box, "--reveal")
     assert TOKEN in revealed.source
-    assert "Secrets are NOT covered" in revealed.source
+    assert "Secrets are NOT masked" in revealed.source
 
 
 def test_private_notes_are_absent_even_as_targets(box):
