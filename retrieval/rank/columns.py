@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 from indexer.notes.entry import shown_tokens
 from indexer.store.catalog import document_of
+from indexer.text import stopwords
 from indexer.text.token_cost import count_tokens
 from retrieval.candidates.evidence import Evidence, Match
 from retrieval.rank.weights import TUNED
@@ -79,6 +80,15 @@ class Candidates:
 
     def asks(self, pattern: str) -> bool:
         return re.search(pattern, self.question.text.lower()) is not None
+
+    @cached_property
+    def asks_about_the_past(self) -> bool:
+        return self.asks(stopwords.ASKING_ABOUT_THE_PAST)
+
+    @property
+    def wants_the_newest(self) -> bool:
+        """True unless the question names a time or asks about the past."""
+        return not self.question.spans and not self.asks_about_the_past
 
 
 Feature = Callable[[Candidates], Column]

@@ -50,7 +50,6 @@ class Feedback:
         """The place of each leader among the candidates, and its share of their probability."""
         days = ((candidates.entries[place].day, share) for place, share in self.leaders.items())
         self.days = [(day, share) for day, share in days if day]
-        self.asks_about_the_past = candidates.asks(stopwords.ASKING_ABOUT_THE_PAST)
 
     def by_day(self, value: Callable[[date], float], undated: float = 0.0) -> Column:
         value = cache(value)

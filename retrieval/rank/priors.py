@@ -6,7 +6,6 @@ from datetime import date
 
 from indexer.notes.corrected import has_the_mark
 from indexer.notes.layers import place_in
-from indexer.text import stopwords
 from retrieval.hits import NARROW_LEAD, Hit, in_order
 from retrieval.rank.columns import Candidates
 from retrieval.rank.features.keywords import own_coverage
@@ -35,9 +34,7 @@ def holds_first(hits: list[Hit], precedence: Sequence[str]) -> list[Hit]:
 
 def corrections_first(hits: list[Hit], candidates: Candidates) -> list[Hit]:
     """A fact that was corrected on purpose leads the older notes, which often repeat its old value."""
-    if not any(has_the_mark(hit.entry.text) for hit in hits):
-        return hits
-    if candidates.question.spans or candidates.asks(stopwords.ASKING_ABOUT_THE_PAST):
+    if not candidates.wants_the_newest or not any(has_the_mark(hit.entry.text) for hit in hits):
         return hits
     closeness = dict(zip(candidates.ids, map(max, candidates[own_coverage], candidates[vector]), strict=True))
     since = hits[0].entry.day or date.min

@@ -5,7 +5,6 @@ from collections import defaultdict
 from datetime import date
 
 from indexer.notes.entry import shown_tokens
-from indexer.text import stopwords
 from retrieval.hits import Hit
 from retrieval.listings.outline import listed_passages
 from retrieval.rank.features.keywords import coverage_of_parts
@@ -64,8 +63,8 @@ def pack(
         choice.fill_shares(settings.shares)
     least = TUNED.least_chance_a_token_with_also if question.has_also else TUNED.least_chance_a_token
     choice.fill_by_value(least * (1 - ranking.candidates.story) * min(sum(Shares()) / budget, 1.0))
-    wants_the_newest = not question.spans and not ranking.candidates.asks(stopwords.ASKING_ABOUT_THE_PAST)
-    return _in_order(packer.passages(), ranking, newer_first=settings.newer_first and wants_the_newest)
+    newer_first = settings.newer_first and ranking.candidates.wants_the_newest
+    return _in_order(packer.passages(), ranking, newer_first=newer_first)
 
 
 def _best_for_each_part(ranking: Ranking) -> list[Hit]:

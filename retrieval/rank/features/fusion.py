@@ -8,7 +8,6 @@ from retrieval.rank.features import FUSION_K, list_ranks
 
 @feature
 def rank_fusion(candidates: Candidates) -> Column:
-    """Reciprocal rank fusion, as a baseline."""
     evidence = candidates.evidence
     lists = list(map(list_ranks, [*(match.scores for match in evidence.matches), *evidence.similarities]))
     return mean([[FUSION_K / (FUSION_K + ranks.get(each, math.inf)) for each in candidates.ids] for ranks in lists])

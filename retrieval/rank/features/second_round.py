@@ -26,13 +26,13 @@ def _later_on_the_subject(feedback: Feedback) -> Column:
 def later(feedback: Feedback) -> Column:
     """Being later counts for a question about now, and half as much against one about the past."""
     about_now = feedback.candidates.asks(stopwords.ASKING_ABOUT_NOW)
-    return scaled(_later_on_the_subject(feedback), about_now - feedback.asks_about_the_past / 2)
+    return scaled(_later_on_the_subject(feedback), about_now - feedback.candidates.asks_about_the_past / 2)
 
 
 @feedback_feature
 def later_change(feedback: Feedback) -> Column:
     """The entry is later, and has words of change."""
-    if feedback.asks_about_the_past:
+    if feedback.candidates.asks_about_the_past:
         return feedback.candidates.zeros
     pairs = zip(_later_on_the_subject(feedback), feedback.candidates.entries, strict=True)
     return [
@@ -47,7 +47,7 @@ def update(feedback: Feedback) -> Column:
     Its weight is stated, above what a fit gives: a reply that lacks an update is wrong, and not just incomplete.
     """
     candidates = feedback.candidates
-    if feedback.asks_about_the_past or candidates.question.spans:
+    if not candidates.wants_the_newest:
         return candidates.zeros
     undated = feedback.by_day(lambda _: (1 - sum(share for _, share in feedback.days)) / 2)
     return product(map(add, feedback.lateness, undated), candidates[coverage])
@@ -60,7 +60,9 @@ def same_kind(feedback: Feedback) -> Column:
 
 @feedback_feature
 def later_same_kind(feedback: Feedback) -> Column:
-    return scaled(product(_later_on_the_subject(feedback), feedback.same_kind), not feedback.asks_about_the_past)
+    return scaled(
+        product(_later_on_the_subject(feedback), feedback.same_kind), not feedback.candidates.asks_about_the_past
+    )
 
 
 @feedback_feature

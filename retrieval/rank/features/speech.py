@@ -55,7 +55,7 @@ def command_asked_for(candidates: Candidates) -> Column:
 @speech_feature
 def standing_rule(candidates: Candidates) -> Column:
     """The user says what is to hold from then on, and the question is not about the past."""
-    if candidates.asks(stopwords.ASKING_ABOUT_THE_PAST):
+    if candidates.asks_about_the_past:
         return candidates.zeros
     pairs = zip(candidates[user], candidates.entries, strict=True)
     return [
