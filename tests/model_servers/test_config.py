@@ -1,10 +1,12 @@
 """Naming a server."""
 
 import json
+import socket
+from urllib.parse import urlsplit
 
 import pytest
 
-from indexer.models.server import http as server_http
+from indexer.models.server import endpoint
 from tests.helpers import bytes_under
 from tests.model_servers.mock import configure
 
@@ -80,8 +82,15 @@ def test_an_approval_from_before_allow_http_holds(box, server):
 
 @pytest.fixture
 def every_address_is_the_mock(server, monkeypatch):
-    post = server_http.post
-    monkeypatch.setattr(server_http, "post", lambda url, *rest: post(f"{server.url}/{url.split('/')[-1]}", *rest))
+    """If a request ever gets past the redirection, it fails before any name is looked up or any socket is opened."""
+    post, look_up, mock = endpoint.post, socket.getaddrinfo, urlsplit(server.url)
+
+    def only_the_mock(host, port, *rest, **options):
+        assert (host, port) == (mock.hostname, mock.port), "a request was not redirected to the mock"
+        return look_up(host, port, *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_the_mock)
+    monkeypatch.setattr(endpoint, "post", lambda url, *rest: post(f"{server.url}/{url.split('/')[-1]}", *rest))
 
 
 @pytest.mark.parametrize("host", ["192.0.2.7:11434", "gpu-box", "localhost.invalid", "[2001:db8::1]:80"])
