@@ -48,6 +48,23 @@ def test_a_path_may_start_at_the_current_directory(notes):
     assert found(below, "../guides") == ["guides/fire/SKILL.md"]
 
 
+def test_get_and_memory_get_read_a_path_as_a_search_does(notes):
+    notes.index({"memory/MEMORY.md": "The kiln of the folder"})
+    below = qmd.Memory(notes.root / "memory", env=notes.env)
+    forms = {
+        "MEMORY.md": "The kiln of MEMORY.md",
+        "workspace/MEMORY.md": "The kiln of MEMORY.md",
+        f"{notes.root}/MEMORY.md": "The kiln of MEMORY.md",
+        "./MEMORY.md": "The kiln of the folder",
+        "./guides/fire/SKILL.md": "The kiln of guides/fire/SKILL.md",
+        "2026-09-01.md": "The kiln of memory/2026-09-01.md",
+    }
+    for read in (below.get, below.memory_get):
+        assert {path: read(path).text for path in forms} == forms
+    assert below.memory_get("qmd/workspace/MEMORY.md").text == "The kiln of MEMORY.md"
+    assert "Ambiguous reference a.md" in notes.fails("get", "a.md")
+
+
 def test_python_takes_one_path_as_it_is(notes):
     for path in ("guides", notes.root / "guides"):
         assert [hit.path for hit in notes.memory.search("kiln", paths=path)] == ["guides/fire/SKILL.md"]
