@@ -9,7 +9,6 @@ from typer import Argument, Context, Option
 
 from indexer.errors import QmdError
 from qmd.cli.invocation import Invocation
-from qmd.cli.plain.update import confirm
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.config.layouts import PLAIN_VAULT
 from qmd.memory import Workspace
@@ -39,7 +38,7 @@ def _opened(context: Context, name: str, yes: bool) -> tuple[Invocation, "Vault"
         questions += ["Is it for this task alone?", "Will it stay out of logs and notes?"]
     if yes:
         vault.log(action, name, "confirmed by --yes")
-    elif all(confirm(out, question) for question in questions):
+    elif all(out.confirm(question) for question in questions):
         vault.log(action, name, "confirmed")
     else:
         vault.log(action, name, "refused")
