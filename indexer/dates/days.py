@@ -6,10 +6,8 @@ from datetime import date
 from typing import NamedTuple
 
 from indexer.dates.numerals import month_named_in, numbers_in
-from indexer.dates.patterns import DAY_OF_MONTH, MONTH_NAME, MONTHS, RANGE_LINK, WRITTEN_DAY, YEAR
+from indexer.dates.patterns import DAY_OF_MONTH, MONTH_NAME, RANGE_LINK, WRITTEN_DAY, YEAR
 from indexer.dates.spans import Span
-
-__all__ = ["MONTHS", "MONTH_NAME"]
 
 _SHORT_END = (
     rf"(?P<end>{MONTH_NAME}\.? {DAY_OF_MONTH}|{DAY_OF_MONTH} {MONTH_NAME}|(?:\d\d? ?月 ?)?\d\d? ?[日号號]"

@@ -12,8 +12,6 @@ from indexer.dates.rules import RULES, Rule
 from indexer.dates.spans import Span
 from indexer.text.analysis import fold
 
-__all__ = ["Span", "TimeReading", "read_times"]
-
 _CLAIMED = "\0"
 
 

@@ -12,7 +12,7 @@ USUAL_LAYERS = (WORKING, SEMANTIC, EPISODIC)
 """The layers that an agent gets unless it asks for the raw one."""
 
 
-def place_in(precedence: Sequence[str], path: str) -> int:
+def precedence_rank(precedence: Sequence[str], path: str) -> int:
     """A note's rank in the order of precedence, from 0. A note that is not listed comes last."""
     for place, name in enumerate(precedence):
         if f"/{path}".endswith(f"/{name}"):

@@ -28,27 +28,6 @@ _WINDOWS_SYNTAX = r"[\\:]|[. ](?:/|$)|(?:^|/)[^/.]{1,6}~\d+(?:[.][^/.]{1,3})?(?:
 """A separator, drive or stream, a closing dot or space, or a short name: each names a file by another path."""
 
 
-class Links(NamedTuple):
-    pending: list[str]
-    followed: list[str]
-    """In all these lists, a folder's path ends in a slash."""
-    unfollowed: list[str]
-    """The links that lead to notes which are not indexed."""
-    broken: list[str]
-    file_times: dict[str, int]
-    """When each linked file was modified. It can be replaced with no change to a folder of the collection."""
-
-
-class Listing(NamedTuple):
-    files: dict[str, str]
-    """Path to signature."""
-    folders: dict[str, int]
-    """Path, with its closing slash, to modification time."""
-    unreadable: dict[str, str]
-    """Path of a folder or file to the reason."""
-    links: Links
-
-
 def signature(status: os.stat_result) -> str:
     """A string that changes whenever the file does."""
     changed_at = 0 if _IS_WINDOWS else status.st_ctime_ns  # there, its meaning varies with the call
@@ -164,11 +143,6 @@ class Collection(NamedTuple):
         skipped = frozenset(map(folded, self.conventions.skipped_folders))
         conventions = self.conventions._replace(skipped_folders=skipped)
         return self._replace(conventions=conventions, mask=folded(self.mask), ignore=tuple(map(folded, self.ignore)))
-
-    def scan(self) -> Listing:
-        from indexer.sources.scan import scan
-
-        return scan(self)
 
     def link_refusal(self, path: str) -> str | None:
         """Why the links on this path may never be followed. None if they may be."""

@@ -4,15 +4,36 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from indexer.limits import MAX_FOLDER_DEPTH
 from indexer.sources import tool_folders
-from indexer.sources.collection import Collection, Links, Listing, signature
+from indexer.sources.collection import Collection, signature
 from indexer.sources.folding import ignores_case
 from indexer.sources.globs import rule_matcher
 
 _MOST_NAMES_BEHIND_A_LINK = 500
 """How far a scan looks for notes behind a link that it does not follow. Every scan pays for the look."""
+
+
+class Links(NamedTuple):
+    followed: list[str]
+    """In all these lists, a folder's path ends in a slash."""
+    unfollowed: list[str]
+    """The links that lead to notes which are not indexed."""
+    broken: list[str]
+    file_times: dict[str, int]
+    """When each linked file was modified. It can be replaced with no change to a folder of the collection."""
+
+
+class Listing(NamedTuple):
+    files: dict[str, str]
+    """Path to signature."""
+    folders: dict[str, int]
+    """Path, with its closing slash, to modification time."""
+    unreadable: dict[str, str]
+    """Path of a folder or file to the reason."""
+    links: Links
 
 
 def scan(collection: Collection) -> Listing:
@@ -25,7 +46,7 @@ def scan(collection: Collection) -> Listing:
 
 class _Scanner:
     def __init__(self, collection: Collection) -> None:
-        self.listing = Listing({}, {}, {}, Links([], [], [], [], {}))
+        self.listing = Listing({}, {}, {}, Links([], [], [], {}))
         self._collection = collection
         any_case = bool(collection.ignore) and ignores_case(collection.root)
         self._ignore_rules = [rule_matcher(rule, any_case=any_case) for rule in collection.ignore]

@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from indexer.monitor import Coded
-from indexer.sources.collection import Collection, Links
+from indexer.sources.collection import Collection
 from indexer.sources.globs import folder_filter, matcher
+from indexer.sources.scan import Links
 
 OUTSIDE_THE_PATTERN = "outside the pattern"
 _LINK = "link"

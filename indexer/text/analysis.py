@@ -139,7 +139,7 @@ def lowered_in_place(text: str) -> str:
     return "".join(fold(char).lower()[:1] or " " for char in text)
 
 
-def lowered_with_places(text: str) -> tuple[str, Sequence[int]]:
+def lowered_with_offsets(text: str) -> tuple[str, Sequence[int]]:
     """The text folded and in lower case, and for each of its characters the offset that it comes from."""
     if text.isascii():
         return text.lower(), range(len(text))

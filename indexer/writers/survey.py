@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
 from indexer.monitor import Coded
-from indexer.sources.collection import TRANSCRIPT_MARK, Collection, Links, signature, size_in
+from indexer.sources.collection import TRANSCRIPT_MARK, Collection, signature, size_in
+from indexer.sources.scan import Links, scan
 from indexer.sources.skipped import link_problems
 from indexer.store.catalog import Catalog, Document, FileState
 
@@ -23,7 +24,7 @@ class Survey(NamedTuple):
     error: str | None = None
     refused: Mapping[str, str] = {}
     """Path to reason, for the files and folders among `problems` that never reach the catalog."""
-    links: Links = Links([], [], [], [], {})
+    links: Links = Links([], [], [], {})
 
     def fingerprint(self) -> str:
         """The folders' times, for `may_be_behind`. Empty if they may miss a change, as of a broken link's target."""
@@ -38,7 +39,7 @@ def file_warning(problem: str, *, is_indexed: bool) -> str:
 
 def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) -> Survey:
     try:
-        files, folders, unreadable, links = collection.scan()
+        files, folders, unreadable, links = scan(collection)
     except OSError as error:
         reason = f"cannot read the folder {collection.root} ({error.strerror}); its entries were kept"
         return Survey(collection, {}, [], 0, [], {}, f"collection '{collection.name}': {reason}")

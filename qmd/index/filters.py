@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
-from indexer.dates.questions import Span, read_times
+from indexer.dates.questions import read_times
+from indexer.dates.spans import Span
 from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS
 from indexer.store.catalog import Catalog, Filters

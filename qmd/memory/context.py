@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from indexer.notes.layers import EPISODIC, RAW, SEMANTIC, WORKING, place_in
+from indexer.notes.layers import EPISODIC, RAW, SEMANTIC, WORKING, precedence_rank
 from indexer.store.catalog import Catalog, Filters
 from indexer.text.token_cost import CITATION_TOKENS, count_tokens
 from qmd.config.layouts import CONVENTIONS, HOLD
@@ -71,7 +71,7 @@ class Context:
 
     def _warn_of_missing_holds(self, hits: Sequence[Hit]) -> None:
         shown = {entry_id for each in self.passages for entry_id in range(each.first_id, each.last_id + 1)}
-        missing = sum(hit.id not in shown and place_in([HOLD], hit.document.path) == 0 for hit in hits)
+        missing = sum(hit.id not in shown and precedence_rank([HOLD], hit.document.path) == 0 for hit in hits)
         if missing:
             self._workspace.index.warn(f"{missing} holds did not fit; read {HOLD} before acting", "cut")
 
@@ -88,7 +88,7 @@ def working_hits(workspace: Workspace, catalog: Catalog, filters: Filters, relat
     return sorted(
         without_headings(hits_at(workspace.index, catalog, ids)),
         key=lambda hit: (
-            place_in(CONVENTIONS.precedence, hit.document.path),
+            precedence_rank(CONVENTIONS.precedence, hit.document.path),
             hit.id not in relevant,
             hit.entry.day is not None,
         ),

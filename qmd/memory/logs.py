@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated
 
-from indexer.dates.questions import Span
+from indexer.dates.spans import Span
 from indexer.dates.stamps import path_stamp
 from indexer.notes.layers import is_generated
 from qmd.config.layouts import EVOLUTION_PREFIX, LOGS

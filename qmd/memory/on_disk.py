@@ -6,6 +6,7 @@ from pathlib import Path
 from indexer.errors import QmdError
 from indexer.notes.frontmatter import is_private
 from indexer.sources.decode import decode
+from indexer.sources.scan import scan
 from indexer.sources.skipped import link_problems
 from qmd.memory.workspace import Workspace
 
@@ -31,7 +32,7 @@ def _paths(workspace: Workspace) -> Iterator[str]:
     root = workspace.root.resolve()
     for collection in workspace.collections:
         try:
-            listing = collection.scan()
+            listing = scan(collection)
         except OSError as error:
             workspace.index.warn(f"cannot read the folder {collection.root}: {error.strerror}", "skipped")
             continue

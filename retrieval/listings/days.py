@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 
-from indexer.dates.questions import Span
+from indexer.dates.spans import Span
 from indexer.notes.entry import HEADING_SEPARATOR, Entry
 from indexer.notes.layers import RAW
 from indexer.notes.transcripts.speakers import USER
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
-from indexer.text import stopwords
 from retrieval.candidates.evidence import Evidence
 from retrieval.candidates.status_lines import LEAST_REPEATS
 from retrieval.candidates.turns import turns_by_line
 from retrieval.hits import Hit, in_order, penalty_at
+from retrieval.query import cues
 from retrieval.request import Request
 
 _MOST_ENTRIES = 5000
@@ -108,4 +108,4 @@ def _spelling_the_date(evidence: Evidence) -> Iterator[Hit]:
 def is_in_a_summary(entry: Entry) -> bool:
     """True under a heading such as "Day summary", unless that is the title of the whole note."""
     below_the_title = entry.headings.partition(HEADING_SEPARATOR)[2] or entry.headings
-    return re.search(stopwords.SUMMARY, below_the_title.casefold()) is not None
+    return re.search(cues.SUMMARY, below_the_title.casefold()) is not None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cached_property
 
-from indexer.dates.questions import Span
+from indexer.dates.spans import Span
 from indexer.notes import tasks
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
 from retrieval.candidates.pool import passes

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from indexer.dates.questions import Span, read_times
+from indexer.dates.questions import read_times
+from indexer.dates.spans import Span
 from indexer.errors import QmdError
 from indexer.limits import MAX_QUERY_CHARS
-from indexer.text import stopwords
-from indexer.text.analysis import analyse, fold, is_plain_word, lowered_with_places, units
+from indexer.text.analysis import analyse, fold, is_plain_word, lowered_with_offsets, units
+from retrieval.query import cues
 from retrieval.query.terms import blank_chinese_stopwords, keyword_terms, weigh
 
 _SHORTEST_STEM = 3
@@ -78,17 +79,17 @@ class Question(NamedTuple):
 
     @property
     def asks_when(self) -> bool:
-        return re.search(stopwords.ASKING_WHEN, _plain(self.text)) is not None
+        return re.search(cues.ASKING_WHEN, _plain(self.text)) is not None
 
     @property
     def asks_for_tasks(self) -> bool:
-        return re.search(stopwords.ASKING_FOR_TASKS, _plain(self.text)) is not None
+        return re.search(cues.ASKING_FOR_TASKS, _plain(self.text)) is not None
 
     @property
     def asks_only_for_tasks(self) -> bool:
         """True if the question asks for open tasks on no particular subject."""
-        rest = re.sub(stopwords.ASKING_FOR_TASKS, " ", _plain(self.wordings[0].meaning))
-        return self.asks_for_tasks and _asks_only_what_happened(re.sub(stopwords.TASK_WORDS, " ", rest))
+        rest = re.sub(cues.ASKING_FOR_TASKS, " ", _plain(self.wordings[0].meaning))
+        return self.asks_for_tasks and _asks_only_what_happened(re.sub(cues.TASK_WORDS, " ", rest))
 
 
 def _plain(text: str) -> str:
@@ -172,7 +173,7 @@ def as_keywords(question: Question) -> Question:
 
 def _asks_only_what_happened(rest: str) -> bool:
     remainder = blank_chinese_stopwords(rest.lower())
-    return not weigh(re.sub(stopwords.ASKING_WHAT_HAPPENED, " ", remainder)).subject
+    return not weigh(re.sub(cues.ASKING_WHAT_HAPPENED, " ", remainder)).subject
 
 
 def read_query(text: str, today: date, intent: str | None = None) -> Question:
@@ -252,7 +253,7 @@ def literal(term: str) -> str:
 
 def match_offset(text: str, question: Question) -> int | None:
     """Returns the offset in the text of the question's weightiest term."""
-    lowered, places = lowered_with_places(text)
+    lowered, places = lowered_with_offsets(text)
     matches = []
     for term, weight in question.terms.items():
         offset = lowered.find(literal(term))

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from indexer.dates.patterns import NUMERIC_DAY
 from indexer.text import stopwords
+from retrieval.query import cues
 
 _LONGEST_SMALL_TALK = 80
 _TURN = r"(?i)[-*>\s]*(?:user|assistant|human|ai|用户|助手)[*\s]*[:：]"
@@ -20,8 +21,8 @@ def is_small_talk(text: str) -> bool:
     """True for a greeting, thanks or an acknowledgement, and nothing more."""
     if len(text) > _LONGEST_SMALL_TALK:
         return False
-    rest, found = re.subn(stopwords.SMALL_TALK, " ", text.lower().replace("'", "").replace("’", ""))
-    words = re.findall(r"[^\W_]+", re.sub(stopwords.PARTICLES, " ", rest))
+    rest, found = re.subn(cues.SMALL_TALK, " ", text.lower().replace("'", "").replace("’", ""))
+    words = re.findall(r"[^\W_]+", re.sub(cues.PARTICLES, " ", rest))
     return found > 0 and all(word in stopwords.ENGLISH for word in words)
 
 

@@ -12,6 +12,7 @@ from indexer.store.catalog import Catalog, Document, StoredEntry, document_of
 from indexer.store.lexical import LexicalReader
 from indexer.text import stopwords
 from indexer.text.analysis import fold, is_plain_word, stem
+from retrieval.query import cues
 from retrieval.query.question import Question, unquoted_words
 from retrieval.query.terms import GUESS_WEIGHT
 from retrieval.query.unknown_terms import frequency
@@ -83,7 +84,7 @@ def _bare(word: str) -> str:
 
 def _is_a_long_plain_word(word: str) -> bool:
     """A capital after the first letter makes it an acronym or an identifier."""
-    is_plain = is_plain_word(word) and word[1:] == word[1:].lower() and word.lower() not in stopwords.UNTELLING
+    is_plain = is_plain_word(word) and word[1:] == word[1:].lower() and word.lower() not in cues.UNTELLING
     return is_plain and _SHORTEST_WORD <= len(word) <= _LONGEST_WORD
 
 

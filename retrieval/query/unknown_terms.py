@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from indexer.store.lexical import CONTEXT, LexicalReader
 from indexer.text import stopwords
 from indexer.text.analysis import is_cjk, units, word_terms
+from retrieval.query import cues
 from retrieval.query.question import Question
 
 _MOST_WORDS_READ = 40
@@ -67,7 +68,7 @@ def frequency(term: str, reader: LexicalReader) -> int:
 
 
 def _is_unknown_word(word: str, question: Question, reader: LexicalReader) -> bool:
-    if len(word) < _SHORTEST_WORD or word.lower().replace("'", "") in stopwords.ENGLISH | stopwords.UNTELLING:
+    if len(word) < _SHORTEST_WORD or word.lower().replace("'", "") in stopwords.ENGLISH | cues.UNTELLING:
         return False
     parts, wholes = word_terms(word)
     terms = wholes[-1:] if wholes and _is_an_identifier(word) else parts
@@ -87,5 +88,5 @@ def _unknown_in_run(run: str, reader: LexicalReader) -> Iterator[str]:
     import rjieba  # its dictionary takes 0.4 s to load
 
     for word, tag in rjieba.tag(run, False):
-        if tag.startswith(_TELLING_TAGS) and word not in stopwords.UNTELLING and _has_an_unknown_pair(word, reader):
+        if tag.startswith(_TELLING_TAGS) and word not in cues.UNTELLING and _has_an_unknown_pair(word, reader):
             yield word

@@ -7,9 +7,9 @@ from functools import cache, cached_property
 
 from indexer.notes.entry import shown_tokens
 from indexer.store.catalog import document_of
-from indexer.text import stopwords
 from indexer.text.token_cost import count_tokens
 from retrieval.candidates.evidence import Evidence, Match
+from retrieval.query import cues
 from retrieval.rank.weights import TUNED
 
 Column = list[float]
@@ -83,7 +83,7 @@ class Candidates:
 
     @cached_property
     def asks_about_the_past(self) -> bool:
-        return self.asks(stopwords.ASKING_ABOUT_THE_PAST)
+        return self.asks(cues.ASKING_ABOUT_THE_PAST)
 
     @property
     def wants_the_newest(self) -> bool:

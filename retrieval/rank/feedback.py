@@ -5,15 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from functools import cache, cached_property, lru_cache
 
-from indexer.dates.patterns import CLOCK
-from indexer.text import stopwords
+from indexer.dates.patterns import CLOCK, WEEKDAY_NAME
 from retrieval.rank.columns import Candidates, Column, best_first, scaled
 from retrieval.rank.weights import TUNED
 
 _KINDS_OF_VALUE = {
     "money": r"[$£€¥￥]\s?\d|\d\s?(?:元|块|美元|dollars?|usd|eur)",
     "clock": rf"\b{CLOCK}\b|\d\s?[ap]m\b|[\d一二三四五六七八九十两]点",
-    "weekday": stopwords.WEEKDAYS,
+    "weekday": WEEKDAY_NAME,
     "share": r"\d\s?[%％折]",
 }
 _UNIT = r"\d\s?(°[cf]|(?!to|in|on|of|at|as)[a-z]{1,2}\b|min|sec|hour|day|week|month|year|(?![月日号])[^\W\da-z_])"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 
 from indexer.notes.corrected import has_the_mark
-from indexer.notes.layers import place_in
+from indexer.notes.layers import precedence_rank
 from retrieval.hits import NARROW_LEAD, Hit, in_order
 from retrieval.rank.columns import Candidates
 from retrieval.rank.features.keywords import own_coverage
@@ -28,7 +28,10 @@ def _put_ahead(hits: list[Hit], name: str, gap: float, standing: Callable[[Hit],
 def holds_first(hits: list[Hit], precedence: Sequence[str]) -> list[Hit]:
     """`precedence` lists the notes that lead, in their order."""
     return _put_ahead(
-        hits, "precedence", TUNED.precedence, lambda hit: len(precedence) - place_in(precedence, hit.document.path)
+        hits,
+        "precedence",
+        TUNED.precedence,
+        lambda hit: len(precedence) - precedence_rank(precedence, hit.document.path),
     )
 
 

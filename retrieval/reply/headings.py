@@ -4,9 +4,8 @@ import re
 from datetime import date
 from functools import lru_cache
 
-from indexer.dates.patterns import CLOCK, NUMERIC_DAY
+from indexer.dates.patterns import CLOCK, NUMERIC_DAY, WEEKDAY_NAME
 from indexer.notes.entry import CUT, HEADING_SEPARATOR, Entry
-from indexer.text import stopwords
 from indexer.text.token_cost import count_tokens
 from retrieval.rank.weights import TUNED
 
@@ -14,7 +13,7 @@ _CLOCK = rf"(?:{CLOCK}(?:\.\d+)?|\d\d?：\d\d(?::\d\d)?)(?: ?(?:[ap]m|utc|z)\b)?
 _DATE = rf"{NUMERIC_DAY}(?!志|记(?!录))(?:t\b)?"  # the 日 of 日志 or 日记 is no part of the date
 _WORDS_OF_A_LOGS_TITLE = r"daily|log|notes?|journal|diary|memory|session|日记|日志|记录|工作|每日|今日"
 _OPENING_TIME = rf"(?i)^{_CLOCK}(?: ?[-–~] ?{_CLOCK})?\s[^\w\"'`*(\[（【“《$£€¥#@/.~]*"
-_AFTER_THE_DAY = rf"(?i) ?(?:[(（]?(?:{stopwords.WEEKDAYS})[)）]?)?[-–—:：|· ]+"
+_AFTER_THE_DAY = rf"(?i) ?(?:[(（]?(?:{WEEKDAY_NAME})[)）]?)?[-–—:：|· ]+"
 _UNFINISHED_WORD = rf"[!-~]+{CUT}$"
 
 
@@ -48,7 +47,7 @@ def _bare(text: str) -> str:
 def _adds_nothing(heading: str, day: date | None, file_name: str) -> bool:
     rest = re.sub(_CLOCK, "", heading.casefold())
     if day and re.search(_DATE, rest):
-        rest = re.sub(f"{_DATE}|{stopwords.WEEKDAYS}|{_WORDS_OF_A_LOGS_TITLE}", "", rest)
+        rest = re.sub(f"{_DATE}|{WEEKDAY_NAME}|{_WORDS_OF_A_LOGS_TITLE}", "", rest)
     return _bare(rest) in ("", _bare(file_name), _bare(file_name.rpartition(".")[0]))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from indexer.notes.entry import FACT_SEPARATOR, HEADING_SEPARATOR, Entry, is_a_bold_line, shown_tokens
 from indexer.notes.omissions import shown_lead
-from indexer.text import stopwords
+from retrieval.query import cues
 from retrieval.rank.weights import TUNED
 
 _HEADING_LINE = re.compile(r"^ {0,3}#{1,6}[ \t]|[^\s|-][ \t]*\n {0,3}(?:=+|-+)[ \t]*$", re.MULTILINE)
@@ -47,7 +47,7 @@ def _extended(place: int, bounds: range, continues: Callable[[int], bool]) -> ra
 def _is_a_part(headings: str) -> bool:
     """True if the last heading names a part of a record, such as "Cause" or 解决, and not a subject."""
     words = re.sub(r"[\W\d_]+", " ", headings.rpartition(HEADING_SEPARATOR)[2]).strip().casefold()
-    return re.fullmatch(stopwords.PARTS_OF_A_RECORD, words) is not None
+    return re.fullmatch(cues.PARTS_OF_A_RECORD, words) is not None
 
 
 class Structure:

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
-from indexer.dates.questions import Span
+from indexer.dates.spans import Span
 from indexer.errors import QmdError
 from indexer.notes import layers
 from indexer.notes.comments import comment_spans, dream_spans, with_empty_lines

@@ -6,8 +6,8 @@ import re
 from functools import cache
 
 from indexer.notes import tasks
-from indexer.text import stopwords
 from indexer.text.analysis import analyse
+from retrieval.query import cues
 from retrieval.query.question import days_outside
 from retrieval.rank.columns import Candidates, Column, feature
 from retrieval.rank.weights import TUNED
@@ -33,10 +33,10 @@ def date(candidates: Candidates) -> Column:
 @feature
 def reason(candidates: Candidates) -> Column:
     """The question asks why, and the entry or its heading gives a cause."""
-    if not candidates.asks(stopwords.ASKING_WHY):
+    if not candidates.asks(cues.ASKING_WHY):
         return candidates.zeros
     texts = (f"{entry.headings[-20:]} {entry.text}".lower() for entry in candidates.entries)
-    return [float(re.search(stopwords.GIVING_A_REASON, text) is not None) for text in texts]
+    return [float(re.search(cues.GIVING_A_REASON, text) is not None) for text in texts]
 
 
 @feature
@@ -44,7 +44,7 @@ def time_told(candidates: Candidates) -> Column:
     """The question asks when, and the entry says so."""
     if not candidates.question.asks_when:
         return candidates.zeros
-    return [float(re.search(stopwords.TELLING_WHEN, entry.text.lower()) is not None) for entry in candidates.entries]
+    return [float(re.search(cues.TELLING_WHEN, entry.text.lower()) is not None) for entry in candidates.entries]
 
 
 @feature

@@ -5,7 +5,7 @@ import math
 import re
 from operator import add
 
-from indexer.text import stopwords
+from retrieval.query import cues
 from retrieval.rank.columns import Candidates, Column, product, scaled
 from retrieval.rank.features.keywords import coverage
 from retrieval.rank.features.vectors import on_the_subject
@@ -25,7 +25,7 @@ def _later_on_the_subject(feedback: Feedback) -> Column:
 @feedback_feature
 def later(feedback: Feedback) -> Column:
     """Being later counts for a question about now, and half as much against one about the past."""
-    about_now = feedback.candidates.asks(stopwords.ASKING_ABOUT_NOW)
+    about_now = feedback.candidates.asks(cues.ASKING_ABOUT_NOW)
     return scaled(_later_on_the_subject(feedback), about_now - feedback.candidates.asks_about_the_past / 2)
 
 
@@ -35,9 +35,7 @@ def later_change(feedback: Feedback) -> Column:
     if feedback.candidates.asks_about_the_past:
         return feedback.candidates.zeros
     pairs = zip(_later_on_the_subject(feedback), feedback.candidates.entries, strict=True)
-    return [
-        late if late and re.search(stopwords.TELLING_OF_A_CHANGE, entry.text.lower()) else 0.0 for late, entry in pairs
-    ]
+    return [late if late and re.search(cues.TELLING_OF_A_CHANGE, entry.text.lower()) else 0.0 for late, entry in pairs]
 
 
 @feedback_feature

@@ -6,8 +6,8 @@ from operator import sub
 
 from indexer.notes.transcripts.speakers import ASSISTANT, COMMAND, USER
 from indexer.store.transcripts import Turn
-from indexer.text import stopwords
 from retrieval.candidates.turns import is_advice
+from retrieval.query import cues
 from retrieval.rank.columns import Candidates, Column, product, scaled, speech_feature
 from retrieval.rank.features.form import only_asks
 from retrieval.rank.features.vectors import vector
@@ -49,7 +49,7 @@ def command(candidates: Candidates) -> Column:
 
 @speech_feature
 def command_asked_for(candidates: Candidates) -> Column:
-    return scaled(candidates[command], candidates.asks(stopwords.ASKING_FOR_A_COMMAND))
+    return scaled(candidates[command], candidates.asks(cues.ASKING_FOR_A_COMMAND))
 
 
 @speech_feature
@@ -58,9 +58,7 @@ def standing_rule(candidates: Candidates) -> Column:
     if candidates.asks_about_the_past:
         return candidates.zeros
     pairs = zip(candidates[user], candidates.entries, strict=True)
-    return [
-        said and float(re.search(stopwords.STATING_A_RULE, entry.text.lower()) is not None) for said, entry in pairs
-    ]
+    return [said and float(re.search(cues.STATING_A_RULE, entry.text.lower()) is not None) for said, entry in pairs]
 
 
 @speech_feature
@@ -72,7 +70,7 @@ def user_asks(candidates: Candidates) -> Column:
 @speech_feature
 def own_words(candidates: Candidates) -> Column:
     """The question speaks of the user."""
-    return scaled(candidates[user], candidates.asks(stopwords.OF_THE_USER))
+    return scaled(candidates[user], candidates.asks(cues.OF_THE_USER))
 
 
 @speech_feature
