@@ -8,7 +8,7 @@ from indexer.notes import omissions
 from indexer.notes.corrected import has_the_mark
 from indexer.notes.entry import CUT, shown_tokens
 from indexer.notes.omissions import Omission, omit, shown_lead, shown_text
-from indexer.notes.statements import entry_terms, is_duplicate
+from indexer.notes.statements import entry_key
 from indexer.store.catalog import Document
 from indexer.text.token_cost import CHARS_IN_A_TOKEN, CITATION_TOKENS, count_tokens
 from retrieval.hits import Hit
@@ -132,7 +132,7 @@ class Packer:
         self._chosen: dict[int, Hit] = {}
         self._collapse = collapse
         self._with_times = with_times
-        self._terms: list[list[str]] = []
+        self._keys: set[str] = set()
         self._cut_units: list[list[Hit]] = []
         self._tokens_of_runs: dict[tuple[int, int, int, bool], int] = {}
 
@@ -210,8 +210,8 @@ class Packer:
             return False
         if not self._collapse or has_the_mark(hit.entry.text):
             return True
-        terms = entry_terms(hit.entry)
-        return not any(is_duplicate(terms, other) for other in self._terms)
+        key = entry_key(hit.entry)
+        return not key or key not in self._keys
 
     def add(self, hit: Hit, *units: Sequence[Hit], allowance: float = math.inf) -> bool:
         """Take the hit with its units, the smallest first. Of one that does not fit, a part is taken and marked.
@@ -225,7 +225,7 @@ class Packer:
         if not self._take_all(whole, room) and not self._take_part(hit, units, room):
             return False
         if self._collapse:
-            self._terms += [entry_terms(each.entry) for each in whole if self.holds(each) and not each.entry.retired]
+            self._keys |= {entry_key(each.entry) for each in whole if self.holds(each) and not each.entry.retired}
         return True
 
     def _take_part(self, hit: Hit, units: Sequence[Sequence[Hit]], room: float) -> bool:
