@@ -21,12 +21,13 @@ from eval.variants import Variant
 from indexer.errors import QmdError
 from indexer.models.backends import Models
 from retrieval import engine
+from retrieval.query.request import Mode
 from retrieval.rank import confidence
 from retrieval.rank.columns import FEATURES, SPEECH_FEATURES
 from retrieval.rank.feedback import FEEDBACK_FEATURES
+from retrieval.rank.ranking import Ranking
 from retrieval.rank.weights import FITTED, Fitted, Weights
 from retrieval.reply.compose import reply_to
-from retrieval.request import Mode, Ranking
 from retrieval.settings import Settings
 
 ALL = ""

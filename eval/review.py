@@ -2,14 +2,13 @@
 
 import argparse
 import json
-import os
 import shutil
-import subprocess
-import sys
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eval.installed import copy_workspace, run_qmd
 from eval.suites import Label, Workspace, letters_and_digits, load_suite
 
 _LONG_TERM = "MEMORY.md"
@@ -50,14 +49,10 @@ def score(workspace: Workspace, reply: Json) -> Score:
 def _review(workspace: Workspace, copy: Path) -> Json:
     """The copy keeps its index, so a second run embeds nothing."""
     ignored = shutil.ignore_patterns(".qmd")
-    shutil.copytree(workspace.folder, copy, dirs_exist_ok=True, ignore=ignored, copy_function=shutil.copyfile)
+    copy_workspace(workspace.folder, copy)
     today = max(case.now for case in workspace.cases)
-    variables = {**os.environ, "QMD_NOW": f"{today}T12:00", "QMD_WORKSPACE": str(copy), "QMD_CONFIG_DIR": str(copy)}
-    variables["INDEX_PATH"] = str(copy / ".qmd/index.sqlite")
-
-    def run(*words: str) -> bytes:
-        return subprocess.check_output([sys.executable, "-m", "qmd", *words], cwd=copy, env=variables)
-
+    own_index = {"QMD_CONFIG_DIR": str(copy), "INDEX_PATH": str(copy / ".qmd/index.sqlite")}
+    run = partial(run_qmd, copy, QMD_NOW=f"{today}T12:00", **own_index)
     run("update")
     run("embed")
     reply: Json = json.loads(run("memory", "review", "--json"))

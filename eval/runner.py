@@ -14,10 +14,11 @@ from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Filters, open_catalog
 from retrieval.engine import Engine
 from retrieval.query.question import read_query, read_question, with_wordings
+from retrieval.query.request import Request
+from retrieval.rank.ranking import Ranking
 from retrieval.reply.compose import reply_to
 from retrieval.reply.files import best_files
 from retrieval.reply.packer import Passage
-from retrieval.request import Ranking, Request
 
 _RANKED_FILES = 5
 

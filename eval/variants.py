@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from indexer.errors import QmdError
 from indexer.models.backends import Models
+from retrieval.query.request import Mode
 from retrieval.rank.model import feature_names
-from retrieval.request import Mode
 from retrieval.settings import Settings, with_overrides
 
 PRESETS = ("full", "hybrid", "vector", "keyword", "rank-fusion", "blink")

@@ -14,7 +14,7 @@ from qmd.index.opened import Index
 from qmd.operations import collections, get_document, get_note, maintenance, recalled, search_files, search_passages
 from qmd.search_options import FileOptions, PassageOptions, QueryOptions, fields_of
 from qmd.signatures import Function, keyword, spelled_out
-from retrieval.request import Mode
+from retrieval.query.request import Mode
 
 __all__ = ["Memory", "QmdError"]
 

@@ -21,11 +21,12 @@ from retrieval.hits import Hit
 from retrieval.models import ModelCalls
 from retrieval.query.masking import masked
 from retrieval.query.question import Question, as_keywords
+from retrieval.query.request import Request
 from retrieval.rank import confidence, model, priors
 from retrieval.rank.columns import Candidates, Column
 from retrieval.rank.feedback import Feedback
+from retrieval.rank.ranking import Ranking
 from retrieval.rank.weights import FITTED, TUNED, Sets, Weights
-from retrieval.request import Ranking, Request
 from retrieval.settings import Settings
 
 if TYPE_CHECKING:
@@ -262,7 +263,7 @@ def prepare_reply(search: Search) -> None:
         return
     from retrieval.listings.tasks import Tasks
     from retrieval.query.unknown_terms import unknown_terms
-    from retrieval.reply.unit_reader import UnitReader
+    from retrieval.reply.units import UnitReader
 
     tasks = Tasks(search.catalog, request.filters, request.is_visible)
     hits = tasks.with_ticks(ranking.hits) if request.question.asks_for_tasks else ranking.hits

@@ -1,4 +1,4 @@
-"""A ranked entry."""
+"""A ranked entry, and the entries that go with it into a reply."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -34,3 +34,16 @@ def in_order(hits: Iterable[Hit]) -> list[Hit]:
 def penalty_at(place: int) -> float:
     """Turns a place in a listing into a loss of relevance, which stays below 1 so that every place is worth showing."""
     return place / (place + _HALF_BEHIND_AT_PLACE)
+
+
+class Unit(NamedTuple):
+    """Each list holds the hit itself, and is in the note's order."""
+
+    needed: list[Hit]
+    """The entries without which the hit would mislead."""
+    topic: list[Hit]
+    """The entries that are worth reading with the hit."""
+
+
+def alone(hit: Hit) -> Unit:
+    return Unit([hit], [hit])

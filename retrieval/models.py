@@ -11,7 +11,7 @@ from indexer.monitor import EXPIRED, Coded, WarningCode
 from indexer.store.catalog import Catalog
 from indexer.store.paths import IndexPaths
 from indexer.store.skipped_texts import skipped_keys
-from retrieval.request import Request
+from retrieval.query.request import Request
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

@@ -16,10 +16,10 @@ from qmd.index.opened import Index
 from qmd.operations import search_passages
 from qmd.operations.recalled import quote_of
 from retrieval.hits import Hit
+from retrieval.rank.ranking import Ranking
 from retrieval.reply import text_form, unasked
 from retrieval.reply.packer import Packer, Passage
 from retrieval.reply.packing import pack
-from retrieval.request import Ranking
 
 BUDGET = 300
 _BESIDE_AN_OLD_LEAD = 2.0

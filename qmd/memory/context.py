@@ -13,11 +13,10 @@ from qmd.memory.selection import hits_at, pack, without_headings
 from qmd.memory.workspace import Workspace
 from qmd.operations.recalled import RecalledPassage, quote_of
 from qmd.operations.search_passages import present
-from retrieval.hits import Hit
+from retrieval.hits import Hit, Unit, alone
 from retrieval.reply import text_form
 from retrieval.reply.packer import Passage
 from retrieval.reply.text_form import Quote
-from retrieval.reply.units import Unit, alone
 
 PRESETS = {"micro": 600, "short": 1000, "deep": 1800}
 LAYER_TITLES = {WORKING: "Working memory", SEMANTIC: "Knowledge", EPISODIC: "Episodes", RAW: "Raw log"}

@@ -7,9 +7,8 @@ from qmd.index import freshness
 from qmd.index.opened import Index
 from qmd.operations.recalled import RecalledPassage
 from qmd.operations.search_passages import path_finder, present
-from retrieval.hits import Hit
+from retrieval.hits import Hit, Unit, alone
 from retrieval.reply.packer import Packer, Passage
-from retrieval.reply.units import Unit, alone
 
 
 def only(documents: Iterable[Document], filters: Filters | None = None) -> Filters:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from retrieval.hits import Hit
-from retrieval.rank.features import FUSION_K, list_ranks
-from retrieval.request import Ranking
+from retrieval.rank.features.fusion import FUSION_K, list_ranks
+from retrieval.rank.ranking import Ranking
 
 
 def signal_parts(hit: Hit) -> dict[str, float]:

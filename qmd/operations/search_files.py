@@ -18,8 +18,9 @@ from qmd.operations import snippets
 from qmd.operations.explain import explanation
 from qmd.search_options import QueryOptions, with_defaults
 from retrieval.query.question import Question, read_query, read_question
+from retrieval.query.request import Mode, Request
+from retrieval.rank.ranking import Ranking
 from retrieval.reply.files import best_files, matching
-from retrieval.request import Mode, Ranking, Request
 from retrieval.settings import Settings
 
 EVERYTHING = 100_000

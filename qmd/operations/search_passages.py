@@ -21,11 +21,12 @@ from qmd.operations.undated import warn_of_undated_matches
 from qmd.search_options import PassageOptions, SortOrder, with_defaults
 from retrieval.hits import Hit
 from retrieval.query.question import read_question, with_wordings
+from retrieval.query.request import Mode, Request
 from retrieval.rank.confidence import is_doubtful
+from retrieval.rank.ranking import Ranking
 from retrieval.reply.compose import reply_to
 from retrieval.reply.packer import Passage, PathOf
 from retrieval.reply.text_form import NO_ANSWER, NO_DATED_ANSWER
-from retrieval.request import Mode, Ranking, Request
 
 _SORT_ORDERS = get_args(SortOrder)
 _OTHER_PROJECTS = "the conversations of other projects were not searched; add `--all-projects`, or allProjects: true"

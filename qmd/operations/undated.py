@@ -3,10 +3,10 @@
 from indexer.store.catalog import Catalog
 from qmd.index.opened import Index
 from retrieval.engine import Engine
+from retrieval.query.request import Request
 from retrieval.reply.files import matching
 from retrieval.reply.packing import worthwhile
 from retrieval.reply.text_form import cite
-from retrieval.request import Request
 
 _HITS_CHECKED = 5
 

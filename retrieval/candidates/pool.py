@@ -13,7 +13,7 @@ from retrieval.candidates.evidence import Evidence, Match
 from retrieval.candidates.keywords import KeywordSearch
 from retrieval.candidates.subset import Days, Subset
 from retrieval.candidates.turns import turns_by_line
-from retrieval.request import Request
+from retrieval.query.request import Request
 
 if TYPE_CHECKING:
     from retrieval.candidates.vectors import VectorSearch

@@ -15,7 +15,7 @@ from retrieval.candidates.status_lines import LEAST_REPEATS
 from retrieval.candidates.turns import turns_by_line
 from retrieval.hits import Hit, in_order, penalty_at
 from retrieval.query import cues
-from retrieval.request import Request
+from retrieval.query.request import Request
 
 _MOST_ENTRIES = 5000
 _FEW = 5

@@ -14,9 +14,9 @@ from indexer.text import stopwords
 from indexer.text.analysis import fold, is_plain_word, stem
 from retrieval.query import cues
 from retrieval.query.question import Question, unquoted_words
+from retrieval.query.request import Request
 from retrieval.query.terms import GUESS_WEIGHT
 from retrieval.query.unknown_terms import frequency
-from retrieval.request import Request
 
 # The shorter a word, the more other words lie one edit from it.
 _SHORTEST_WORD = 6

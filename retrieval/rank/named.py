@@ -5,9 +5,10 @@ from itertools import islice
 from indexer.store.catalog import Catalog, Document
 from retrieval.candidates.keywords import KeywordSearch
 from retrieval.hits import NARROW_LEAD, Hit, in_order
+from retrieval.query.request import Request
 from retrieval.query.small_talk import is_wrapping
+from retrieval.rank.ranking import Ranking
 from retrieval.rank.weights import TUNED
-from retrieval.request import Ranking, Request
 
 _MOST_NOTES = 20
 _ENTRIES_OF_A_NOTE = 12

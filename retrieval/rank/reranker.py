@@ -6,9 +6,9 @@ from collections.abc import Callable
 from indexer.notes.entry import Entry, embedded_text
 from indexer.notes.omissions import shown_text
 from indexer.text.token_cost import count_tokens, fitting_length
+from retrieval.query.request import Request
 from retrieval.rank.columns import Candidates, Column, best_first, is_question
 from retrieval.rank.weights import TUNED
-from retrieval.request import Request
 
 Masking = Callable[[int, Entry], Entry]
 

@@ -11,8 +11,8 @@ from indexer.store.lexical import LexicalReader
 from indexer.text.analysis import name_key
 from retrieval.candidates.keywords import KeywordSearch
 from retrieval.hits import NARROW_LEAD, Hit, in_order
+from retrieval.query.request import Request
 from retrieval.rank.weights import TUNED
-from retrieval.request import Request
 
 _MOST_RIVALS = 3
 """A retired hit gives way to no more hits than these."""

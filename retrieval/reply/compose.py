@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from indexer.monitor import Coded
 from indexer.text.token_cost import count_tokens
-from retrieval.listings.outline import leaves_some_out
 from retrieval.query.unknown_terms import worth_naming
 from retrieval.rank import confidence
 from retrieval.rank.confidence import Level
+from retrieval.rank.ranking import Ranking
 from retrieval.reply import text_form
+from retrieval.reply.outline import leaves_some_out
 from retrieval.reply.packer import Passage, PathOf, own_path
 from retrieval.reply.packing import chance_of, pack
-from retrieval.request import Ranking
 from retrieval.settings import Settings
 
 _MOST_UNKNOWN_TERMS = 5

@@ -1,7 +1,7 @@
 """Hits as the search commands give them: the best files, or the best places in them."""
 
 from retrieval.hits import Hit
-from retrieval.request import Ranking
+from retrieval.rank.ranking import Ranking
 
 
 def matching(ranking: Ranking) -> list[Hit]:

@@ -6,13 +6,13 @@ from datetime import date
 
 from indexer.notes.entry import shown_tokens
 from retrieval.hits import Hit
-from retrieval.listings.outline import listed_passages
 from retrieval.rank.features.keywords import coverage_of_parts
 from retrieval.rank.features.vectors import on_the_subject
+from retrieval.rank.ranking import Ranking
 from retrieval.rank.weights import TUNED
 from retrieval.reply.excerpt import excerpt
+from retrieval.reply.outline import listed_passages
 from retrieval.reply.packer import Packer, Passage, PathOf, own_path
-from retrieval.request import Ranking
 from retrieval.settings import Settings, Shares
 
 _MOST_CONSIDERED = 60

@@ -9,8 +9,8 @@ from indexer.text.token_cost import count_tokens, fitting_length
 from retrieval.query.small_talk import is_small_talk
 from retrieval.query.terms import blank_chinese_stopwords
 from retrieval.rank.confidence import likelihood
+from retrieval.rank.ranking import Ranking
 from retrieval.rank.weights import TUNED
-from retrieval.request import Ranking
 
 _LONGEST_QUESTION = 80
 _MOST_QUESTIONS = 3

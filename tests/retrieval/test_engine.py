@@ -12,7 +12,7 @@ from indexer.store.paths import IndexPaths
 from indexer.writers.embed import embed
 from retrieval.engine import Engine
 from retrieval.query.question import read_question
-from retrieval.request import Request
+from retrieval.query.request import Request
 from retrieval.settings import Settings
 from tests.retrieval.in_memory import InMemory
 

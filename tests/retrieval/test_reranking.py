@@ -9,8 +9,8 @@ from indexer.models.interface import Reranker
 from indexer.store.catalog import open_catalog
 from retrieval.engine import Engine
 from retrieval.query.question import read_question
+from retrieval.query.request import Request
 from retrieval.reply.files import best_files
-from retrieval.request import Request
 from retrieval.settings import Settings
 from tests.quick_vectors import Vectors
 from tests.retrieval.in_memory import InMemory

@@ -18,7 +18,7 @@ from qmd.index.opened import Index
 from qmd.operations.search_files import search
 from qmd.search_options import QueryOptions
 from retrieval.query.question import read_query
-from retrieval.request import Mode
+from retrieval.query.request import Mode
 
 app = new_app()
 

@@ -9,7 +9,7 @@ from qmd.cli.output.hits import Presentation, print_hits
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.operations import search_files
 from qmd.search_options import QueryOptions
-from retrieval.request import Mode
+from retrieval.query.request import Mode
 
 app = new_app()
 

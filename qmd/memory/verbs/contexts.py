@@ -18,11 +18,11 @@ from qmd.memory.verbs.reports import note_heats
 from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
 from retrieval.hits import Hit
-from retrieval.listings.outline import leaves_some_out
+from retrieval.rank.ranking import Ranking
 from retrieval.rank.weights import TUNED
 from retrieval.reply.compose import room_for_passages, verdict_on
+from retrieval.reply.outline import leaves_some_out
 from retrieval.reply.packing import chance_of, strong, worthwhile
-from retrieval.request import Ranking
 
 _DEEPEST_LOAD = 5
 _MOST_NAMED_OMISSIONS = 5

@@ -3,7 +3,12 @@
 import math
 
 from retrieval.rank.columns import Candidates, Column, feature, mean
-from retrieval.rank.features import FUSION_K, list_ranks
+
+FUSION_K = 60
+
+
+def list_ranks(scores: dict[int, float]) -> dict[int, int]:
+    return {entry_id: rank for rank, entry_id in enumerate(sorted(scores, key=scores.__getitem__, reverse=True), 1)}
 
 
 @feature
