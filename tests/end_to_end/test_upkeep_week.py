@@ -78,7 +78,7 @@ def test_review_finds_an_outdated_fact_and_correct_mends_it(box):
     assert OLD_LINE in box.recalled(QUESTION)
 
     def mend(argv):
-        finding = re.search(r"Overtaken.*\n +(\S+) \(.*\) (Free shipping.*)\n.* of (£\d+) or more", agent.review)
+        finding = re.search(r"(?m)^(\S+) \(.*\) (Free shipping.*)(?:\n  .*)*? of (£\d+) or more", agent.review)
         assert finding, agent.review
         citation, words, amount = finding.groups()
         is_to_do = argv[1] == "correct" and OLD_LINE in box.read("MEMORY.md")
@@ -90,5 +90,5 @@ def test_review_finds_an_outdated_fact_and_correct_mends_it(box):
     assert box.read("MEMORY.md") == memory.replace(OLD_LINE, NEW_LINE) != memory
     assert box.recalled(QUESTION).startswith(NEW_LINE)
     assert OLD_LINE in box.recalled(QUESTION, "--layer", "raw")
-    assert "Free shipping threshold" not in box.ok("memory", "review").out
+    assert not any("Free shipping" in each["fact"]["text"] for each in box.json("memory", "review")["findings"])
     assert SAID["2026-10-07"] in box.recalled("签证材料寄了吗")

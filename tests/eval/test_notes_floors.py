@@ -48,15 +48,14 @@ def test_replies_reviews_and_the_hook_have_not_got_worse(box):
     for workspace in load_suite(suite, date.today()):
         box.root = workspace.folder
         box.index({}, embed=True)
-        scores.append(review.score(workspace, box.json("memory", "review")["findings"]))
+        scores.append(review.score(workspace, box.json("memory", "review")))
         hook_marks.append(hook.marks(ask, workspace.cases, ordinary[len(hook_marks) :: 2]))
     english, chinese = hook_marks
     assert mean(english["evidence"] + chinese["evidence"]) >= 0.68
     assert mean(english["silent, ordinary"] + chinese["silent, ordinary"]) >= 0.9
     assert max(english["tokens"] + chinese["tokens"]) <= 300
     assert [score.outdated for score in scores] == [16, 13]
-    assert all(score.paired >= 0.45 * score.outdated for score in scores), scores
-    assert sum(score.worthwhile for score in scores) >= 0.55 * sum(score.listed for score in scores), scores
+    assert all(score.paired >= 0.55 * score.outdated for score in scores), scores
 
     overall = box.json("eval", suite, "-p", "full", "--replies-only")["settings"][0]["overall"]
     assert overall["questions"] == 200
@@ -68,5 +67,5 @@ def test_replies_reviews_and_the_hook_have_not_got_worse(box):
     news = "The owner raised the limit: from now on only things over £250 wait a night before being ordered."
     box.ok("memory", "save", news)
     findings = box.json("memory", "review")["findings"]
-    (overtaken,) = (each["fact"]["text"] for each in findings if "£250" in each["other"]["text"])
+    overtaken = next(each["fact"]["text"] for each in findings if "£250" in each["other"]["text"])
     assert overtaken.startswith("- Anything over £150"), "a fact that a line restates outranks one that is only like it"

@@ -12,9 +12,9 @@ from qmd.index import freshness, heat
 from qmd.index.conversation_scope import with_conversations
 from qmd.index.filters import check_count, make_filters
 from qmd.memory.context import LAYER_TITLES, PRESETS, Context, latest_episodes, working_hits
+from qmd.memory.note_heat import note_heats
 from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.selection import hits_at, only, without_headings
-from qmd.memory.verbs.reports import note_heats
 from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
 from retrieval.hits import Hit

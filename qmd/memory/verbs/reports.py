@@ -4,9 +4,7 @@ from collections import Counter
 from typing import Annotated, Any
 
 from qmd.config.layouts import PENDING, TREE
-from qmd.memory.note_heat import NoteHeat
-from qmd.memory.note_heat import long_cold as long_cold
-from qmd.memory.note_heat import note_heats as note_heats
+from qmd.memory.note_heat import NoteHeat, long_cold, note_heats
 from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.titles import titles_of
 from qmd.memory.verbs.tree import folder_prefixes

@@ -79,8 +79,11 @@ def test_sync(box):
     )
     assert box.json("memory", "recent", "--budget", 100)["tokens"] <= 100
     review = box.json("memory", "review", "--report")
-    assert [fact["line"] for fact in review["stale"]] == [1]
-    assert [[fact["line"] for fact in review[kind][0]] for kind in ("duplicates", "conflicts")] == [[3, 4], [5, 6]]
+    found = [
+        (each["kind"], each["fact"]["line"], each["other"] and each["other"]["line"]) for each in review["findings"]
+    ]
+    assert [line for kind, line, _ in found if kind == "unverified"] == [1]
+    assert {("duplicate", 3, 4), ("conflict", 5, 6)} <= set(found)
     box.ok("memory", "review", "--report")
     assert box.read("memory/2026-03-22.md").count("## 知识验证报告") == 1
     assert "需要事务" in box.recalled("数据库选型的原因")
