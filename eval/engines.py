@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from eval.suites import CONVERSATIONS, conversations_in
 from eval.variants import Variant
-from indexer.models.backends import Model
+from indexer.models.model import Model
 from indexer.models.server.session import Session
 from indexer.monitor import Monitor
 from indexer.notes.layers import is_memory

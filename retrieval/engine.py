@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from indexer.errors import DamagedIndexError
-from indexer.models.backends import Model
+from indexer.models.model import Model
 from indexer.store.catalog import Catalog, Document
 from indexer.store.lexical import LexicalReader
 from indexer.store.masking import EntryMasker, as_written

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from indexer.errors import DamagedIndexError, QmdError
-from indexer.models.backends import Model
+from indexer.models.model import Model
 from indexer.monitor import EXPIRED, Coded, WarningCode
 from indexer.store.catalog import Catalog
 from indexer.store.paths import IndexPaths

@@ -5,8 +5,8 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from indexer.models.backends import Model, Readiness
 from indexer.models.interface import Embedder, unit_length
+from indexer.models.model import Model, Readiness
 from indexer.models.spec import ModelSpec
 from indexer.monitor import Monitor
 from indexer.store import snapshots

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.errors import DamagedIndexError
-from indexer.models.backends import Model
 from indexer.models.interface import Embedder
+from indexer.models.model import Model
 from indexer.models.spec import ModelSpec
 from indexer.monitor import Monitor
 from indexer.notes.layers import RAW

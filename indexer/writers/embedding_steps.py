@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.errors import BadTextError, QmdError
-from indexer.models.backends import Model
 from indexer.models.interface import Embedder
+from indexer.models.model import Model
 from indexer.monitor import Monitor
 from indexer.notes.entry import embedded_text
 from indexer.store.block_file import NOTHING, Block, merged

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from indexer.errors import CancelledError
-from indexer.models.backends import Model
+from indexer.models.model import Model
 from indexer.monitor import EXPIRED, Coded, Monitor, code_of
 from indexer.support.locks import file_lock
 from qmd.index import failures, jobs

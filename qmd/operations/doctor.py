@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from indexer.errors import DamagedIndexError, QmdError
-from indexer.models.backends import Model
 from indexer.models.local.loader import gpu_driver_is_present
+from indexer.models.model import Model
 from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 from indexer.models.threads import core_count
 from indexer.store.catalog import Catalog, open_catalog

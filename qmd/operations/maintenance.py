@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from indexer.errors import QmdError
-from indexer.models.backends import Model
+from indexer.models.model import Model
 from indexer.monitor import warning_fields
 from indexer.store.catalog import Catalog, open_catalog
 from indexer.support.locks import file_lock

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Future
 
-from indexer.models.backends import Model, Readiness
+from indexer.models.model import Model, Readiness
 from indexer.models.spec import ModelSpec
 
 

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from indexer.errors import QmdError
-from indexer.models.backends import Model, Readiness
 from indexer.models.local.manifest import damaged_file, has_another_form, read_manifest
+from indexer.models.model import Model, Readiness
 from indexer.models.spec import Host, ModelSpec
 from indexer.monitor import Monitor
 

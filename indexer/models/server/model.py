@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from indexer.errors import QmdError
-from indexer.models.backends import Model, Readiness
+from indexer.models.model import Model, Readiness
 from indexer.models.server.session import Session
 from indexer.models.spec import ModelSpec, Role, Server
 from indexer.monitor import Monitor

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from indexer.errors import QmdError
-from indexer.models.backends import Model
+from indexer.models.model import Model
 from qmd.cli import options as shared
 from qmd.cli.output.status import status_lines
 from qmd.cli.typer_bridge import invocation_of, new_app
