@@ -10,7 +10,7 @@ from indexer.models.model import Model
 from indexer.monitor import EXPIRED, Coded, WarningCode
 from indexer.store.catalog import Catalog
 from indexer.store.paths import IndexPaths
-from indexer.store.skipped_texts import skipped_keys
+from indexer.store.vector_records import skipped_keys
 from retrieval.query.request import Request
 
 if TYPE_CHECKING:

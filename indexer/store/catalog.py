@@ -307,21 +307,6 @@ class Catalog:
         rows = self._db.execute(f"SELECT ({newest}) FROM json_each(?) AS wanted", parameters)
         return [entry_id for (entry_id,) in rows if entry_id]
 
-    def vector_counts(self, space: str) -> tuple[int, int]:
-        """How many of the entries' distinct texts have a vector in this space, and how many lack one."""
-        total, embedded = self._db.execute(
-            "SELECT count(*), count(space) FROM (SELECT DISTINCT key FROM qmd_entries WHERE key) AS wanted"
-            " LEFT JOIN qmd_vectors ON space = ? AND qmd_vectors.key = wanted.key",
-            (space,),
-        ).fetchone()
-        return embedded, total - embedded
-
-    def has_vectors(self, space: str) -> bool:
-        return self._value("SELECT 1 FROM qmd_vectors WHERE space = ? LIMIT 1", space) is not None
-
-    def recorded_vectors(self, space: str) -> Iterator[int]:
-        return (key for (key,) in self._db.execute("SELECT key FROM qmd_vectors WHERE space = ?", (space,)))
-
     def dirty(self) -> list[int]:
         """Documents that a writer set out to change and has not committed."""
         return [row[0] for row in self._db.execute("SELECT document FROM qmd_dirty")]
@@ -353,9 +338,6 @@ class Catalog:
         if self.meta(name) != value:
             self._db.execute("INSERT OR REPLACE INTO qmd_meta VALUES (?, ?)", (name, value))
 
-    def forget_spared_keys(self) -> None:
-        self._db.execute("DELETE FROM qmd_spared")
-
     def remove(self, document_id: int) -> None:
         self._db.execute("DELETE FROM documents WHERE id = ?", (document_id,))
         self._db.execute("DELETE FROM qmd_entries WHERE id BETWEEN ? AND ?", id_range(document_id))
@@ -378,9 +360,6 @@ class Catalog:
             "UPDATE documents SET signature = ?, modified_at = ?, line_count = ?, problem = ? WHERE id = ?",
             (document.signature, document.modified_at, document.line_count, document.problem, document.id),
         )
-
-    def forget_other_spaces(self, space: str) -> None:
-        self._db.execute("DELETE FROM qmd_vectors WHERE space != ?", (space,))
 
     def vacuum(self) -> None:
         """Leave no deleted text in the file or its log."""

@@ -19,7 +19,6 @@ from indexer.store.entry_columns import EntryColumns, entry_columns
 from indexer.store.keys import Keys, Mask, is_among, joined
 from indexer.store.masking import EntryMasker, as_written
 from indexer.store.paths import IndexPaths
-from indexer.store.skipped_texts import record_skipped_keys, skipped_keys
 from indexer.store.snapshots import snapshot
 from indexer.store.vectors import VectorTable
 from indexer.support.locks import file_lock
@@ -76,9 +75,9 @@ def embed(
         if force:
             stored = delete_vectors(catalog, table, stored, is_among(stored, scope.keys))
         if force or stop_at is None:
-            skipped = np.fromiter(skipped_keys(catalog, space), np.int64)
+            skipped = np.fromiter(vector_records.skipped_keys(catalog, space), np.int64)
             of_others = is_among(skipped, every_entry.keys) & ~is_among(skipped, scope.keys)
-            record_skipped_keys(catalog, space, skipped[of_others].tolist())
+            vector_records.record_skipped_keys(catalog, space, skipped[of_others].tolist())
         missing = scope.taken(~is_among(scope.keys, stored))
         pending = _in_order(catalog, _unskipped(catalog, space, missing), is_memory)
         is_long = len(pending.ids) > _STEP_ENTRIES
@@ -152,7 +151,7 @@ def _in_collections(catalog: Catalog, entries: EntryColumns, collections: tuple[
 
 
 def _unskipped(catalog: Catalog, space: str, entries: EntryColumns) -> EntryColumns:
-    return entries.taken(~np.isin(entries.keys, list(skipped_keys(catalog, space))))
+    return entries.taken(~np.isin(entries.keys, list(vector_records.skipped_keys(catalog, space))))
 
 
 def _in_order(catalog: Catalog, missing: EntryColumns, is_memory: IsMemory) -> EntryColumns:
@@ -184,7 +183,7 @@ def stored_keys(catalog: Catalog, table: VectorTable, monitor: Monitor, *, check
             stored = table.keys_unchecked()
     if stored is None or len(stored) != vector_records.recorded_count(catalog, table.space):
         stored = _checked_keys(table, monitor)
-        recorded = np.fromiter(catalog.recorded_vectors(table.space), np.int64)
+        recorded = np.fromiter(vector_records.recorded_keys(catalog, table.space), np.int64)
         added = stored[~is_among(stored, recorded)]
         removed = recorded[~is_among(recorded, stored)]
         if len(added) or len(removed):

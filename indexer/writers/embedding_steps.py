@@ -16,7 +16,7 @@ from indexer.store.catalog import Catalog, StoredEntry, document_of
 from indexer.store.entry_columns import EntryColumns
 from indexer.store.lance import have_unit_length
 from indexer.store.masking import EntryMasker
-from indexer.store.skipped_texts import record_skipped_keys, skipped_keys
+from indexer.store.vector_records import record_skipped_keys, skipped_keys
 
 _FIRST_SAVE_SECONDS = 1.0
 _SAVE_SECONDS = 4.0

@@ -9,6 +9,7 @@ from indexer.models.local.loader import gpu_driver_is_present
 from indexer.models.model import Model
 from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 from indexer.models.threads import core_count
+from indexer.store import vector_records
 from indexer.store.catalog import Catalog, open_catalog
 from indexer.store.lexical_folder import verify_checksums
 from indexer.store.schema import UnbuiltIndexError
@@ -156,7 +157,7 @@ def _vectors(index: Index, catalog: Catalog) -> Finding:
         return _damage("vectors", error, "qmd embed")
     except QmdError as error:
         return _damage("vectors", error)
-    lost = len(set(catalog.recorded_vectors(space)) - stored)
+    lost = len(set(vector_records.recorded_keys(catalog, space)) - stored)
     if lost:
         return _damage("vectors", f"{lost} are missing from {index.paths.vectors}", "qmd embed")
     pending = len({key for _, key, *_ in catalog.entry_keys()} - stored)

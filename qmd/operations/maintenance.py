@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from indexer.errors import QmdError
 from indexer.models.model import Model
 from indexer.monitor import warning_fields
+from indexer.store import vector_records
 from indexer.store.catalog import Catalog, open_catalog
 from indexer.support.locks import file_lock
 from qmd.index import freshness
@@ -91,7 +92,7 @@ def cleanup(index: Index, *, dry_run: bool = False) -> int:
         index.update()
 
     def count_orphans(catalog: Catalog) -> int:
-        recorded = np.fromiter(catalog.recorded_vectors(space), np.int64)
+        recorded = np.fromiter(vector_records.recorded_keys(catalog, space), np.int64)
         _, entries = entry_columns(catalog)
         return int((~is_among(recorded, entries.keys)).sum())
 
@@ -109,8 +110,8 @@ def cleanup(index: Index, *, dry_run: bool = False) -> int:
         embedding.delete_vectors(catalog, table, stored, ~is_among(stored, entries.keys))
         table.upkeep(erase=True)
         table.drop_other_spaces()
-        catalog.forget_other_spaces(space)
-        catalog.forget_spared_keys()
+        vector_records.forget_other_spaces(catalog, space)
+        vector_records.forget_spared_keys(catalog)
         repair.rebuild_lexical(index.paths, catalog)
         catalog.vacuum()
     return orphans
@@ -137,7 +138,7 @@ def status(index: Index) -> dict[str, Any]:
     from qmd.operations import inventory  # an update has no use for it
 
     def work(catalog: Catalog) -> dict[str, Any]:
-        embedded, pending = catalog.vector_counts(index.space)
+        embedded, pending = vector_records.counts(catalog, index.space)
         if not index.paths.vector_table(index.space).exists():
             embedded, pending = 0, embedded + pending
         surveys = freshness.warn_if_behind(index, catalog, index.collections, thorough=True)

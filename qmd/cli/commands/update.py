@@ -6,6 +6,7 @@ from typer import Context, Option
 
 from indexer.errors import QmdError
 from indexer.monitor import code_of
+from indexer.store import vector_records
 from indexer.store.catalog import Catalog
 from indexer.writers.update import Tally
 from qmd.cli import options as shared
@@ -83,10 +84,10 @@ def print_tally(out: Invocation, index: Index, tally: Tally) -> None:
 def remind_to_embed(out: Invocation, index: Index, tallies: list[Tally]) -> None:
     def pending(catalog: Catalog) -> str:
         space = index.space
-        if not catalog.has_vectors(space):
+        if not vector_records.has_any(catalog, space):
             return "no entry has a vector yet" if catalog.has_entries() else ""
         # Counting takes a pass over all entries, which an update that changed nothing is spared.
-        count = catalog.vector_counts(space)[1] if any(tally.new or tally.updated for tally in tallies) else 0
+        count = vector_records.counts(catalog, space)[1] if any(tally.new or tally.updated for tally in tallies) else 0
         return f"{count} entries need vectors" if count else ""
 
     reason = index.read(pending)
