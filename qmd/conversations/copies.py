@@ -3,30 +3,27 @@
 import json
 import os
 import re
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from indexer.notes.transcripts.collected import Collected
 from indexer.notes.transcripts.markdown import as_markdown, without_source
-from indexer.notes.transcripts.reader import BROKEN, Conversation, Message, Undo
+from indexer.notes.transcripts.reader import BROKEN, Conversation, Message
 from indexer.support.atomic import make_private_folder, write_atomically
 from qmd.clients.base import Client, Transcript, records_of
 from qmd.secrets.masking import Masker
 
-_MOST_UNKNOWN_KINDS = 50
 
-
-class Copy:
+class Copy(Collected):
     def __init__(self, client: Client, transcript: Transcript) -> None:
+        super().__init__()
         self._client = client
         self._transcript = transcript
         self.conversation = Conversation(
             transcript.name, transcript.folder, "" if transcript.records else transcript.place
         )
-        self.messages: list[Message] = []
-        self.unknown: Counter[str] = Counter()
         self._first: Message | None = None
 
     def read(self, stops: Callable[[], object]) -> bool:
@@ -36,11 +33,7 @@ class Copy:
             for reading in [BROKEN] if record is None else self._client.read(record, line, self.conversation):
                 if isinstance(reading, Message):
                     self._first = self._first or reading
-                    self.messages.append(reading)
-                elif isinstance(reading, Undo):
-                    self.messages = [each for each in self.messages if each.line < reading.line]
-                elif reading.kind in self.unknown or len(self.unknown) < _MOST_UNKNOWN_KINDS:
-                    self.unknown[reading.kind] += 1
+                self.add(reading)
             if self.conversation.is_left_out:
                 return True
             if stops():
