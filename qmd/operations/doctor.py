@@ -92,7 +92,7 @@ def _model(model: Model[Any]) -> Iterator[Finding]:
         return
     readiness = model.readiness()
     if not readiness:
-        yield _advice("model cache", f"{source} is missing from {model.location}. Next: `qmd pull`")
+        yield _advice("model cache", f"{source} is not prepared in {model.location}. Next: `qmd pull`")
         return
     yield Finding("model cache", f"{source} runs on {readiness.runtime} ({readiness.detail})")
     if model.answering_score() is None:

@@ -200,7 +200,7 @@ def test_it_leaves_when_idle_and_survives_rubbish():
 @pytest.mark.models
 def test_a_library_that_prints_cannot_spoil_json(example):
     noisy = (
-        "import os, sys; from indexer.models import loader; real = loader._open\n"
+        "import os, sys; from indexer.models.local import loader; real = loader._open\n"
         "loader._open = lambda *args: (os.write(1, b'native noise'), real(*args))[1]\n"
         "sys.argv[1:] = ['query', 'Redis', '--json']; from qmd.launcher import main; main()"
     )
