@@ -7,7 +7,9 @@ from indexer.dates.spans import Span
 from indexer.dates.stamps import path_stamp
 from indexer.notes.layers import is_generated
 from qmd.config.layouts import EVOLUTION_PREFIX, LOGS
+from qmd.index.filters import read_span
 from qmd.memory.on_disk import notes_on_disk
+from qmd.memory.registry import Reply, saved
 from qmd.memory.workspace import Workspace
 
 When = Annotated[str | None, "A date, or words such as yesterday, 'last Wednesday' or 上周三. Today if left out."]
@@ -33,3 +35,10 @@ def notes_of(workspace: Workspace, span: Span) -> list[str]:
 
     paths = [path for path, _ in notes_on_disk(workspace, is_wanted)]
     return sorted(paths, key=lambda path: (day_of(path), len(path)))
+
+
+def replace_in_log(workspace: Workspace, when: str | None, title: str, body: str) -> Reply:
+    day = read_span(when or workspace.today, workspace.today).first
+    with workspace.editing(log_path(day), f"# {day}", blind=True) as note:
+        line = note.replace_section(title, body)
+    return saved(note, line)

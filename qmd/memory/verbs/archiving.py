@@ -7,12 +7,12 @@ from typing import Annotated, NamedTuple
 from indexer.dates.stamps import heading_stamp
 from indexer.notes.parse import parse_note
 from qmd.config.layouts import LAYOUTS, LOG_ARCHIVE, LOGS, AgingLog
+from qmd.memory import tree
 from qmd.memory.editing.citations import CitedNote
 from qmd.memory.logs import day_of
 from qmd.memory.note_heat import long_cold
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Group, Reply, plan_reply, verb
-from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 
 _LOG_DAYS = 30

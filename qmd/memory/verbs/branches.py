@@ -7,9 +7,8 @@ from indexer.errors import QmdError
 from indexer.notes.frontmatter import read_front_matter
 from indexer.notes.parse import parse_note
 from qmd.config.layouts import TREE, TREE_INDEX
-from qmd.memory import plaintext
+from qmd.memory import plaintext, tree
 from qmd.memory.registry import Apply, Group, Reply, plan_reply, verb
-from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 
 

@@ -10,15 +10,14 @@ from indexer.notes.parse import parse_note
 from indexer.notes.statements import without_marker_and_stamps
 from qmd.config.layouts import BRANCHES
 from qmd.index.places import places_on_disk
-from qmd.memory import plaintext
+from qmd.memory import plaintext, tree
 from qmd.memory.editing import erasing_conversations, history, plans, refusals
 from qmd.memory.editing.citations import Citation, cite_lines, read_citation
 from qmd.memory.editing.clauses import sentences_in
 from qmd.memory.editing.editor import Change, NoteEditor, Request
 from qmd.memory.editing.erasing import CLEANUP_STEP, ErasedText, Erasure
 from qmd.memory.editing.repeats import places_that_say
-from qmd.memory.registry import Apply, Reply, plan_reply, verb
-from qmd.memory.verbs import tree
+from qmd.memory.registry import Apply, Group, Reply, plan_reply, verb
 from qmd.memory.workspace import Workspace
 from qmd.secrets.masking import MASK, Masker
 
@@ -115,7 +114,7 @@ def _refuse_the_history(citation: Citation) -> None:
         raise QmdError(f"{citation.path} is the history of old text; only `forget --erase` changes it")
 
 
-@verb(writes=True, replaces=True, tool=True)
+@verb(group=Group.CORRECT, writes=True, replaces=True, tool=True)
 def correct(
     workspace: Workspace,
     citation: Cited,
@@ -134,7 +133,7 @@ def correct(
         return _carry_out(workspace, plans.planned(workspace, request), "correct", apply=apply)
 
 
-@verb(writes=True, replaces=True, tool=True)
+@verb(group=Group.CORRECT, writes=True, replaces=True, tool=True)
 def forget(
     workspace: Workspace,
     citation: Cited,

@@ -12,13 +12,12 @@ from indexer.notes.layers import SEMANTIC
 from qmd.config.layouts import CORE, DAILY, LONG_TERM, TITLES, TREE
 from qmd.index.filters import read_span
 from qmd.index.places import read_note
-from qmd.memory import plaintext
+from qmd.memory import plaintext, tree
 from qmd.memory.editing import repeats
 from qmd.memory.editing.citations import Citation
 from qmd.memory.editing.outline import is_a_separator
 from qmd.memory.logs import When, log_path, notes_of
 from qmd.memory.registry import Group, Reply, saved, verb
-from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 from qmd.operations import get_note, search_passages
 from retrieval.reply.quoting import quoted

@@ -16,9 +16,9 @@ from indexer.support.atomic import create_atomically
 from indexer.support.digests import sha256_hex
 from qmd.config.layouts import PENDING, TITLES, TREE_INDEX, VAULT_STEM
 from qmd.index.places import Place, as_served
+from qmd.memory import tree
 from qmd.memory.on_disk import notes_on_disk
 from qmd.memory.registry import Group, Reply, verb
-from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 from qmd.secrets.masking import MASK
 

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from indexer.errors import QmdError
 from qmd.config.layouts import EVOLUTION, PENDING, TREE
+from qmd.memory import tree
 from qmd.memory.logs import day_of
 from qmd.memory.registry import Apply, Group, Reply, plan_reply, saved, verb
 from qmd.memory.titles import titles_of
-from qmd.memory.verbs import tree
 from qmd.memory.workspace import Workspace
 
 Item = Annotated[str, "Its file name, or a part of it that no other has."]

@@ -7,7 +7,7 @@ from qmd.config.layouts import PENDING, TREE
 from qmd.memory.note_heat import NoteHeat, long_cold, note_heats
 from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.titles import titles_of
-from qmd.memory.verbs.tree import folder_prefixes
+from qmd.memory.tree import folder_prefixes
 from qmd.memory.workspace import Workspace
 
 _REPORTED = 10

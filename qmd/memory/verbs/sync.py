@@ -9,7 +9,7 @@ from indexer.store.catalog import Catalog
 from qmd.config.layouts import DECISION_NOTES, DECISIONS, DORY, SYNC
 from qmd.index.filters import check_count, make_filters, read_span
 from qmd.memory import plaintext
-from qmd.memory.logs import When, log_path
+from qmd.memory.logs import When, replace_in_log
 from qmd.memory.registry import Reply, saved, verb
 from qmd.memory.selection import hits_at, packed
 from qmd.memory.state import Session, add_stamped
@@ -52,13 +52,6 @@ def decide(
         if workspace.has_layout(DORY):
             replies.append(add_stamped(workspace, DECISIONS, " — ".join(filter(None, [title, choice])), session))
     return Reply("\n".join(reply.text for reply in replies), replies[0].data)
-
-
-def replace_in_log(workspace: Workspace, when: str | None, title: str, body: str) -> Reply:
-    day = read_span(when or workspace.today, workspace.today).first
-    with workspace.editing(log_path(day), f"# {day}", blind=True) as note:
-        line = note.replace_section(title, body)
-    return saved(note, line)
 
 
 @verb(writes=True, replaces=True, tool=True, layout=SYNC)

@@ -14,7 +14,7 @@ from qmd.memory.editing.citations import Citation, cite_lines, read_citation
 from qmd.memory.editing.editor import NoteEditor
 from qmd.memory.editing.spans import Span
 from qmd.memory.open_items import OpenItem, open_items
-from qmd.memory.registry import Reply, verb
+from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.workspace import Workspace
 
 _ITEM_TOKENS = 60
@@ -163,7 +163,7 @@ def _tick(workspace: Workspace, citation: Citation, was: str) -> Reply:
     return Reply("\n".join(lines), data)
 
 
-@verb(replaces=True, tool=True)
+@verb(group=Group.CORRECT, replaces=True, tool=True)
 def todo(
     workspace: Workspace,
     *,
