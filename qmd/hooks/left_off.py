@@ -8,7 +8,7 @@ from indexer.store.transcripts import Turn, last_moment
 from indexer.support.digests import sha256_hex
 from indexer.text.token_cost import count_tokens, fitting_length
 from qmd.index.conversation_scope import scope_of
-from qmd.index.freshness import STILL_READING, is_visible
+from qmd.index.freshness import STILL_READING
 from qmd.index.given import Given
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
@@ -32,7 +32,7 @@ def left_off(index: Index, catalog: Catalog, given: Given) -> str:
     """Summaries of the last conversations. One that was given before is left out, and none takes its place."""
     indexed = scope_of(index, catalog, index.scope(), "hook").conversations[:_MOST_LOOKED_AT]
     documents = [
-        each for each in catalog.documents_by_id(each.document for each in indexed).values() if is_visible(index, each)
+        each for each in catalog.documents_by_id(each.document for each in indexed).values() if index.is_visible(each)
     ]
     documents.sort(key=lambda document: (last_moment(catalog, document), document.modified_at), reverse=True)
     footnote = [f"({STILL_READING})"] * (STILL_READING in index.warnings)

@@ -64,7 +64,7 @@ def _catch_up(index: Index) -> None:
 
 def _get_ready(index: Index) -> None:
     """Start background work: loading the models, and keeping other projects' conversations before they are deleted."""
-    if index.backlog[1] and not index.backlog[0]:
+    if index.backlog.elsewhere and not index.backlog.here:
         backlog.start(index)
     if jobs.in_resident_process.is_set():
         for model in index.models.both:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from indexer.errors import CancelledError, QmdError
 from indexer.monitor import EXPIRED, Coded, code_of
-from indexer.store.catalog import Catalog, Document, open_catalog
+from indexer.store.catalog import Catalog, open_catalog
 from indexer.writers.survey import Survey, may_be_behind, survey
 from qmd.index.opened import Index
 
@@ -46,10 +46,6 @@ def warn_if_behind(index: Index, catalog: Catalog, names: Iterable[str], *, thor
     if count:
         index.warn(_behind(count))
     return surveyed
-
-
-def is_visible(index: Index, document: Document) -> bool:
-    return index.is_visible(document)
 
 
 def catch_up(index: Index, names: tuple[str, ...], seconds: float | None = None) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from indexer.store.catalog import Catalog, Document, Filters, document_of
-from qmd.index import freshness
 from qmd.index.opened import Index
 from qmd.operations.recalled import RecalledPassage
 from qmd.operations.search_passages import path_finder, present
@@ -21,7 +20,7 @@ def hits_at(index: Index, catalog: Catalog, entry_ids: Sequence[int]) -> list[Hi
     """The visible entries with these ids, in the order given."""
     entries = catalog.entries(entry_ids)
     documents = catalog.documents_by_id(set(map(document_of, entries)))
-    visible = {key: document for key, document in documents.items() if freshness.is_visible(index, document)}
+    visible = {key: document for key, document in documents.items() if index.is_visible(document)}
     wanted = (each for each in entry_ids if document_of(each) in visible)
     return [Hit(each, entries[each].entry, visible[document_of(each)], 0.0, {}) for each in wanted]
 

@@ -142,7 +142,7 @@ class Workspace:
         notes = (each for each in self.index.read(Catalog.documents) if each.collection in roots)
         # An empty note is indexed only so that its name can be found.
         notes = (each for each in notes if each.size > len(each.tail.encode()))
-        visible = (each for each in notes if freshness.is_visible(self.index, each))
+        visible = (each for each in notes if self.index.is_visible(each))
         files = ((roots[document.collection] / document.path, document) for document in visible)
         within = root / folder
         return {file.relative_to(root).as_posix(): document for file, document in files if file.is_relative_to(within)}

@@ -10,7 +10,6 @@ from qmd.cli import options as shared
 from qmd.cli.output.documents import Shown, print_documents, size_label
 from qmd.cli.output.escaping import disk_path
 from qmd.cli.typer_bridge import invocation_of, new_app
-from qmd.index import freshness
 from qmd.index.opened import NO_COLLECTIONS, Index
 from qmd.index.places import Place
 from qmd.index.uris import required_places
@@ -107,5 +106,5 @@ def _documents_under(index: Index, catalog: Catalog, places: list[Place]) -> lis
     for collection, prefix in places:
         listed = [each for each in catalog.documents(collection.name) if each.path.startswith(prefix)]
         if listed:
-            return [each for each in listed if freshness.is_visible(index, each)]
+            return [each for each in listed if index.is_visible(each)]
     return []

@@ -19,7 +19,6 @@ from indexer.store.catalog import Catalog
 from indexer.store.lexical import LexicalReader, any_of
 from indexer.text.analysis import analyse
 from qmd.config.layouts import PLAIN_VAULT
-from qmd.index import freshness
 from qmd.memory import plaintext
 from qmd.memory.editing import finding
 from qmd.memory.editing.spans import Span
@@ -143,7 +142,7 @@ def _in_other_collections(workspace: Workspace, own: set[int], traces: list[str]
         for document in catalog.documents_by_id(likely).values():
             entries = (stored.entry for stored in catalog.entries_of(document.id))
             entry = next((each for each in entries if _trace_in(each.lead + each.text, traces)), None)
-            if entry and freshness.is_visible(index, document):
+            if entry and index.is_visible(document):
                 place = f"qmd://{document.collection}/{document.path}#L{entry.start_line}"
                 remedy = "`qmd memory forget --erase` takes it" if document.is_a_transcript else "remove it by hand"
                 found.append(Copy(place, "note", f"in another collection, so the index has it too; {remedy}"))

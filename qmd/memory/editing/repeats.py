@@ -9,7 +9,6 @@ from indexer.notes.statements import TAG, statement_key, without_marker
 from indexer.store.catalog import Catalog, Document, Filters, document_of
 from indexer.store.lexical import LexicalReader
 from indexer.text.analysis import analyse
-from qmd.index import freshness
 from qmd.index.places import places_on_disk
 from qmd.memory.editing.citations import Citation
 from qmd.memory.editing.clauses import sentences_in
@@ -55,7 +54,7 @@ def places_that_say(workspace: Workspace, text: str, *, apart_from: Citation) ->
     def counts(document: Document, entry: Entry) -> bool:
         if (document.collection, document.path) in own:
             return apart_from.lines is not None and entry.start_line - 1 not in apart_from.lines
-        return index.is_memory(document) and freshness.is_visible(index, document)
+        return index.is_memory(document) and index.is_visible(document)
 
     def work(catalog: Catalog) -> list[str]:
         reader = LexicalReader(index.paths.lexical, catalog)

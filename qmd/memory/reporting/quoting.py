@@ -13,7 +13,6 @@ from indexer.notes.parse import parse_note
 from indexer.sources.decode import decode
 from indexer.store.catalog import Catalog
 from indexer.text.analysis import name_key
-from qmd.index import freshness
 from qmd.index.opened import Index
 
 _LONGEST_QUOTE = 280
@@ -63,7 +62,7 @@ class Quoter:
 
     def _private_notes(self, catalog: Catalog) -> Iterator[tuple[str, str]]:
         for name, collection in self._index.collections.items():
-            shown = {each.path for each in catalog.documents(name) if freshness.is_visible(self._index, each)}
+            shown = {each.path for each in catalog.documents(name) if self._index.is_visible(each)}
             for path in catalog.file_states(name).keys() - shown:
                 try:
                     text = decode(collection.read(path)[0]).text
