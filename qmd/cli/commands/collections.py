@@ -30,7 +30,7 @@ def add(
     name: Annotated[str | None, Option("--name", help="[default: the folder's name]")] = None,
     mask: Annotated[str, Option("--mask", "--glob", help="A glob; braces and comma lists work.")] = DEFAULT_MASK,
     transcripts: Annotated[
-        bool, Option("--transcripts", help="It holds conversations of Claude Code, Codex or OpenClaw (**/*.jsonl).")
+        bool, Option("--transcripts", help="It holds an agent's conversations (**/*.jsonl).")
     ] = False,
 ) -> None:
     """Add a folder and index it."""
