@@ -8,9 +8,9 @@ from indexer.errors import QmdError
 from indexer.notes.fields import comparable, may_hold, values_of
 from indexer.notes.frontmatter import yaml_at_the_top
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, first_entry_id
+from indexer.support.cache import SizedCache
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
-from qmd.secrets.cache import SizedCache
 from qmd.secrets.masking import Masker
 
 _MOST_CONDITIONS = 32

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from indexer.notes.entry import CUT, SUPERSEDED_BY, Entry
 from indexer.notes.omissions import Omission
 from indexer.store.catalog import Catalog, Document, first_entry_id
-from qmd.secrets.cache import SizedCache
+from indexer.support.cache import SizedCache
 from qmd.secrets.masking import LONG_TEXT, Masker
 
 

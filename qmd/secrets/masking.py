@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from qmd.secrets.cache import SizedCache
+from indexer.support.cache import SizedCache
 
 MASK = "•"
 LONG_TEXT = 200_000
