@@ -24,7 +24,7 @@ class Option(NamedTuple):
 
 
 class FilterOptions(TypedDict, total=False):
-    """The options of every search, which `qmd.index.filters` reads."""
+    """The options of every search, which `qmd.index.scope.filters` reads."""
 
     collections: Annotated[Sequence[str], Option("-c --collection", "Only these collections.", (), "collections")]
     layers: Annotated[

@@ -27,7 +27,7 @@ def run_here(argv: list[str], started: float, outcome: Outcome) -> int:
         write_all(2, f"{error}\n".encode())
         return 1
     if not is_supported and environment.flag("QMD_DAEMON", default=True):
-        from qmd.index import jobs
+        from qmd.index.background import jobs
 
         jobs.may_detach.set()
     writers = (lambda data: write_all(results, data)), (lambda data: write_all(2, data))

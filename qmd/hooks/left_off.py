@@ -7,11 +7,11 @@ from indexer.store.catalog import Catalog, Document
 from indexer.store.transcripts import Turn, last_moment
 from indexer.support.digests import sha256_hex
 from indexer.text.token_cost import count_tokens, fitting_length
-from qmd.index.conversation_scope import scope_of
 from qmd.index.freshness import STILL_READING
 from qmd.index.given import Given
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
+from qmd.index.scope.conversation_scope import scope_of
 from qmd.operations.conversation import Conversation
 from qmd.operations.search_passages import shortest_path
 from retrieval.query.small_talk import is_small_talk

@@ -9,10 +9,10 @@ from qmd.clients import typed
 from qmd.clients.base import without_recalled
 from qmd.hooks.frame import folder_of_paths, framed
 from qmd.index import freshness
-from qmd.index.conversation_scope import with_conversations
-from qmd.index.filters import make_filters
 from qmd.index.given import Given, mark_of
 from qmd.index.opened import Index
+from qmd.index.scope.conversation_scope import with_conversations
+from qmd.index.scope.filters import make_filters
 from qmd.operations import search_passages
 from qmd.operations.recalled import quote_of
 from retrieval.hits import Hit

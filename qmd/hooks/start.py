@@ -11,7 +11,8 @@ from indexer.support.locks import file_lock
 from indexer.text.token_cost import count_tokens
 from qmd.hooks.frame import framed
 from qmd.hooks.left_off import left_off
-from qmd.index import auto_embed, backlog, freshness, jobs
+from qmd.index import freshness
+from qmd.index.background import auto_embed, backlog, jobs
 from qmd.index.given import Given, mark_of
 from qmd.index.opened import Index
 from qmd.index.places import places_on_disk

@@ -60,7 +60,7 @@ def catch_up(index: Index, names: tuple[str, ...], seconds: float | None = None)
         return
     unread = index.backlog.here + sum(each.behind for each in tallies or () if each.collection.name == index.found.kept)
     if unread:
-        from qmd.index import backlog
+        from qmd.index.background import backlog
 
         backlog.start(index)
         index.warn(STILL_READING, "index_behind")
@@ -121,7 +121,7 @@ def pass_on_warnings(index: Index, warnings: Iterable[str], collections: tuple[s
     """Passes a ranking's warnings to the caller, and has missing vectors or models made in the background."""
     for warning in warnings:
         if code_of(warning) in ("vectors_missing", "model_unavailable"):
-            from qmd.index import auto_embed
+            from qmd.index.background import auto_embed
 
             index.warn(auto_embed.start_remedy(index, warning, collections))
         else:

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
 from qmd.config.environment import Environment
-from qmd.index import jobs
+from qmd.index.background import jobs
 from qmd.mcp_server.backend import Backend
 
 _FORBIDDEN = -32003

@@ -7,7 +7,7 @@ from indexer.dates.spans import Span
 from indexer.dates.stamps import path_stamp
 from indexer.notes.layers import is_generated
 from qmd.config.layouts import EVOLUTION_PREFIX, LOGS
-from qmd.index.filters import read_span
+from qmd.index.scope.filters import read_span
 from qmd.memory.on_disk import notes_on_disk
 from qmd.memory.registry import Reply, saved
 from qmd.memory.workspace import Workspace

@@ -8,7 +8,7 @@ from indexer.errors import QmdError
 from indexer.notes.listing import BEGIN, END
 from indexer.notes.statements import content_terms
 from qmd.config.layouts import BRANCHES, PENDING, TITLES, TREE, TREE_INDEX, archive_of
-from qmd.index.filters import make_filters
+from qmd.index.scope.filters import make_filters
 from qmd.memory import plaintext
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Reply, saved

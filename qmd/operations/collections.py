@@ -12,7 +12,7 @@ from qmd.config.editing import edited_config, path_for_config
 from qmd.config.loading import UnknownCollectionError, check_name, load_config, mask_for
 from qmd.index.opened import Index
 from qmd.index.places import places_on_disk
-from qmd.index.uris import required_places
+from qmd.index.references import required_places
 
 EVERYWHERE = "/"
 """The place of the context that describes all collections."""

@@ -12,11 +12,11 @@ from indexer.sources.globs import matcher, split_list
 from indexer.store.catalog import Catalog, Document
 from indexer.writers.survey import has_changed
 from qmd.index import heat
-from qmd.index.filters import check_count
 from qmd.index.masked_notes import MaskedNote, line_offset
 from qmd.index.opened import Index
 from qmd.index.places import Place, spellings
-from qmd.index.uris import SCHEME, places_named, readings
+from qmd.index.references import SCHEME, places_named, readings
+from qmd.index.scope.filters import check_count
 from qmd.operations.conversation import Conversation
 from qmd.operations.note_references import first_few
 from qmd.operations.snippets import numbered

@@ -11,11 +11,11 @@ from indexer.notes.entry import CUT
 from indexer.sources.globs import MARKDOWN_SUFFIXES
 from indexer.store.catalog import Catalog
 from qmd.index import freshness, heat
-from qmd.index.filters import check_count
 from qmd.index.masked_notes import MaskedNote, line_offset
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, read_note
-from qmd.index.uris import LONGEST_PATH, note_places
+from qmd.index.references import LONGEST_PATH, note_places
+from qmd.index.scope.filters import check_count
 from qmd.operations.conversation import Conversation
 from qmd.operations.note_references import as_path, first_few
 from retrieval.reply.quoting import without_frame_tags

@@ -45,7 +45,7 @@ def run_hooks(index: Index, report: Callable[[str], None], only: Sequence[str] |
 
 
 def pull(index: Index, *, refresh: bool = False) -> None:
-    from qmd.index import failures
+    from qmd.index.background import failures
 
     index.mention_foreign_models()
     for model in index.models.both:
@@ -56,7 +56,7 @@ def pull(index: Index, *, refresh: bool = False) -> None:
 def embed(
     index: Index, collections: Sequence[str] = (), *, force: bool = False, seconds: float | None = None
 ) -> "EmbedCounts":
-    from qmd.index import failures
+    from qmd.index.background import failures
     from qmd.index.embedding import embed_pending
 
     scope = index.scope(collections) if collections else ()

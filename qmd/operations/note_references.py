@@ -10,7 +10,7 @@ from indexer.store.catalog import Catalog, Document
 from qmd.index import freshness
 from qmd.index.opened import Index
 from qmd.index.places import Place
-from qmd.index.uris import note_places
+from qmd.index.references import note_places
 from qmd.operations.search_passages import shortest_path
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS
 from indexer.store.catalog import Catalog
 from qmd.index import freshness
-from qmd.index.conversation_scope import scoped
-from qmd.index.filters import check_count, make_filters
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
+from qmd.index.scope.conversation_scope import scoped
+from qmd.index.scope.filters import check_count, make_filters
 from qmd.operations import snippets
 from qmd.operations.explain import explanation
 from qmd.search_options import QueryOptions, with_defaults

@@ -11,10 +11,10 @@ from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Document, Filters
 from indexer.store.transcripts import bookmark_of
 from qmd.index import freshness
-from qmd.index.conversation_scope import scoped
-from qmd.index.filters import check_count, make_filters
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
+from qmd.index.scope.conversation_scope import scoped
+from qmd.index.scope.filters import check_count, make_filters
 from qmd.operations.explain import signal_parts
 from qmd.operations.recalled import Recall, RecalledPassage
 from qmd.operations.undated import warn_of_undated_matches

@@ -16,7 +16,7 @@ from typing import Any
 from indexer.errors import CancelledError
 from indexer.support.locks import file_lock
 from qmd import __version__
-from qmd.index import jobs
+from qmd.index.background import jobs
 from qmd.resident import wire
 
 Handlers = Mapping[str, Callable[["Caller", Any], None]]

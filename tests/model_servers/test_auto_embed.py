@@ -11,7 +11,7 @@ import pytest
 from indexer.models.local import prepare
 from indexer.store.paths import IndexPaths
 from qmd.config.environment import Environment
-from qmd.index import auto_embed, failures, jobs
+from qmd.index.background import auto_embed, failures, jobs
 from qmd.index.opened import Index
 from qmd.mcp_server.searches import SearchCall
 from tests.end_to_end.processes import wait_until

@@ -10,7 +10,7 @@ import pyzstd
 
 from indexer.text.token_cost import count_tokens
 from qmd.config.environment import Environment
-from qmd.index import backlog
+from qmd.index.background import backlog
 from qmd.index.opened import Index
 from tests.conversations import converse, copies, hook, set_up
 from tests.helpers import TOKEN, bytes_under

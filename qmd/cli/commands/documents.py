@@ -12,7 +12,7 @@ from qmd.cli.output.escaping import disk_path
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.index.opened import NO_COLLECTIONS, Index
 from qmd.index.places import Place
-from qmd.index.uris import required_places
+from qmd.index.references import required_places
 from qmd.operations import get_document
 
 app = new_app()

@@ -45,7 +45,7 @@ def start(context: Context, text: Input = "") -> None:
 @hook.command()
 def end(context: Context, text: Input = "") -> None:
     """Have the conversation that has ended kept and indexed, in the background."""
-    from qmd.index import backlog
+    from qmd.index.background import backlog
 
     _, index = _opened(invocation_of(context), text, has_ended=True)
     if index.found.kept:

@@ -25,7 +25,7 @@ from qmd.config.layouts import (
     TREE_INDEX,
     WORKING,
 )
-from qmd.index.filters import check_count
+from qmd.index.scope.filters import check_count
 from qmd.memory.logs import notes_of
 from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.state import status_of

@@ -9,8 +9,8 @@ from indexer.store.catalog import Catalog, Document
 from indexer.text.token_cost import count_tokens
 from qmd.config.layouts import ACTIVE, BRANCHES, CORE, HOLD, TREE, TREE_INDEX
 from qmd.index import freshness, heat
-from qmd.index.conversation_scope import with_conversations
-from qmd.index.filters import check_count, make_filters
+from qmd.index.scope.conversation_scope import with_conversations
+from qmd.index.scope.filters import check_count, make_filters
 from qmd.memory.context import LAYER_TITLES, PRESETS, Context, latest_episodes, working_hits
 from qmd.memory.note_heat import note_heats
 from qmd.memory.registry import Group, Reply, verb

@@ -10,8 +10,8 @@ from indexer.notes.comments import dream_spans, with_empty_lines
 from indexer.notes.entry import FACT_SEPARATOR
 from indexer.notes.layers import SEMANTIC
 from qmd.config.layouts import CORE, DAILY, LONG_TERM, TITLES, TREE
-from qmd.index.filters import read_span
 from qmd.index.places import read_note
+from qmd.index.scope.filters import read_span
 from qmd.memory import plaintext, tree
 from qmd.memory.editing import repeats
 from qmd.memory.editing.citations import Citation

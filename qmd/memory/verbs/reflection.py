@@ -8,7 +8,7 @@ from indexer.notes.layers import EPISODIC, RAW, SEMANTIC, WORKING
 from indexer.store.catalog import Catalog, Document
 from indexer.text.token_cost import count_tokens
 from qmd.config import layouts
-from qmd.index.filters import make_filters
+from qmd.index.scope.filters import make_filters
 from qmd.memory.context import LATEST_EPISODES, LAYER_TITLES, PRESETS, Context, latest_episodes, working_hits
 from qmd.memory.editing.history import is_history
 from qmd.memory.events import Event, read_events

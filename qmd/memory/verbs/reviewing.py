@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from indexer.errors import QmdError
 from indexer.notes.entry import CUT
 from indexer.text.token_cost import count_tokens, fitting_length
-from qmd.index.filters import check_count
+from qmd.index.scope.filters import check_count
 from qmd.memory.logs import replace_in_log
 from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.reviewing.findings import Finding, Side, findings

@@ -7,7 +7,7 @@ from typing import Annotated
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog
 from qmd.config.layouts import DECISION_NOTES, DECISIONS, DORY, SYNC
-from qmd.index.filters import check_count, make_filters, read_span
+from qmd.index.scope.filters import check_count, make_filters, read_span
 from qmd.memory import plaintext
 from qmd.memory.logs import When, replace_in_log
 from qmd.memory.registry import Reply, saved, verb

@@ -7,8 +7,8 @@ from indexer.notes import tasks
 from indexer.notes.entry import CUT
 from indexer.support.digests import short_hash
 from indexer.text.token_cost import count_tokens, fitting_length
-from qmd.index.filters import check_count
 from qmd.index.given import Given
+from qmd.index.scope.filters import check_count
 from qmd.memory.editing import plans, refusals
 from qmd.memory.editing.citations import Citation, cite_lines, read_citation
 from qmd.memory.editing.editor import NoteEditor

@@ -11,11 +11,11 @@ from indexer.errors import CancelledError
 from indexer.models.model import Model
 from indexer.monitor import EXPIRED, Coded, Monitor, code_of
 from indexer.support.locks import file_lock
-from qmd.index import failures, jobs
+from qmd.index.background import failures, jobs
+from qmd.index.background.detached import detach
+from qmd.index.background.failures import Task
 from qmd.index.crashes import cause_of
-from qmd.index.detached import detach
 from qmd.index.embedding import embed_pending
-from qmd.index.failures import Task
 from qmd.index.opened import Index
 
 _STEP_SECONDS = 20.0

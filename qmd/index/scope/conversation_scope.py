@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from indexer.notes.layers import LAYERS, RAW
 from indexer.store.catalog import Catalog, Filters
 from qmd.config.project import project_of
-from qmd.index.filters import restricted_to, within_notes
 from qmd.index.opened import Index
+from qmd.index.scope.filters import restricted_to, within_notes
 from qmd.search_options import FilterOptions
 
 if TYPE_CHECKING:

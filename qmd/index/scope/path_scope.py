@@ -13,7 +13,7 @@ from indexer.sources.globs import matcher
 from indexer.store.catalog import Catalog, Document, Filters
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk
-from qmd.index.uris import LONGEST_PATH, SCHEME, readings, required_places
+from qmd.index.references import LONGEST_PATH, SCHEME, readings, required_places
 
 _MOST_CHARS_QUOTED = 200
 

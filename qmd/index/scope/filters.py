@@ -35,11 +35,11 @@ def make_filters(index: Index, options: FilterOptions | None = None) -> Filters:
 
 def within_notes(index: Index, catalog: Catalog, filters: Filters, options: FilterOptions) -> Filters:
     if options.get("paths"):
-        from qmd.index import path_scope
+        from qmd.index.scope import path_scope
 
         filters = path_scope.narrowed(index, catalog, filters, options["paths"])
     if options.get("where"):
-        from qmd.index import field_scope
+        from qmd.index.scope import field_scope
 
         filters = restricted_to(filters, field_scope.notes_where(index, catalog, filters, options["where"]))
     return filters
@@ -55,7 +55,7 @@ def _collections(index: Index, options: FilterOptions) -> tuple[str, ...]:
     scope = index.scope(options.get("collections", ()))
     if options.get("collections") or not options.get("paths"):
         return scope
-    from qmd.index.path_scope import collections_named
+    from qmd.index.scope.path_scope import collections_named
 
     return tuple(dict.fromkeys([*scope, *collections_named(index, options["paths"])]))
 

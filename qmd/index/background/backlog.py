@@ -10,8 +10,8 @@ from contextlib import ExitStack
 from indexer.support.locks import file_lock
 from qmd.conversations import folders
 from qmd.conversations.keeping import Keeper
-from qmd.index import auto_embed
-from qmd.index.detached import detach
+from qmd.index.background import auto_embed
+from qmd.index.background.detached import detach
 from qmd.index.opened import Index
 
 _NICENESS = 10

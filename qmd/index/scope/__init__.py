@@ -1,0 +1,1 @@
+"""Which notes and conversations a search covers."""
