@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import shutil
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -48,7 +47,6 @@ def score(workspace: Workspace, reply: Json) -> Score:
 
 def _review(workspace: Workspace, copy: Path) -> Json:
     """The copy keeps its index, so a second run embeds nothing."""
-    ignored = shutil.ignore_patterns(".qmd")
     copy_workspace(workspace.folder, copy)
     today = max(case.now for case in workspace.cases)
     own_index = {"QMD_CONFIG_DIR": str(copy), "INDEX_PATH": str(copy / ".qmd/index.sqlite")}
