@@ -1,7 +1,6 @@
 """From arguments to a command, and from its errors to one line and an exit status."""
 
 import errno
-import traceback
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +8,6 @@ from indexer.errors import QmdError
 from qmd import __version__
 from qmd.argv import Split
 from qmd.cli.invocation import Invocation
-from qmd.cli.typer_bridge import commands_in, invoke, take_command
 from qmd.index.crashes import cause_of
 from qmd.texts import text
 
@@ -47,6 +45,8 @@ def dispatch(argv: list[str], invocation: Invocation) -> int:
         message = cause_of(error)
     except Exception as error:
         if invocation.environment.flag("QMD_DEBUG"):
+            import traceback
+
             invocation.error(traceback.format_exc())
         message = f"{cause_of(error)}, with the output of QMD_DEBUG=1"
     invocation.flush_warnings()
@@ -62,17 +62,23 @@ def _as_text(argument: str) -> str:
     return argument.encode(errors="replace").decode()
 
 
-def _load(name: str) -> Any:
-    return commands_in(_MODULE_OF[name]).commands[_ALIASES.get(name, name)]
-
-
 def _run(argv: list[str], invocation: Invocation) -> int:
-    name, rest = take_command("qmd", argv, _MODULE_OF, _load)
+    given = Split(argv)
+    if given.words[:1] == ["search"]:
+        from qmd.cli.searching import try_plain_search
+
+        if try_plain_search(invocation, given):
+            return 0
+    from qmd.cli.typer_bridge import commands_in, invoke, take_command
+
+    def load(name: str) -> Any:
+        return commands_in(_MODULE_OF[name]).commands[_ALIASES.get(name, name)]
+
+    name, rest = take_command("qmd", argv, _MODULE_OF, load)
     if name in _MODULE_OF:
-        return invoke(_load(name), f"qmd {name}", rest, invocation)
+        return invoke(load(name), f"qmd {name}", rest, invocation)
     if name not in ("", "help"):
         raise QmdError(f"Unknown command: {name}. Run 'qmd --help' for usage.")
-    given = Split(rest)
     if given.has("--skill"):
         return _run(["skill", "show"], invocation)
     if given.has("-v", "--version"):

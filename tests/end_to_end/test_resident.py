@@ -69,6 +69,7 @@ def test_a_search_imports_nothing_that_it_can_do_without(keyword_example):
     keyword_example.ok("search", "once, which caches the config")
     imported = imports_of(keyword_example, "search", "登录 Redis", "--json", "-n", 3, "--min-score", 0.1)
     assert not imported & (HEAVY | SLOW_FOR_A_SEARCH | PASSAGES_ONLY)
+    assert "typer" not in imports_of(keyword_example, "search", "Redis", "--json", "-n", 3)
     imported = imports_of(keyword_example, "memory_search", "Redis", "--json", "--also", "cache")
     assert ("retrieval.reply.packer" in imported, "pydantic" in imported) == (True, False)
 

@@ -261,3 +261,11 @@ def test_the_skill_installs_once_and_links(box):
     assert "already exists" in box.fails("skill", "install")
     box.ok("skill", "install", "--global", "-f")
     assert (box.base / "home/.agents/skills/qmd/SKILL.md").is_file()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [[], ["--json"], ["-n1"], ["-n", "0"], ["-n", ""], ["-n", "x"], ["-c", "docs", "--collection=none"], ["-c", ""]],
+)
+def test_a_plain_search_answers_as_it_does_through_typer(docs, flags):
+    assert docs.call(*flags, "search", "test", "-cache") == docs.call("search", "test -cache", *flags, "--no-gpu")
