@@ -32,7 +32,7 @@ _FORMERLY = rf"(?:{STRUCK}|accepted[-\d (]*[,;(→)]|已?(?:接受|采纳)[，�
 _STATE = (
     rf"(?i)[^\w~]*+{_FORMERLY}[\W_]*+(?:"
     rf"(?:super[sc]eded|deprecated|obsoleted|replaced(?= by (?:\[|adr|rfc)))[*_]*+"
-    r"(?: (?:on )?[-\d]{{10}})? (?:by|in favou?r of)\b(?P<by>.*)"
+    r"(?: (?:on )?[-\d]{10})? (?:by|in favou?r of)\b(?P<by>.*)"
     rf"|(?:(?:{_OUT_OF_USE})[，, ]*+)?已?[被由](?P<zh>.+?)所?(?:取代|替代|代替)"
     rf"|(?:(?P<replaced>{_REPLACED})|(?P<word>{_OUT_OF_USE}))[*_]*+"
     r"(?:[\W_]*+$| ?[-–—.,;(，。；（]| (?:on|in|as of|since) | ?于| \d))"

@@ -45,6 +45,7 @@ def test_front_matter_speaks_for_the_whole_note(fields, reason):
         ("## Status\n\nSuperseded by ADR 9", "superseded by ADR 9"),
         ("## Status\n\nAccepted\n\nSuperseded by [9. Postgres](0009-postgres.md)", "superseded by 0009-postgres.md"),
         ("## 1. Status\n~~Accepted~~ **Superseded** by ADR-0009 on 2026-03-05", "superseded by ADR-0009"),
+        ("## Status\nSuperseded on 2026-03-05 by ADR 9", "superseded by ADR 9"),
         ("## Status\nAccepted (superseded by ADR 9)", "superseded by ADR 9"),
         ("## Status\nDeprecated since March", "deprecated"),
         ("| Field | Value |\n|-|-|\n| [2026-03-05 corrected] Status | Deprecated |", "deprecated"),
