@@ -36,6 +36,15 @@ def number(word: str) -> int:
     return _WORDS.get(word) or month_named_in(word) or _chinese_number(word)
 
 
+def counts(word: str) -> tuple[int, int]:
+    """The least and the most that a count means. Two digits side by side are a range: 两三 is two or three."""
+    either = re.fullmatch("(.?十)?([一二两三四五六七八])([二两三四五六七八九])(十?)", word)
+    if not either:
+        return number(word), number(word)
+    tens, first, second, times_ten = either.groups("")
+    return number(tens + first + times_ten), number(tens + second + times_ten)
+
+
 def _chinese_number(word: str) -> int:
     tens, ten, ones = word.partition("十")
     if ten:

@@ -10,7 +10,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from indexer.dates import spans
-from indexer.dates.numerals import number
+from indexer.dates.numerals import counts, number
 from indexer.dates.periods import period_of
 from indexer.dates.spans import Span
 
@@ -175,12 +175,13 @@ def within_a_week(groups: Groups, context: Context) -> list[Span]:
 
 def ago(groups: Groups, context: Context) -> list[Span]:
     """`two weeks ago`, `三天前`."""
-    return [_from_today(context.today, _unit(groups), -number(groups["count"]))]
+    earliest, latest = sorted(_from_today(context.today, _unit(groups), -each) for each in counts(groups["count"]))
+    return [Span(earliest.first, latest.last)]
 
 
 def up_to_today(groups: Groups, context: Context) -> list[Span]:
     """`the past 3 days`, `最近半年`."""
-    days = number(groups.get("count", "1")) * _DAYS_IN[_unit(groups)]
+    days = max(counts(groups.get("count", "1"))) * _DAYS_IN[_unit(groups)]
     span = Span(context.today - timedelta(days), context.today)
     return [span.part(0.5, 1) if "halved" in groups else span]
 
