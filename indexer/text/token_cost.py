@@ -36,3 +36,9 @@ def fitting_length(text: str, tokens: int) -> int:
 
     lengths = range(1, min(len(text), CHARS_IN_A_TOKEN * tokens) + 1)
     return bisect_right(lengths, tokens, key=lambda length: count_tokens(text[:length]))
+
+
+def shortened(text: str, tokens: int) -> str:
+    """The text on one line, within `tokens`. If it had to be cut, it ends in `…`."""
+    line = " ".join(text.split())
+    return line if count_tokens(line) <= tokens else line[: fitting_length(line, tokens - 1)].rstrip() + "…"

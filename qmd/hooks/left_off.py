@@ -1,12 +1,11 @@
 """Where we left off: for each of the project's last conversations, what was asked and how it ended."""
 
-from indexer.notes.entry import CUT
 from indexer.notes.transcripts.speakers import ASSISTANT, USER
 from indexer.sources.collection import UNFINISHED
 from indexer.store.catalog import Catalog, Document
 from indexer.store.transcripts import Turn, last_moment
 from indexer.support.digests import sha256_hex
-from indexer.text.token_cost import count_tokens, fitting_length
+from indexer.text.token_cost import count_tokens, shortened
 from qmd.index.freshness import STILL_READING
 from qmd.index.given import Given
 from qmd.index.masked_notes import MaskedNote
@@ -82,6 +81,4 @@ def _summary(index: Index, catalog: Catalog, document: Document, room: int) -> s
 
 
 def _line(label: str, text: str, tokens: int) -> str:
-    line = without_frame_tags(f"{label}: {' '.join(text.split())}")
-    tokens = max(tokens, _LEAST_TOKENS // 10)
-    return line if count_tokens(line) <= tokens else line[: fitting_length(line, tokens - 1)].rstrip() + CUT
+    return without_frame_tags(shortened(f"{label}: {text}", max(tokens, _LEAST_TOKENS // 10)))

@@ -19,7 +19,7 @@ from indexer.notes import layers
 from indexer.notes.entry import CUT
 from indexer.store.catalog import Catalog, Document, Filters
 from indexer.text.analysis import analyse, fold, name_key
-from indexer.text.token_cost import fitting_length
+from indexer.text.token_cost import shortened
 from qmd.config.layouts import ACTIVE, SEMANTIC, WORKING
 from qmd.memory import tables
 from qmd.memory.events import SPEAKERS, USER_NAMES, Event, last_changed, latest_moment, local_now, masked_text
@@ -130,7 +130,9 @@ class History:
         found = []
         for event in events[-_MOST_LISTED:]:
             when = f"{event.moment:%Y-%m-%d %H:%M}" if event.has_time else f"{event.moment:%Y-%m-%d}"
-            found.append(Evidence(self.citation(event.hit), when, _shortened(event.text or event.type)))
+            found.append(
+                Evidence(self.citation(event.hit), when, shortened(event.text or event.type, _EVIDENCE_TOKENS))
+            )
         return found
 
 
@@ -151,12 +153,6 @@ def _tags_in(event: Event) -> set[str]:
     return {tag.upper() for tag in _TAG.findall(f"{event.type} {event.text}")}
 
 
-def _shortened(text: str, tokens: int = _EVIDENCE_TOKENS) -> str:
-    line = " ".join(text.split())
-    length = fitting_length(line, tokens)
-    return line if length == len(line) else line[:length].rstrip() + CUT
-
-
 @lru_cache(maxsize=4096)
 def _terms(text: str) -> str:
     return f" {' '.join(analyse(text).sequence)} "
@@ -174,7 +170,7 @@ def _by_subject(events: list[Event], subjects: Callable[[Event], Iterable[str]])
     for event in events:
         for subject in subjects(event):
             groups[name_key(subject)][event.hit.id] = event
-            spellings[name_key(subject)] = _shortened(subject, _NAME_TOKENS)
+            spellings[name_key(subject)] = shortened(subject, _NAME_TOKENS)
     found = [(spellings[key], list(group.values())) for key, group in groups.items()]
     return sorted(found, key=lambda pair: -len(pair[1]))
 
@@ -272,7 +268,8 @@ def _idle(history: History, tasks: list[_Task], span: timedelta) -> list[_Task]:
 
 def _task_check(importance: int, summary: str, tasks: list[_Task]) -> Trigger:
     shown = [
-        Evidence(task.citation, f"{task.written:%Y-%m-%d}", _shortened(task.text)) for task in tasks[:_MOST_LISTED]
+        Evidence(task.citation, f"{task.written:%Y-%m-%d}", shortened(task.text, _EVIDENCE_TOKENS))
+        for task in tasks[:_MOST_LISTED]
     ]
     return Trigger("TASK_CHECK", importance, summary, shown)
 
@@ -349,7 +346,7 @@ def _mentions(history: History, message: str) -> Iterator[_Mention]:
     for name in (cells["Entity"] for cells in history.entity_rows if _is_blank(cells)):
         is_news = not history.was_raised("KNOWLEDGE_GAP", history.fresh_since, name)
         if is_news and name.casefold() not in USER_NAMES and _names(message, name):
-            yield _Mention(name, Evidence("the message", "now", _shortened(message)), True)
+            yield _Mention(name, Evidence("the message", "now", shortened(message, _EVIDENCE_TOKENS)), True)
     for event in reversed(history.events):
         if event.moment < history.fresh_since or history.was_raised("KNOWLEDGE_GAP", event.moment):
             return
@@ -364,7 +361,7 @@ def _knowledge_gaps(history: History, message: str) -> Iterator[Trigger]:
     names = _unknown(history, [each.name for each in mentions.values()]) if mentions else []
     if names:
         shown = [mentions[name_key(name)] for name in names[:_MOST_LISTED]]
-        listed = ", ".join(_shortened(each.name, _NAME_TOKENS) for each in shown)
+        listed = ", ".join(shortened(each.name, _NAME_TOKENS) for each in shown)
         if len(names) > len(shown):
             listed += f" and {len(names) - len(shown)} more"
         evidence = list(dict.fromkeys(each.evidence for each in shown))

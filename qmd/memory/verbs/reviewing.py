@@ -7,8 +7,7 @@ from datetime import date
 from typing import Annotated, Any
 
 from indexer.errors import QmdError
-from indexer.notes.entry import CUT
-from indexer.text.token_cost import count_tokens, fitting_length
+from indexer.text.token_cost import count_tokens, shortened
 from qmd.index.scope.filters import check_count
 from qmd.memory.logs import replace_in_log
 from qmd.memory.registry import Group, Reply, verb
@@ -74,18 +73,12 @@ def _within(found: Iterator[Finding], limit: int, budget: int) -> tuple[list[Fin
     return listed, False
 
 
-def _clipped(text: str, tokens: int) -> str:
-    words = " ".join(text.split())
-    length = fitting_length(words, tokens)
-    return words[:length] + CUT if length < len(words) else words
-
-
 def _quote(side: Side) -> str:
-    remarks = [_clipped(side.heading, _HEADING_TOKENS)] if side.heading else []
+    remarks = [shortened(side.heading, _HEADING_TOKENS)] if side.heading else []
     if side.day and str(side.day) not in " ".join([side.path, *remarks]):
         remarks.insert(0, str(side.day))
     place = f"{side.citation} ({', '.join(remarks)})" if remarks else side.citation
-    return f"{place} {_clipped(side.text, _LINE_TOKENS).removeprefix('- ')}"
+    return f"{place} {shortened(side.text, _LINE_TOKENS).removeprefix('- ')}"
 
 
 def _evidence(finding: Finding) -> str:

@@ -4,9 +4,8 @@ from typing import Annotated, Any
 
 from indexer.errors import QmdError
 from indexer.notes import tasks
-from indexer.notes.entry import CUT
 from indexer.support.digests import short_hash
-from indexer.text.token_cost import count_tokens, fitting_length
+from indexer.text.token_cost import count_tokens, shortened
 from qmd.index.given import Given
 from qmd.index.scope.filters import check_count
 from qmd.memory.editing import plans, refusals
@@ -21,19 +20,14 @@ _ITEM_TOKENS = 60
 _HEADING_TOKENS = 15
 
 
-def _shortened(text: str, tokens: int) -> str:
-    length = fitting_length(text, tokens)
-    return text if length == len(text) else text[:length].rstrip() + CUT
-
-
 def _line(item: OpenItem) -> str:
-    remarks = [_shortened(heading, _HEADING_TOKENS) for heading in item.headings[-1:] if heading != str(item.day)]
+    remarks = [shortened(heading, _HEADING_TOKENS) for heading in item.headings[-1:] if heading != str(item.day)]
     if item.earlier:
         remarks.append(f"open since {item.earlier[-1].day}")
     elif item.day and str(item.day) not in item.citation:
         remarks.append(str(item.day))
     remark = f" ({'; '.join(remarks)})" if remarks else ""
-    return f"{item.citation} {_shortened(item.text, _ITEM_TOKENS)}{remark}"
+    return f"{item.citation} {shortened(item.text, _ITEM_TOKENS)}{remark}"
 
 
 def _as_data(item: OpenItem) -> dict[str, Any]:
@@ -158,7 +152,7 @@ def _tick(workspace: Workspace, citation: Citation, was: str) -> Reply:
         lines.append(f"It had moved from {citation}.")
     others = [item for item in before if (item.path, item.line) != (note.path, line + 1)]
     closed = [item for item in others if item.citation not in still_open]
-    lines += [f"This also closes {item.citation} {_shortened(item.text, _ITEM_TOKENS)}" for item in closed]
+    lines += [f"This also closes {item.citation} {shortened(item.text, _ITEM_TOKENS)}" for item in closed]
     data = {"path": note.path, "line": line + 1, "citation": place, "alsoClosed": [item.citation for item in closed]}
     return Reply("\n".join(lines), data)
 
