@@ -40,8 +40,15 @@ class Reply(NamedTuple):
         return text_form.as_text(text_form.by_file([passage.quote for passage in self.passages]), self.verdict.line)
 
 
+def share_shown(ranking: Ranking, passages: Sequence[Passage]) -> float:
+    """How much of the likely answer the passages hold. A listing is either whole or not."""
+    if ranking.is_a_listing:
+        return float(not leaves_some_out(ranking.hits, passages))
+    return sum(chance_of(passage, ranking) for passage in passages)
+
+
 def verdict_on(ranking: Ranking, budget: int, shown: float | None) -> Verdict:
-    """`shown` is the sum of the chances of the entries in the reply, or None if it is empty."""
+    """`shown` is the reply's `share_shown`, or None if it is empty."""
     signals = confidence.reply_signals(ranking.confidence, ranking.chances, shown or 0.0, ranking.candidates.story)
     level: Level = "low"
     if shown is not None:
@@ -74,10 +81,9 @@ def reply_to(
     """`warnings` are those that will be printed with it, and need room. Only `limit` passages will be shown."""
     for_warnings = min(count_tokens(text_form.warning_lines(warnings)), int(_MOST_FOR_A_NOTICE * budget))
     passages = pack(ranking, settings, room_for_passages(ranking, budget) - for_warnings, path_of)
-    shown = sum(chance_of(passage, ranking) for passage in passages[:limit])
     if ranking.is_a_listing:
         overflow = _DAYS_OVERFLOW if ranking.evidence.question.is_only_a_date else _TASKS_OVERFLOW
         if overflow not in warnings and leaves_some_out(ranking.hits, passages):
             return reply_to(ranking, settings, budget, path_of, [*warnings, Coded(overflow, "cut")], limit)
-        shown = float(not leaves_some_out(ranking.hits, passages[:limit]))
-    return Reply(passages, verdict_on(ranking, budget, shown if passages else None), list(warnings))
+    shown = share_shown(ranking, passages[:limit]) if passages else None
+    return Reply(passages, verdict_on(ranking, budget, shown), list(warnings))

@@ -20,9 +20,8 @@ from qmd.operations import search_passages
 from retrieval.hits import Hit
 from retrieval.rank.ranking import Ranking
 from retrieval.rank.weights import TUNED
-from retrieval.reply.compose import room_for_passages, verdict_on
-from retrieval.reply.outline import leaves_some_out
-from retrieval.reply.packing import chance_of, strong, worthwhile
+from retrieval.reply.compose import room_for_passages, share_shown, verdict_on
+from retrieval.reply.packing import strong, worthwhile
 
 _DEEPEST_LOAD = 5
 _MOST_NAMED_OMISSIONS = 5
@@ -63,10 +62,7 @@ def recall(
         for layer, share in shares._asdict().items():
             context.add_section(LAYER_TITLES[layer], hits[layer], share * scale, ranking.unit_of)
         context.add_section(LAYER_TITLES[RAW], hits[RAW], context.room, ranking.unit_of)
-        shown = sum(chance_of(passage, ranking) for passage in context.passages)
-        if ranking.is_a_listing:
-            shown = float(not leaves_some_out(ranking.hits, context.passages))
-        verdict = verdict_on(ranking, total, shown if related else None)
+        verdict = verdict_on(ranking, total, share_shown(ranking, context.passages) if related else None)
         if context.text:
             context.add_text(verdict.line)
         return context.reply(total, confidence=verdict.level, unknownTerms=verdict.unknown_terms)
