@@ -15,6 +15,7 @@ from qmd.index.scope.conversation_scope import with_conversations
 from qmd.index.scope.filters import make_filters
 from qmd.operations import search_passages
 from qmd.operations.recalled import quote_of
+from retrieval.candidates.pool import other_files
 from retrieval.hits import Hit
 from retrieval.rank.ranking import Ranking
 from retrieval.reply import text_form, unasked
@@ -50,12 +51,10 @@ def recall_for(index: Index, prompt: str, given: Given) -> str:
 def _memory_alone(index: Index, catalog: Catalog, filters: Filters) -> Filters:
     """Leave out a workspace's guides and READMEs, which would match most of what is said about its project."""
     documents = [document for name in filters.collections for document in catalog.documents(name)]
-    memory = {document.id for document in documents if index.is_memory(document)}
-    workspaces = {document.collection for document in documents if document.id in memory}
-    kept = [each.id for each in documents if each.id in memory or each.collection not in workspaces]
-    if len(kept) == len(documents):
-        return filters
-    return filters._replace(documents=tuple(kept))
+    others = other_files(documents, index.is_memory)
+    return (
+        filters._replace(documents=tuple(each.id for each in documents if each.id not in others)) if others else filters
+    )
 
 
 def _convincing_ranking(index: Index, catalog: Catalog, question: str, scope: Filters) -> Ranking | None:
