@@ -130,6 +130,24 @@ class Snapshot:
         self._hint: Located | None = (earlier._located or earlier._hint) if earlier else None
         """Where an earlier snapshot had the vectors."""
 
+    def vectors_at(self, rows: Keys) -> Floats:
+        """The vectors in these rows, of which there must be at least one."""
+        parts: list[tuple[Keys, Floats]] = []
+        start = 0
+        if isinstance(self.stored, LargeTable):
+            start = len(self.stored.keys)
+            places = np.flatnonzero(rows < start)
+            if len(places):
+                parts.append((places, self.stored.vectors_at(rows[places])))
+        for block in self.held:
+            places = np.flatnonzero((rows >= start) & (rows < start + len(block)))
+            parts.append((places, block[rows[places] - start]))
+            start += len(block)
+        found = np.empty((len(rows), parts[0][1].shape[1]), np.float32)
+        for places, part in parts:
+            found[places] = part
+        return found
+
     def check_dimensions(self, dimensions: int) -> None:
         """A server can give another model under the same name."""
         examples = [self.stored.sample] if isinstance(self.stored, LargeTable) else self.held

@@ -50,6 +50,9 @@ def _standardised(cosines: Floats, usual: Floats) -> Floats:
 class Similarity(ABC):
     """The similarity of each row of a table of vectors to one question."""
 
+    _vectors: Snapshot
+    _mean: Floats
+
     @abstractmethod
     def scores(self, rows: Keys) -> Floats:
         """Returns standard deviations above the mean, which makes models and languages comparable."""
@@ -57,9 +60,11 @@ class Similarity(ABC):
     @abstractmethod
     def plain_cosines(self, rows: Keys) -> Floats: ...
 
-    @abstractmethod
     def centred(self, rows: Keys) -> Floats:
         """The vectors, less the mean of all."""
+        if not len(rows):
+            return np.empty((0, len(self._mean)), np.float32)
+        return self._vectors.vectors_at(rows) - self._mean
 
 
 _centres: WeakKeyDictionary[Snapshot, _Centre] = WeakKeyDictionary()
@@ -74,7 +79,7 @@ class HeldSimilarity(Similarity):
             total = np.sum([np.ones(len(block), np.float32) @ block for block in vectors.held], axis=0)
             centre = _Centre.of(vectors.held, (total / (vectors.count + _CENTRING_PRIOR)).astype(np.float32))
             _centres[vectors] = centre
-        self._blocks = vectors.held
+        self._vectors = vectors
         self._mean = centre.mean
         self._plain = _products(vectors.held, question)
         cosines = centre.cosines(self._plain, question)
@@ -86,14 +91,6 @@ class HeldSimilarity(Similarity):
     def plain_cosines(self, rows: Keys) -> Floats:
         return self._plain[rows]
 
-    def centred(self, rows: Keys) -> Floats:
-        found = np.empty((len(rows), len(self._mean)), np.float32)
-        for block in self._blocks:
-            is_here = (rows >= 0) & (rows < len(block))
-            found[is_here] = block[rows[is_here]] - self._mean
-            rows = rows - len(block)
-        return found
-
 
 class IndexedSimilarity(Similarity):
     """A vector is read when its score is first asked for, and a sample says what is usual."""
@@ -102,7 +99,8 @@ class IndexedSimilarity(Similarity):
         self._table = table
         self._question = question
         self._fresh_keys = vectors.fresh.keys
-        self._fresh_vectors = vectors.fresh.vectors
+        self._vectors = vectors
+        self._mean = table.mean
         sample = _Centre.of([table.sample], table.mean)
         self._usual = sample.cosines(table.sample @ question, question)
         # The index goes by distance, and we by the angle at the mean. From this far out on the question's line, a good
@@ -131,15 +129,6 @@ class IndexedSimilarity(Similarity):
     def plain_cosines(self, rows: Keys) -> Floats:
         places = self._places(rows)
         return self._plain[places]
-
-    def centred(self, rows: Keys) -> Floats:
-        found = np.empty((len(rows), len(self._question)), np.float32)
-        is_fresh = rows >= len(self._table.keys)
-        if is_fresh.any():
-            found[is_fresh] = self._fresh_vectors[rows[is_fresh] - len(self._table.keys)]
-        if not is_fresh.all():
-            found[~is_fresh] = self._table.vectors_at(rows[~is_fresh])
-        return found - self._table.mean
 
     def _places(self, rows: Keys) -> Keys:
         unread = np.setdiff1d(rows, self._rows)

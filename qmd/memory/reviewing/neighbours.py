@@ -12,9 +12,9 @@ from indexer.models.interface import Floats, unit_length
 from indexer.monitor import Coded
 from indexer.notes.omissions import shown_text
 from indexer.store.catalog import Catalog
-from indexer.store.keys import Keys, places_in
+from indexer.store.keys import places_in
 from indexer.store.lexical import LexicalReader, any_of
-from indexer.store.snapshots import LargeTable, Snapshot, snapshot
+from indexer.store.snapshots import snapshot
 from indexer.text.analysis import analyse
 from qmd.index import freshness
 from qmd.index.opened import Index
@@ -90,7 +90,8 @@ def _vectors(index: Index, lines: Sequence[Line]) -> Floats:
         rows = places_in(stored.keys, np.array([line.vector_key for line in lines], np.int64))
         if (rows < 0).all():
             raise QmdError("there are no vectors yet")
-        found = _vectors_at(stored, rows[rows >= 0])
+        distinct, places = np.unique(rows[rows >= 0], return_inverse=True)
+        found = stored.vectors_at(distinct)[places]
     except QmdError as error:
         warn(f"this review compares words alone: {error}")
         return np.zeros((len(lines), 1), np.float32)
@@ -99,17 +100,3 @@ def _vectors(index: Index, lines: Sequence[Line]) -> Floats:
     vectors = np.zeros((len(lines), found.shape[1]), np.float32)
     vectors[rows >= 0] = found
     return vectors
-
-
-def _vectors_at(stored: Snapshot, rows: Keys) -> Floats:
-    if not isinstance(stored.stored, LargeTable):
-        return np.concatenate(stored.held)[rows]
-    table = stored.stored
-    distinct, places = np.unique(rows, return_inverse=True)
-    is_fresh = distinct >= len(table.keys)
-    parts = []
-    if not is_fresh.all():
-        parts.append(table.vectors_at(distinct[~is_fresh]))
-    if is_fresh.any():
-        parts.append(stored.fresh.vectors[distinct[is_fresh] - len(table.keys)])
-    return np.concatenate(parts)[places]
