@@ -19,13 +19,14 @@ from qmd.index.scope.filters import check_count
 from qmd.operations.conversation import Conversation
 from qmd.operations.note_references import as_path, first_few
 from retrieval.reply.quoting import without_frame_tags
+from retrieval.reply.text_form import CITED_LINES
 
 DEFAULT_LINES = 120
 _MOST_CHARS = 12_000
 _MOST_CHARS_ASKED_FOR = 100_000
 _MOST_HEADINGS_LISTED = 30
 _HEADING_CHARS_SHOWN = 60
-_CITATION = re.compile(r"(.+)#L(\d{1,9})(?:-L?(\d{1,9}))?")
+_CITATION = re.compile(f"(.+){CITED_LINES}")
 
 
 @dataclass(frozen=True, kw_only=True)

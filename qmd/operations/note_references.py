@@ -12,6 +12,7 @@ from qmd.index.opened import Index
 from qmd.index.places import Place
 from qmd.index.references import note_places
 from qmd.operations.search_passages import shortest_path
+from retrieval.reply.text_form import CITED_LINES
 
 if TYPE_CHECKING:
     from indexer.notes.links import Link
@@ -19,12 +20,11 @@ if TYPE_CHECKING:
 _LONGEST_NAME = 1000
 _PATH = r"(?is)^(?:/|~/|qmd://)|\.(?:md|markdown)(?:#|$)"
 _BRACKETED = r"(?s)\s*[!！]?[\[［]{2}.*[\]］]{2}\s*"
-_CITED_LINES = r"#L\d+(?:-L?\d+)?$"
 
 
 def as_path(index: Index, reference: str) -> str:
     """The path that a reference stands for, with its heading or lines. What is a path already stays as it is."""
-    name = re.sub(_CITED_LINES, "", reference)
+    name = re.sub(f"{CITED_LINES}$", "", reference)
     is_bracketed = re.fullmatch(_BRACKETED, name)
     if not is_bracketed and (re.search(_PATH, name) or len(name) > _LONGEST_NAME):
         return reference

@@ -1,5 +1,7 @@
 """Patterns that show what a question asks for, and what kind of statement a line makes."""
 
+from indexer.dates.patterns import CLOCK
+
 ASKING_WHAT_HAPPENED = (
     r"\b(?:happen\w*|go(?:ing|es)?|went|work(?:ed|ing)?|show|list|summar\w+|recap|notes?|logs?|diary|journal|anything"
     r"|everything|things?|get|got|day|between|since|recently|lately|activit\w+|events?|remind|recall"
@@ -44,7 +46,7 @@ TASK_WORDS = (
     r"|事项|事情|任务|清单|列表|现在|目前|[还有事]"
 )
 
-ASKING_WHEN = r"\b(?:when|what time|hour|oclock|\d\d?:\d\d|\d\d? ?[ap]m)\b|几点|何时|什么时[候间]|\d点"
+ASKING_WHEN = rf"\b(?:when|what time|hour|oclock|{CLOCK}|\d\d? ?[ap]m)\b|几点|何时|什么时[候间]|\d点"
 TELLING_WHEN = r"\b(?:yesterday|today|tomorrow|ago|(?:last|next|this) \w+|recently)\b|[昨今明]天|[上下][周月]"
 ASKING_ABOUT_NOW = r"\b(?:now|current(?:ly)?|latest|these days|nowadays|still|at present)\b|现在|目前|当前|最新|如今"
 ASKING_ABOUT_THE_PAST = (

@@ -43,6 +43,10 @@ Show = Callable[[Quote, Quote | None], str]
 """Prints a quote, given the one before it."""
 
 
+CITED_LINES = r"#L(\d{1,9})(?:-L?(\d{1,9}))?"
+"""The pattern of what `cite` puts after a path."""
+
+
 def cite(path: str, start_line: int, end_line: int) -> str:
     if end_line > start_line:
         return f"{path}#L{start_line}-L{end_line}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from indexer.dates.patterns import CLOCK, ISO_DAY
 from indexer.errors import QmdError
 from indexer.notes.fields import comparable, may_hold, values_of
 from indexer.notes.frontmatter import yaml_at_the_top
@@ -16,7 +17,7 @@ from qmd.secrets.masking import Masker
 _MOST_CONDITIONS = 32
 _MOST_CHARS_QUOTED = 60
 _MOST_VALUES_SHOWN = 8
-_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[t ]\d\d?:\d\d")
+_MOMENT = re.compile(f"({ISO_DAY})[t ]{CLOCK}")
 
 
 class _Condition(NamedTuple):
