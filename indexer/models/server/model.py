@@ -33,7 +33,7 @@ class ServerModel(Model[Any]):
         return self._server.url
 
     def readiness(self) -> Readiness:
-        return Readiness(f"server {self.location}", "secrets are covered before text is sent")
+        return Readiness(f"server {self.location}", "secrets are masked before text is sent")
 
     def prepare(self, monitor: Monitor, *, refresh: bool = False) -> None:
         """Nothing needs fetching. But a search never prepares, so this command can wait for a busy server."""

@@ -8,7 +8,7 @@ from indexer.notes.transcripts.reader import Message
 
 
 def entries_of(message: Message, zone: tzinfo | None, entry_tokens: int) -> list[Entry]:
-    """They all lie on that line, however many lines their text has, and all have its time.
+    """The entries all lie on that line, however many lines their text has, and all have its time.
 
     The speaker is a heading above them, so a turn is a section like any other. What was said is never retired.
     """
