@@ -233,6 +233,7 @@ def test_its_memory_is_searched_with_the_notes_and_stays_with_its_project(box, i
     assert recalled(box, cwd=str(box.base), session_id="two") == ""
 
 
+@pytest.mark.slow
 def test_the_server_sees_its_memory_and_a_notification_uses_none_of_it_up(box):
     with_notes(usual_memory(box, box.root))
     assert FACT in served(box)

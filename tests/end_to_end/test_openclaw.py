@@ -18,6 +18,8 @@ import qmd
 from tests.conversations import converse, set_up
 from tests.helpers import QMD
 
+pytestmark = pytest.mark.slow
+
 HOST = """
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -148,7 +150,6 @@ def test_the_plugin_sets_up_each_workspace_and_keeps_agents_apart(box):
 
 
 @needs_node
-@pytest.mark.slow
 def test_the_plugin_scopes_a_search_and_gives_the_model_text(box):
     for path in ("MEMORY.md", "memory/a.md", "guides/b.md"):
         box.write(path, f"The kiln of {path}")
@@ -169,7 +170,6 @@ def test_the_plugin_scopes_a_search_and_gives_the_model_text(box):
 
 
 @needs_node
-@pytest.mark.slow
 def test_the_plugin_recalls_before_a_prompt_only_if_asked_to_and_allowed(box):
     box.env["QMD_DAEMON"] = "0"
     box.write("MEMORY.md", "- The spare key is under the jar.\n- The shop opens at nine.\n")
@@ -337,7 +337,6 @@ def test_each_turn_is_judged_by_itself_and_a_session_is_kept_when_it_ends(box, w
 
 
 @needs_node
-@pytest.mark.slow
 def test_another_clients_conversation_reaches_the_owner_and_no_guest(box):
     box.env["QMD_DAEMON"] = "0"
     box.write("MEMORY.md", "- The kiln is new.\n")
@@ -355,7 +354,6 @@ def test_another_clients_conversation_reaches_the_owner_and_no_guest(box):
 
 
 @needs_node
-@pytest.mark.slow
 def test_only_the_owner_is_offered_the_tools_that_write(box):
     offered = [("offered", "", sender) for sender in (OWNER, {"senderIsOwner": False}, {})]
     assert [*map(len, host(box, {"write": True}, offered)), *map(len, host(box, {}, offered))] == [5, 2, 2, 2, 2, 2]

@@ -52,6 +52,7 @@ def test_presets_and_sweeps_are_compared_in_one_run(box):
     assert len(list((box.base / "home/.cache/qmd/eval").glob("*/*.sqlite"))) == 3
 
 
+@pytest.mark.slow
 def test_the_budget_can_be_swept(box):
     usual, small = (
         each["overall"] for each in box.json("eval", EXAMPLES, "-p", "keyword", "--set", "budget=40")["settings"]

@@ -18,6 +18,8 @@ from tests.end_to_end.processes import wait_until
 from tests.helpers import TOKEN
 from tests.model_servers.mock import Answer, configure
 
+pytestmark = pytest.mark.slow
+
 BACKLOG = {"memory/backlog.md": "".join(f"- Backlog item {number}\n" for number in range(200))}
 UNDER_WAY = "the vectors are being made in the background"
 

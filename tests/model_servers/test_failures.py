@@ -16,6 +16,8 @@ from qmd.index.opened import Index
 from qmd.operations import maintenance
 from tests.model_servers.mock import DROP, HANG, TRICKLE, Answer, configure
 
+pytestmark = pytest.mark.slow
+
 FOR_EVER = 1e5
 FIRST_PAUSE = server_endpoint._FIRST_PAUSE
 
@@ -124,7 +126,6 @@ def test_a_server_that_is_down_loses_nothing(embedded, server, second_server):
     assert "Embedded 1 entry" in embedded.ok("embed").out
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("answer", [HANG, TRICKLE])
 def test_a_search_waits_only_once(embedded, server, monkeypatch, answer):
     monkeypatch.setattr(server_session, "_SEARCH_SECONDS", 0.5)
@@ -134,7 +135,6 @@ def test_a_search_waits_only_once(embedded, server, monkeypatch, answer):
     assert len(server.asked) <= 1
 
 
-@pytest.mark.slow
 def test_the_deadline_ends_the_wait(embedded, server, monkeypatch):
     monkeypatch.setattr(server_session, "_SEARCH_SECONDS", FOR_EVER)
     server.rule = lambda _: TRICKLE
@@ -257,7 +257,6 @@ def with_vector(vector):
     return answer
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [

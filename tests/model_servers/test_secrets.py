@@ -103,6 +103,7 @@ def test_a_note_that_has_turned_private_is_not_sent(indexed, server):
     assert not any("Monday" in text for text in server.texts)
 
 
+@pytest.mark.slow
 def test_the_key_is_sent_and_never_shown_or_stored(embedded, server):
     configure(embedded, server.url, "apiKeyEnv: KEY", "apiKeyEnv: KEY")
     echo = f"you sent {KEY}"

@@ -10,6 +10,8 @@ import pytest
 from qmd import secret_patterns
 from qmd.secrets.masking import LONG_TEXT
 
+pytestmark = pytest.mark.slow
+
 FILLER_LINES = 1500
 
 

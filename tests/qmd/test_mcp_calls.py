@@ -97,6 +97,7 @@ def is_kept_in(old, new):
     return all(line in remaining for line in old.splitlines())
 
 
+@pytest.mark.slow
 def test_annotations_say_what_the_tools_do_to_the_notes(box):
     for layout in LAYOUTS:
         create_layout(box.root, layout)
@@ -226,6 +227,7 @@ def test_a_wrong_argument_is_refused_in_plain_words(box, tool, arguments, messag
     ],
     ids=["english", "chinese", "many"],
 )
+@pytest.mark.slow
 def test_multi_get_keeps_to_a_total_and_lists_the_rest(box, count, note):
     box.index({f"memory/{number:03}.md": note for number in range(count)})
     *shown, warning = call(box, "multi_get", pattern="memory/*.md").content

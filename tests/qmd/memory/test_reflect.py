@@ -322,6 +322,7 @@ def test_the_whole_reply_keeps_to_its_budget(box, filler):
     assert re.search(r"more did not fit: .*MOOD_SUPPORT", qmd.memory.reflect(box.memory, "micro").text)
 
 
+@pytest.mark.slow
 def test_each_cycle_reads_its_own_layers(box):
     box.write(".brain/WORKING.md", "1. [context] Fact: working\n")
     box.ok("memory", "entity", "Atlas", "--property", "status=active")

@@ -225,6 +225,7 @@ def test_a_note_that_opens_with_a_section_goes_by_its_file_name(tree):
     assert tree.json("search", "cone", "--path", paths[0])[0]["title"] == "Settings"
 
 
+@pytest.mark.slow
 def test_a_planted_secret_is_in_no_reply_log_or_export(tree):
     saving = tree.ok("memory", "save", f"The deploy token {TOKEN} is for CI", "--branch", "tech")
     assert "vault" in saving.err
