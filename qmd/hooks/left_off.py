@@ -81,4 +81,5 @@ def _summary(index: Index, catalog: Catalog, document: Document, room: int) -> s
 
 
 def _line(label: str, text: str, tokens: int) -> str:
-    return without_frame_tags(shortened(f"{label}: {text}", max(tokens, _LEAST_TOKENS // 10)))
+    line = without_frame_tags(" ".join(f"{label}: {text}".split()))  # before the cut, which could leave half a tag
+    return shortened(line, max(tokens, _LEAST_TOKENS // 10))
