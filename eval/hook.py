@@ -1,4 +1,4 @@
-"""Measures the installed `qmd hook prompt`: `python -m eval.hook SUITE PROMPTS`. docs/hooks.md defines the figures."""
+"""Measures the installed `qmd hook prompt`: `python -m eval.hook SUITE PROMPTS`. docs/evaluation.md has the figures."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""Recall that nobody asked for: what in a prompt to search by, and when to speak. docs/hooks.md has the figures."""
+"""Recall that nobody asked for: what in a prompt to search by, and when to speak. See docs/hooks.md."""
 
 import re
 
