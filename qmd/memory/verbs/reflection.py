@@ -13,7 +13,9 @@ from qmd.memory.context import LATEST_EPISODES, LAYER_TITLES, PRESETS, Context, 
 from qmd.memory.editing.history import is_history
 from qmd.memory.events import Event, read_events
 from qmd.memory.open_items import open_items
-from qmd.memory.reflecting import DAY, HABIT_SPAN, HOUR, WEEK, History, Level, Trigger, find_triggers, level_of
+from qmd.memory.reflecting.history import DAY, HABIT_SPAN, HOUR, WEEK, History, Trigger
+from qmd.memory.reflecting.levels import Level, level_of
+from qmd.memory.reflecting.triggers import find_triggers
 from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.selection import hits_at, only, without_headings
 from qmd.memory.workspace import Workspace
