@@ -52,9 +52,9 @@ def _memory_alone(index: Index, catalog: Catalog, filters: Filters) -> Filters:
     """Leave out a workspace's guides and READMEs, which would match most of what is said about its project."""
     documents = [document for name in filters.collections for document in catalog.documents(name)]
     others = other_files(documents, index.is_memory)
-    return (
-        filters._replace(documents=tuple(each.id for each in documents if each.id not in others)) if others else filters
-    )
+    if not others:
+        return filters
+    return filters._replace(documents=tuple(each.id for each in documents if each.id not in others))
 
 
 def _convincing_ranking(index: Index, catalog: Catalog, question: str, scope: Filters) -> Ranking | None:
