@@ -13,7 +13,7 @@ from indexer.store.snapshots import LargeTable, Snapshot
 _LEAST_SPREAD = 0.06
 _LEAST_LENGTH = 1e-3
 _LEAST_SQUARED_LENGTH = 1e-6
-_CENTRING_PRIOR = 4  # a handful of vectors says little about their mean
+CENTRING_PRIOR = 4  # a handful of vectors says little about their mean
 _COSINE_OF_A_GOOD_HIT = 0.4
 _ROWS_AT_A_TIME = 16_384
 
@@ -77,7 +77,7 @@ class HeldSimilarity(Similarity):
         centre = _centres.get(vectors)
         if centre is None:
             total = np.sum([np.ones(len(block), np.float32) @ block for block in vectors.held], axis=0)
-            centre = _Centre.of(vectors.held, (total / (vectors.count + _CENTRING_PRIOR)).astype(np.float32))
+            centre = _Centre.of(vectors.held, (total / (vectors.count + CENTRING_PRIOR)).astype(np.float32))
             _centres[vectors] = centre
         self._vectors = vectors
         self._mean = centre.mean

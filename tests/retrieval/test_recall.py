@@ -147,7 +147,7 @@ def test_explained_parts_add_up(example):
 
 @pytest.mark.models
 def test_vectors_left_in_lancedb_rank_as_held_ones_do(example, monkeypatch):
-    monkeypatch.setattr(similarity, "_CENTRING_PRIOR", 0)  # which counts for nothing in a large table
+    monkeypatch.setattr(similarity, "CENTRING_PRIOR", 0)  # which counts for nothing in a large table
     held = example.json("vsearch", "database")
     monkeypatch.setattr(vectors, "MOST_HELD_BYTES", 1)
     monkeypatch.setattr(snapshots, "_snapshots", {})

@@ -19,12 +19,12 @@ from indexer.text.analysis import analyse
 from qmd.index import freshness
 from qmd.index.opened import Index
 from qmd.memory.reviewing.lines import Line
+from retrieval.candidates.cosines import CENTRING_PRIOR
 
 _NEIGHBOURS = 30
 _MOST_TERMS = 16
 """A fact is sought by its rarest terms, as in Lucene's MoreLikeThis. The common ones take most of the time."""
 _KEYWORD_HITS = 100
-_CENTRING_PRIOR = 4  # a handful of vectors says little about their mean
 _FACTS_AT_A_TIME = 256
 
 
@@ -73,8 +73,8 @@ def _centred(vectors: Floats, is_a_fact: NDArray[np.bool_]) -> Floats:
     has_a_vector = vectors.any(axis=1)
     mean = vectors.sum(axis=0) / max(np.count_nonzero(has_a_vector), 1)
     for group in (has_a_vector & is_a_fact, has_a_vector & ~is_a_fact):
-        total = vectors[group].sum(axis=0) + _CENTRING_PRIOR * mean
-        vectors[group] -= total / (np.count_nonzero(group) + _CENTRING_PRIOR)
+        total = vectors[group].sum(axis=0) + CENTRING_PRIOR * mean
+        vectors[group] -= total / (np.count_nonzero(group) + CENTRING_PRIOR)
     return unit_length(vectors)
 
 
