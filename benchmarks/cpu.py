@@ -4,7 +4,7 @@ import platform
 import subprocess
 from pathlib import Path
 
-from indexer.models.threads import core_count
+from indexer.support.cores import core_count
 
 _VNNI = ("avx512_vnni", "avx_vnni", "amx_int8")
 _OF_INTEREST = ("avx2", "avx512f", *_VNNI, "asimddp", "i8mm")

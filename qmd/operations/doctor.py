@@ -8,11 +8,11 @@ from indexer.errors import DamagedIndexError, QmdError
 from indexer.models.local.loader import gpu_driver_is_present
 from indexer.models.model import Model
 from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER
-from indexer.models.threads import core_count
 from indexer.store import vector_records
 from indexer.store.catalog import Catalog, open_catalog
 from indexer.store.lexical_folder import verify_checksums
 from indexer.store.schema import UnbuiltIndexError
+from indexer.support.cores import core_count
 from indexer.writers import repair
 from indexer.writers.survey import survey
 from qmd.index.opened import Index

@@ -13,10 +13,10 @@ from indexer.models.export.convert import MIN_CORRELATION
 from indexer.models.local.manifest import GRAPH_FILE, MANIFEST, read_manifest
 from indexer.models.local.reference import load_reference
 from indexer.models.spec import Host
-from indexer.models.threads import cpu_quota
 from indexer.monitor import Monitor
 from indexer.store.paths import IndexPaths
 from indexer.store.vectors import VectorTable
+from indexer.support.cores import cpu_quota
 from indexer.support.locks import file_lock
 from indexer.writers.embed import embed
 from tests.helpers import EXAMPLES

@@ -9,7 +9,8 @@ import numpy as np
 
 from indexer.models.interface import Embedder, Floats, Reranker, surely_fits, unit_length
 from indexer.models.spec import QUIET_ENVIRONMENT, Role
-from indexer.models.threads import core_count, wait_for_searches
+from indexer.models.threads import wait_for_searches
+from indexer.support.cores import core_count
 
 
 class ReferenceEmbedder(Embedder):
