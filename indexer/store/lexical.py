@@ -19,6 +19,9 @@ BODY = "body"
 CONTEXT = "context"
 _WRITER_BYTES = 48_000_000
 
+Terms = tuple[str, str]
+"""The terms of an entry's body and of its context, with spaces between them."""
+
 
 class Matches(NamedTuple):
     """Entries, best first."""
@@ -144,34 +147,44 @@ class LexicalWriter:
     def remove(self, document_id: int) -> None:
         self._writer.delete_documents_by_term("document", document_id)
 
-    def add(self, document: Document, entries: Iterable[StoredEntry]) -> None:
+    def add(self, document: Document, entries: Iterable[StoredEntry], terms: Iterable[Terms] | None = None) -> None:
+        """`terms` are the `terms_of` these entries, if the caller has them already."""
         from indexer.notes.names import names_of
 
         scope = [f"collection:{document.collection}", f"layer:{document.layer}"]
-        name = _terms(f"{document.path.rpartition('.')[0]} {document.title}")
-        above = None
-        context = ""
         entries = list(entries)
         names = names_of(document.path, [each.entry for each in entries])
-        for entry_id, key, shape, entry in entries:
-            own = f"{entry.headings.removeprefix(document.title)} {entry.header}"
-            if own != above:  # neighbours mostly share it, and analysing it is slow
-                above = own
-                context = f"{name} {_terms(own)}"
+        if terms is None:
+            terms = terms_of(document, entries)
+        for (entry_id, key, shape, entry), (body, context) in zip(entries, terms, strict=True):
             row = tantivy.Document()
             row.add_integer("id", entry_id)
             row.add_integer("key", key)
             row.add_integer("document", document.id)
             row.add_integer("day", entry.day.toordinal() if entry.day else 0)
-            for value in (*scope, *(f"tag:{tag}" for tag in entry.tags)):
+            for value in scope:
                 row.add_text("scope", value)
+            for tag in entry.tags:
+                row.add_text("scope", f"tag:{tag}")
             if shape:
                 row.add_text("scope", f"shape:{shape}")
             while names:  # only the first entry holds them
                 row.add_text("scope", _name_term(names.pop()))
-            row.add_text(BODY, _terms(searchable_text(entry)))
+            row.add_text(BODY, body)
             row.add_text(CONTEXT, context)
             self._writer.add_document(row)
+
+
+def terms_of(document: Document, entries: Iterable[StoredEntry]) -> Iterator[Terms]:
+    name = _terms(f"{document.path.rpartition('.')[0]} {document.title}")
+    above = None
+    context = ""
+    for *_, entry in entries:
+        own = f"{entry.headings.removeprefix(document.title)} {entry.header}"
+        if own != above:  # neighbours mostly share it, and analysing it is slow
+            above = own
+            context = f"{name} {_terms(own)}"
+        yield _terms(searchable_text(entry)), context
 
 
 def add_everything(writer: LexicalWriter, catalog: Catalog) -> None:

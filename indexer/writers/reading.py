@@ -13,6 +13,7 @@ from indexer.notes.privacy import LISTING_MARK
 from indexer.notes.transcripts.reader import Reader
 from indexer.sources.collection import TRANSCRIPT_MARK, Collection, modified_ns
 from indexer.store.catalog import Catalog, Document, StoredEntry, first_entry_id
+from indexer.store.lexical import Terms
 from indexer.store.transcripts import Bookmark
 from indexer.support.digests import sha256_hex
 
@@ -61,6 +62,8 @@ class Change(NamedTuple):
     """The entries replace the old ones, or follow them; or the text is as it was."""
     bookmark: Bookmark | None = None
     """How far a transcript has been read."""
+    terms: list[Terms] | None = None
+    """The entries' terms, if a worker has made them. Else the commit does."""
 
 
 def read_whole(collection: Collection, document: Document, old: Document | None, recipe: Recipe) -> Change:
@@ -112,7 +115,7 @@ def as_extension(catalog: Catalog, change: Change, old: Document, recipe: Recipe
     may_rename = any("alias" in (each.entry.lead + each.entry.text).lower() for each in added)
     if may_rename or not all(map(eq, catalog.entries_of(old.id), change.entries)):
         return change
-    return Change(document, added, "extended")
+    return Change(document, added, "extended", terms=change.terms and change.terms[old.entry_count :])
 
 
 def read_appended(

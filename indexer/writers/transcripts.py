@@ -1,15 +1,14 @@
-"""A transcript's new lines, read into changes of a bounded size."""
+"""A transcript's new lines, read into parts of a bounded size, which can be cut into entries in any order."""
 
 import copy
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from indexer.errors import CancelledError, QmdError
 from indexer.limits import MAX_TRANSCRIPT_LINE_BYTES
 from indexer.monitor import Monitor
-from indexer.notes.entry import Entry
 from indexer.notes.layers import RAW
 from indexer.notes.transcripts.collected import Collected
 from indexer.notes.transcripts.markdown import read_markdown
@@ -24,8 +23,30 @@ from indexer.support.digests import sha256_hex
 from indexer.writers.reading import Change, Recipe, as_of, numbered
 
 _TOO_LONG = Unknown(f"over {MAX_TRANSCRIPT_LINE_BYTES // 1024**2} MB")
-_ENTRIES_IN_A_CHANGE = 4000
+_CHARS_IN_A_PART = 400_000
+_MESSAGE_OVERHEAD_CHARS = 100
+_CHARS_CUT_IN_A_SECOND = 400_000
 _QUICKLY_CUT_CHARS = 200_000
+
+
+class Part(NamedTuple):
+    change: Change
+    """Without its entries."""
+    messages: Sequence[Message] = ()
+
+
+def cut_part(part: Part, recipe: Recipe) -> Change:
+    """The entries are numbered from the document's first. See `following`."""
+    entries = (entry for each in part.messages for entry in entries_of(each, recipe.zone, recipe.entry_tokens))
+    return part.change._replace(entries=numbered(entries, first_entry_id(part.change.document.id)))
+
+
+def following(change: Change, entry_count: int) -> Change:
+    """A part that was cut, put behind the entries that its document has so far."""
+    if change.kind == "replaced":
+        entry_count = 0
+    entries = [StoredEntry(each.id + entry_count, each.key, each.shape, each.entry) for each in change.entries]
+    return change._replace(document=change.document._replace(entry_count=entry_count + len(entries)), entries=entries)
 
 
 def read_transcript(
@@ -36,8 +57,8 @@ def read_transcript(
     recipe: Recipe,
     monitor: Monitor,
     stop_at: float | None,
-) -> Iterator[Change]:
-    """Each change can be committed without those after it. The last is `UNFINISHED` too if the time ran out."""
+) -> Iterator[Part]:
+    """Each part can be committed without those after it. The last is `UNFINISHED` too if the time ran out."""
     blank = blank._replace(recipe=recipe.names().transcript, title=name_of(blank.path), layer=RAW)
     try:
         with collection.opened(blank.path) as (file, status), decompressed(file, blank.path) as stream:
@@ -45,11 +66,11 @@ def read_transcript(
             bookmark = _usable_bookmark(catalog, stream, status, blank, old)
             if old and bookmark:
                 parser.resume(as_of(old, signature(status)), bookmark)
-            yield from parser.changes(monitor, stop_at)
+            yield from parser.parts(monitor, stop_at)
     except CancelledError:
         raise
     except QmdError as error:
-        yield Change(blank._replace(problem=f"Skipped {blank.path}: {error}"), [])
+        yield Part(Change(blank._replace(problem=f"Skipped {blank.path}: {error}"), []))
 
 
 def _usable_bookmark(
@@ -65,7 +86,7 @@ def _usable_bookmark(
 
 
 class _Parser:
-    """The state of one pass over a transcript. Messages wait here until they are given out in a change."""
+    """The state of one pass over a transcript. Messages wait here until they are given out in a part."""
 
     def __init__(self, stream: BinaryIO, blank: Document, recipe: Recipe) -> None:
         self._stream = stream
@@ -79,27 +100,26 @@ class _Parser:
     def resume(self, document: Document, bookmark: Bookmark) -> None:
         self._document = document
         self._conversation, self._bytes_read, self._newlines, _, unknown, self._undone = bookmark
-        self._start_a_change(unknown)
+        self._start_a_part(unknown)
         self._stream.seek(self._bytes_read)
 
-    def _start_a_change(self, unknown: Mapping[str, int]) -> None:
+    def _start_a_part(self, unknown: Mapping[str, int]) -> None:
         self._waiting = Collected(unknown)
-        self._entries: dict[Message, list[Entry]] = {}
-        self._entry_count = 0
+        self._waiting_chars = 0
         self._given_lines = self._newlines
-        """The messages up to this line are in changes already."""
+        """The messages up to this line are in parts already."""
         self._is_afresh = False
 
     def _start_again(self, undone: Sequence[Sequence[int]]) -> None:
         self.resume(self._blank, Bookmark(Conversation(self._blank.title), undone=undone))
         self._is_afresh = True
 
-    def changes(self, monitor: Monitor, stop_at: float | None) -> Iterator[Change]:
+    def parts(self, monitor: Monitor, stop_at: float | None) -> Iterator[Part]:
         is_late = False
         for line in lines_of(self._stream):
             monitor.check()
             if is_late:
-                yield self._change(is_last=False)
+                yield self._part(is_last=False)
                 return
             number = self._newlines + 1
             before = copy.deepcopy(self._conversation) if stop_at and line.size > _QUICKLY_CUT_CHARS else None
@@ -108,7 +128,7 @@ class _Parser:
                 break  # it is still being written
             if before and any(isinstance(each, Message) and len(each.text) > _QUICKLY_CUT_CHARS for each in readings):
                 self._conversation = before
-                yield self._change(is_last=False)
+                yield self._part(is_last=False)
                 return
             self._document = self._document._replace(line_count=max(number, self._document.line_count))
             self._bytes_read += line.size
@@ -118,10 +138,10 @@ class _Parser:
                 self._document, self._waiting.messages, self._is_afresh = self._blank, [], True
                 self._conversation.is_left_out = True
                 break
-            if self._entry_count >= _ENTRIES_IN_A_CHANGE:
-                yield self._change(is_last=False)
-            is_late = stop_at is not None and time.monotonic() > stop_at
-        yield self._change(is_last=True)
+            if self._waiting_chars >= _CHARS_IN_A_PART:
+                yield self._part(is_last=False)
+            is_late = stop_at is not None and time.monotonic() + self._waiting_chars / _CHARS_CUT_IN_A_SECOND > stop_at
+        yield self._part(is_last=True)
 
     def _readings(self, line: Line, number: int) -> Sequence[Reading]:
         return [_TOO_LONG] if line.data is None else self._read_line(line.data, number, self._conversation)
@@ -138,32 +158,30 @@ class _Parser:
             elif isinstance(reading, Message):
                 if any(first <= reading.line < last for first, last in self._undone):
                     continue
-                self._entries[reading] = entries_of(reading, self._recipe.zone, self._recipe.entry_tokens)
-                self._entry_count += len(self._entries[reading])
+                self._waiting_chars += len(reading.text) + _MESSAGE_OVERHEAD_CHARS
             self._waiting.add(reading)
 
-    def _numbered(self, message: Message) -> list[StoredEntry]:
-        """Add a message to the document, and give its entries their ids."""
-        document, entries = self._document, self._entries[message]
+    def _add_to_the_document(self, message: Message) -> None:
+        document = self._document
         self._document = document._replace(
             active=True,
             # A chain, so that it comes out the same however many readings the file took.
             digest=sha256_hex(f"{document.digest} {message.line} {message.speaker} {message.moment} {message.text}"),
             size=document.size + len(message.text.encode()),
-            entry_count=document.entry_count + len(entries),
             line_count=max(document.line_count, message.line),
         )
-        return numbered(entries, first_entry_id(document.id) + document.entry_count)
 
-    def _change(self, *, is_last: bool) -> Change:
-        entries = [entry for message in self._waiting.messages for entry in self._numbered(message)]
+    def _part(self, *, is_last: bool) -> Part:
+        messages = self._waiting.messages
+        for message in messages:
+            self._add_to_the_document(message)
         document = self._document
         if not is_last:
             document = document._replace(signature=document.signature + UNFINISHED)
         sample = sample_before(self._stream, self._bytes_read)
         place = (self._bytes_read, self._newlines, sample, dict(self._waiting.unknown), self._undone)
-        change = Change(document, entries, bookmark=Bookmark(copy.deepcopy(self._conversation), *place))
+        change = Change(document, [], bookmark=Bookmark(copy.deepcopy(self._conversation), *place))
         if not self._is_afresh:
-            change = change._replace(kind="extended" if entries else "touched")
-        self._start_a_change(self._waiting.unknown)
-        return change
+            change = change._replace(kind="extended" if messages else "touched")
+        self._start_a_part(self._waiting.unknown)
+        return Part(change, messages)

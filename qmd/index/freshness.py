@@ -12,7 +12,7 @@ from indexer.writers.survey import Survey, may_be_behind, survey
 from qmd.index.opened import Index
 
 if TYPE_CHECKING:
-    from indexer.writers.update import Tally
+    from indexer.writers.changes import Tally
 
 STILL_READING = "some past conversations are still being read, in the background"
 _CATCH_UP_SECONDS = 0.2

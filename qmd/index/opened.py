@@ -29,8 +29,8 @@ from qmd.secrets.masking import LONG_TEXT
 from retrieval.settings import Settings
 
 if TYPE_CHECKING:
+    from indexer.writers.changes import Tally
     from indexer.writers.reading import Recipe
-    from indexer.writers.update import Tally
     from retrieval.engine import Engine
 
 Result = TypeVar("Result")
@@ -161,7 +161,8 @@ class Index(ConfiguredIndex):
 
         With `spare_others`, the collections that were found for other projects stay in the index.
         """
-        from indexer.writers.update import Hurry, update  # a search has no use for it
+        from indexer.writers.changes import Hurry  # a search has no use for it
+        from indexer.writers.update import update
 
         def configured() -> list[Collection]:
             """Called under the update lock. A caller that waited for it may have missed a change of any setting."""

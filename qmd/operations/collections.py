@@ -7,7 +7,7 @@ from typing import Any
 
 from indexer.errors import QmdError
 from indexer.sources.globs import matcher
-from indexer.writers.update import Tally
+from indexer.writers.changes import Tally
 from qmd.config.editing import edited_config, path_for_config
 from qmd.config.loading import UnknownCollectionError, check_name, load_config, mask_for
 from qmd.index.opened import Index

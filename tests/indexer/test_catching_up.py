@@ -5,7 +5,7 @@ import time
 import pytest
 
 from indexer.models.local.onnx_runner import OnnxEmbedder
-from indexer.writers import update
+from indexer.writers import changes
 from qmd.index import opened
 from tests.helpers import catalog_rows, fresh_build
 
@@ -15,7 +15,7 @@ LOG = "# Log\n\n## 2026-03-05\n\n" + "".join(f"- Routine check {number}.\n" for 
 @pytest.fixture
 def large(box, monkeypatch):
     """The limits are scaled down, so that the log counts as large."""
-    monkeypatch.setattr(update, "_QUICKLY_CUT_BYTES", 1000)
+    monkeypatch.setattr(changes, "_QUICKLY_CUT_BYTES", 1000)
     monkeypatch.setattr(opened, "_MOST_BYTES_UNDER_A_DEADLINE", 1000)
     monkeypatch.setattr(opened, "_MOST_BYTES_IN_A_SEARCH", 4000)
     box.index({"log.md": LOG})

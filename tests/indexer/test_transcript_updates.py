@@ -7,10 +7,10 @@ import pytest
 
 from indexer.sources import collection, lines
 from indexer.store.catalog import Catalog
-from indexer.writers import survey, transcripts, update
+from indexer.writers import changes, survey, transcripts, update
 from qmd.index import freshness
 from tests.helpers import catalog_rows
-from tests.transcript_lines import append, as_jsonl, claude, claude_tool_result
+from tests.transcript_lines import append, as_jsonl, claude, claude_tool_result, codex, codex_line
 
 
 def said(*messages):
@@ -133,7 +133,7 @@ def test_the_size_limits_of_notes_do_not_apply(box, file, monkeypatch):
 
 def test_a_search_reads_what_it_has_time_for_and_the_next_goes_on(box, file, monkeypatch):
     monkeypatch.setattr(freshness, "_CATCH_UP_SECONDS", -1)
-    monkeypatch.setattr(update, "_LEAST_CATCH_UP_SECONDS", -1)
+    monkeypatch.setattr(changes, "_LEAST_CATCH_UP_SECONDS", -1)
     append(file, said("amber flange", "cobalt hinge"))
     first = box.json("memory_search", "amber flange cobalt hinge", "--layer", "raw")
     assert first["results"][0]["snippet"] == "amber flange"
@@ -145,7 +145,7 @@ def test_a_search_reads_what_it_has_time_for_and_the_next_goes_on(box, file, mon
 
 def test_a_search_takes_notes_first_and_leaves_a_huge_message_to_update(box, file, monkeypatch):
     monkeypatch.setattr(freshness, "_CATCH_UP_SECONDS", -1)
-    monkeypatch.setattr(update, "_LEAST_CATCH_UP_SECONDS", -1)
+    monkeypatch.setattr(changes, "_LEAST_CATCH_UP_SECONDS", -1)
     monkeypatch.setattr(transcripts, "_QUICKLY_CUT_CHARS", 100)
     box.write("MEMORY.md", "cobalt hinge")
     append(file, said("amber flange " * 20))
@@ -156,7 +156,7 @@ def test_a_search_takes_notes_first_and_leaves_a_huge_message_to_update(box, fil
 
 
 def test_a_stop_between_the_two_commits_loses_and_repeats_nothing(box, file, monkeypatch):
-    monkeypatch.setattr(transcripts, "_ENTRIES_IN_A_CHANGE", 1)
+    monkeypatch.setattr(transcripts, "_CHARS_IN_A_PART", 1)
     monkeypatch.setattr(update, "_BATCH_BYTES", 1)
     append(file, said("amber flange", "cobalt hinge", "walrus tusk"))
     add = Catalog.add
@@ -190,3 +190,13 @@ def test_a_deleted_transcript_is_forgotten(box, file):
     box.ok("update")
     assert unknown(box) == {}
     assert "no conversation in it: 1" in box.ok("status").out
+
+
+def test_an_undo_may_reach_back_into_a_part_that_is_not_yet_committed(box, monkeypatch):
+    monkeypatch.setattr(transcripts, "_CHARS_IN_A_PART", 1)
+    turns = [codex(speaker, words) for words in ("kiln", "walrus") for speaker in ("user", "assistant")]
+    undo = codex_line("event_msg", type="thread_rolled_back", num_turns=1)
+    file = append(box.base / "sessions/talk.jsonl", as_jsonl(*turns, undo, codex("user", "flange")))
+    box.ok("collection", "add", file.parent, "--transcripts")
+    assert [row[-1] for row in catalog_rows(box.catalog)] == ["kiln", "kiln", "flange"]
+    assert "✗" not in box.ok("doctor").out

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from indexer.store.schema import FORMAT
-from indexer.writers import update
+from indexer.writers import changes
 from qmd.index import opened
 from tests.helpers import FIXTURES, bytes_under, catalog_rows, fresh_build
 from tests.transcript_lines import append, as_jsonl, claude
@@ -76,7 +76,7 @@ def test_the_stored_terms_of_format_3_are_found(box, argv):
 
 def test_an_older_index_answers_before_its_notes_are_cut_again(format_1, monkeypatch):
     monkeypatch.setattr(opened, "_UPGRADE_SECONDS", 0)
-    monkeypatch.setattr(update, "_LEAST_CATCH_UP_SECONDS", -1)
+    monkeypatch.setattr(changes, "_LEAST_CATCH_UP_SECONDS", -1)
     result = format_1.ok("search", "濾網 kiln", "--json")
     assert len(result.json) == 2
     assert "the index is behind: 1 file" in result.err

@@ -8,7 +8,7 @@ from indexer.errors import QmdError
 from indexer.monitor import code_of
 from indexer.store import vector_records
 from indexer.store.catalog import Catalog
-from indexer.writers.update import Tally
+from indexer.writers.changes import Tally
 from qmd.cli import options as shared
 from qmd.cli.invocation import Invocation
 from qmd.cli.typer_bridge import invocation_of, new_app
