@@ -1,20 +1,37 @@
-"""How many cores this process may use."""
+"""How many cores, and how much memory, this process may use."""
 
 import math
 import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 _MOST_CORES = 16
+_CGROUPS = Path("/sys/fs/cgroup")
+_MEMBERSHIP = Path("/proc/self/cgroup")
 
 
-def cpu_quota(root: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")) -> float:
-    """The tightest cgroup limit above this process, in cores."""
+def _groups_above(root: Path, membership: Path) -> list[Path]:
     try:
         group = next((line[4:] for line in membership.read_text().splitlines() if line.startswith("0::/")), "")
     except OSError:
         group = ""
-    sources = [[root / folder / "cpu.max"] for folder in (Path(group), *Path(group).parents)]
+    return [root / folder for folder in (Path(group), *Path(group).parents)]
+
+
+def memory_quota(root: Path = _CGROUPS, membership: Path = _MEMBERSHIP) -> float:
+    """The machine's memory, or a tighter cgroup limit above this process, in bytes."""
+    quotas = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else math.inf]
+    files = [group / "memory.max" for group in _groups_above(root, membership)]
+    for file in (*files, root / "memory" / "memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):  # absent, or "max"
+            quotas.append(int(file.read_text()))
+    return min(quotas)
+
+
+def cpu_quota(root: Path = _CGROUPS, membership: Path = _MEMBERSHIP) -> float:
+    """The tightest cgroup limit above this process, in cores."""
+    sources = [[group / "cpu.max"] for group in _groups_above(root, membership)]
     sources.append([root / "cpu/cpu.cfs_quota_us", root / "cpu/cpu.cfs_period_us"])
     quotas = [math.inf]
     for files in sources:

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from queue import SimpleQueue
@@ -19,12 +20,14 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from indexer.errors import QmdError
 from indexer.monitor import Monitor
-from indexer.support.cores import core_count
+from indexer.support.cores import core_count, memory_quota
 
 Label = TypeVar("Label")
 
 _SERVE = "import sys; sys.path.append(sys.argv[1]); from indexer.support.workers import serve; serve()"
 _PACKAGE_PARENT = str(Path(__file__).resolve().parents[2])
+_MEMORY_FOR_A_WORKER = 400 * 1024**2
+"""A worker holds about a quarter of this. The rest is for the caller and for large files."""
 _LEAST_BYTES = 1_000_000
 """Less work than this does not repay starting the workers."""
 _PARCEL_BYTES = 150_000
@@ -46,6 +49,11 @@ class Job(NamedTuple, Generic[Label]):
 Parcel = list[Job[Label]]
 
 
+@cache
+def worker_count() -> int:
+    return int(min(core_count(), memory_quota() / _MEMORY_FOR_A_WORKER))
+
+
 def run_here(jobs: Iterable[Job[Label]]) -> Generator[tuple[Label, Any], None, None]:
     return ((job.label, job.work()) for job in jobs)
 
@@ -60,7 +68,7 @@ def run_on_cores(
     jobs = iter(jobs)
     first = _take(jobs, _LEAST_BYTES)
     further = _take(jobs, 1)
-    is_worth_it = bool(further) and core_count() > 1
+    is_worth_it = bool(further) and worker_count() > 1
     jobs = chain(first, further, jobs)
     if not is_worth_it:
         yield from run_here(jobs)
@@ -92,10 +100,10 @@ def _size(parcel: Parcel[Any]) -> int:
 class _Workers:
     def __init__(self, stack: ExitStack, finish: Callable[[Any], Any]) -> None:
         self._finish = finish
-        self._threads = stack.enter_context(ThreadPoolExecutor(core_count(), "qmd-worker"))
+        self._threads = stack.enter_context(ThreadPoolExecutor(worker_count(), "qmd-worker"))
         self._idle: SimpleQueue[Popen[bytes]] = SimpleQueue()
         command = [sys.executable, "-P", "-c", _SERVE, _PACKAGE_PARENT]
-        for _ in range(core_count()):
+        for _ in range(worker_count()):
             worker = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
             stack.callback(_stop, worker)
             self._idle.put(worker)
@@ -105,7 +113,8 @@ class _Workers:
         for parcel in parcels:
             size = _size(parcel)
             while ahead and (
-                len(ahead) >= _PARCELS_AHEAD * core_count() or size + sum(each[1] for each in ahead) > _MOST_BYTES_AHEAD
+                len(ahead) >= _PARCELS_AHEAD * worker_count()
+                or size + sum(each[1] for each in ahead) > _MOST_BYTES_AHEAD
             ):
                 yield from _unpacked(*ahead.popleft())
             if size > _MOST_BYTES_AHEAD:  # nothing could run beside it, and sending it back would double its memory

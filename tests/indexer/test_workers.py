@@ -13,6 +13,7 @@ from indexer.monitor import Monitor
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog
 from indexer.support import workers
+from indexer.support.cores import memory_quota
 from indexer.support.workers import Job, run_on_cores
 from indexer.writers import changes, transcripts, update
 from tests.helpers import REPOSITORY, catalog_rows
@@ -24,7 +25,7 @@ QUESTIONS = ("why did we drop Redis", "数据库 迁移", "deploy", "amber flang
 @pytest.fixture
 def in_workers(monkeypatch):
     """Any two jobs start three workers."""
-    monkeypatch.setattr(workers, "core_count", lambda: 3)
+    monkeypatch.setattr(workers, "worker_count", lambda: 3)
     monkeypatch.setattr(workers, "_LEAST_BYTES", 1)
     monkeypatch.setattr(workers, "_PARCEL_BYTES", 1)
 
@@ -43,7 +44,7 @@ def test_results_come_in_order_from_other_processes_which_then_end(in_workers):
 
 
 def test_a_little_work_or_one_huge_job_stays_in_this_process(monkeypatch):
-    monkeypatch.setattr(workers, "core_count", lambda: 2)
+    monkeypatch.setattr(workers, "worker_count", lambda: 2)
     assert {pid for _, pid in results([Job(0, 1000, os.getpid)] * 50)} == {os.getpid()}
     by_size = dict(results(Job(size, size, os.getpid) for size in (10**6, 10**8, 10**5)))
     assert [pid == os.getpid() for pid in by_size.values()] == [False, True, False]
@@ -141,3 +142,13 @@ def test_progress_counts_bytes_and_moves_within_a_transcript(box, monkeypatch):
     done, totals = zip(*seen, strict=True)
     assert (len(set(done)), sorted(done), {done[-1]}) == (10, list(done), set(totals))
     assert done[-2] == done[-1] > file.stat().st_size
+
+
+def test_a_container_with_little_memory_gets_few_workers(tmp_path, monkeypatch):
+    (tmp_path / "cgroup").write_text("0::/pod/app\n")
+    (tmp_path / "pod/app").mkdir(parents=True)
+    (tmp_path / "pod/app/memory.max").write_text("max\n")
+    (tmp_path / "pod/memory.max").write_text(f"{1024**3}\n")
+    monkeypatch.setattr(workers, "core_count", lambda: 16)
+    monkeypatch.setattr(workers, "memory_quota", partial(memory_quota, tmp_path, tmp_path / "cgroup"))
+    assert workers.worker_count.__wrapped__() == 2
