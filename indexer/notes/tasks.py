@@ -79,6 +79,11 @@ def read_task(text: str) -> Task | None:
     return Task(words, not (state in _CLOSED_KEYWORDS or state[1:-1] in _CLOSED_BOXES or is_struck))
 
 
+def is_task(text: str) -> bool:
+    """The catalog stores this, so a change needs a new `schema.FORMAT`."""
+    return _TASK.match(text) is not None
+
+
 def is_open(text: str) -> bool:
     task = read_task(text)
     return task is not None and task.is_open

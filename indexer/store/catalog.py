@@ -123,6 +123,11 @@ def _document_condition(filters: Filters) -> tuple[str, list[str]]:
     return " AND ".join(clauses), parameters
 
 
+def _of_a_document_that(condition: str) -> str:
+    """A condition on documents as one on entries, for a query that meets few entries."""
+    return f"EXISTS (SELECT 1 FROM documents WHERE documents.id = qmd_entries.id >> {ORDINAL_BITS} AND {condition})"
+
+
 @contextmanager
 def open_catalog(file: Path, *, snapshot: bool = True) -> Iterator["Catalog"]:
     """With `snapshot`, every read sees the same commit, whatever writers do meanwhile."""
@@ -165,6 +170,10 @@ class Catalog:
     def documents(self, collection: str | None = None) -> list[Document]:
         return self._documents("active AND collection = coalesce(?, collection) ORDER BY collection, path", collection)
 
+    def documents_with_tasks(self) -> list[Document]:
+        with_tasks = f"SELECT id >> {ORDINAL_BITS} FROM qmd_entries WHERE is_task"
+        return self._documents(f"id IN ({with_tasks}) ORDER BY collection, path")
+
     def documents_by_id(self, ids: Iterable[int]) -> dict[int, Document]:
         return {document.id: document for document in self._documents(f"id {_IN_LIST}", json.dumps(list(ids)))}
 
@@ -204,11 +213,20 @@ class Catalog:
         )
         return {name: (documents, entries, modified) for name, documents, entries, modified in rows}
 
-    def file_states(self, collection: str) -> dict[str, FileState]:
-        rows = self._db.execute(
-            "SELECT path, id, signature, recipe, active, problem FROM documents WHERE collection = ?", (collection,)
-        )
+    def file_states(self, collection: str, paths: Iterable[str] | None = None) -> dict[str, FileState]:
+        """Those of all files, or of the ones with these paths."""
+        sql = "SELECT path, id, signature, recipe, active, problem FROM documents WHERE collection = ?"
+        if paths is None:
+            rows = self._db.execute(sql, (collection,))
+        else:
+            rows = self._db.execute(f"{sql} AND path {_IN_LIST}", (collection, json.dumps(list(paths))))
         return {row[0]: FileState._make(row[1:]) for row in rows}
+
+    def sound_signatures(self, collection: str, recipes: Iterable[str]) -> dict[str, str | None]:
+        """Each file's signature by its path. None unless it was indexed with no problem, under one of the recipes."""
+        signature = f"CASE WHEN active AND problem IS NULL AND recipe {_IN_LIST} THEN signature END"
+        sql = f"SELECT path, {signature} FROM documents WHERE collection = ?"
+        return dict(self._db.execute(sql, (json.dumps(list(recipes)), collection)))
 
     def collection_names(self) -> set[str]:
         return {name for (name,) in self._db.execute("SELECT DISTINCT collection FROM documents")}
@@ -264,27 +282,26 @@ class Catalog:
 
     def entry_ids(self, filters: Filters, limit: int = -1) -> list[int]:
         """The matching entries: newest day first, and in reading order within a day."""
-        clauses = ["key", f"id >> {ORDINAL_BITS} {_IN_LIST}"]
-        parameters: list[Any] = [json.dumps(self.document_ids(filters))]
-        for tag in filters.tags:
-            clauses.append("instr(tags, ?)")
-            parameters.append(f" {tag} ")
-        days = filters.day_range()
-        if days:
-            clauses.append("day BETWEEN ? AND ?")
-            parameters += days
-        sql = f"SELECT id FROM qmd_entries WHERE {' AND '.join(clauses)} ORDER BY day DESC, id LIMIT ?"
-        return [row[0] for row in self._db.execute(sql, [*parameters, limit])]
+        condition, listed = _document_condition(filters)
+        if days := filters.day_range():
+            source = f"qmd_entries WHERE day BETWEEN ? AND ? AND {_of_a_document_that(condition)}"
+        else:
+            first = f"(documents.id << {ORDINAL_BITS})"
+            own = f"qmd_entries.id BETWEEN {first} AND {first} + {2**ORDINAL_BITS - 1}"
+            source = f"documents CROSS JOIN qmd_entries ON {own} WHERE {condition}"
+        has_the_tags = " AND instr(tags, ?)" * len(filters.tags)
+        sql = f"SELECT qmd_entries.id FROM {source} AND key{has_the_tags} ORDER BY day DESC, qmd_entries.id LIMIT ?"
+        tags = (f" {tag} " for tag in filters.tags)
+        return [row[0] for row in self._db.execute(sql, (*(days or ()), *listed, *tags, limit))]
 
-    def likely_tasks(self, filters: Filters) -> list[StoredEntry]:
-        """The entries that open with a box or a word in capitals: the undated, then the newest day first."""
-        patterns = ("*[[［]?[]］]*", "*[[［][]］]*", "*[A-Z][A-Z][A-Z]*")
-        opens_so = " OR ".join(f"substr(ltrim(text, ' \t\n>'), 1, 16) GLOB '{pattern}'" for pattern in patterns)
+    def tasks(self, filters: Filters) -> list[StoredEntry]:
+        """The tasks, open or not, of the documents that pass the filters: the undated, then the newest day first."""
+        condition, listed = _document_condition(filters)
         sql = (
-            f"SELECT {_ENTRY_COLUMNS} FROM qmd_entries WHERE id >> {ORDINAL_BITS} {_IN_LIST}"
-            f" AND ({opens_so}) ORDER BY day DESC NULLS FIRST, id"
+            f"SELECT {_ENTRY_COLUMNS} FROM qmd_entries WHERE is_task AND {_of_a_document_that(condition)}"
+            " ORDER BY day DESC NULLS FIRST, id"
         )
-        return list(map(_stored, self._db.execute(sql, (json.dumps(self.document_ids(filters)),))))
+        return list(map(_stored, self._db.execute(sql, listed)))
 
     def repeats(self, shapes: Iterable[int], least: int) -> dict[int, int]:
         """At how many moments a line of each shape was written, where those are at least `least`."""
@@ -297,10 +314,9 @@ class Catalog:
         if not shapes:
             return []
         condition, listed = _document_condition(filters)
-        document = f"SELECT 1 FROM documents WHERE documents.id = qmd_entries.id >> {ORDINAL_BITS} AND {condition}"
         newest = (
             "SELECT id FROM qmd_entries WHERE shape != 0 AND shape = wanted.value AND day BETWEEN ? AND ?"
-            f" AND EXISTS ({document}) ORDER BY day DESC, time DESC, id DESC LIMIT 1"
+            f" AND {_of_a_document_that(condition)} ORDER BY day DESC, time DESC, id DESC LIMIT 1"
         )
         days = filters.day_range() or (1, date.max.toordinal())
         parameters = (*days, *listed, json.dumps(list(shapes)))
@@ -344,6 +360,8 @@ class Catalog:
 
     def add(self, document: Document, entries: Iterable[StoredEntry]) -> None:
         """Add a document with its entries. If it is there already, its old entries stay before these."""
+        from indexer.notes.tasks import is_task  # few searches need it
+
         self._db.execute("DELETE FROM documents WHERE id = ?", (document.id,))
         name = document.digest
         while name and self._value("SELECT 1 FROM documents WHERE hash = ?", name):
@@ -351,7 +369,8 @@ class Catalog:
         placeholders = ", ".join("?" for _ in document)
         self._db.execute(f"INSERT INTO documents VALUES ({placeholders})", document._replace(hash=name))
         self._db.executemany(
-            f"INSERT INTO qmd_entries ({_ENTRY_COLUMNS}) VALUES ({_ENTRY_PLACEHOLDERS})", map(_row, entries)
+            f"INSERT INTO qmd_entries ({_ENTRY_COLUMNS}, is_task) VALUES ({_ENTRY_PLACEHOLDERS}, ?)",
+            ((*_row(each), is_task(each.entry.text)) for each in entries),
         )
 
     def touch(self, document: Document) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.support.atomic import touch_private
 
-FORMAT = 7
+FORMAT = 8
 _BUSY_SECONDS = 120
 _SPARED_COLUMNS = "(key INTEGER PRIMARY KEY)"
 _BOOKMARK_COLUMNS = """(
@@ -30,13 +30,18 @@ _TABLES = {
         id INTEGER PRIMARY KEY, key INTEGER NOT NULL, day INTEGER, time TEXT, tags TEXT NOT NULL,
         start_line INTEGER NOT NULL, end_line INTEGER NOT NULL, headings TEXT NOT NULL, header TEXT NOT NULL,
         cut_before INTEGER NOT NULL, cut_after INTEGER NOT NULL, lead TEXT NOT NULL, text TEXT NOT NULL,
-        shape INTEGER NOT NULL, retired TEXT NOT NULL)""",
+        shape INTEGER NOT NULL, retired TEXT NOT NULL, is_task INTEGER NOT NULL)""",
     "qmd_dirty": "(document INTEGER PRIMARY KEY)",
     "qmd_vectors": "(space TEXT NOT NULL, key INTEGER NOT NULL, PRIMARY KEY (space, key)) WITHOUT ROWID",
     "qmd_spared": _SPARED_COLUMNS,
     "qmd_bookmarks": _BOOKMARK_COLUMNS,
 }
 _SHAPE_INDEX = "CREATE INDEX qmd_entries_shape ON qmd_entries (shape, day, time) WHERE shape != 0"
+_INDEXES_OF_FORMAT_8 = (
+    "CREATE INDEX qmd_entries_day ON qmd_entries (day) WHERE key",
+    "CREATE INDEX qmd_entries_tasks ON qmd_entries (day) WHERE is_task",
+    "CREATE INDEX qmd_documents_entries ON documents (collection, entry_count)",  # every update sums them
+)
 _UPGRADES = {
     1: (
         "ALTER TABLE qmd_entries ADD COLUMN shape INTEGER NOT NULL DEFAULT 0",
@@ -47,6 +52,11 @@ _UPGRADES = {
     4: ("DROP INDEX IF EXISTS qmd_documents_modified",),
     5: ("ALTER TABLE qmd_entries ADD COLUMN retired TEXT NOT NULL DEFAULT ''",),
     6: ("DROP TABLE qmd_bookmarks", f"CREATE TABLE qmd_bookmarks {_BOOKMARK_COLUMNS}"),
+    7: (
+        "ALTER TABLE qmd_entries ADD COLUMN is_task INTEGER NOT NULL DEFAULT 0",
+        "UPDATE qmd_entries SET is_task = 1 WHERE reads_as_a_task(text)",
+        *_INDEXES_OF_FORMAT_8,
+    ),
 }
 """The SQL that gives each released format the tables of the next."""
 _PEER_TABLES = ("documents_fts", "content", "content_vectors", "llm_cache", "store_collections", "store_config")
@@ -129,7 +139,10 @@ def check_format(connection: sqlite3.Connection, file: Path) -> None:
 
 def upgrade(file: Path) -> None:
     """Upgrade in place, under the update lock. The old entries answer until an update has cut each note again."""
+    from indexer.notes.tasks import is_task
+
     with sqlite_errors(file), closing(connect(file)) as connection:
+        connection.create_function("reads_as_a_task", 1, is_task)
         connection.execute("BEGIN IMMEDIATE")
         for version in range(_format_of(connection), FORMAT):
             for statement in _UPGRADES[version]:
@@ -184,7 +197,8 @@ def _create_tables(connection: sqlite3.Connection) -> None:
         connection.execute(f"DROP TABLE IF EXISTS {name}")
         connection.execute(f"CREATE TABLE {name} {columns}")
     connection.execute("CREATE INDEX qmd_documents_hash ON documents (hash)")
-    connection.execute(_SHAPE_INDEX)
+    for statement in (_SHAPE_INDEX, *_INDEXES_OF_FORMAT_8):
+        connection.execute(statement)
     connection.executemany(
         "INSERT INTO qmd_meta VALUES (?, ?)", [("format", FORMAT), ("generation", os.urandom(8).hex())]
     )

@@ -1,12 +1,13 @@
 """The to-do items of a workspace that nobody has ticked, in their own line or in a later note."""
 
+from collections.abc import Callable
 from datetime import date
 from typing import NamedTuple
 
 from indexer.notes.entry import HEADING_SEPARATOR
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.notes.tasks import read_task
-from indexer.store.catalog import Catalog, Filters
+from indexer.store.catalog import Catalog, Document, Filters
 from qmd.index.masked_notes import MaskedNote
 from qmd.memory.workspace import Workspace
 from qmd.operations.search_passages import path_finder
@@ -39,10 +40,18 @@ def open_items(workspace: Workspace, *, everywhere: bool = False) -> list[OpenIt
     Notes that are not memory count only with `everywhere`, or in a folder that follows no layout.
     """
     index = workspace.index
-    notes = {each.id: (path, each) for path, each in workspace.documents().items() if each.layer in USUAL_LAYERS}
+    workspace.catch_up()
+
+    def usual(select: Callable[[Catalog], list[Document]]) -> dict[int, tuple[str, Document]]:
+        documents = workspace.by_path(index.read(select))
+        return {each.id: (path, each) for path, each in documents.items() if each.layer in USUAL_LAYERS}
+
+    notes = usual(Catalog.documents_with_tasks)
     if not notes:
         return []
-    memory = {key for key, (_, document) in notes.items() if index.is_memory(document)} or set(notes)
+    memory = {key for key, (_, document) in notes.items() if index.is_memory(document)}
+    if not memory and not any(index.is_memory(document) for _, document in usual(Catalog.documents).values()):
+        memory = set(notes)
     cited_path = path_finder(index)
 
     def item_of(catalog: Catalog, hit: Hit) -> OpenItem:

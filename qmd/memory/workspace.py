@@ -125,6 +125,7 @@ class Workspace:
 
     def catch_up(self) -> None:
         """Update the index. Only a writer waits for that, or fails with it; a reader gets a warning instead."""
+        _ = self.root  # finding it may add its collection
         names = tuple(self.index.note_collections)
         if self._is_locked:
             self.index.update(names)
@@ -136,10 +137,14 @@ class Workspace:
 
     def documents(self, folder: str = "") -> dict[str, Document]:
         """The notes of the workspace, or of one of its folders, by path. The index catches up first."""
-        root = self.root.resolve()
         self.catch_up()
+        return self.by_path(self.index.read(Catalog.documents), folder)
+
+    def by_path(self, documents: list[Document], folder: str = "") -> dict[str, Document]:
+        """Those of the documents that are notes of the workspace, or of one of its folders."""
+        root = self.root.resolve()
         roots = {name: Path(collection.root).resolve() for name, collection in self.index.note_collections.items()}
-        notes = (each for each in self.index.read(Catalog.documents) if each.collection in roots)
+        notes = (each for each in documents if each.collection in roots)
         # An empty note is indexed only so that its name can be found.
         notes = (each for each in notes if each.size > len(each.tail.encode()))
         visible = (each for each in notes if self.index.is_visible(each))

@@ -26,7 +26,7 @@ class Tasks:
     @cached_property
     def _entries(self) -> list[StoredEntry]:
         # The filter on days and tags comes later, since an item may be ticked outside them.
-        return [each for each in self._catalog.likely_tasks(self._filters) if tasks.read_task(each.entry.text)]
+        return self._catalog.tasks(self._filters)
 
     @cached_property
     def _documents(self) -> dict[int, Document]:

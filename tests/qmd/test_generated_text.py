@@ -123,6 +123,8 @@ def test_an_index_of_format_5_comes_right_by_itself(box, monkeypatch):
     assert len(box.files("kiln")) == 3
     with closing(sqlite3.connect(box.catalog)) as db:
         db.executescript(
+            "DROP INDEX qmd_entries_day; DROP INDEX qmd_entries_tasks; DROP INDEX qmd_documents_entries;"
+            "ALTER TABLE qmd_entries DROP COLUMN is_task;"
             "ALTER TABLE qmd_entries DROP COLUMN retired; UPDATE qmd_meta SET value = 5 WHERE name = 'format'"
         )
     (hit,) = box.json("search", "kiln")

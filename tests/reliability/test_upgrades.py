@@ -5,7 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from indexer.store.schema import FORMAT
+from indexer.store.catalog import Filters, open_catalog
+from indexer.store.schema import FORMAT, upgrade
 from indexer.writers import changes
 from qmd.index import opened
 from tests.helpers import FIXTURES, bytes_under, catalog_rows, fresh_build
@@ -72,6 +73,14 @@ def test_stored_transcripts_are_cut_as_they_were(box, version):
 @pytest.mark.parametrize("argv", [["imprimante"], ["Atelier"], ["réparer", "--tag", "project"]])
 def test_the_stored_terms_of_format_3_are_found(box, argv):
     assert restore(box, 3).files(*argv) == ["memory/2026-W10.md"], "the analyser has changed: raise FORMAT"
+
+
+def test_an_older_index_lists_its_tasks_before_its_notes_are_cut_again(box):
+    restore(box, 7)
+    execute(box.catalog, "UPDATE qmd_entries SET text = '- [ ] glaze' WHERE id = (SELECT min(id) FROM qmd_entries)")
+    upgrade(box.catalog)
+    with open_catalog(box.catalog) as catalog:
+        assert [each.entry.text for each in catalog.tasks(Filters())] == ["- [ ] glaze"]
 
 
 def test_an_older_index_answers_before_its_notes_are_cut_again(format_1, monkeypatch):
