@@ -58,6 +58,7 @@ def _outline(hits: Sequence[Hit], events: list[Hit], budget: int, path_of: PathO
     summary = [hit for hit in events if is_in_a_summary(hit.entry)]
     topics = _topics([hit for hit in events if not is_in_a_summary(hit.entry)])[: budget // CITATION_TOKENS]
 
+    @cache
     def openings(tokens: int) -> list[Passage]:
         return [passage for topic in topics for passage in _opening(topic, tokens, path_of)]
 
@@ -78,7 +79,10 @@ def _outline(hits: Sequence[Hit], events: list[Hit], budget: int, path_of: PathO
 
     passages = summaries.passages()
     room = budget - _tokens(passages)
-    longer = bisect_right(range(_SHORTEST_OPENING + 1, room), room, key=lambda tokens: _tokens(openings(tokens)))
+    longer = 0
+    if _tokens(openings(_SHORTEST_OPENING)) <= room:
+        lengths = range(_SHORTEST_OPENING + 1, room)
+        longer = bisect_right(lengths, room, key=lambda tokens: _tokens(openings(tokens)))
     for passage in openings(_SHORTEST_OPENING + longer):
         if passage.tokens <= room:
             passages.append(passage)
