@@ -3,20 +3,18 @@
 import json
 import os
 import re
-import time
 from collections.abc import Callable
 from typing import Any
 
 from indexer.errors import CancelledError
 from indexer.monitor import Monitor
+from qmd.cli.progress import ProgressLine
 from qmd.config.environment import Environment
 from qmd.index.opened import Index
 from qmd.secrets.masking import Masker
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _STYLES = {"bold": "1", "dim": "2", "green": "32", "cyan": "36", "match": "1;33"}
-_PROGRESS_EVERY = 0.1
-_BAR_WIDTH = 24
 
 
 class RunInCallerError(BaseException):
@@ -51,15 +49,14 @@ class Invocation:
         self.in_colour = terminals[0] and not environment.get("NO_COLOR") and environment.get("TERM") != "dumb"
         self._opened: list[Index] = []
         self._said: set[str] = set()
-        self._progress_at = time.monotonic()
-        self._shows_progress = False
+        self._progress_line = ProgressLine(write_err)
 
     def open(self, *, reveal: bool = False, progress: str = "Indexing") -> Index:
         monitor = Monitor(
             notify=self.notice,
             progress=lambda done, total: self._progress(progress, done, total),
             check=self._check,
-            downloading=lambda done, total: self._progress("Downloading (MB)", done, total),
+            downloading=lambda done, total: self._progress(f"Downloading {total:,} MB", done, total),
         )
         self._opened.append(Index(self.environment, self.index_name, monitor, started=self.started, reveal=reveal))
         return self._opened[-1]
@@ -78,7 +75,7 @@ class Invocation:
 
     def print_styled(self, text: str) -> None:
         """Print text whose parts have all been through `style` or `printable`."""
-        self._clear_progress()
+        self._progress_line.clear()
         self.write_out(f"{text}\n".encode(errors="replace"))
 
     def print(self, *lines: str) -> None:
@@ -94,7 +91,7 @@ class Invocation:
 
     def say(self, message: str) -> None:
         """Print a line on stderr, unmasked."""
-        self._clear_progress()
+        self._progress_line.clear()
         self._write_err(f"{printable(message)}\n".encode(errors="replace"))
 
     def confirm(self, question: str) -> bool:
@@ -119,15 +116,5 @@ class Invocation:
                 self.notice(warning, "warning")
 
     def _progress(self, label: str, done: int, total: int) -> None:
-        if done == total:
-            self._clear_progress()
-        elif self.terminals[1] and time.monotonic() - self._progress_at > _PROGRESS_EVERY:
-            self._progress_at = time.monotonic()
-            self._shows_progress = True
-            filled = _BAR_WIDTH * done // total
-            self._write_err(f"\r{label} {'█' * filled}{'░' * (_BAR_WIDTH - filled)} {done:,}/{total:,}\x1b[K".encode())
-
-    def _clear_progress(self) -> None:
-        if self._shows_progress:
-            self._shows_progress = False
-            self._write_err(b"\r\x1b[K")
+        if self.terminals[1]:
+            self._progress_line.show(label, done, total)

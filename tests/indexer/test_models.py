@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import socket
 from pathlib import Path
@@ -112,7 +113,7 @@ def test_a_cancelled_run_frees_its_lock(box, models):
 @pytest.mark.models
 def test_progress_shows_on_a_terminal_alone(box):
     box.index({"a.md": "".join(f"- item {number}\n" for number in range(200))})
-    assert "/200" in box.ok("embed", terminal=True).err
+    assert re.search(r"Embedding [█░]+ \d+%", box.ok("embed", terminal=True).err)
     assert not box.ok("embed", "-f").err
 
 
