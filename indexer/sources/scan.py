@@ -3,11 +3,12 @@
 import os
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from indexer.limits import MAX_FOLDER_DEPTH
-from indexer.sources import tool_folders
+from indexer.sources import tool_folders, watching
 from indexer.sources.collection import Collection, signature
 from indexer.sources.folding import ignores_case
 from indexer.sources.globs import rule_matcher
@@ -36,17 +37,31 @@ class Listing(NamedTuple):
     links: Links
 
 
-def scan(collection: Collection) -> Listing:
-    """The files of a collection. Raises `OSError` if its root cannot be listed."""
-    scanner = _Scanner(collection)
+class _Folder(NamedTuple):
+    """What one folder holds directly."""
+
+    modified: int
+    files: dict[str, str]
+    subfolders: list[str]
+    links: list[str]
+
+
+def scan(collection: Collection, *, quickly: bool = False) -> Listing:
+    """The files of a collection. Raises `OSError` if its root cannot be listed.
+
+    With `quickly`, a watched folder that has not changed is not listed again.
+    """
+    scanner = _Scanner(collection, trusts_watches=quickly and watching.is_on(collection))
     scanner.walk("")
     scanner.resolve_links()
+    watching.note_size(collection, len(scanner.listing.files))
     return scanner.listing
 
 
 class _Scanner:
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: Collection, *, trusts_watches: bool) -> None:
         self.listing = Listing({}, {}, {}, Links([], [], [], {}))
+        self._trusts_watches = trusts_watches
         self._collection = collection
         any_case = bool(collection.ignore) and ignores_case(collection.root)
         self._ignore_rules = [rule_matcher(rule, any_case=any_case) for rule in collection.ignore]
@@ -68,17 +83,35 @@ class _Scanner:
 
     def _list_folder(self, folder: str) -> list[str]:
         """Add a folder's files to the listing, and return the subfolders to enter."""
+        location = os.path.join(self._collection.root, folder)
+        if self._trusts_watches:
+            found = watching.kept(location, (self._collection, folder), partial(self._read_folder, folder, location))
+        else:
+            found, _ = self._read_folder(folder, location)
+        if found is None:
+            return []
+        self.listing.folders[folder] = found.modified
+        self.listing.files.update(found.files)
+        self._pending_links += found.links
+        if folder.count("/") < MAX_FOLDER_DEPTH:
+            return found.subfolders
+        too_deep = f"nested beyond the limit of {MAX_FOLDER_DEPTH} folders"
+        self.listing.unreadable.update(dict.fromkeys(found.subfolders, too_deep))
+        return []
+
+    def _read_folder(self, folder: str, location: str) -> tuple[_Folder | None, bool]:
+        """What the folder holds, or None if it is left out; and whether a watch on it sees every change of that."""
         collection = self._collection
-        location = os.path.join(collection.root, folder)
-        modified = os.stat(location).st_mtime_ns
-        with os.scandir(location) as found:
-            children = {child.name: child for child in found}
+        own = os.stat(location)
+        with os.scandir(location) as listed:
+            children = {child.name: child for child in listed}
         if folder and not children.keys().isdisjoint(tool_folders.MARKS):
-            return []
-        if folder and ".git" in children and collection.is_another_memory(folder):
-            return []
-        self.listing.folders[folder] = modified
-        subfolders = []
+            return None, True
+        is_a_repository = bool(folder) and ".git" in children
+        if is_a_repository and collection.is_another_memory(folder):
+            return None, False
+        found = _Folder(own.st_mtime_ns, {}, [], [])
+        is_watchable = not is_a_repository
         for name, child in children.items():
             path = folder + name
             if self._ignore_rules and any(rule(path) for rule in self._ignore_rules):
@@ -86,17 +119,17 @@ class _Scanner:
             if child.is_file(follow_symlinks=False):
                 if collection.takes_file(path):
                     try:
-                        self.listing.files[path] = _signature_of(child)
+                        status = _status_of(child)
                     except FileNotFoundError:
                         continue
+                    found.files[path] = signature(status)
+                    if status.st_nlink > 1 or status.st_dev != own.st_dev:  # it can be written from another folder
+                        is_watchable = False
             elif child.is_symlink():
-                self._pending_links.append(path)
+                found.links.append(path)
             elif child.is_dir(follow_symlinks=False) and collection.enters(path):
-                if folder.count("/") < MAX_FOLDER_DEPTH:
-                    subfolders.append(path + "/")
-                else:
-                    self.listing.unreadable[path + "/"] = f"nested beyond the limit of {MAX_FOLDER_DEPTH} folders"
-        return subfolders
+                found.subfolders.append(path + "/")
+        return found, is_watchable
 
     def resolve_links(self) -> None:
         """Add what the followed links lead to, once each. A link among the memory's paths goes first."""
@@ -179,8 +212,6 @@ class _Scanner:
         return False
 
 
-def _signature_of(child: os.DirEntry[str]) -> str:
+def _status_of(child: os.DirEntry[str]) -> os.stat_result:
     status = child.stat(follow_symlinks=False)
-    if not status.st_ino:  # a listing on Windows lacks it, and its times may be stale
-        status = os.lstat(child.path)
-    return signature(status)
+    return status if status.st_ino else os.lstat(child.path)  # a listing on Windows lacks it, and may have stale times

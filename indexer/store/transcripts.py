@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from indexer.notes.transcripts.reader import Conversation
 from indexer.notes.transcripts.speakers import ASSISTANT, COMMAND, USER, speaker_in
+from indexer.store import commits
 from indexer.store.catalog import Catalog, Document, first_entry_id, id_range
 
 
@@ -74,7 +75,10 @@ def conversations_in(catalog: Catalog, collections: Collection[str]) -> list[Ind
 def read_again(catalog: Catalog, keys: Collection[str]) -> None:
     """Make the next survey count these conversations as changed, if they have entries."""
     listed = "SELECT document FROM qmd_bookmarks WHERE key IN (SELECT value FROM json_each(?))"
-    catalog.execute(f"UPDATE documents SET recipe = '' WHERE active AND id IN ({listed})", json.dumps(list(keys)))
+    sql = f"UPDATE documents SET recipe = '' WHERE active AND recipe != '' AND id IN ({listed})"
+    with catalog.transaction():
+        if catalog.execute(sql, json.dumps(list(keys))).rowcount:
+            commits.mark_clean(catalog)  # for its new generation
 
 
 def forget_bookmark(catalog: Catalog, document_id: int) -> None:

@@ -2,15 +2,20 @@
 
 import json
 import os
-from collections.abc import Container, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
 from indexer.monitor import Coded
+from indexer.sources import watching
 from indexer.sources.collection import TRANSCRIPT_MARK, Collection, signature, size_in
 from indexer.sources.scan import Links, scan
 from indexer.sources.skipped import link_problems
 from indexer.store.catalog import Catalog, Document, FileState
+
+Paths = tuple[list[str], list[str]]
+
+_last_comparisons: dict[Collection, tuple[object, Paths]] = {}
 
 
 class Survey(NamedTuple):
@@ -26,6 +31,16 @@ class Survey(NamedTuple):
     """Path to reason, for the files and folders among `problems` that never reach the catalog."""
     links: Links = Links([], [], [], {})
 
+    def size_notice(self) -> str | None:
+        """What to say at once of a collection that is too large, since indexing the rest takes minutes."""
+        count = sum(reason == _over_the_limit() for reason in self.refused.values())
+        if not count:
+            return None
+        return (
+            f"'{self.collection.name}' is over the limit of {_limit()}, which leaves out {count:,} of its largest"
+            " files; ignore some of its folders, or make it several collections"
+        )
+
     def fingerprint(self) -> str:
         """The folders' times, for `may_be_behind`. Empty if they may miss a change, as of a broken link's target."""
         if self.error or self.links.broken:
@@ -37,25 +52,30 @@ def file_warning(problem: str, *, is_indexed: bool) -> str:
     return Coded(problem, "doubtful_file" if is_indexed else "skipped")
 
 
-def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) -> Survey:
+def survey(catalog: Catalog, collection: Collection, recipes: Iterable[str], *, quickly: bool = False) -> Survey:
+    """With `quickly`, a watched folder that has not changed is not listed again."""
     try:
-        files, folders, unreadable, links = scan(collection)
+        files, folders, unreadable, links = scan(collection, quickly=quickly)
     except OSError as error:
         reason = f"cannot read the folder {collection.root} ({error.strerror}); its entries were kept"
         return Survey(collection, {}, [], 0, [], {}, f"collection '{collection.name}': {reason}")
-    known = catalog.file_states(collection.name)
+    recipes = [each for each in recipes if each.endswith(TRANSCRIPT_MARK) == collection.transcripts]
+    compare = _doubtful_paths_once if quickly and watching.is_on(collection) else _doubtful_paths
+    doubtful, gone = compare(catalog, collection, recipes, files)
+    known = catalog.file_states(collection.name, filter(_is_utf8, doubtful + gone))
     problems = link_problems(collection, links)
     problems += [Coded(f"Skipped unreadable folder {path}: {reason}", "skipped") for path, reason in unreadable.items()]
     changed = {}
     refused = {}
-    unchanged = 0
-    for path, file_signature in files.items():
+    unchanged = len(files) - len(doubtful)
+    for path in doubtful:
         state = known.pop(path, None)
-        if state and state.signature == file_signature and _is_cut_right(collection, state, recipes):
+        file_signature = files[path]
+        if state and state.signature == file_signature and state.recipe in recipes:
             unchanged += state.active
             if state.problem:
                 problems.append(file_warning(state.problem, is_indexed=state.active))
-        elif path.isascii() or path == path.encode(errors="replace").decode():
+        elif _is_utf8(path):
             changed[path] = file_signature
         else:
             refused[path] = "its name is not valid UTF-8"
@@ -70,8 +90,33 @@ def survey(catalog: Catalog, collection: Collection, recipes: Container[str]) ->
     return Survey(collection, changed, removed, unchanged, problems, folders, refused=refused, links=links)
 
 
-def _is_cut_right(collection: Collection, state: FileState, recipes: Container[str]) -> bool:
-    return state.recipe in recipes and state.recipe.endswith(TRANSCRIPT_MARK) == collection.transcripts
+def _doubtful_paths(catalog: Catalog, collection: Collection, recipes: list[str], files: dict[str, str]) -> Paths:
+    """Nearly all files are soundly indexed as they are. Returns the others, and the paths whose files are gone."""
+    sound = catalog.sound_signatures(collection.name, recipes)
+    doubtful = [path for path, file_signature in files.items() if sound.pop(path, "") != file_signature]
+    return doubtful, list(sound)
+
+
+def _doubtful_paths_once(catalog: Catalog, collection: Collection, recipes: list[str], files: dict[str, str]) -> Paths:
+    """The same, from the last comparison if neither side has changed. Only a new generation makes a file doubtful."""
+    with catalog.one_state():
+        compared = (catalog.generation, recipes, files)
+        last = _last_comparisons.get(collection)
+        if not last or last[0] != compared:
+            last = _last_comparisons[collection] = compared, _doubtful_paths(catalog, collection, recipes, files)
+    return last[1]
+
+
+def _is_utf8(path: str) -> bool:
+    return path.isascii() or path == path.encode(errors="replace").decode()
+
+
+def _limit() -> str:
+    return f"{MAX_COLLECTION_BYTES / 1024**3:g} GB"
+
+
+def _over_the_limit() -> str:
+    return f"the workspace is over the limit of {_limit()}"
 
 
 def _within_size_limit(changed: dict[str, str], files: dict[str, str], refused: dict[str, str]) -> dict[str, str]:
@@ -84,7 +129,7 @@ def _within_size_limit(changed: dict[str, str], files: dict[str, str], refused: 
     for path in sorted(changed.keys() & sizes.keys(), key=lambda path: -sizes[path]):
         excess -= sizes[path]
         del changed[path]
-        refused[path] = f"the workspace is over the limit of {MAX_COLLECTION_BYTES / 1024**3:g} GB"
+        refused[path] = _over_the_limit()
         if excess <= 0:
             break
     return changed
@@ -105,7 +150,7 @@ def has_changed(collection: Collection, document: Document) -> bool:
 def may_be_behind(catalog: Catalog, collection: Collection) -> bool:
     """A quicker test than a survey. It lists no folder, as a new, moved or deleted file changes its folder's time."""
     fingerprint = catalog.meta(f"folders:{collection.name}")
-    if not fingerprint:
+    if not fingerprint or watching.is_on(collection):  # a survey is then the quicker
         return True
     surveyed_as, folder_times = json.loads(fingerprint)
     if surveyed_as != collection.identity():
@@ -116,4 +161,6 @@ def may_be_behind(catalog: Catalog, collection: Collection) -> bool:
                 return True
     except OSError:
         return True
-    return any(_differs(collection, *file) for file in catalog.signatures(collection.name))
+    files = list(catalog.signatures(collection.name))
+    watching.note_size(collection, len(files))
+    return any(_differs(collection, *file) for file in files)

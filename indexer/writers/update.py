@@ -73,11 +73,13 @@ def update(
 def _run(
     paths: IndexPaths, reader: ChangeReader, collections: Sequence[Collection], stays: Callable[[str], bool]
 ) -> list[Tally]:
-    catalog, recipe, _, hurry = reader
+    catalog, recipe, monitor, hurry = reader
     if recipe.erased:
         read_again(catalog, recipe.erased)
     good_enough = recipe.names() if hurry else recipe.names().exact
-    surveys = [survey(catalog, collection, good_enough) for collection in collections]
+    surveys = [survey(catalog, collection, good_enough, quickly=bool(hurry)) for collection in collections]
+    for notice in () if hurry else filter(None, map(Survey.size_notice, surveys)):
+        monitor.notify(notice)
     tallies = list(map(Tally, surveys))
     removals = _removals(catalog, stays, surveys)
     with ExitStack() as stack:

@@ -32,7 +32,7 @@ def _surveys(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: 
     made = []
     for collection in filter(None, map(index.collections.get, names)):
         if thorough or may_be_behind(catalog, collection):
-            found = survey(catalog, collection, index.recipe.names())
+            found = survey(catalog, collection, index.recipe.names(), quickly=not thorough)
             made.append(found)
             if found.error:
                 index.warn(found.error, "update_failed")
