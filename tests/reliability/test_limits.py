@@ -3,7 +3,15 @@ import sys
 
 import pytest
 
+from indexer.errors import CancelledError
+from indexer.limits import MAX_COLLECTION_BYTES
+from indexer.monitor import Monitor
+from indexer.sources.collection import Collection
+from indexer.store.paths import IndexPaths
 from indexer.writers import survey
+from indexer.writers.reading import Recipe
+from indexer.writers.update import update
+from qmd.config.layouts import CONVENTIONS
 from tests.costs import cost_of
 
 
@@ -78,3 +86,27 @@ def test_embedding_memory_does_not_grow_with_the_entries(box):
 
     small = peak_megabytes(0, 500)
     assert peak_megabytes(500, 5000) < small * 1.15
+
+
+def test_a_collection_just_past_the_limit_is_refused_before_any_note_is_read(box):
+    box.index({"a.md": "kiln"})
+    for number in range(11):
+        with (box.root / f"{number}.md").open("wb") as file:
+            file.truncate(MAX_COLLECTION_BYTES // 11 + number)
+    said = []
+
+    def stop(message):
+        said.append(message)
+        raise CancelledError
+
+    notes = Collection("workspace", str(box.root), CONVENTIONS)
+    with pytest.raises(CancelledError):
+        update(IndexPaths(box.catalog), lambda: [notes], Recipe(), Monitor(notify=stop, progress=pytest.fail))
+    assert "over the limit of 1 GB, which leaves out 1 of its largest files; ignore some" in said[0]
+
+
+def test_an_update_names_a_hundred_skipped_files_and_counts_the_rest(box, monkeypatch):
+    monkeypatch.setattr(survey, "MAX_COLLECTION_BYTES", 8)
+    told = box.index({f"{number}.md": "kiln" for number in range(132)}).err
+    assert told.count(".md: the workspace is over the limit") == 100
+    assert ("30 more files have problems" in told, "Skipped 130 file(s)" in told) == (True, True)

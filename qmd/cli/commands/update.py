@@ -18,6 +18,8 @@ from qmd.operations.maintenance import run_hooks
 
 app = new_app()
 
+_MOST_PROBLEMS = 100
+
 
 @app.command()
 def update(
@@ -75,7 +77,9 @@ def print_tally(out: Invocation, index: Index, tally: Tally) -> None:
     out.print(
         f"Indexed: {tally.new} new, {tally.updated} updated, {tally.unchanged} unchanged, {tally.removed} removed", ""
     )
-    index.warnings += tally.problems
+    index.warnings += tally.problems[:_MOST_PROBLEMS]
+    if rest := tally.problems[_MOST_PROBLEMS:]:
+        index.warn(f"{len(rest):,} more files have problems; `qmd doctor` lists them", "doubtful_file")
     skipped = sum(code_of(problem) == "skipped" for problem in tally.problems)
     if skipped:
         index.warn(f"Skipped {skipped} file(s) in '{tally.collection.name}'", "skipped")
