@@ -4,7 +4,8 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import cycle, islice
@@ -19,6 +20,7 @@ from indexer.models.backends import Models
 YEAR = "year"
 MANY_FILES = "many"
 _FILE_COUNT = 10_000
+_TASKS = 20
 
 
 @dataclass
@@ -77,8 +79,18 @@ class Bench:
         question, *others = islice(self.questions, 1 + wordings)
         return program.on(YEAR, "memory_search", question, *(f"--also={other}" for other in others)).seconds
 
-    def append_line(self) -> None:
-        newest_log = max((self.scratch / YEAR).rglob("*.md"))
+    @contextmanager
+    def open_tasks(self, corpus: str) -> Iterator[None]:
+        """The year has no tasks of its own."""
+        note = self.scratch / corpus / "memory/todo.md"
+        note.write_text("".join(f"- [ ] task {number}\n" for number in range(_TASKS)), encoding="utf-8")
+        try:
+            yield
+        finally:
+            note.unlink()
+
+    def append_line(self, corpus: str = YEAR) -> None:
+        newest_log = max((self.scratch / corpus).rglob("*.md"))
         with newest_log.open("a", encoding="utf-8") as log:
             log.write(f"\n{next(self.questions)} {time.time()}\n")
 
@@ -118,7 +130,7 @@ class Bench:
             is_unfinished.touch()
             update = self.first_update(folder)
             table.seconds(f"first update, {entries:,} entries", update.seconds)
-            table.megabytes("  its peak memory", update.peak_megabytes)
+            table.megabytes("  its peak memory, with the workers'", update.peak_megabytes)
             in_child(corpora.add_vectors, self.ours.paths(index), self.ours.paths(YEAR), self.models)
             is_unfinished.unlink()
             embed = self.ours_cold.on(index, "embed")

@@ -3,15 +3,17 @@
 import json
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice, tee
 from pathlib import Path
 
 from benchmarks import corpora, interleaving, table
 from benchmarks.bench import MANY_FILES, YEAR, Bench
+from benchmarks.cpu import has_vnni
 from benchmarks.mcp_session import server_after_a_search
-from benchmarks.programs import Program, in_child, peak_megabytes, pss_megabytes
+from benchmarks.peaks import peak_megabytes
+from benchmarks.programs import Program, in_child, pss_megabytes
 from indexer.models.local.manifest import read_manifest
 
 _MOST_FIRST_UPDATES = 3
@@ -35,9 +37,10 @@ def update(bench: Bench) -> None:
         our_first_update,
         lambda: bench.peer.first_update(folder).seconds,
         min(bench.repeats, _MOST_FIRST_UPDATES),
-        limit=1,
+        limit=0.5,
+        aim=0.3,
     )
-    table.megabytes("  its peak memory", max(peaks))
+    table.megabytes("  its peak memory, with the workers'", max(peaks))
     table.megabytes("  its peak memory for a year", bench.first_update(bench.scratch / YEAR).peak_megabytes)
     table.compare(
         "update, 10,000 files, nothing changed / the peer's",
@@ -64,7 +67,8 @@ def _first_embed(bench: Bench, label: str, variables: dict[str, str]) -> None:
     batches = interleaving.steps_of(float32.start(manifest["weights"], bench.ours.paths(YEAR).catalog))
     program = bench.ours_cold.with_variables(**variables)
     ours, float32_seconds = interleaving.interleave(program, ["--index", YEAR, "embed"], batches)
-    table.compare(label, lambda: ours.seconds, lambda: float32_seconds, 1, limit=0.42, aim=0.3)
+    limit = 0.15 if has_vnni() and not variables else 0.24
+    table.compare(label, lambda: ours.seconds, lambda: float32_seconds, 1, limit, aim=0.1)
     table.megabytes("  the peak memory of its largest process", ours.peak_megabytes)
 
 
@@ -112,8 +116,8 @@ def _against_the_peers_search(bench: Bench, label: str, ours: table.Timed, repea
 
 def memory_search(bench: Bench) -> None:
     bench.embed_the_year()
-    _cold(bench, bench.ours, "memory_search, nothing resident", limit=8, aim=5)
-    _resident(bench, bench.ours, "memory_search, a year, resident", limit=0.7, aim=0.6)
+    _cold(bench, bench.ours, "memory_search, nothing resident", limit=3.5, aim=2)
+    _resident(bench, bench.ours, "memory_search, a year, resident", limit=0.6, aim=0.4)
 
     # Both sides get the same questions, since some need five times as much reranking as others.
     for_changed, for_unchanged = tee(islice(bench.questions, bench.repeats))
@@ -187,7 +191,7 @@ def footprint(bench: Bench) -> None:
     bench.ours.on(YEAR, "update")
     bench.ours.on(YEAR, "embed")
     bench.memory_search(bench.ours)
-    table.megabytes("the resident process, PSS", pss_megabytes(bench.ours.resident_pid()), limit=650, aim=450)
+    table.megabytes("the resident process, PSS", pss_megabytes(bench.ours.resident_pid()), limit=450, aim=350)
     table.remark(f"on a year, after {bench.repeats + 1} memory_searches and an embed of {_NEW_ENTRIES} new entries")
     with server_after_a_search(bench.ours, YEAR, next(bench.questions)) as server:
         table.megabytes("a qmd mcp server after a memory_search, PSS", pss_megabytes(server), limit=120)
@@ -201,10 +205,43 @@ def ten_years(bench: Bench) -> None:
 
 def million(bench: Bench) -> None:
     index = _larger_against_a_year(bench, bench.largest, limit=4)
+    _recall_against_a_year(bench, index)
     table.megabytes("  peak memory of the resident process", peak_megabytes(bench.ours.resident_pid()), limit=1500)
     questions = list(islice(bench.questions, _QUESTIONS_FOR_RECALL))
     recall = in_child(corpora.index_recall, bench.ours.paths(index), bench.models, questions)
     table.share(f"  share of exact search's top 20, for {len(questions)} questions", recall, least=0.95)
+
+
+def _recall_against_a_year(bench: Bench, larger: str) -> None:
+    def compare(
+        label: str, commands: Sequence[tuple[str, ...]], before: Callable[[str], None] = _nothing, **targets: float
+    ) -> None:
+        def timer(index: str) -> table.Timed:
+            remaining = iter(commands)
+
+            def timed() -> float:
+                before(index)
+                return bench.ours.on(index, *next(remaining)).seconds
+
+            timed()  # which may load the reranker
+            return timed
+
+        label = f"{label} / on a year"
+        table.compare(label, timer(larger), timer(YEAR), len(commands) - 1, **targets)
+
+    size = f"{bench.largest:,} entries"
+    searches = [("memory_search", question) for question in islice(bench.questions, bench.repeats + 1)]
+    compare(f"memory_search, {size}, resident", searches, limit=3, aim=2)
+    compare("  the first after a line is appended", searches, bench.append_line)
+    days = sorted(log.stem for log in (bench.scratch / YEAR).rglob("????-??-??.md"))
+    outlines = [("memory_search", days[number * len(days) // len(searches)]) for number in range(len(searches))]
+    compare(f"a day's outline, {size}, resident", outlines, limit=3, aim=1.5)
+    with bench.open_tasks(YEAR), bench.open_tasks(larger):
+        compare(f"memory todo, {size}", [("memory", "todo")] * (bench.repeats_if_slow + 1), limit=3, aim=1.5)
+
+
+def _nothing(_: str) -> None:
+    pass
 
 
 def _larger_against_a_year(bench: Bench, entries: int, limit: float) -> str:

@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks import cpu, interleaving, table
 from benchmarks.float32 import sampled_batches
-from benchmarks.programs import Program, peak_megabytes, pss_megabytes
+from benchmarks.peaks import peak_megabytes
+from benchmarks.programs import Program, pss_megabytes
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
