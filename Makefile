@@ -46,8 +46,10 @@ crash-test: $(READY)
 	QMD_TEST_KILLS=200 QMD_TEST_SOAK_SECONDS=60 QMD_TEST_FAULTS=200 $(BIN)/pytest \
 		tests/reliability/test_crashes.py tests/reliability/test_concurrency.py tests/reliability/test_passing_errors.py
 
+# It needs 15 GB of disk.
 limits-test: $(READY)
-	QMD_TEST_SCALE=20 $(BIN)/pytest -s tests/reliability/test_scaling.py
+	QMD_TEST_FILE_MB=100 QMD_TEST_COLLECTION_MB=1000 QMD_TEST_TRANSCRIPT_MB=5000 $(BIN)/pytest -s -k 'not first_hook' \
+		tests/reliability/test_scaling.py tests/reliability/test_transcript_scale.py $(FLAGS)
 
 # make speed YEAR=path/to/a/year/of/logs [FLAGS='--only memory_search,footprint --reuse']
 PEER := build/peer/node_modules

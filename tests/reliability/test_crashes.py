@@ -6,13 +6,18 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
+from benchmarks.peaks import family_of
 from indexer.store.catalog import Catalog
 from indexer.store.lexical_folder import open_to_read
 from indexer.store.vectors import VectorTable
+from tests.end_to_end.processes import wait_until
 from tests.helpers import catalog_rows, fresh_build
 
 pytestmark = pytest.mark.models
@@ -82,6 +87,56 @@ def test_kills_at_random_moments(box, victim):
         process.communicate()
         assert process.returncode == 0 or not resident
         assert_recovers(box, notes)
+
+
+_WITH_WORKERS_AND_SMALL_BATCHES = """
+from indexer.support import workers
+from indexer.writers import update
+from qmd import launcher
+
+workers.worker_count = lambda: 2
+workers._LEAST_BYTES = workers._PARCEL_BYTES = 5000
+update._BATCH_BYTES = 50_000
+launcher.main()
+"""
+
+
+def is_running(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    return False
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the workers are found through /proc")
+def test_kills_of_an_update_or_of_its_workers(box):
+    chance, landed = random.Random(0), 0
+    box.index({"MEMORY.md": "The anchor note never changes."})
+
+    def start():
+        for number in range(60):
+            box.write(f"memory/{number}.md", "".join(f"- 记录 {chance.random()}\n" for _ in range(50)))
+        command = [sys.executable, "-P", "-c", _WITH_WORKERS_AND_SMALL_BATCHES, "update"]
+        process = subprocess.Popen(command, cwd=box.root, env=box.env | {"QMD_DAEMON": "0"}, stderr=subprocess.PIPE)
+        while len(family := family_of(process.pid)) < 3 and process.poll() is None:
+            time.sleep(0.01)
+        return process, family, time.monotonic()
+
+    process, _, started = start()
+    process.communicate()
+    duration = time.monotonic() - started
+    while landed < max(KILLS // 8, 2):
+        process, family, _ = start()
+        time.sleep(duration * chance.random())
+        with suppress(ProcessLookupError, IndexError):
+            os.kill(family[landed % 2], signal.SIGKILL)
+        said = process.communicate()[1]
+        assert process.returncode in (0, -signal.SIGKILL) or b"a worker process ended" in said
+        landed += bool(process.returncode)
+        wait_until(lambda family=family: not any(map(is_running, family)))
+        assert box.files("anchor") == ["MEMORY.md"]
+        box.ok("update")
+        assert catalog_rows(box.catalog) == catalog_rows(fresh_build(box))
+        assert "✗" not in box.ok("doctor").out
 
 
 def test_a_stop_between_the_two_commits(box, monkeypatch):

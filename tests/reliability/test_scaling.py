@@ -1,4 +1,4 @@
-"""Ten times the input costs about ten times the time, under a memory cap. `make limits-test` goes up to 100 MB."""
+"""Ten times the input costs about ten times the time, under a memory cap. `make limits-test` goes up to 1 GB."""
 
 import os
 import shutil
@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
-from tests.costs import cost_of
+from indexer.support.workers import worker_count
+from tests.costs import MEMORY_CAP, cost_of
 
-SCALE = int(os.environ.get("QMD_TEST_SCALE", "1"))
-SMALL_MB = 0.5 * SCALE
-LARGE_MB = 5 * SCALE
-MEMORY_CAP = 2 * 1024**3
+FILE_MB = int(os.environ.get("QMD_TEST_FILE_MB", "5"))
+COLLECTION_MB = int(os.environ.get("QMD_TEST_COLLECTION_MB", "5"))
+MB_OF_A_WORKER = 110
 LINE = "- Entry {0} says that the gasket of kiln {0} was replaced，并且更换了滤网和密封圈。\n"
 LINE_BYTES = 104
 
@@ -30,28 +30,32 @@ def costs(box, megabytes, file_bytes):
     assert "kiln 77 " in search.output
     print(f"\n{megabytes:g} MB in files of {file_bytes:,.0f} bytes")
     for name, cost in (("update", update), ("search", search)):
-        print(f"  {name}: {cost.seconds:.2f} s of CPU, {cost.megabytes:.0f} MB")
+        print(f"  {name}: {cost}")
     return update, search
 
 
-def assert_scales(small, large, *, update_growth_mb):
+def assert_scales(small, large, *, update_growth_mb, search_growth_mb=20):
     (small_update, small_search), (large_update, large_search) = small, large
-    assert large_update.seconds < 20 * small_update.seconds
+    assert large_update.seconds < 13 * small_update.seconds + 5
     assert large_update.megabytes - small_update.megabytes < update_growth_mb
-    assert large_search.seconds < 20 * small_search.seconds
-    assert large_search.megabytes - small_search.megabytes < 20
+    assert large_update.megabytes < MEMORY_CAP / 1024**2
+    assert large_search.seconds < 13 * small_search.seconds
+    assert large_search.megabytes - small_search.megabytes < search_growth_mb
 
 
 @pytest.mark.slow
 def test_memory_grows_in_proportion_to_one_large_file(box):
-    small = costs(box, SMALL_MB, SMALL_MB * 1e6)
-    large = costs(box, LARGE_MB, LARGE_MB * 1e6)
-    assert_scales(small, large, update_growth_mb=18 * (LARGE_MB - SMALL_MB))
+    small = costs(box, FILE_MB / 10, FILE_MB * 1e5)
+    large = costs(box, FILE_MB, FILE_MB * 1e6)
+    assert_scales(small, large, update_growth_mb=16 * FILE_MB)
 
 
 @pytest.mark.slow
-def test_many_files_cost_no_more_memory_than_one_full_batch(box):
-    assert_scales(costs(box, SMALL_MB, 2000), costs(box, LARGE_MB, 2000), update_growth_mb=70)
+def test_many_files_cost_the_memory_of_one_full_batch_the_workers_and_their_names(box):
+    small = costs(box, COLLECTION_MB / 10, 2000)
+    large = costs(box, COLLECTION_MB, 2000)
+    fixed = 70 + MB_OF_A_WORKER * worker_count()
+    assert_scales(small, large, update_growth_mb=fixed + COLLECTION_MB / 2, search_growth_mb=20 + COLLECTION_MB / 10)
 
 
 @pytest.mark.slow
@@ -60,3 +64,10 @@ def test_the_peak_that_is_measured_is_the_commands_own(box):
     idle = cost_of(box, "-c", "pass", program=sys.executable)
     hungry = cost_of(box, "-c", "b'x' * 100 * 1024**2", program=sys.executable)
     assert idle.megabytes < 50 < 100 < hungry.megabytes < len(held_by_pytest) / 1024**2
+
+
+@pytest.mark.slow
+def test_the_peaks_of_a_commands_children_are_added_up(box):
+    child = "import time; held = b'x' * 100 * 1024**2; time.sleep(2)"
+    two = f"import subprocess as s, sys; [p.wait() for p in [s.Popen([sys.executable, '-c', {child!r}]) for _ in 'ab']]"
+    assert 200 < cost_of(box, "-c", two, program=sys.executable).megabytes < 280

@@ -1,4 +1,4 @@
-"""Large transcripts. docs/transcripts.md gives the command that runs this at 500 MB."""
+"""Large transcripts. `make limits-test` indexes 5 GB of them."""
 
 import os
 import random
@@ -9,8 +9,9 @@ from functools import cache
 
 import pytest
 
+from indexer.support.workers import worker_count
 from tests.conversations import converse, copies, set_up
-from tests.costs import cost_of
+from tests.costs import MEMORY_CAP, cost_of
 from tests.end_to_end.processes import wait_until
 from tests.helpers import REPOSITORY
 from tests.transcript_lines import append, as_jsonl, claude, claude_tool_result, codex, codex_line, openclaw, text
@@ -48,14 +49,12 @@ def write_conversation(file, client, size, chance, paragraphs):
     return spoken
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="peak memory is measured on Linux alone")
-def test_transcripts_are_indexed_within_their_time_and_memory(box):
-    """Half of the bytes are in one file, and a twenty-fifth on one line of it."""
+def costs(box, megabytes):
+    """Those of indexing and of a search. Half of the bytes are in one file, and up to 20 MB on one line of it."""
     chance = random.Random(0)
     paragraphs = paragraphs_of_notes()
-    size = MEGABYTES * 10**6
-    folder = box.base / "sessions"
+    size = int(megabytes * 10**6)
+    folder = box.base / f"sessions-{size}"
     large = append(folder / "large.jsonl", as_jsonl(claude_tool_result("x" * min(size // 50, 10**7))))
     spoken = write_conversation(large, 0, size // 2, chance, paragraphs)
     append(large, as_jsonl(claude("user", "The amber flange is cracked.")))
@@ -63,16 +62,24 @@ def test_transcripts_are_indexed_within_their_time_and_memory(box):
         spoken += write_conversation(folder / f"{number}.jsonl", number % 3, size / 2 / SMALL_FILES, chance, paragraphs)
     written = sum(file.stat().st_size for file in folder.iterdir())
 
-    started = time.monotonic()
-    cost = cost_of(box, "collection", "add", str(folder), "--transcripts")
-    print(
-        f"\n{written / 1e6:.0f} MB of transcripts with {spoken / 1e6:.1f} MB of speech in "
-        f"{box.json('status')['totalEntries']} entries: {time.monotonic() - started:.0f} s, "
-        f"{cost.seconds:.0f} s of CPU, {cost.megabytes:.0f} MB of memory"
-    )
-    assert box.files("amber flange", "--all-projects")[0] == "large.jsonl"
-    assert cost.megabytes < 500
-    assert cost.seconds < max(120 * MEGABYTES / 500, 10)
+    index = ("--index", folder.name)
+    update = cost_of(box, *index, "collection", "add", str(folder), "--transcripts", most_bytes=MEMORY_CAP)
+    search = cost_of(box, *index, "search", "amber flange", "--all-projects", "-n", "1", most_bytes=MEMORY_CAP)
+    entries = box.json(*index, "status")["totalEntries"]
+    print(f"\n{written / 1e6:.0f} MB of transcripts with {spoken / 1e6:.1f} MB of speech in {entries:,} entries")
+    print(f"  update: {update}\n  search: {search}")
+    assert "/large.jsonl" in search.output
+    return update, search
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="peak memory is measured on Linux alone")
+def test_transcripts_are_indexed_within_their_time_and_memory(box):
+    small_update, small_search = costs(box, MEGABYTES / 10)
+    update, search = costs(box, MEGABYTES)
+    assert update.megabytes < 400 + 150 * worker_count()
+    assert update.seconds < min(max(120 * MEGABYTES / 500, 10), 13 * small_update.seconds)
+    assert search.seconds < 13 * small_search.seconds
 
 
 @pytest.mark.slow
