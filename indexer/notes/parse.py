@@ -118,7 +118,9 @@ def _is_a_paragraph(block: Block) -> bool:
 def _as_a_heading(line: str, most_chars: int) -> str:
     """A parent item or a bold line, without its bullet, its emphasis and the colon that goes with that."""
     words = _BULLET.sub("", line.strip())
-    plain = _EMPHASIS.sub(r"\2", words[: 4 * most_chars]) + words[4 * most_chars :]
+    plain = words
+    if "*" in words or "_" in words:  # every list item comes here
+        plain = _EMPHASIS.sub(r"\2", words[: 4 * most_chars]) + words[4 * most_chars :]
     if plain != words:
         return _shortened(plain.rstrip(":： "), most_chars)
     return _BULLET.sub("", _shortened(line, most_chars))

@@ -42,7 +42,7 @@ _ELIDED = frozenset(
 """French, Italian and Catalan words that an apostrophe joins to the next."""
 _CONTRACTED = ("t", "s", "d", "m", "ll", "ve", "re")
 _SHORTEST_NAME = 4
-_PAUSES = frozenset(("", *",.:;!?。、 “”《》()"))  # most of what stands between Chinese runs
+_PAUSES = ",.:;!?。、 \n“”《》【】()"  # most of what stands between Chinese runs
 # Left for `re` to compile at its first use: wide ranges take milliseconds, and ASCII text needs none.
 _CJK_RUN = r"([\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+)"
 # This pattern reads what `_kind_of` makes of a text, because `re` has no class for marks, emoji or a script.
@@ -250,7 +250,7 @@ def analyse(text: str, *, segment: bool = False) -> Terms:
         if place % 2:
             sequence += stretch
             compounds += map(add, stretch, stretch[1:])
-        elif stretch not in _PAUSES:
+        elif stretch.strip(_PAUSES):
             for parts, wholes in map(word_terms, _words(stretch)):
                 sequence += parts
                 compounds += wholes
