@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from indexer.notes.comments import BLANK, comment_spans, may_hold_comments, with_blanks
@@ -16,6 +17,8 @@ from indexer.notes.tasks import read_task
 BOLD_LINE_LEVEL = 7
 """The level of a bold line that serves as a heading: below every real one."""
 _WINDOW_LINES = 4000
+_ONE_LINE = "one_line_paragraph"
+_OPENS_NO_BLOCK = re.compile(r"[^\s\d#>*+_`~-]|\*\*\w|`\w")
 _LONGEST_UNDERLINED_HEADING = 80
 
 
@@ -45,7 +48,23 @@ class Block(NamedTuple):
 @cache
 def _parser() -> MarkdownIt:
     # `reference` swallows "[09:30]: deployed", and `html_block` the headings that follow a tag.
-    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", "reference", "html_block"])
+    parser = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", "reference", "html_block"])
+    parser.block.ruler.before("table", _ONE_LINE, _one_line_paragraph)
+    return parser
+
+
+def _one_line_paragraph(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+    """A shortcut for the commonest block, which the parser would try nine other rules on. It changes no result."""
+    if state.is_code_block(line) or not _OPENS_NO_BLOCK.match(state.src, state.bMarks[line] + state.tShift[line]):
+        return False
+    after = line + 1
+    if after < state.lineMax and not state.isEmpty(after):
+        is_outside_the_item = 0 <= state.sCount[after] < state.blkIndent and state.sCount[after] <= state.listIndent
+        if not is_outside_the_item or not state.src.startswith(("- ", "* "), state.bMarks[after] + state.tShift[after]):
+            return False
+    state.push(_ONE_LINE, "p", 0).map = [line, after]
+    state.line = after
+    return True
 
 
 def read_blocks(lines: list[str], start: int = 0) -> Iterator[Block]:
@@ -163,7 +182,7 @@ def _leaves(tokens: list[Token], offset: int, cut: int) -> Iterator[Block]:
             return
         start = offset + token.map[0]
         end = offset + token.map[1]
-        if token.type == "paragraph_open":
+        if token.type in ("paragraph_open", _ONE_LINE):
             yield Block("text", start, end, depth)
         elif token.type in ("fence", "code_block"):
             yield Block("code", start, end, depth)
