@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from indexer.notes.omissions import Omission, in_lead, in_text, moved, omit, shown_lead, shown_text
@@ -78,9 +79,15 @@ def searchable_text(entry: Entry) -> str:
 
 
 def embedded_text(entry: Entry) -> str:
-    """What the embedder reads. Stamps in headings are left out: they cost many tokens, and dates are ranked apart."""
-    headings = " ".join(re.sub(rf"{_STAMP_NOT_EMBEDDED}|{CUT}(?= > |$)", "", entry.headings).split()).strip("> ")
-    return "\n".join(part for part in (headings, entry.header, shown_text(entry.text, CUT).strip()) if part)
+    """What the embedder reads."""
+    parts = _embedded_headings(entry.headings), entry.header, shown_text(entry.text, CUT).strip()
+    return "\n".join(filter(None, parts))
+
+
+@lru_cache(maxsize=16)  # neighbours mostly share them
+def _embedded_headings(headings: str) -> str:
+    """Stamps are left out: they cost many tokens, and dates are ranked apart."""
+    return " ".join(re.sub(rf"{_STAMP_NOT_EMBEDDED}|{CUT}(?= > |$)", "", headings).split()).strip("> ")
 
 
 def vector_key(entry: Entry) -> int:

@@ -13,7 +13,7 @@ from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, docum
 from indexer.store.damage import write_failure
 from indexer.store.lexical_folder import damage_errors, open_to_read
 from indexer.support.atomic import make_private_folder
-from indexer.text.analysis import analyse, name_key
+from indexer.text.analysis import name_key, spaced_terms
 
 BODY = "body"
 CONTEXT = "context"
@@ -45,8 +45,7 @@ def _schema() -> tantivy.Schema:
 
 
 def _terms(text: str) -> str:
-    terms = analyse(text, segment=True)
-    return " ".join(terms.sequence + terms.compounds)
+    return " ".join(spaced_terms(text, segment=True))
 
 
 def _name_term(name: str) -> str:

@@ -119,6 +119,7 @@ def _kind_of(char: str) -> str:
 _FOLDING = _Table(_folded)
 _FOLDING.update({ord(spelling[0]): spelling[1:] for spelling in _SPELLINGS.split()})
 _KINDS = _Table(_kind_of)
+_TWICE = _Table("{0} {0}".format)
 _JOINERS_TO_SPACES = dict.fromkeys(map(ord, "-./:@_"), " ")
 
 
@@ -243,20 +244,25 @@ def name_key(name: str) -> str:
 
 def analyse(text: str, *, segment: bool = False) -> Terms:
     """A text's terms. `segment` adds Chinese dictionary words, for notes: a query tries all of its substrings."""
+    return Terms(*map(str.split, spaced_terms(text, segment=segment)))
+
+
+def spaced_terms(text: str, *, segment: bool) -> tuple[str, str]:
+    """The two lists of `analyse`, with spaces between the terms. No string is made for each CJK character or pair."""
     sequence: list[str] = []
     compounds: list[str] = []
     stretches = [text] if text.isascii() else re.split(_CJK_RUN, fold(text))
     for place, stretch in enumerate(stretches):
         if place % 2:
-            sequence += stretch
-            compounds += map(add, stretch, stretch[1:])
+            sequence.append(stretch.replace("", " "))
+            compounds.append(stretch.translate(_TWICE)[2:-2])  # "a ab bc c", less its ends
         elif stretch.strip(_PAUSES):
             for parts, wholes in map(word_terms, _words(stretch)):
                 sequence += parts
                 compounds += wholes
     if segment and len(stretches) > 1:
         compounds += _dictionary_words(" ".join(stretches[1::2]))
-    return Terms(sequence, compounds)
+    return " ".join(sequence), " ".join(compounds)
 
 
 def _dictionary_words(runs: str) -> list[str]:
