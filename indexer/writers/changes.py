@@ -16,6 +16,7 @@ from indexer.writers.survey import Survey, file_warning
 
 _LEAST_CATCH_UP_SECONDS = 0.1
 _QUICKLY_CUT_BYTES = 1_000_000
+_BYTES_THAT_TAKE_A_WHILE = 5_000_000
 _FILE_OVERHEAD_BYTES = 300
 
 
@@ -117,6 +118,7 @@ class ChangeReader(NamedTuple):
                     done += file.size
                     continue
                 document = change.document
+                is_new = not old and document.id not in entry_counts
                 if file.tally.collection.transcripts:
                     from indexer.writers.transcripts import following
 
@@ -130,7 +132,7 @@ class ChangeReader(NamedTuple):
                     file.tally.count(old, change)
                     done += file.size
                     self.monitor.progress(done, total)
-                yield change
+                yield change._replace(kind="extended") if is_new else change  # it has no entries to remove
         self.monitor.progress(total, total)
 
     def _listings(self, surveys: list[Survey]) -> Iterator[Change]:
@@ -148,7 +150,7 @@ class ChangeReader(NamedTuple):
                     yield read_whole(found.collection, blank, old, self.recipe)
 
     def _in_order(self, surveys: list[Survey], tallies: list[Tally]) -> list[_File]:
-        """Ids break ties in a ranking, so those of a whole update follow the paths, which a copy does not change."""
+        """The newest first, where that matters. Ids break ties, so they follow the paths, which a copy keeps."""
         files = [
             _File(tally, *file) for found, tally in zip(surveys, tallies, strict=True) for file in found.changed.items()
         ]
@@ -156,7 +158,9 @@ class ChangeReader(NamedTuple):
             files.sort(key=_File.urgency, reverse=True)
         first_id = self.catalog.last_document_id() + 1
         files = [_File(*file[:-1], new_id) for new_id, file in enumerate(files, first_id)]
-        return sorted(files, key=_File.urgency, reverse=True)
+        if sum(file.size for file in files) > _BYTES_THAT_TAKE_A_WHILE:
+            files.sort(key=_File.urgency, reverse=True)
+        return files
 
     def _outcomes(self, files: list[_File]) -> Generator[tuple[Label, Change | OSError], None, None]:
         jobs = self._jobs(files)

@@ -7,7 +7,8 @@ import pytest
 
 from indexer.sources import collection, lines
 from indexer.store.catalog import Catalog
-from indexer.writers import changes, survey, transcripts, update
+from indexer.support import workers
+from indexer.writers import batch, changes, survey, transcripts
 from qmd.index import freshness
 from tests.helpers import catalog_rows
 from tests.transcript_lines import append, as_jsonl, claude, claude_tool_result, codex, codex_line
@@ -157,7 +158,7 @@ def test_a_search_takes_notes_first_and_leaves_a_huge_message_to_update(box, fil
 
 def test_a_stop_between_the_two_commits_loses_and_repeats_nothing(box, file, monkeypatch):
     monkeypatch.setattr(transcripts, "_CHARS_IN_A_PART", 1)
-    monkeypatch.setattr(update, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(batch, "_BATCH_CHARS", 1)
     append(file, said("amber flange", "cobalt hinge", "walrus tusk"))
     add = Catalog.add
 
@@ -192,7 +193,10 @@ def test_a_deleted_transcript_is_forgotten(box, file):
     assert "no conversation in it: 1" in box.ok("status").out
 
 
-def test_an_undo_may_reach_back_into_a_part_that_is_not_yet_committed(box, monkeypatch):
+@pytest.mark.parametrize("cores", [1, 2])
+def test_an_undo_may_reach_back_into_a_part_that_is_not_yet_committed(box, monkeypatch, cores):
+    monkeypatch.setattr(workers, "worker_count", lambda: cores)
+    monkeypatch.setattr(workers, "_LEAST_BYTES", 1)
     monkeypatch.setattr(transcripts, "_CHARS_IN_A_PART", 1)
     turns = [codex(speaker, words) for words in ("kiln", "walrus") for speaker in ("user", "assistant")]
     undo = codex_line("event_msg", type="thread_rolled_back", num_turns=1)

@@ -15,7 +15,7 @@ from indexer.store.catalog import Catalog
 from indexer.support import workers
 from indexer.support.cores import memory_quota
 from indexer.support.workers import Job, run_on_cores
-from indexer.writers import changes, transcripts, update
+from indexer.writers import batch, changes, transcripts, update
 from tests.helpers import REPOSITORY, catalog_rows
 from tests.transcript_lines import append, as_jsonl, claude
 
@@ -120,7 +120,8 @@ def test_the_newest_notes_are_committed_first_and_ids_follow_the_paths(box, monk
     for name, seconds in (("a.md", 2000), ("b.md", 1000), ("c.md", 3000)):
         box.write(name, "kiln")
         os.utime(box.root / name, (seconds, seconds))
-    monkeypatch.setattr(update, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(batch, "_BATCH_CHARS", 1)
+    monkeypatch.setattr(changes, "_BYTES_THAT_TAKE_A_WHILE", 1)
     added = []
     add = Catalog.add
     monkeypatch.setattr(Catalog, "add", lambda *given: added.append(given[1]) or add(*given))

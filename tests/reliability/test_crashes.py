@@ -91,12 +91,12 @@ def test_kills_at_random_moments(box, victim):
 
 _WITH_WORKERS_AND_SMALL_BATCHES = """
 from indexer.support import workers
-from indexer.writers import update
+from indexer.writers import batch
 from qmd import launcher
 
 workers.worker_count = lambda: 2
 workers._LEAST_BYTES = workers._PARCEL_BYTES = 5000
-update._BATCH_BYTES = 50_000
+batch._BATCH_CHARS = 50_000
 launcher.main()
 """
 
