@@ -46,7 +46,7 @@ _OF_MANY_SUBJECTS = r"(?i)(?:^|/)(?:memory|[\d_-]{8,})\.\w+$"
 """The long-term memory, and a day's log."""
 _ITEM = r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s"
 _OPENING = rf"\A(?:{_ITEM})?\s*+(?:\[[ -]\])?[\s*\[(]*+(?:{ISO_DAY}|{CLOCK}|[T ])*+"
-_HINT = r"super[sc]eded|deprecated|obsolete|outdated|replaced|取代|替代|代替|[废廢]|[弃棄]用|[过過][时時]"
+_HINT = r"super[sc]eded|deprecated|obsolete|outdated|replaced|取代|替代|代替|废|廢|(?:弃|棄)用|(?:过|過)(?:时|時)"
 
 
 class _Status(NamedTuple):
@@ -62,7 +62,8 @@ class _Status(NamedTuple):
 
 
 def may_retire(text: str) -> bool:
-    return "~~" in text or re.search(_HINT, text.lower()) is not None
+    # On bytes, since `str.lower` takes twelve bytes of memory for each character.
+    return "~~" in text or re.search(_HINT.encode(), text.encode(errors="replace").lower()) is not None
 
 
 def is_struck_out(text: str) -> bool:
@@ -87,7 +88,7 @@ def with_retirements(
             for position in _subject(entries, record, status, path) if status.retired else ():
                 if not retired[position].startswith(SUPERSEDED_BY):
                     retired[position] = status.retired
-    return [entry._replace(retired=retired[position] or entry.retired) for position, entry in enumerate(entries)]
+    return [entry._replace(retired=retired[at]) if retired[at] else entry for at, entry in enumerate(entries)]
 
 
 def _of_the_front_matter(front: FrontMatter, text: str) -> str:

@@ -1,11 +1,13 @@
 import os
 import sys
+import tracemalloc
 
 import pytest
 
 from indexer.errors import CancelledError
 from indexer.limits import MAX_COLLECTION_BYTES
 from indexer.monitor import Monitor
+from indexer.notes.retirement import may_retire
 from indexer.sources.collection import Collection
 from indexer.store.paths import IndexPaths
 from indexer.writers import survey
@@ -110,3 +112,13 @@ def test_an_update_names_a_hundred_skipped_files_and_counts_the_rest(box, monkey
     told = box.index({f"{number}.md": "kiln" for number in range(132)}).err
     assert told.count(".md: the workspace is over the limit") == 100
     assert ("30 more files have problems" in told, "Skipped 130 file(s)" in told) == (True, True)
+
+
+def test_looking_for_retired_text_takes_little_more_memory_than_the_note():
+    text = "The gasket，并且更换了滤网。\n" * 100_000 + "OUTDATED"
+    tracemalloc.start()
+    try:
+        assert may_retire(text)
+        assert tracemalloc.get_traced_memory()[1] < 5 * len(text)
+    finally:
+        tracemalloc.stop()
