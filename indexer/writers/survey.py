@@ -161,6 +161,10 @@ def may_be_behind(catalog: Catalog, collection: Collection) -> bool:
                 return True
     except OSError:
         return True
-    files = list(catalog.signatures(collection.name))
-    watching.note_size(collection, len(files))
-    return any(_differs(collection, *file) for file in files)
+    count = 0
+    for path, known_signature in catalog.signatures(collection.name):
+        if _differs(collection, path, known_signature):
+            return True
+        count += 1
+    watching.note_size(collection, count)
+    return False

@@ -25,6 +25,7 @@ def costs(box, megabytes, file_bytes):
         lines = (LINE.format(number * 20 + line) for line in range(int(file_bytes // LINE_BYTES)))
         box.write(f"memory/{number // 500}/{number}.md", "".join(lines))
     update = cost_of(box, "update", most_bytes=MEMORY_CAP)
+    box.ok("search", "kiln")  # or the disk's cache would hold the small collection's files, and not the large one's
     search = cost_of(box, "search", "kiln 77 滤网", most_bytes=MEMORY_CAP)
     assert "Skipped" not in update.output
     assert "kiln 77 " in search.output
