@@ -6,6 +6,7 @@ A worker holds no lock and writes no file. It ends when its input closes, and so
 
 import gc
 import pickle
+import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -163,6 +164,7 @@ def _receive(pipe: Any) -> bytes:
 
 
 def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
     gc.set_threshold(100_000)
     while request := _receive(sys.stdin.buffer):
         try:
