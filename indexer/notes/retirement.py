@@ -46,7 +46,9 @@ _OF_MANY_SUBJECTS = r"(?i)(?:^|/)(?:memory|[\d_-]{8,})\.\w+$"
 """The long-term memory, and a day's log."""
 _ITEM = r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s"
 _OPENING = rf"\A(?:{_ITEM})?\s*+(?:\[[ -]\])?[\s*\[(]*+(?:{ISO_DAY}|{CLOCK}|[T ])*+"
-_HINT = r"super[sc]eded|deprecated|obsolete|outdated|replaced|取代|替代|代替|废|廢|(?:弃|棄)用|(?:过|過)(?:时|時)"
+_HINTS = (
+    "~~ superseded superceded deprecated obsolete outdated replaced 取代 替代 代替 废 廢 弃用 棄用 过时 過時 过時 過时"
+)
 
 
 class _Status(NamedTuple):
@@ -62,8 +64,8 @@ class _Status(NamedTuple):
 
 
 def may_retire(text: str) -> bool:
-    # On bytes, since `str.lower` takes twelve bytes of memory for each character.
-    return "~~" in text or re.search(_HINT.encode(), text.encode(errors="replace").lower()) is not None
+    lowered = text.encode(errors="replace").lower()  # `str.lower` takes twelve bytes of memory for each character
+    return any(hint in lowered for hint in _HINTS.encode().split())
 
 
 def is_struck_out(text: str) -> bool:

@@ -45,10 +45,12 @@ def field_tags(head: Iterable[str]) -> list[str]:
     for line in head:
         if line.lstrip().startswith(("```", "~~~")):
             break
+        field = re.match(_FIELD, line[:_LONGEST_LIST]) if line else None
+        if not field:
+            continue
         is_code = line.startswith(("    ", "\t"))
         is_of_an_item = line.startswith(" ") and "::" in line
-        field = re.match(_FIELD, line[:_LONGEST_LIST])
-        if field and not is_code and not is_of_an_item:
+        if not is_code and not is_of_an_item:
             tags += split_tags(field[1])
     return tags
 

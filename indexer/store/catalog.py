@@ -350,6 +350,9 @@ class Catalog:
         with self._db:
             yield
 
+    def cache_up_to(self, megabytes: int) -> None:
+        self._db.execute(f"PRAGMA cache_size = -{megabytes * 1024}")
+
     def set_meta(self, name: str, value: str | int) -> None:
         if self.meta(name) != value:
             self._db.execute("INSERT OR REPLACE INTO qmd_meta VALUES (?, ?)", (name, value))

@@ -31,8 +31,8 @@ _MEMORY_FOR_A_WORKER = 400 * 1024**2
 """A worker holds about a quarter of this. The rest is for the caller and for large files."""
 _LEAST_BYTES = 1_000_000
 """Less work than this does not repay starting the workers."""
-_PARCEL_BYTES = 150_000
-_PARCELS_AHEAD = 8
+_PARCEL_BYTES = 400_000
+_PARCELS_AHEAD = 4
 """For each worker. They keep it busy while the caller commits."""
 _MOST_BYTES_AHEAD = 24_000_000
 _LENGTH_BYTES = 8

@@ -261,11 +261,11 @@ def spaced_terms(text: str, *, segment: bool) -> tuple[str, str]:
                 sequence += parts
                 compounds += wholes
     if segment and len(stretches) > 1:
-        compounds += _dictionary_words(" ".join(stretches[1::2]))
+        compounds.append(_dictionary_words(" ".join(stretches[1::2])))
     return " ".join(sequence), " ".join(compounds)
 
 
-def _dictionary_words(runs: str) -> list[str]:
+def _dictionary_words(runs: str) -> str:
     import rjieba
 
-    return [WORD_MARK + word for word in rjieba.cut_for_search(runs, False) if 2 <= len(word) <= 4]
+    return f" {WORD_MARK}".join(["", *[word for word in rjieba.cut_for_search(runs, False) if 2 <= len(word) <= 4]])

@@ -11,6 +11,8 @@ from indexer.writers.reading import Change
 
 _BATCH_CHARS = 4_000_000
 _ENTRY_OVERHEAD_CHARS = 100
+_CACHE_MB = 32
+"""SQLite's pages of one batch. With less, it writes them out before the commit and reads them back."""
 
 
 class Removals(NamedTuple):
@@ -23,6 +25,7 @@ def write(
     catalog: Catalog, open_writer: Callable[[], LexicalWriter], removals: Removals, changes: Iterable[Change]
 ) -> None:
     """Batches have a bounded size, so that memory does not grow with the corpus and a kill loses little."""
+    catalog.cache_up_to(_CACHE_MB)
     batch = _Batch(catalog, open_writer, removals)
     for change in changes:
         batch.add(change)
