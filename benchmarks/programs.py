@@ -66,6 +66,7 @@ class Program(NamedTuple):
                 shutil.rmtree(path)
             else:
                 path.unlink()
+        os.sync()  # or this run's commits would wait for what the other program wrote
         started = time.perf_counter()
         process = self.start("--index", folder.name, "collection", "add", folder, "--name", "notes")
         with watched_peaks(process.pid) as peaks:
