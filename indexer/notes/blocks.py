@@ -121,7 +121,10 @@ def parse_blocks(lines: list[str], start: int) -> Iterator[Block]:
         else:
             cut = len(lines) - start
         for block in _leaves(tokens, start, cut):
-            yield from _with_tasks_apart(block, lines)
+            if block.kind == "code" or block.end > block.start + 1:
+                yield from _with_tasks_apart(block, lines)
+            else:
+                yield block
         start += cut
         size = _WINDOW_LINES if cut else size * 2
 

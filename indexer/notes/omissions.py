@@ -64,6 +64,8 @@ def shown_text(text: str, mark: str = DATA_MARK) -> str:
 
 
 def shown_lead(lead: str, mark: str = DATA_MARK) -> str:
+    if lead.isspace():
+        return lead
     return omit(lead, in_lead(lead, mark))
 
 

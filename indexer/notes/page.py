@@ -44,6 +44,9 @@ class Page:
 
     def pieces(self, begin: int, stop: int, max_tokens: int) -> list[Piece]:
         """This range of the text, cut at comments and to size."""
+        is_short = 0 < stop - begin <= max_tokens and not self.text[begin].isspace()
+        if is_short and self._blanked.find(BLANK, begin, stop) < 0:  # as most are
+            return [Piece(begin, stop, False, False)]
         pieces: list[Piece] = []
         for start, end in self._between_comments(begin, stop):
             for left, right in self._split(start, end, max_tokens):

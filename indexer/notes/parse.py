@@ -149,7 +149,8 @@ class _Cutter:
         self._end_of_the_last = 0
 
     def take(self, block: Block, following: Block | None) -> None:
-        self._leave_containers(block.start)
+        if self._sections[-1].container:
+            self._leave_containers(block.start)
         self._leave_what_ends_above(block)
         if self._heads_a_list(block, following):
             title = _as_a_heading(self._lines[block.start], len(self._lines[block.start]))
@@ -255,7 +256,7 @@ class _Cutter:
                 self._sections[-1] = self._sections[-1]._replace(stamp=dated)
             own = stamps.line_stamp(line, self._zone)
             is_struck = is_struck_out(line)
-            if own or is_struck != was_struck:
+            if number > start and (own or is_struck != was_struck):
                 self.add(start, number, stamp)
                 start = number
             was_struck = is_struck
@@ -283,8 +284,9 @@ class _Cutter:
     def _add_pieces(
         self, pieces: list[Piece], stamp: Stamp, tags: tuple[str, ...], header: str = "", retired: str = ""
     ) -> None:
-        section = self._sections[-1]
-        above = [*section.path, *(item for item, _ in self._parents)]
+        above = self._sections[-1].path
+        if self._parents:
+            above += tuple(item for item, _ in self._parents)
         headings = HEADING_SEPARATOR.join(filter(None, above))
         self.zoned |= stamp.zoned
         for begin, stop, cut_before, cut_after in pieces:

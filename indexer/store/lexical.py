@@ -176,12 +176,11 @@ class LexicalWriter:
 
 def terms_of(document: Document, entries: Iterable[StoredEntry]) -> Iterator[Terms]:
     name = _terms(f"{document.path.rpartition('.')[0]} {document.title}")
-    above = None
+    above: tuple[str, str] | None = None
     context = ""
-    for *_, entry in entries:
-        own = f"{entry.headings.removeprefix(document.title)} {entry.header}"
-        if own != above:  # neighbours mostly share it, and analysing it is slow
-            above = own
+    for _, _, _, entry in entries:
+        if above != (above := (entry.headings, entry.header)):  # neighbours mostly share them, and analysing is slow
+            own = f"{entry.headings.removeprefix(document.title)} {entry.header}"
             context = f"{name} {_terms(own)}"
         yield _terms(searchable_text(entry)), context
 
