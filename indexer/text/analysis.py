@@ -242,13 +242,15 @@ def name_key(name: str) -> str:
     return " ".join(words.translate(_JOINERS_TO_SPACES).split())
 
 
-def analyse(text: str, *, segment: bool = False) -> Terms:
-    """A text's terms. `segment` adds Chinese dictionary words, for notes: a query tries all of its substrings."""
-    return Terms(*map(str.split, spaced_terms(text, segment=segment)))
+def analyse(text: str) -> Terms:
+    return Terms(*map(str.split, spaced_terms(text, segment=False)))
 
 
 def spaced_terms(text: str, *, segment: bool) -> tuple[str, str]:
-    """The two lists of `analyse`, with spaces between the terms. No string is made for each CJK character or pair."""
+    """The two lists of `analyse`, with spaces between the terms. No string is made for each CJK character or pair.
+
+    `segment` adds Chinese dictionary words, for notes: a query tries all of its substrings.
+    """
     sequence: list[str] = []
     compounds: list[str] = []
     stretches = [text] if text.isascii() else re.split(_CJK_RUN, fold(text))
