@@ -80,13 +80,18 @@ def _end_of_catching_up(index: Index, names: tuple[str, ...], seconds: float | N
     return index.stop_at
 
 
+def warn_of_problems(index: Index, problems: list[str], most: int) -> None:
+    """Names the first of the files' problems, and counts the rest."""
+    for problem in problems[:most]:
+        index.warn(problem)
+    if rest := problems[most:]:
+        index.warn(f"{len(rest)} more files have problems; `qmd doctor` lists them", "doubtful_file")
+
+
 def _warn_of_what_is_left(index: Index, tallies: "list[Tally]") -> None:
     problems: list[str] = [Coded(tally.error, "update_failed") for tally in tallies if tally.error]
     problems += [problem for tally in tallies for problem in tally.problems]
-    for problem in problems[:_MOST_PROBLEMS]:
-        index.warn(problem)
-    if rest := problems[_MOST_PROBLEMS:]:
-        index.warn(f"{len(rest)} more files have problems; `qmd doctor` lists them", "doubtful_file")
+    warn_of_problems(index, problems, _MOST_PROBLEMS)
     if behind := sum(tally.behind for tally in tallies if tally.collection.name != index.found.kept):
         index.warn(_behind(behind))
 

@@ -13,6 +13,7 @@ from qmd.cli import options as shared
 from qmd.cli.invocation import Invocation
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.config import trust
+from qmd.index.freshness import warn_of_problems
 from qmd.index.opened import NO_COLLECTIONS, Index
 from qmd.operations.maintenance import run_hooks
 
@@ -77,9 +78,7 @@ def print_tally(out: Invocation, index: Index, tally: Tally) -> None:
     out.print(
         f"Indexed: {tally.new} new, {tally.updated} updated, {tally.unchanged} unchanged, {tally.removed} removed", ""
     )
-    index.warnings += tally.problems[:_MOST_PROBLEMS]
-    if rest := tally.problems[_MOST_PROBLEMS:]:
-        index.warn(f"{len(rest):,} more files have problems; `qmd doctor` lists them", "doubtful_file")
+    warn_of_problems(index, tally.problems, _MOST_PROBLEMS)
     skipped = sum(code_of(problem) == "skipped" for problem in tally.problems)
     if skipped:
         index.warn(f"Skipped {skipped} file(s) in '{tally.collection.name}'", "skipped")
