@@ -14,7 +14,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import cache
 from itertools import chain
-from pathlib import Path
 from queue import SimpleQueue
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -22,11 +21,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from indexer.errors import QmdError
 from indexer.monitor import Monitor
 from indexer.support.cores import core_count, memory_quota
+from indexer.support.interpreter import command_to_call
 
 Label = TypeVar("Label")
 
-_SERVE = "import sys; sys.path.append(sys.argv[1]); from indexer.support.workers import serve; serve()"
-_PACKAGE_PARENT = str(Path(__file__).resolve().parents[2])
 _MEMORY_FOR_A_WORKER = 400 * 1024**2
 """A worker holds about a quarter of this. The rest is for the caller and for large files."""
 _LEAST_BYTES = 1_000_000
@@ -103,7 +101,7 @@ class _Workers:
         self._finish = finish
         self._threads = stack.enter_context(ThreadPoolExecutor(worker_count(), "qmd-worker"))
         self._idle: SimpleQueue[Popen[bytes]] = SimpleQueue()
-        command = [sys.executable, "-P", "-c", _SERVE, _PACKAGE_PARENT]
+        command = command_to_call(__name__, "serve")
         for _ in range(worker_count()):
             worker = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
             stack.callback(_stop, worker)

@@ -21,8 +21,6 @@ _LEAST_WAIT_SECONDS = 0.05
 _NEVER = float("inf")
 _SILENCE_SECONDS = 30.0
 _ATTEMPTS = 3
-_PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-_SERVE = "import sys; sys.path.append(sys.argv[1]); from qmd.cli.run_resident import main; main(sys.argv[2])"
 
 
 class Outcome:
@@ -39,10 +37,12 @@ class Outcome:
 
 def start(path: str, until: float) -> wire.Socket | None:
     """Start the resident process and connect to it. If several callers start one at once, all but one leave again."""
+    from indexer.support.interpreter import command_to_call
+
     # Each request brings its own settings, so none may linger from the caller that came first.
     environment = {name: value for name, value in os.environ.items() if name != "TZ" and not name.startswith("QMD_")}
     environment.setdefault("MALLOC_ARENA_MAX", "2")  # or glibc keeps a heap of freed memory for each thread
-    command = [sys.executable, "-P", "-c", _SERVE, _PACKAGE_PARENT, path]
+    command = command_to_call("qmd.cli.run_resident", "main", path)
     ours, its_stdout = _socket.socketpair()
     streams = [
         (os.POSIX_SPAWN_DUP2, its_stdout.fileno(), 1),

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import wait
 from importlib import import_module
-from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT, Popen
 from typing import Any
 
@@ -14,11 +13,8 @@ from indexer.errors import QmdError, one_line
 from indexer.models.spec import QUIET_ENVIRONMENT
 from indexer.models.threads import in_background
 from indexer.monitor import Monitor
+from indexer.support.interpreter import command_to_call
 
-_PACKAGE_PARENT = str(Path(__file__).resolve().parents[3])
-_SERVE = (
-    "import sys; sys.path.append(sys.argv.pop(1)); from indexer.models.local.child import serve; serve(*sys.argv[1:])"
-)
 _REPORT = "qmd-report "
 _POLL_SECONDS = 0.1
 
@@ -29,7 +25,7 @@ class ChildError(QmdError):
 
 def run(module: str, arguments: Sequence[str], environ: Mapping[str, str], monitor: Monitor) -> Any:
     """Run the module's `main`, pass on the `progress` that it reports, and return its `result`."""
-    command = [sys.executable, "-P", "-c", _SERVE, _PACKAGE_PARENT, module, *arguments]
+    command = command_to_call(__name__, "serve", module, *arguments)
     environment = {**environ, **QUIET_ENVIRONMENT, "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
     facts: dict[str, Any] = {}
     with Popen(command, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT) as child:

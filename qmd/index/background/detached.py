@@ -1,9 +1,10 @@
 """Work in a process of its own, which goes on after the command has ended."""
 
 import os
-import sys
 from collections.abc import Callable
+from importlib import import_module
 
+from indexer.support.interpreter import command_to_call
 from qmd.config.environment import Environment, current_directory
 from qmd.index.opened import Index
 
@@ -15,15 +16,14 @@ def detach(index: Index, work: Callable[..., None], *arguments: str) -> None:
     """
     import subprocess
 
-    imports = f"import sys; from {__name__} import opened; from {work.__module__} import {work.__name__} as work"
-    program = f"{imports}; work(opened(sys.argv[1]), *sys.argv[2:])"
     subprocess.Popen(
-        [sys.executable, "-P", "-c", program, index.name or "", *arguments],
+        command_to_call(__name__, "main", work.__module__, work.__name__, index.name or "", *arguments),
         cwd=index.environment.directory, env={**index.environment.variables, "QMD_DEADLINE": ""},
         stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
         start_new_session=True, creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )  # fmt: skip
 
 
-def opened(name: str) -> Index:
-    return Index(Environment(current_directory(), dict(os.environ)), name or None)
+def main(module: str, function: str, index_name: str, *arguments: str) -> None:
+    index = Index(Environment(current_directory(), dict(os.environ)), index_name or None)
+    getattr(import_module(module), function)(index, *arguments)
