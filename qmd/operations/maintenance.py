@@ -8,7 +8,7 @@ from indexer.errors import QmdError
 from indexer.models.model import Model
 from indexer.monitor import warning_fields
 from indexer.store import vector_records
-from indexer.store.catalog import Catalog, open_catalog
+from indexer.store.catalog import Catalog
 from indexer.support.locks import file_lock
 from qmd.index import freshness
 from qmd.index.opened import Index
@@ -78,42 +78,14 @@ def embed(
 
 def cleanup(index: Index, *, dry_run: bool = False) -> int:
     """Erases from the disk what no note needs any more. Returns how many vectors that was."""
-    import numpy as np
-
-    from indexer.store.entry_columns import entry_columns
-    from indexer.store.keys import is_among
-    from indexer.store.vectors import VectorTable
-    from indexer.writers import embed as embedding
-    from indexer.writers import repair
+    from indexer.writers.cleanup import erase_unused, orphan_count
 
     space = index.space
-    table = VectorTable(index.paths.vectors, space)
     if not dry_run:
         index.update()
-
-    def count_orphans(catalog: Catalog) -> int:
-        recorded = np.fromiter(vector_records.recorded_keys(catalog, space), np.int64)
-        _, entries = entry_columns(catalog)
-        return int((~is_among(recorded, entries.keys)).sum())
-
-    orphans = index.read(count_orphans)
-    if dry_run:
-        return orphans
-    with (
-        file_lock(index.paths.embed_command_lock),
-        file_lock(index.paths.embed_lock),
-        file_lock(index.paths.update_lock),
-        open_catalog(index.paths.catalog, snapshot=False) as catalog,
-    ):
-        stored = embedding.stored_keys(catalog, table, index.monitor, check=True)
-        _, entries = entry_columns(catalog)
-        embedding.delete_vectors(catalog, table, stored, ~is_among(stored, entries.keys))
-        table.upkeep(erase=True)
-        table.drop_other_spaces()
-        vector_records.forget_other_spaces(catalog, space)
-        vector_records.forget_spared_keys(catalog)
-        repair.rebuild_lexical(index.paths, catalog)
-        catalog.vacuum()
+    orphans = index.read(lambda catalog: orphan_count(catalog, space))
+    if not dry_run:
+        erase_unused(index.paths, space, index.monitor)
     return orphans
 
 
