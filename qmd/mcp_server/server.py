@@ -24,6 +24,7 @@ from qmd.mcp_server.projects import Projects, instructions_for, verbs_for
 from qmd.mcp_server.replies import Json
 from qmd.memory import VERBS, Verb
 from qmd.operations import get_document
+from qmd.resident.client import VERBS_THAT_NEED_MODELS
 
 _log = logging.getLogger("qmd")
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -102,15 +103,9 @@ def _annotations(verb: Verb, may_write: bool) -> ToolAnnotations:
     return _ADDS if verb.writes else _READS
 
 
-def _needs_models(verb: Verb) -> bool:
-    """A verb that reads, and takes a question, needs the models. So does a review, which is safe to run twice."""
-    takes_a_query = any(parameter.name == "query" for parameter, _, _ in verb.parameters())
-    return (takes_a_query and not verb.writes) or verb.name == "review"
-
-
 def _verb_tool(verb: Verb, backend: Backend, *, may_write: bool, as_text: bool) -> Callable[..., Json]:
     def tool(**arguments: Any) -> Json:
-        if _needs_models(verb):
+        if verb.name in VERBS_THAT_NEED_MODELS:
             return backend.search("verb", name=verb.name, arguments=arguments, as_text=as_text, may_write=may_write)
         return searches.verb(backend.open(), verb.name, arguments, as_text, may_write)
 

@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 _NEED_MODELS = {"query", "deep-search", "vsearch", "vector-search", "embed", "memory_search", "hook"}
-_VERBS_THAT_NEED_MODELS = {"search", "recall", "load", "sparks", "longterm_search", "review"}
+VERBS_THAT_NEED_MODELS = {"search", "recall", "load", "sparks", "longterm_search", "review"}
+"""These run in the resident process, for the command line and for MCP. Each must be safe to run twice."""
 _FASTER_IF_RUNNING = {"search", "update", "memory_get"}
-_COMMANDS = frozenset(("memory", *_NEED_MODELS, *_VERBS_THAT_NEED_MODELS, *_FASTER_IF_RUNNING))
+_COMMANDS = frozenset(("memory", *_NEED_MODELS, *VERBS_THAT_NEED_MODELS, *_FASTER_IF_RUNNING))
 START_SECONDS = 10.0
 _LEAST_WAIT_SECONDS = 0.05
 _NEVER = float("inf")
@@ -95,7 +96,7 @@ def _is_off() -> bool:
 def run(argv: list[str], started: float) -> Outcome:
     """Hand a command over, if it gains from that. Only a command that needs the models starts the process."""
     command, verb = [*command_words(argv, _COMMANDS), "", ""][:2]
-    needs_models = command in _NEED_MODELS or (command == "memory" and verb in _VERBS_THAT_NEED_MODELS)
+    needs_models = command in _NEED_MODELS or (command == "memory" and verb in VERBS_THAT_NEED_MODELS)
     if _is_off() or not (needs_models or command in _FASTER_IF_RUNNING) or {"-h", "--help"} & set(argv):
         return Outcome()
     give_up_at = _NEVER if command in ("embed", "update") else _give_up_at(argv, started)
