@@ -146,7 +146,7 @@ def _has_another_value(fact: Line, line: Line) -> bool:
 
 def _side(note: MaskedNote, line: Line) -> Side:
     entry = line.entry
-    text = omit(note.part(entry.text, line.id), in_text(entry.text))
+    text = omit(note.part(entry.text, line.id, line.offset), in_text(entry.text))
     heading = note.above(entry.headings.rpartition(HEADING_SEPARATOR)[2], line.id)
     citation = cite(line.path, entry.start_line, entry.end_line)
     return Side(line.path, entry.start_line, text, citation, entry.day, heading)

@@ -1,6 +1,7 @@
 """The lines that a review compares: the facts of the long-term memory, and the dated lines of the logs."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -29,6 +30,7 @@ _RECORDS = (f"{DECISION_NOTES}/", "decisions/", LEARNINGS, *_ARCHIVES)
 _MARKUP = re.compile(r"\s*(?:#{1,6} |---|```|~~~)")
 _POINTING = re.compile(r"(?i)\b(?:see|also|and|related|links?|more|in|back|to)\b|[参详另]?见|参考|相关|链接|和|[\W\d_]")
 _END_OF_THE_DAY = "24:00"
+_BEFORE_A_ROW_OR_A_FIELD = re.compile(r"\n(?=[ \t]*(?:\||\*\*[^*\n]+(?:\*\*[:：]|[:：]\*\*)))")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,8 @@ class Line:
     document: Document
     entry: Entry
     is_a_fact: bool
+    offset: int = 0
+    """Where the text starts in the indexed entry, which may hold several facts."""
 
     @cached_property
     def statement(self) -> str:
@@ -79,9 +83,22 @@ def read_lines(workspace: Workspace, catalog: Catalog, documents: dict[str, Docu
     lines = []
     for entry_id, key, shape, entry in entries.values():
         path = paths[document_of(entry_id)]
-        if REPORT_HEADING not in entry.headings and (path in long_term or shape not in status_lines):
-            lines.append(Line(entry_id, key, path, memory[path], entry, path in long_term))
+        if REPORT_HEADING in entry.headings:
+            continue
+        if path in long_term:
+            lines += [Line(entry_id, key, path, memory[path], fact, True, offset) for fact, offset in _facts_in(entry)]
+        elif shape not in status_lines:
+            lines.append(Line(entry_id, key, path, memory[path], entry, False))
     return lines
+
+
+def _facts_in(entry: Entry) -> Iterator[tuple[Entry, int]]:
+    """Each fact, with its offset. Markdown joins `**Field:**` lines, and rows without a header, into one paragraph."""
+    offset = 0
+    for text in [entry.text] if _MARKUP.match(entry.text) else _BEFORE_A_ROW_OR_A_FIELD.split(entry.text):
+        first = entry.start_line + entry.text.count("\n", 0, offset)
+        yield entry._replace(text=text, start_line=first, end_line=first + text.rstrip().count("\n")), offset
+        offset += len(text) + 1
 
 
 def _newest(workspace: Workspace, catalog: Catalog, documents: list[Document], until: date | None) -> list[int]:

@@ -1,5 +1,6 @@
 """The lines most similar to each fact, by the stored vectors and by BM25."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -33,7 +34,9 @@ class Neighbours:
 
     def __init__(self, index: Index, catalog: Catalog, lines: Sequence[Line]) -> None:
         self._lines = lines
-        self._places = {line.id: place for place, line in enumerate(lines)}
+        self._places = defaultdict(list)
+        for place, line in enumerate(lines):
+            self._places[line.id].append(place)
         self._sections = np.array([hash((line.path, line.entry.headings)) for line in lines])
         self._vectors = _centred(_vectors(index, lines), np.array([line.is_a_fact for line in lines]))
         self._reader = LexicalReader(index.paths.lexical, catalog)
@@ -50,7 +53,7 @@ class Neighbours:
                 # A vector includes its entry's headings, so those of one section are close whatever they say.
                 cosines[self._sections == self._sections[fact]] = 0
                 similarities = (np.maximum(cosines, 0) + self._keyword_scores(self._lines[fact])) / 2
-                similarities[fact] = 0
+                similarities[self._places[self._lines[fact].id]] = 0
                 best = np.argpartition(-similarities, min(_NEIGHBOURS, len(similarities) - 1))[:_NEIGHBOURS]
                 best = np.sort(best[similarities[best] > 0])
                 yield dict(zip(best.tolist(), similarities[best].tolist(), strict=True))
@@ -63,8 +66,11 @@ class Neighbours:
         hits = self._reader.search(query, self._scope, _KEYWORD_HITS)
         scores = np.zeros(len(self._lines), np.float32)
         for entry_id, score in zip(hits.ids, hits.scores, strict=True):
-            if entry_id in self._places:
-                scores[self._places[entry_id]] = score
+            places = self._places.get(entry_id, [])
+            if len(places) > 1:  # the score goes to the fact that earned it
+                places = [max(places, key=lambda place: len(fact.terms & self._lines[place].terms))]
+            for place in places:
+                scores[place] = score
         return scores / (float(scores.max()) or 1.0)
 
 

@@ -122,6 +122,34 @@ def test_facts_that_are_alike(box, text, expected):
     assert kinds(box, {"MEMORY.md": text}) == expected
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("form", ["| {} | {} |", "**{}:** {}", "**{}**：{}"])
+def test_each_row_or_field_of_a_paragraph_is_a_fact(box, form, newline):
+    facts = [form.format(*fact) for fact in (("Kiln", "900 degrees"), ("API port", "8080"), ("Gym", "£30"))]
+    box.index({"MEMORY.md": newline.join([*facts, ""]).encode(), "memory/2026-12-20.md": MOVED + CHORES})
+    (finding,) = box.json("memory", "review")["findings"]
+    assert (finding["fact"]["citation"], finding["fact"]["text"].strip()) == ("MEMORY.md#L2", facts[1])
+
+
+def test_a_fact_is_paired_with_the_one_field_that_is_like_it(box):
+    fields = "**Kiln:** 900 degrees\n**API port:** 9090\n**Gym:** £30\n"
+    box.index({"MEMORY.md": PORT, "memory/workshop.md": fields})
+    assert listed(box) == [("conflict", "MEMORY.md#L1", "memory/workshop.md#L2")]
+
+
+def test_a_wrapped_sentence_is_one_fact(box):
+    box.index({"MEMORY.md": "The API listens\n**only** on port 8080\n", "memory/2026-12-20.md": MOVED + CHORES})
+    assert listed(box) == [("overtaken", "MEMORY.md#L1-L2", "memory/2026-12-20.md#L1")]
+
+
+def test_a_secret_in_a_later_field_is_masked(box):
+    fields = "**Kiln:** 900 degrees\n**API password:** hunter2Xq9vLm\n"
+    box.index({"MEMORY.md": fields, "memory/2026-12-20.md": f"- Rotated the API password\n{CHORES}"})
+    out = box.ok("memory", "review", "--json").out
+    assert "MEMORY.md#L2" in out
+    assert "hunter2" not in out
+
+
 def test_only_memory_is_read(box):
     paths = [
         "skills/api/SKILL.md",
