@@ -1,5 +1,6 @@
 """`memory review`: the facts of the long-term memory that may need mending, ready for `correct` or `forget`."""
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,6 +8,8 @@ from datetime import date
 from typing import Annotated, Any
 
 from indexer.errors import QmdError
+from indexer.notes.entry import CUT
+from indexer.notes.statements import content_terms
 from indexer.text.token_cost import count_tokens, shortened
 from qmd.index.scope.filters import check_count
 from qmd.memory.logs import replace_in_log
@@ -15,8 +18,10 @@ from qmd.memory.reviewing.findings import Finding, Side, findings
 from qmd.memory.reviewing.lines import REPORT_HEADING
 from qmd.memory.workspace import Workspace
 
-_LINE_TOKENS = 60
+_FACT_TOKENS = 60
+_EVIDENCE_TOKENS = 40
 _HEADING_TOKENS = 8
+_CLAUSE_START = re.compile(r"^|[.;:!?,)] |[。；：！？，]| — ")
 _LABELS = {"overtaken": "later", "conflict": "similar", "duplicate": "same"}
 """The text says only what is known of a line. Whether it overtakes or contradicts the fact is for the reader."""
 _ADVICE = (
@@ -65,7 +70,7 @@ def _within(found: Iterator[Finding], limit: int, budget: int) -> tuple[list[Fin
     for finding in found:
         if finding.fact not in quoted:
             quoted.add(finding.fact)
-            spent += count_tokens(f"{_quote(finding.fact)}\n")
+            spent += count_tokens(f"{_fact(finding.fact)}\n")
         spent += count_tokens(f"{_evidence(finding)}\n")
         if spent > budget or len(listed) == limit:
             return listed, True
@@ -73,18 +78,36 @@ def _within(found: Iterator[Finding], limit: int, budget: int) -> tuple[list[Fin
     return listed, False
 
 
-def _quote(side: Side) -> str:
+def _place(side: Side) -> str:
     remarks = [shortened(side.heading, _HEADING_TOKENS)] if side.heading else []
     if side.day and str(side.day) not in " ".join([side.path, *remarks]):
         remarks.insert(0, str(side.day))
-    place = f"{side.citation} ({', '.join(remarks)})" if remarks else side.citation
-    return f"{place} {shortened(side.text, _LINE_TOKENS).removeprefix('- ')}"
+    return f"{side.citation} ({', '.join(remarks)})" if remarks else side.citation
+
+
+def _words(side: Side) -> str:
+    return " ".join(side.text.split()).removeprefix("- ")
+
+
+def _fact(fact: Side) -> str:
+    return f"{_place(fact)} {shortened(_words(fact), _FACT_TOKENS)}"
 
 
 def _evidence(finding: Finding) -> str:
-    if finding.other is None:
+    kind, fact, other = finding
+    if other is None:
         return "  unverified for over two weeks"
-    return f"  {_LABELS[finding.kind]}: {_quote(finding.other)}"
+    return f"  {_LABELS[kind]}: {_place(other)} {_excerpt(_words(other), fact)}"
+
+
+def _excerpt(text: str, fact: Side) -> str:
+    """A long line is quoted from the first clause from which it shows the most of the fact's words."""
+    if count_tokens(text) <= _EVIDENCE_TOKENS:
+        return text
+    terms = set(content_terms(fact.text))
+    starts = (match.end() for match in _CLAUSE_START.finditer(text))
+    excerpts = (shortened(CUT * bool(start) + text[start:], _EVIDENCE_TOKENS) for start in starts)
+    return max(excerpts, key=lambda excerpt: len(terms.intersection(content_terms(excerpt))))
 
 
 def _order_in_time(finding: Finding) -> tuple[date, int]:
@@ -100,7 +123,7 @@ def _as_text(listed: list[Finding]) -> str:
     lines = []
     for fact, own in by_fact.items():
         own.sort(key=_order_in_time)
-        lines += [_quote(fact), *map(_evidence, own)]
+        lines += [_fact(fact), *map(_evidence, own)]
     return "\n".join([*lines, _ADVICE])
 
 

@@ -77,6 +77,20 @@ def test_another_value_of_the_same_kind_comes_first(box):
     assert listed(box, "--limit", 1) == [("overtaken", "MEMORY.md#L1", "memory/2026-12-20.md#L1")]
 
 
+@pytest.mark.parametrize(
+    ("fact", "before", "news"),
+    [
+        ("The API listens on port 8080", "Swept the yard and paid the rent, ", "moved the API to port 9090"),
+        ("订单库的备份保留 30 天", "给花浇了水又扫了院子，", "订单库的备份改为保留 90 天"),
+    ],
+)
+def test_a_long_line_is_quoted_where_it_speaks_of_the_fact(box, fact, before, news):
+    box.index({"MEMORY.md": f"- {fact}\n", "memory/2026-12-20.md": f"- {before * 8}{news}\n{CHORES}"})
+    evidence = box.ok("memory", "review").out.splitlines()[1]
+    assert evidence.startswith("  later: memory/2026-12-20.md#L1 …")
+    assert evidence.endswith(news)
+
+
 def test_the_layouts_own_files_come_before_topic_notes(box):
     kiln = "- The kiln fires at 900 degrees\n"
     box.index({"MEMORY.md": PORT, "memory/kiln.md": kiln * 2, "memory/2026-12-20.md": MOVED})
