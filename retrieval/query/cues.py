@@ -60,6 +60,14 @@ TELLING_OF_A_CHANGE = (
     r"|\bto [$£€]?\d|[到至成为] ?\d|[改换迁搬挪]|调[整到成高低为]|[上下]调|[升降涨减增提缩延][到至为成]|推迟|提[前早]"
     r"|延[后长]|放宽|收紧|禁止|[以今往]后|从.{1,6}[起始]|[今明即][天日年]起|不再|取消|停[用止掉]|恢复|现在|新的|更[正新]|作废"
 )
+TELLING_OF_OPEN_WORK = (
+    r"\b(?:yet|pending|todo|planned|not (?:built|done|started|implemented)|for now|in progress|deferred|waiting"
+    r"|blocked|next|current(?:ly)?)\b|待|暂|尚未|还没|当前|目前|进行中|需"
+)
+TELLING_OF_FINISHED_WORK = (
+    r"\b(?:done|complete\w*|fixed|shipped|built|implemented|resolved|finished|removed|deployed|merged|live)\b"
+    r"|✅|已|完成"
+)
 ASKING_WHY = r"\bwhy\b|reason|cause|为什么|为啥|原因"
 GIVING_A_REASON = r"cause|reason|\b(?:why|so|since)\b|因|由于|导致"
 ASKING_FOR_A_COMMAND = r"\b(?:commands?|run|ran|flags?|invo\w+|how did (?:we|you|i))\b|命令|运行|执行|跑|参数"

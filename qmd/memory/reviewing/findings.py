@@ -21,7 +21,7 @@ from retrieval.reply.text_form import cite
 
 _MOST_DAYS_UNVERIFIED = 14
 _LEAST_SIMILARITY = 0.15
-_LOG_LINES_FOR_A_FACT = 3
+_LINES_FOR_A_FACT = 6
 
 Result = TypeVar("Result")
 Kind = Literal["overtaken", "conflict", "duplicate", "unverified"]
@@ -92,17 +92,22 @@ def _ranked_pairs(workspace: Workspace, catalog: Catalog, lines: list[Line]) -> 
     for group in (own, [place for place in facts if lines[place].path not in TITLES]):
         pairs = []
         for place, similarities in zip(group, neighbours.of(group), strict=True):
-            pairs += _best(list(_later_lines(lines, place, similarities)))
+            pairs += _best(_later_lines(lines, place, similarities))
         yield from sorted(pairs, key=lambda pair: -pair.score)
 
 
-def _best(pairs: list[_Pair]) -> list[_Pair]:
-    """Of one fact's pairs, the best few lines of the logs and the most similar other fact."""
-    logs = [pair for pair in pairs if pair.kind == "overtaken"]
-    facts = sorted((pair for pair in pairs if pair.kind != "overtaken"), key=lambda pair: pair.similarity)
-    # A translation shares no words with the fact, so it would lose to any line that does. Each language has its own.
-    by_language = {pair.other.is_in_cjk: pair for pair in facts if pair.other}
-    return [*nlargest(_LOG_LINES_FOR_A_FACT, logs, key=lambda pair: pair.score), *by_language.values()]
+def _best(pairs: Iterable[_Pair]) -> list[_Pair]:
+    """Of one fact's pairs, the best few that say different things, and the most similar fact in the other language."""
+    by_statement: dict[str, _Pair] = {}
+    translations = []
+    for pair in sorted(pairs, key=lambda pair: -pair.score):
+        if pair.other:
+            by_statement.setdefault(pair.other.statement, pair)
+            # A translation shares no words with the fact, so it would lose to any line that does.
+            if pair.other.is_a_fact and pair.other.is_in_cjk != pair.fact.is_in_cjk:
+                translations.append(pair)
+    best = islice(by_statement.values(), _LINES_FOR_A_FACT)
+    return list(dict.fromkeys(chain(best, nlargest(1, translations, key=lambda pair: pair.similarity))))
 
 
 def _later_lines(lines: Sequence[Line], place: int, similarities: dict[int, float]) -> Iterator[_Pair]:
@@ -122,9 +127,7 @@ def _later_lines(lines: Sequence[Line], place: int, similarities: dict[int, floa
             if entry_key(line.entry) != entry_key(fact.entry):  # such as "Status: live" under two headings
                 continue
             kind = "duplicate"
-        score = similarity * support * lateness[line.entry.day]
-        if _has_another_value(fact, line):
-            score *= 2
+        score = similarity * support * lateness[line.entry.day] * 2 ** _signs_of_a_change(fact, line)
         yield _Pair(kind, fact, line, similarity, score)
 
 
@@ -137,11 +140,18 @@ def _lateness(days: Iterable[tuple[date | None, float]]) -> dict[date | None, fl
     return shares
 
 
-def _has_another_value(fact: Line, line: Line) -> bool:
-    """Whether the line has a value of the fact's kind, such as a price or a weekday, and not with the same number."""
-    if fact.kinds_of_value.isdisjoint(line.kinds_of_value):
-        return False
-    return not fact.numbers or bool(fact.numbers - line.numbers and line.numbers - fact.numbers)
+def _signs_of_a_change(fact: Line, line: Line) -> int:
+    """Counts the signs that the line changes the fact."""
+    has_another_number = bool(fact.numbers - line.numbers and line.numbers - fact.numbers)
+    has_the_same_kind = not fact.kinds_of_value.isdisjoint(line.kinds_of_value)  # such as a price or a weekday
+    signs = (
+        has_another_number,
+        has_the_same_kind and (has_another_number or not fact.numbers),
+        line.tells_of_a_change,
+        fact.tells_of_open_work,
+        fact.tells_of_open_work and line.tells_of_finished_work,
+    )
+    return sum(signs)
 
 
 def _side(note: MaskedNote, line: Line) -> Side:

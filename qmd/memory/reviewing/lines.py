@@ -17,6 +17,7 @@ from indexer.store.catalog import Catalog, Document, Filters, document_of
 from qmd.config.layouts import DAILY, DECISION_NOTES, LEARNINGS, TREE, TREE_INDEX
 from qmd.memory.workspace import Workspace
 from retrieval.candidates.status_lines import LEAST_REPEATS
+from retrieval.query import cues
 from retrieval.query.small_talk import is_wrapping
 from retrieval.rank.feedback import kinds_of_value
 
@@ -65,6 +66,18 @@ class Line:
     @cached_property
     def numbers(self) -> set[str]:
         return set(filter(str.isdigit, self.terms))
+
+    @cached_property
+    def tells_of_a_change(self) -> bool:
+        return re.search(cues.TELLING_OF_A_CHANGE, self.entry.text.lower()) is not None
+
+    @cached_property
+    def tells_of_open_work(self) -> bool:
+        return re.search(cues.TELLING_OF_OPEN_WORK, self.entry.text.lower()) is not None
+
+    @cached_property
+    def tells_of_finished_work(self) -> bool:
+        return re.search(cues.TELLING_OF_FINISHED_WORK, self.entry.text.lower()) is not None
 
 
 def read_lines(workspace: Workspace, catalog: Catalog, documents: dict[str, Document]) -> list[Line]:

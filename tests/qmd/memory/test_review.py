@@ -58,34 +58,55 @@ def test_a_line_that_is_the_same_older_undone_or_unlike_is_not_listed(box, fact,
 
 
 def test_the_newest_lines_are_kept_until_a_log_confirms_the_fact(box):
-    words = ("alpha", "beta", "gamma", "delta", "omega")
+    words = ("alpha", "beta", "gamma", "delta", "kappa", "sigma", "theta", "omega")
     logs = {f"memory/2026-12-1{day}.md": f"- API listens on port 900{day} {word}\n" for day, word in enumerate(words)}
     box.index({"MEMORY.md": f"## Servers\n{PORT}", **logs})
-    assert [other for _, _, other in listed(box)] == [f"memory/2026-12-1{day}.md#L1" for day in (4, 3, 2)]
+    assert [other for _, _, other in listed(box)] == [f"memory/2026-12-1{day}.md#L1" for day in (7, 6, 5, 4, 3, 2)]
     assert box.ok("memory", "review").out.splitlines()[:4] == [
         "MEMORY.md#L2 (Servers) The API listens on port 8080",
         "  later: memory/2026-12-12.md#L1 API listens on port 9002 gamma",
         "  later: memory/2026-12-13.md#L1 API listens on port 9003 delta",
-        "  later: memory/2026-12-14.md#L1 API listens on port 9004 omega",
+        "  later: memory/2026-12-14.md#L1 API listens on port 9004 kappa",
     ]
     assert kinds(box, {"memory/2026-12-20.md": PORT}) == []
 
 
-def test_another_value_of_the_same_kind_comes_first(box):
-    log = "- The gym costs £45 now\n- The gym costs too much\n- The gym costs £30 still\n"
-    box.index({"MEMORY.md": "- The gym costs £30\n", "memory/2026-12-20.md": log})
-    assert listed(box, "--limit", 1) == [("overtaken", "MEMORY.md#L1", "memory/2026-12-20.md#L1")]
+def test_a_line_that_several_logs_repeat_is_listed_once_from_the_newest(box):
+    box.index({"MEMORY.md": PORT, "memory/2026-12-19.md": MOVED, "memory/2026-12-20.md": MOVED + CHORES})
+    assert listed(box) == [("overtaken", "MEMORY.md#L1", "memory/2026-12-20.md#L1")]
+
+
+@pytest.mark.parametrize(
+    ("fact", "remark", "news"),
+    [
+        ("The gym costs £30", "The gym costs £30 still", "The gym costs £45 a month"),
+        ("Choir practice is on Monday", "Choir practice is fun", "Choir practice this Thursday evening"),
+        ("The shed has 4 shelves", "The shed has shelves", "The shed has 6 oak shelves"),
+        ("Invoices go by post", "Invoices go by post slowly", "Invoices no longer go by post, said the bank"),
+        ("The loft ladder is pending", "The loft ladder creaks", "The oak loft ladder is finished"),
+        ("阁楼的梯子还没装", "阁楼的梯子很陡", "阁楼的木梯子已装好"),
+    ],
+)
+def test_a_line_with_a_sign_of_change_comes_first(box, fact, remark, news):
+    box.index({"MEMORY.md": f"- {fact}\n", "memory/2026-12-20.md": f"- {remark}\n- {news}\n{CHORES}"})
+    assert [other for _, _, other in listed(box)] == ["memory/2026-12-20.md#L2", "memory/2026-12-20.md#L1"]
+
+
+def test_a_fact_of_open_work_comes_before_a_settled_one(box):
+    log = f"- Looked at the oak gate\n- Looked at the loft ladder\n{CHORES}"
+    box.index({"MEMORY.md": "- The oak gate is green\n- The loft ladder is pending\n", "memory/2026-12-20.md": log})
+    assert [fact for _, fact, _ in listed(box)] == ["MEMORY.md#L2", "MEMORY.md#L1"]
 
 
 @pytest.mark.parametrize(
     ("fact", "before", "news"),
     [
-        ("The API listens on port 8080", "Swept the yard and paid the rent, ", "moved the API to port 9090"),
+        ("The API listens on port 8080", "Swept the yard and paid the rent, ", "the API listens on port 9090"),
         ("订单库的备份保留 30 天", "给花浇了水又扫了院子，", "订单库的备份改为保留 90 天"),
     ],
 )
 def test_a_long_line_is_quoted_where_it_speaks_of_the_fact(box, fact, before, news):
-    box.index({"MEMORY.md": f"- {fact}\n", "memory/2026-12-20.md": f"- {before * 8}{news}\n{CHORES}"})
+    box.index({"MEMORY.md": f"- {fact}\n", "memory/2026-12-20.md": f"- {before * 5}{news}\n{CHORES}"})
     evidence = box.ok("memory", "review").out.splitlines()[1]
     assert evidence.startswith("  later: memory/2026-12-20.md#L1 …")
     assert evidence.endswith(news)
