@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from heapq import nlargest
 from itertools import accumulate, chain, islice
+from math import sqrt
 from typing import Literal, NamedTuple, TypeVar
 
 from indexer.dates.stamps import any_stamp
@@ -107,7 +108,9 @@ def _best(pairs: Iterable[_Pair]) -> list[_Pair]:
             if pair.other.is_a_fact and pair.other.is_in_cjk != pair.fact.is_in_cjk:
                 translations.append(pair)
     best = islice(by_statement.values(), _LINES_FOR_A_FACT)
-    return list(dict.fromkeys(chain(best, nlargest(1, translations, key=lambda pair: pair.similarity))))
+    kept = dict.fromkeys(chain(best, nlargest(1, translations, key=lambda pair: pair.similarity)))
+    # Each further line counts for less, so that a page has room for more facts.
+    return [pair._replace(score=pair.score / sqrt(rank)) for rank, pair in enumerate(kept, 1)]
 
 
 def _later_lines(lines: Sequence[Line], place: int, similarities: dict[int, float]) -> Iterator[_Pair]:
@@ -145,6 +148,8 @@ def _signs_of_a_change(fact: Line, line: Line) -> int:
     has_another_number = bool(fact.numbers - line.numbers and line.numbers - fact.numbers)
     has_the_same_kind = not fact.kinds_of_value.isdisjoint(line.kinds_of_value)  # such as a price or a weekday
     signs = (
+        not line.is_a_fact,
+        not fact.entry.day or line.entry.day != fact.entry.day,
         has_another_number,
         has_the_same_kind and (has_another_number or not fact.numbers),
         line.tells_of_a_change,

@@ -92,6 +92,25 @@ def test_a_line_with_a_sign_of_change_comes_first(box, fact, remark, news):
     assert [other for _, _, other in listed(box)] == ["memory/2026-12-20.md#L2", "memory/2026-12-20.md#L1"]
 
 
+def test_a_log_of_a_later_day_comes_before_one_of_the_same_day_and_before_a_fact(box):
+    box.index(
+        {
+            "MEMORY.md": "- [2026-12-19 08:00] The oak gate is green\n",
+            "memory/yard.md": "- [2026-12-21] The oak gate is red\n",
+            "memory/2026-12-19.md": "- 09:00 The oak gate is blue\n",
+            "memory/2026-12-20.md": f"- The oak gate is white, as is the old stone wall\n{CHORES}",
+        }
+    )
+    assert listed(box)[0] == ("overtaken", "MEMORY.md#L1", "memory/2026-12-20.md#L1")
+
+
+def test_one_fact_does_not_fill_the_page(box):
+    moves = "".join(f"- The API listens on port 9090 {place}\n" for place in ("here", "there", "abroad", "upstairs"))
+    log = f"{moves}- The kiln fires at 950 degrees, or so the potter said\n{CHORES}"
+    box.index({"MEMORY.md": f"{PORT}- The kiln fires at 900 degrees\n", "memory/2026-12-20.md": log})
+    assert {fact for _, fact, _ in listed(box, "--limit", 4)} == {"MEMORY.md#L1", "MEMORY.md#L2"}
+
+
 def test_a_fact_of_open_work_comes_before_a_settled_one(box):
     log = f"- Looked at the oak gate\n- Looked at the loft ladder\n{CHORES}"
     box.index({"MEMORY.md": "- The oak gate is green\n- The loft ladder is pending\n", "memory/2026-12-20.md": log})
