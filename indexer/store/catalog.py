@@ -21,7 +21,7 @@ _ENTRY_COLUMNS = (
     " retired"
 )
 _ENTRY_PLACEHOLDERS = ", ".join("?" for _ in _ENTRY_COLUMNS.split(","))
-_IN_LIST = "IN (SELECT value FROM json_each(?))"
+IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
 class Document(NamedTuple):
@@ -118,7 +118,7 @@ def _document_condition(filters: Filters) -> tuple[str, list[str]]:
     parameters = []
     for column, values in (("collection", filters.collections), ("layer", filters.layers), ("id", filters.documents)):
         if values:
-            clauses.append(f"documents.{column} {_IN_LIST}")
+            clauses.append(f"documents.{column} {IN_LIST}")
             parameters.append(json.dumps(values))
     return " AND ".join(clauses), parameters
 
@@ -175,7 +175,7 @@ class Catalog:
         return self._documents(f"id IN ({with_tasks}) ORDER BY collection, path")
 
     def documents_by_id(self, ids: Iterable[int]) -> dict[int, Document]:
-        return {document.id: document for document in self._documents(f"id {_IN_LIST}", json.dumps(list(ids)))}
+        return {document.id: document for document in self._documents(f"id {IN_LIST}", json.dumps(list(ids)))}
 
     def document_at(self, collection: str, path: str) -> Document | None:
         return next(iter(self._documents("collection = ? AND path = ?", collection, path)), None)
@@ -219,12 +219,12 @@ class Catalog:
         if paths is None:
             rows = self._db.execute(sql, (collection,))
         else:
-            rows = self._db.execute(f"{sql} AND path {_IN_LIST}", (collection, json.dumps(list(paths))))
+            rows = self._db.execute(f"{sql} AND path {IN_LIST}", (collection, json.dumps(list(paths))))
         return {row[0]: FileState._make(row[1:]) for row in rows}
 
     def sound_signatures(self, collection: str, recipes: Iterable[str]) -> dict[str, str | None]:
         """Each file's signature by its path. None unless it was indexed with no problem, under one of the recipes."""
-        signature = f"CASE WHEN active AND problem IS NULL AND recipe {_IN_LIST} THEN signature END"
+        signature = f"CASE WHEN active AND problem IS NULL AND recipe {IN_LIST} THEN signature END"
         sql = f"SELECT path, {signature} FROM documents WHERE collection = ?"
         return dict(self._db.execute(sql, (json.dumps(list(recipes)), collection)))
 
@@ -239,7 +239,7 @@ class Catalog:
 
     def entries(self, ids: Iterable[int]) -> dict[int, StoredEntry]:
         rows = self._db.execute(
-            f"SELECT {_ENTRY_COLUMNS} FROM qmd_entries WHERE id {_IN_LIST}", (json.dumps(list(ids)),)
+            f"SELECT {_ENTRY_COLUMNS} FROM qmd_entries WHERE id {IN_LIST}", (json.dumps(list(ids)),)
         )
         return {row[0]: _stored(row) for row in rows}
 
@@ -273,7 +273,7 @@ class Catalog:
 
     def tags_of(self, ids: list[int]) -> list[str]:
         """Each entry's tags, with spaces between them, by id."""
-        sql = f"SELECT tags FROM qmd_entries WHERE id {_IN_LIST} ORDER BY id"
+        sql = f"SELECT tags FROM qmd_entries WHERE id {IN_LIST} ORDER BY id"
         return [tags for (tags,) in self._db.execute(sql, (json.dumps(ids),))]
 
     def document_ids(self, filters: Filters) -> list[int]:
@@ -305,7 +305,7 @@ class Catalog:
 
     def repeats(self, shapes: Iterable[int], least: int) -> dict[int, int]:
         """At how many moments a line of each shape was written, where those are at least `least`."""
-        moments = f"SELECT DISTINCT shape, day, time FROM qmd_entries WHERE shape != 0 AND shape {_IN_LIST}"
+        moments = f"SELECT DISTINCT shape, day, time FROM qmd_entries WHERE shape != 0 AND shape {IN_LIST}"
         sql = f"SELECT shape, count(*) FROM ({moments}) GROUP BY shape HAVING count(*) >= ?"
         return dict(self._db.execute(sql, (json.dumps(list(shapes)), least)))
 

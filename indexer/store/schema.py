@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer.errors import DamagedIndexError, QmdError
+from indexer.sources.collection import TRANSCRIPT_MARK
 from indexer.support.atomic import touch_private
 
 FORMAT = 8
@@ -147,7 +148,11 @@ def upgrade(file: Path) -> None:
         for version in range(_format_of(connection), FORMAT):
             for statement in _UPGRADES[version]:
                 connection.execute(statement)
-        connection.execute("UPDATE documents SET recipe = ''")
+        # A transcript is known by its recipe's mark, and must not pass for a note until it is cut again.
+        connection.execute(
+            "UPDATE documents SET recipe = CASE WHEN recipe LIKE '%' || :mark THEN :mark ELSE '' END",
+            {"mark": TRANSCRIPT_MARK},
+        )
         connection.execute("DELETE FROM qmd_meta WHERE name LIKE 'folders:%'")
         connection.execute("UPDATE qmd_meta SET value = ? WHERE name = 'format'", (FORMAT,))
         connection.execute("COMMIT")

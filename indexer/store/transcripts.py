@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from indexer.notes.transcripts.reader import Conversation
 from indexer.notes.transcripts.speakers import ASSISTANT, COMMAND, USER, speaker_in
+from indexer.sources.collection import TRANSCRIPT_MARK
 from indexer.store import commits
-from indexer.store.catalog import Catalog, Document, first_entry_id, id_range
+from indexer.store.catalog import IN_LIST, Catalog, Document, first_entry_id, id_range
 
 
 class Bookmark(NamedTuple):
@@ -67,17 +68,17 @@ def conversations_in(catalog: Catalog, collections: Collection[str]) -> list[Ind
     """The conversations of these collections, newest first."""
     sql = (
         "SELECT id, collection, path, key, name, folder FROM qmd_bookmarks JOIN documents ON id = document"
-        " WHERE active AND collection IN (SELECT value FROM json_each(?)) ORDER BY modified_at DESC"
+        f" WHERE active AND collection {IN_LIST} ORDER BY modified_at DESC"
     )
     return list(map(Indexed._make, catalog.execute(sql, json.dumps(list(collections)))))
 
 
 def read_again(catalog: Catalog, keys: Collection[str]) -> None:
     """Make the next survey count these conversations as changed, if they have entries."""
-    listed = "SELECT document FROM qmd_bookmarks WHERE key IN (SELECT value FROM json_each(?))"
-    sql = f"UPDATE documents SET recipe = '' WHERE active AND recipe != '' AND id IN ({listed})"
+    listed = f"SELECT document FROM qmd_bookmarks WHERE key {IN_LIST}"
+    sql = f"UPDATE documents SET recipe = ? WHERE active AND recipe != ? AND id IN ({listed})"
     with catalog.transaction():
-        if catalog.execute(sql, json.dumps(list(keys))).rowcount:
+        if catalog.execute(sql, TRANSCRIPT_MARK, TRANSCRIPT_MARK, json.dumps(list(keys))).rowcount:
             commits.mark_clean(catalog)  # for its new generation
 
 

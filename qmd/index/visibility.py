@@ -21,7 +21,8 @@ def is_visible(collection: Collection, document: Document, indexed_text: Callabl
     is_unchecked = not document.recipe or has_changed(collection, document)  # an older format knew fewer marks
     if is_unchecked and _may_have_turned_private(collection, document.path):
         return False
-    if not document.recipe.endswith(LISTING_MARK) or not os.path.isdir(collection.root):
+    may_list_notes = document.recipe.endswith(LISTING_MARK) or not (document.recipe or collection.transcripts)
+    if not may_list_notes or not os.path.isdir(collection.root):
         return True
     from indexer.notes.listing import without_withheld
 

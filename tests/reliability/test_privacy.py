@@ -2,7 +2,12 @@
 
 import pytest
 
+from indexer.store import schema
+from indexer.store.catalog import Catalog
+from qmd.config.environment import Environment
+from qmd.index.opened import Index
 from tests.helpers import bytes_under, catalog_rows, fresh_build
+from tests.transcript_lines import append, as_jsonl, claude
 
 MARK = "---\nprivate: true\n---\n"
 
@@ -51,6 +56,20 @@ def test_the_list_of_a_tree_does_not_give_away_a_private_title_before_an_update(
         result = tree.call(*argv)
         assert "zanzibar" not in (result.out + result.err).lower(), argv
     assert tree.snapshot() == notes
+
+
+def test_an_upgrade_that_has_not_cut_the_notes_again_withholds_as_much(tree):
+    private = tree.read(tree.secret)
+    tree.write(tree.secret, private.removeprefix(MARK))
+    file = append(tree.base / "past/talk.jsonl", as_jsonl(claude("user", "amber flange")))
+    tree.ok("collection", "add", file.parent, "--transcripts")
+    tree.write(tree.secret, private)
+    schema.upgrade(tree.catalog)
+    index = Index(Environment(tree.root, tree.env), None)
+    documents = {each.path: each for each in index.read(Catalog.documents)}
+    assert not index.is_visible(documents["10-INDEX.md"])
+    assert index.is_visible(documents["00-CORE.md"])
+    assert [path for path, each in documents.items() if each.is_a_transcript] == ["talk.jsonl"]
 
 
 def test_after_an_update_the_list_of_a_tree_lacks_only_the_private_title(tree):
