@@ -123,17 +123,18 @@ def read_appended(
 ) -> Change | None:
     """Only the lines that were added to the end of a note. None if it changed otherwise, or by more than that."""
     from indexer.notes.frontmatter import is_private
+    from indexer.notes.listing import tells_of_other_notes
     from indexer.notes.parse import parse_note
     from indexer.sources.decode import decode
 
-    if not old.entry_count or old.recipe not in recipe.names() or old.recipe == recipe.names().listing:
+    if not old.entry_count or old.recipe not in recipe.names():
         return None
     try:
         data, signature = collection.read(old.path)
         text, _, _, doubt = decode(data)
     except QmdError:
         return None
-    if is_private(text) or (doubt and not old.problem):
+    if is_private(text) or tells_of_other_notes(text) or (doubt and not old.problem):
         return None
     encoded = text.encode()
     old_text = encoded[: old.size].decode(errors="ignore")

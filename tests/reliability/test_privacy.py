@@ -2,6 +2,7 @@
 
 import pytest
 
+from indexer.notes import listing
 from indexer.store import schema
 from indexer.store.catalog import Catalog
 from qmd.config.environment import Environment
@@ -70,6 +71,13 @@ def test_an_upgrade_that_has_not_cut_the_notes_again_withholds_as_much(tree):
     assert not index.is_visible(documents["10-INDEX.md"])
     assert index.is_visible(documents["00-CORE.md"])
     assert [path for path, each in documents.items() if each.is_a_transcript] == ["talk.jsonl"]
+
+
+def test_a_list_that_is_appended_to_a_large_note_does_not_give_away_a_private_title(box, monkeypatch):
+    monkeypatch.setattr("indexer.writers.changes._QUICKLY_CUT_BYTES", 1)
+    box.index({"all.md": "- Kiln repairs\n", "deal.md": f"{MARK}forbidden"})
+    box.write("all.md", f"- Kiln repairs\n\n{listing.BEGIN}\n- [Zanzibar takeover](deal.md)\n{listing.END}\n")
+    assert "zanzibar" not in box.ok("memory_search", "takeover repairs").out.lower()
 
 
 def test_after_an_update_the_list_of_a_tree_lacks_only_the_private_title(tree):
