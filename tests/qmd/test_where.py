@@ -127,6 +127,12 @@ def test_a_right_guess_at_a_secret_is_answered_as_a_wrong_one(box):
     assert "fired" in box.recalled("kiln", "--where", "password=hunter2", "--reveal")
 
 
+def test_a_secret_that_only_the_body_labels_matches_nothing(box):
+    box.index({"MEMORY.md": note("ref: Tr0ub4dor9x") + "\npassword: Tr0ub4dor9x\n"})
+    right, wrong = (box.ok("search", "kiln", "--where", f"ref={guess}") for guess in ("Tr0ub4dor9x", "wrong"))
+    assert right == wrong
+
+
 def test_a_private_note_tells_nothing_even_before_the_next_update(box):
     box.index({"MEMORY.md": "The kiln", "memory/a.md": note("illness: flu"), "memory/b.md": note("private: true")})
     box.write("memory/a.md", note("illness: flu\nprivate: true"))

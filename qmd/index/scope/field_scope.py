@@ -92,7 +92,7 @@ def _meeting(index: Index, catalog: Catalog, notes: _Notes, condition: _Conditio
     for document, yaml in notes:
         if not condition.is_met_by(yaml) or not index.is_visible(document):
             continue
-        shown = masker.mask(yaml)
+        shown = MaskedNote(masker, catalog, document).passage(yaml)
         if shown == yaml or condition.is_met_by(shown):
             ids.add(document.id)
     if not ids:
