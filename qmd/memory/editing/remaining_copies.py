@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from indexer.sources.decode import decode
 from indexer.store.catalog import Catalog
 from indexer.store.lexical import LexicalReader, any_of
 from indexer.text.analysis import analyse
+from qmd.clients import CLIENTS
 from qmd.config.layouts import PLAIN_VAULT
 from qmd.memory import plaintext
 from qmd.memory.editing import finding
@@ -218,12 +220,13 @@ def _in_other_indexes(workspace: Workspace, traces: list[str]) -> Iterator[Copy]
     """The copies in the usual folders of qmd's and OpenClaw's indexes, and in catalogs that qmd has set aside."""
     environment = workspace.index.environment
     own = workspace.index.paths.catalog
-    openclaw = environment.path(environment.get("OPENCLAW_STATE_DIR") or environment.home / ".openclaw")
+    # The plugin keeps its indexes in the default folder, whatever the profile.
+    openclaw_folders = {CLIENTS["openclaw"].home(environment), environment.home / ".openclaw"}
     files = [*own.parent.glob(f"{own.name}.*")]
     for folder in (own.parent, environment.cache_folder, workspace.root / ".qmd"):
         files += folder.glob("*.sqlite*")
-    for pattern in _OPENCLAW_INDEXES:
-        files += openclaw.glob(pattern)
+    for folder, pattern in product(openclaw_folders, _OPENCLAW_INDEXES):
+        files += folder.glob(pattern)
     for file in sorted(set(files)):
         catalog = file.with_name(file.name.removesuffix("-wal").removesuffix("-shm"))
         if catalog.resolve() == own.resolve():

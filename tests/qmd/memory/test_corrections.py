@@ -307,3 +307,12 @@ def test_text_is_written_as_given_in_an_ascii_locale(box):
     argv = ["memory", "correct", "memory/2026-12-01.md", "一千", "--was", "九百", "--apply"]
     assert box.run(*argv, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0").status == 0
     assert box.read("memory/2026-12-01.md") == "- 房租一千\n"
+
+
+@pytest.mark.parametrize("folder", [".openclaw", ".openclaw-work"])
+def test_erasing_names_the_index_of_an_openclaw_profile(box, folder):
+    words = "The safe is behind the painting"
+    box.index({"MEMORY.md": f"- {words}\n- The kiln is new\n"})
+    other = box.write(box.base / "home" / folder / "memory/main.sqlite", words)
+    argv = ("memory", "forget", "MEMORY.md#L1", "--was", words, "--erase")
+    assert str(other) in box.ok(*argv, OPENCLAW_PROFILE="work").out
