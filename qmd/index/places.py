@@ -56,3 +56,12 @@ def as_served(index: Index, place: Place, text: str) -> str:
         remedy = "; `qmd memory index` rebuilds the list" if BEGIN in text else ""
         index.warn(f"{place.path} lists notes that are private or gone, and their lines are left out{remedy}", "cut")
     return served
+
+
+def refuse_if_indexed(index: Index, name: str, what: str) -> None:
+    """Refuses to write a file, or through a link to one, that a collection would read back as a note."""
+    typed = index.environment.path(name)
+    for file in (typed, Path(os.path.realpath(typed))):
+        for collection, path in places_on_disk(index, file):
+            if collection.admits(path):
+                raise QmdError(f"{name} would be indexed as a note; write the {what} outside '{collection.name}'")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from indexer.errors import QmdError
 from qmd.index.opened import Index
-from qmd.index.places import places_on_disk
+from qmd.index.places import refuse_if_indexed
 
 MARK = '<meta name="generator" content="qmd memory report">'
 _OPENING_BYTES = 500
@@ -17,9 +17,7 @@ def checked_destination(index: Index, name: str) -> Path:
     file = Path(os.path.realpath(typed))
     if typed.suffix.lower() not in (".html", ".htm"):
         raise QmdError(f"'{name}' is refused: name a file that ends in .html")
-    for place in [*places_on_disk(index, typed), *places_on_disk(index, file)]:
-        if place.collection.admits(place.path):
-            raise QmdError(f"{name} would be indexed as a note; write the report outside '{place.collection.name}'")
+    refuse_if_indexed(index, name, "report")
     if file.exists() and not _may_be_replaced(file):
         raise QmdError(f"{name} exists already, and is no earlier report; name a new file")
     return file

@@ -15,7 +15,7 @@ from indexer.sources.decode import decode, decode_verbatim
 from indexer.support.atomic import create_atomically
 from indexer.support.digests import sha256_hex
 from qmd.config.layouts import PENDING, TITLES, TREE_INDEX, VAULT_STEM
-from qmd.index.places import Place, as_served
+from qmd.index.places import Place, as_served, refuse_if_indexed
 from qmd.memory import tree
 from qmd.memory.on_disk import notes_on_disk
 from qmd.memory.registry import Group, Reply, verb
@@ -92,8 +92,7 @@ def export(
     if not output:
         return Reply(content, {"notes": len(notes)}, is_file_content=True)
     file = workspace.index.environment.path(output)
-    if file.is_relative_to(workspace.root) and workspace.is_served(file.relative_to(workspace.root).as_posix()):
-        raise QmdError(f"{output} would be indexed as a note; write the export outside the workspace")
+    refuse_if_indexed(workspace.index, output, "export")
     try:
         create_atomically(file, content.encode(), 0o600)
     except FileExistsError:

@@ -228,3 +228,14 @@ def test_a_printed_export_is_masked_and_its_import_says_so(box, tmp_path):
     assert TOKEN not in json.loads(printed)["notes"][0]["text"]
     (tmp_path / "printed.json").write_text(printed, encoding="utf-8")
     assert "has • for its secrets" in box.ok("memory", "import", tmp_path / "printed.json").err
+
+
+def test_an_export_is_not_written_where_any_collection_would_index_it(box, tmp_path):
+    box.index({"MEMORY.md": "- The kiln is new\n"})
+    other = tmp_path / "other"
+    other.mkdir()
+    box.ok("collection", "add", other)
+    (tmp_path / "link").symlink_to(box.root)
+    for folder in (box.root, other, tmp_path / "link"):
+        assert "would be indexed" in box.fails("memory", "export", "markdown", "--output", folder / "all.md")
+        assert not (folder / "all.md").exists()
