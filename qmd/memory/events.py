@@ -81,11 +81,6 @@ def local_now(workspace: Workspace) -> datetime:
     return workspace.now.replace(tzinfo=None)
 
 
-def last_changed(workspace: Workspace, document: Document) -> datetime:
-    changed = datetime.fromisoformat(document.modified_at).astimezone(workspace.index.environment.zone)
-    return min(changed.replace(tzinfo=None), local_now(workspace))
-
-
 def latest_moment(day: date, clock: str | None, now: datetime) -> datetime:
     if clock:
         return datetime.combine(day, time.fromisoformat(clock))
@@ -142,7 +137,7 @@ def _parse(hit: Hit, text: str, moment: datetime, *, is_in_brain: bool) -> Event
 def _relative_moments(workspace: Workspace, catalog: Catalog, document: Document) -> dict[int, datetime]:
     """The moments of the entries stamped like `[T+2h]`. The last of them is taken to be as late as it can be."""
     offsets = {}
-    latest = last_changed(workspace, document)
+    latest = workspace.last_changed(document)
     for stored in catalog.entries_of(document.id):
         entry = stored.entry
         relative = _RELATIVE_STAMP.match(entry.text)

@@ -1,7 +1,6 @@
 """How much each note of a workspace is used, and which have gone cold."""
 
 from collections.abc import Mapping
-from datetime import date
 from typing import Any, NamedTuple
 
 from indexer.notes.layers import SEMANTIC
@@ -38,7 +37,7 @@ def note_heats(workspace: Workspace, documents: Mapping[str, Document]) -> list[
         day = written[path]
         if day is None and last_read is None:
             # A file's time counts only where nothing better is known: a clone or a sync resets it.
-            day = date.fromisoformat(document.modified_at[:10])
+            day = workspace.last_changed(document).date()
         last_written = (workspace.today - day).days if day else None
         idle_days = min(age for age in (last_read, last_written) if age is not None)
         notes.append(NoteHeat(path, heat.value, heat.band(workspace.config), heat.accesses, max(int(idle_days), 0)))

@@ -4,12 +4,14 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_FILE_BYTES
 from indexer.notes.frontmatter import is_private
+from indexer.notes.layers import layer_of
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, Document
 from indexer.support.atomic import create_atomically, rename_to_free_name, write_atomically
@@ -116,6 +118,16 @@ class Workspace:
     def is_served(self, path: str) -> bool:
         places = places_on_disk(self.index, self.root / path)
         return any(collection.admits(within) and not collection.transcripts for collection, within in places)
+
+    def layer_of(self, path: str, *, dated: bool) -> str:
+        """A note's layer, by its path in the collection that holds it."""
+        collection, within = next(places_on_disk(self.index, self.root / path), (self.notes, path))
+        return layer_of(collection, within, dated=dated, custom=self.index.config.layer_rules)
+
+    def last_changed(self, document: Document) -> datetime:
+        """The local time of a note's file, and never one in the future."""
+        changed = datetime.fromisoformat(document.modified_at).astimezone(self.index.environment.zone)
+        return min(changed, self.now).replace(tzinfo=None)
 
     def read(self, path: str) -> str | None:
         """A note's text, or None if there is no such note. Refuses one that no collection would index."""

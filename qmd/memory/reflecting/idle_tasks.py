@@ -8,7 +8,7 @@ from typing import NamedTuple
 from indexer.dates.stamps import Stamp, any_stamp
 from indexer.text.token_cost import shortened
 from qmd.config.layouts import ACTIVE, WORKING
-from qmd.memory.events import last_changed, latest_moment, masked_text
+from qmd.memory.events import latest_moment, masked_text
 from qmd.memory.open_items import OpenItem
 from qmd.memory.reflecting.history import (
     DAY,
@@ -67,7 +67,7 @@ def idle_task(history: History) -> Iterator[Trigger]:
         found = _TASK_LINE.search(masked_text(workspace, catalog, hit))
         if found and not _NO_TASK.fullmatch(found["task"]):
             day = hit.entry.day
-            written = latest_moment(day, hit.entry.time, history.now) if day else last_changed(workspace, hit.document)
+            written = latest_moment(day, hit.entry.time, history.now) if day else workspace.last_changed(hit.document)
             tasks.append(_Task(history.citation(hit), found["task"], written))
     idle = _idle(history, tasks, DAY)
     if idle:
@@ -82,7 +82,7 @@ def old_items(history: History, items: list[OpenItem]) -> Iterator[Trigger]:
         if item.path == ACTIVE or item.path not in history.documents or (due and due >= history.now.date()):
             continue
         document = history.documents[item.path]
-        written = latest_moment(item.day, None, history.now) if item.day else last_changed(history.workspace, document)
+        written = latest_moment(item.day, None, history.now) if item.day else history.workspace.last_changed(document)
         if written >= history.now - _ITEM_GIVEN_UP:
             tasks.append(_Task(item.citation, item.text, written, is_overdue=bool(due and due > written.date())))
     idle = _idle(history, tasks, WEEK)

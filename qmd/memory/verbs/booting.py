@@ -155,9 +155,8 @@ def _logs_of(workspace: Workspace, day: date) -> list[_Section]:
 
 
 def _is_a_log(workspace: Workspace, path: str) -> bool:
-    rules = workspace.index.config.layer_rules
-    is_episodic = layers.layer_of(workspace.notes, path, dated=True, custom=rules) == layers.EPISODIC
-    return is_episodic and layers.is_memory(workspace.notes, path, rules)
+    is_episodic = workspace.layer_of(path, dated=True) == layers.EPISODIC
+    return is_episodic and layers.is_memory(workspace.notes, path, workspace.index.config.layer_rules)
 
 
 def _in_order(notes: list[_Section], room: int) -> list[_Section]:

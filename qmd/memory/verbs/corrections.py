@@ -5,11 +5,10 @@ from typing import Annotated, Any
 
 from indexer.errors import QmdError
 from indexer.notes.entry import HEADING_SEPARATOR
-from indexer.notes.layers import SEMANTIC, layer_of
+from indexer.notes.layers import SEMANTIC
 from indexer.notes.parse import parse_note
 from indexer.notes.statements import without_marker_and_stamps
 from qmd.config.layouts import BRANCHES
-from qmd.index.places import places_on_disk
 from qmd.memory import plaintext, tree
 from qmd.memory.editing import erasing_conversations, history, plans, refusals
 from qmd.memory.editing.citations import Citation, cite_lines, read_citation
@@ -104,9 +103,7 @@ def _day_to_stamp(workspace: Workspace, path: str) -> date | None:
     """Today for a lasting fact. An event keeps the day on which it happened."""
     index = workspace.index
     is_dated = parse_note(workspace.load(path).text, path, index.environment.zone).dated
-    collection, inner_path = next(places_on_disk(index, workspace.root / path))
-    layer = layer_of(collection, inner_path, dated=is_dated, custom=index.config.layer_rules)
-    return workspace.today if layer == SEMANTIC else None
+    return workspace.today if workspace.layer_of(path, dated=is_dated) == SEMANTIC else None
 
 
 def _refuse_the_history(citation: Citation) -> None:

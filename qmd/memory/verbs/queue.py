@@ -1,6 +1,5 @@
 """The verbs of a tree's queue, where lessons wait for the user's review."""
 
-from datetime import date
 from typing import Annotated
 
 from indexer.errors import QmdError
@@ -22,7 +21,7 @@ def _ages(workspace: Workspace) -> dict[str, tuple[int, str]]:
     titles = titles_of(workspace, documents)
     waiting = {}
     for path in sorted(documents):
-        day = day_of(path) or date.fromisoformat(documents[path].modified_at[:10])
+        day = day_of(path) or workspace.last_changed(documents[path]).date()
         waiting[path] = ((workspace.today - day).days, titles[path])
     return waiting
 

@@ -70,3 +70,11 @@ def test_other_layouts_start_with_their_own_notes(box, layout, path):
     box.ok("init", "--layout", layout)
     box.write(path, "# Title\n\n- Glaze the bowls.\n")
     assert titles(box.ok("memory", "boot").out) == [path]
+
+
+def test_a_layer_rule_counts_from_the_folder_of_its_collection(box):
+    box.configure('collections:\n  logs:\n    path: {root}/memory\nlayers:\n  rules:\n    "chats/**": raw\n')
+    box.index({"memory/2026-12-23.md": "- Fired the kiln\n", "memory/chats/2026-12-23.md": "- Idle gossip\n"})
+    out = box.ok("memory", "boot").out
+    assert "Fired the kiln" in out
+    assert "gossip" not in out

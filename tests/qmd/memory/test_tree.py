@@ -1,9 +1,10 @@
 import json
+import os
 import shutil
 import sqlite3
 import time
 from contextlib import closing
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import pytest
 
@@ -290,3 +291,12 @@ def test_stored_heat_vault_and_export_of_format_1_open(box):
     box.ok("memory", "import", stored / "export.json")
     assert heats(box)["MEMORY.md"]["heat"] == 19.5
     assert box.ok("memory", "vault", "get", "example", "--yes").out == "not a real secret\n"
+
+
+def test_a_note_in_the_queue_ages_by_the_local_day(box):
+    box.ok("init", "--layout", "tree")
+    file = box.write(f"{PENDING}/idea.md", "# An idea\n\nBuy a kiln.\n")
+    written = datetime.fromisoformat("2026-12-23T07:00+08:00").timestamp()
+    os.utime(file, (written, written))
+    (item,) = box.json("memory", "pending", TZ="Asia/Shanghai")["pending"]
+    assert item["ageDays"] == 0
