@@ -59,8 +59,11 @@ def comment_spans(text: str) -> Iterator[tuple[int, int]]:
     blanked = with_blanks(blanked, _comments(blanked), BLANK)
     for pattern in (_LINE_OF_COMMENTS, _SPACE_BEFORE_A_COMMENT):
         blanked = re.sub(pattern, lambda match: BLANK * len(match[0]), blanked)
-    for run in re.finditer(f"{BLANK}+", blanked):
-        yield run.span()
+    return blank_spans(blanked)
+
+
+def blank_spans(text: str) -> Iterator[tuple[int, int]]:
+    return (run.span() for run in re.finditer(f"{BLANK}+", text))
 
 
 def with_blanks(text: str, spans: Iterable[tuple[int, int]], blank: str) -> str:

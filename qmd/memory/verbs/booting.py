@@ -9,7 +9,8 @@ from typing import Annotated, NamedTuple
 from indexer.dates.spans import Span
 from indexer.errors import QmdError
 from indexer.notes import layers
-from indexer.notes.comments import comment_spans, dream_spans, with_empty_lines
+from indexer.notes.blocks import blank_comments
+from indexer.notes.comments import blank_spans, dream_spans, with_empty_lines
 from indexer.notes.parse import parse_note
 from indexer.notes.retirement import may_retire
 from indexer.text.token_cost import count_tokens, fitting_length
@@ -140,7 +141,7 @@ def _says_something(note: _Section) -> bool:
 
 def _without_comments(note: _Section) -> _Section:
     """Blank out the comments, which a search does not show either. Each line keeps its number."""
-    text = with_empty_lines(note.text, comment_spans(note.text))
+    text = with_empty_lines(note.text, blank_spans(blank_comments(note.text, 0)))
     return _trimmed(note.path, "\n" * (note.start_line - 1) + text)._replace(retired=note.retired)
 
 

@@ -78,3 +78,10 @@ def test_a_layer_rule_counts_from_the_folder_of_its_collection(box):
     out = box.ok("memory", "boot").out
     assert "Fired the kiln" in out
     assert "gossip" not in out
+
+
+def test_a_comment_inside_a_code_block_is_shown(box):
+    box.index({"MEMORY.md": "<!-- hidden -->\nPut this in each page:\n\n```html\n<!-- build: 7 -->\n```\n"})
+    out = box.ok("memory", "boot").out
+    assert "<!-- build: 7 -->" in out
+    assert "hidden" not in out
