@@ -38,6 +38,7 @@ CLOCK = r"\d\d?:\d\d(?::\d\d)?"
 """`9:30`, `09:30:15`."""
 LEADING_STAMP = rf"(?:\[[^\]]*\d[^\]]*\]|{CLOCK})"
 """The stamp that opens a log's line, after its bullet: a `CLOCK`, or brackets with a digit in them."""
+DATE_LABEL = "(?:日期|date|created|创建时间|創建時間)"
 WEEKDAY_NAME = (
     r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?\b|(?:周|星期|礼拜)[一二三四五六日天]"
 )

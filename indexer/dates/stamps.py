@@ -7,7 +7,7 @@ from typing import NamedTuple
 from indexer.dates.days import possible_days, range_from
 from indexer.dates.numerals import narrow
 from indexer.dates.paths import periods_named
-from indexer.dates.patterns import WRITTEN_DAY
+from indexer.dates.patterns import DATE_LABEL, WRITTEN_DAY
 
 _TIME = (
     r"(?P<period>上午|下午|晚上)? ?(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d+)?)?(?!\d)"
@@ -27,7 +27,7 @@ _DEADLINE_WORD = re.compile(r"(?:\b(?:by|until|till|before|after|due|deadline|si
 _VERSION_WORD = re.compile(r"(?:\b(?:version|release|build|(?:upgraded?|updated?) to)|版本号?|升级|@)[ :]*$", re.I)
 _DEADLINE_SUFFIX = re.compile(r"\s*(?:[之以]?前|截止|到期|过期|due\b|deadline\b)", re.I)
 _SHORT_REMARK = re.compile(r"\s*(?:[^\W\d_a-zA-Z]{1,4}|[a-zA-Z]+(?=\s*[)\]】]))\s*(?:[)\]】]|$)")
-_DATE_FIELD = re.compile(r"[-*\s]*(?:日期|date|created|创建时间|創建時間)[*\s]*[:：][*\s]*(.+)", re.IGNORECASE)
+_DATE_FIELD = re.compile(rf"[-*\s]*{DATE_LABEL}[*\s]*[:：][*\s]*(.+)", re.IGNORECASE)
 _LONGEST_HEADING = 300
 _LONGEST_FIELD = 200
 _LONGEST_LINE_STAMP = 80

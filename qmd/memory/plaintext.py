@@ -3,10 +3,11 @@
 import re
 import unicodedata
 
+from indexer.dates.patterns import DATE_LABEL
 from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
 from indexer.notes.statements import BULLET
-from indexer.notes.tags import split_tags
+from indexer.notes.tags import TAGS_LABEL, split_tags
 from qmd.config.layouts import VAULT_STEM
 from qmd.secrets.masking import Masker
 
@@ -17,7 +18,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]")
 _STRUCTURE = re.compile(
     rf"^([ \t]*(?:{BULLET}[ \t]+|>[ \t]*){{0,20}})"
     r"(?=#{1,6}(?:\s|$)|```|~~~|\||<[!/?a-z]|[:| \t]*+[-=_*][-=_*:| \t]*+$"
-    r"|\**(?:日期|date|created|tags?|标签)\**[:：])",
+    rf"|\**(?:{DATE_LABEL}|{TAGS_LABEL})[*\s]*[:：])",
     re.IGNORECASE,
 )
 _PRIVATE_PROPERTY = re.compile(r"(?i)(private\**)::")

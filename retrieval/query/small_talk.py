@@ -3,14 +3,14 @@
 import re
 from functools import lru_cache
 
-from indexer.dates.patterns import NUMERIC_DAY
+from indexer.dates.patterns import DATE_LABEL, NUMERIC_DAY
 from indexer.text import stopwords
 from retrieval.query import cues
 
 _LONGEST_SMALL_TALK = 80
 _TURN = r"(?i)[-*>\s]*(?:user|assistant|human|ai|用户|助手)[*\s]*[:：]"
 _FIELD = (
-    rf"(?i)[-*\s]*(?:(?:日期|date|created|创建时间)[*\s]*[:：][*\s]*{NUMERIC_DAY}[\s\d:]*"
+    rf"(?i)[-*\s]*(?:{DATE_LABEL}[*\s]*[:：][*\s]*{NUMERIC_DAY}[\s\d:]*"
     r"|session (?:key|id)[*\s]*:.*)"
 )
 _METADATA_LABEL = r"(?i).{0,60}(?:metadata|元数据)[^:：\n]{0,30}[:：]"

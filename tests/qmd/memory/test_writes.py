@@ -202,3 +202,9 @@ def test_only_the_same_statement_confirms_a_fact(box):
         reply = box.json("memory", "fact", text)
     assert reply["conflicts"] == ['"Takes the pill before dinner"']
     assert '| "Takes the pill before dinner" | 2 |' in box.read(".brain/SEMANTIC.md")
+
+
+@pytest.mark.parametrize("label", ["date: ", "Date : ", "创建时间：", "創建時間：", "**日期**："])
+def test_saved_text_cannot_date_its_section(box, label):
+    box.ok("memory", "save", f"{label}2020-01-01\n\nThe kiln is new")
+    assert [hit["date"] for hit in box.json("search", "kiln")] == ["2026-12-23"]
