@@ -28,6 +28,7 @@ _VERSION_WORD = re.compile(r"(?:\b(?:version|release|build|(?:upgraded?|updated?
 _DEADLINE_SUFFIX = re.compile(r"\s*(?:[之以]?前|截止|到期|过期|due\b|deadline\b)", re.I)
 _SHORT_REMARK = re.compile(r"\s*(?:[^\W\d_a-zA-Z]{1,4}|[a-zA-Z]+(?=\s*[)\]】]))\s*(?:[)\]】]|$)")
 _DATE_FIELD = re.compile(rf"[-*\s]*{DATE_LABEL}[*\s]*[:：][*\s]*(.+)", re.IGNORECASE)
+_FIRST_EVENING_HOUR = 5
 _LONGEST_HEADING = 300
 _LONGEST_FIELD = 200
 _LONGEST_LINE_STAMP = 80
@@ -55,7 +56,9 @@ def opening_of(text: str) -> str:
 def _time(match: re.Match[str]) -> str:
     hour = int(match["hour"])
     meridiem = (match["meridiem"] or "").lower()
-    if meridiem == "pm" or match["period"] in ("下午", "晚上"):
+    if match["period"] == "晚上" and hour % 12 < _FIRST_EVENING_HOUR:  # 晚上 1:30 is after midnight
+        hour %= 12
+    elif meridiem == "pm" or match["period"] in ("下午", "晚上"):
         hour = hour % 12 + 12
     elif meridiem == "am":
         hour %= 12

@@ -2,7 +2,7 @@
 
 import pytest
 
-from indexer.dates.stamps import path_stamp
+from indexer.dates.stamps import line_stamp, path_stamp
 from indexer.notes.parse import parse_note
 
 
@@ -186,3 +186,17 @@ def test_a_conflict_copy_takes_no_date_from_its_mark(mark):
 def test_the_note_of_a_week_is_no_log_of_a_day():
     assert not parse_note("x", "2026-W13.md").dated
     assert parse_note("x", "2026-03-25.md").dated
+
+
+@pytest.mark.parametrize(
+    ("written", "time"),
+    [
+        ("晚上 8:30", "20:30"),
+        ("晚上 23:10", "23:10"),
+        ("晚上 12:30", "00:30"),
+        ("晚上 1:30", "01:30"),
+        ("下午 1:30", "13:30"),
+    ],
+)
+def test_a_chinese_time_of_the_night(written, time):
+    assert line_stamp(f"- {written} 关了窑", None).time == time
