@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from indexer.dates.patterns import DATE_LABEL, NUMERIC_DAY
 from indexer.text import stopwords
+from indexer.text.analysis import fold
 from retrieval.query import cues
 
 _LONGEST_SMALL_TALK = 80
@@ -21,7 +22,7 @@ def is_small_talk(text: str) -> bool:
     """True for a greeting, thanks or an acknowledgement, and nothing more."""
     if len(text) > _LONGEST_SMALL_TALK:
         return False
-    rest, found = re.subn(cues.SMALL_TALK, " ", text.lower().replace("'", "").replace("’", ""))
+    rest, found = re.subn(cues.SMALL_TALK, " ", fold(text).lower().replace("'", ""))
     words = re.findall(r"[^\W_]+", re.sub(cues.PARTICLES, " ", rest))
     return found > 0 and all(word in stopwords.ENGLISH for word in words)
 

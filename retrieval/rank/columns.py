@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 from indexer.notes.entry import shown_tokens
 from indexer.store.catalog import document_of
+from indexer.text.analysis import fold
 from indexer.text.token_cost import count_tokens
 from retrieval.candidates.evidence import Evidence, Match
 from retrieval.query import cues
@@ -79,7 +80,7 @@ class Candidates:
         return [scores.get(each + step, 0.0) / _HIGH_SIMILARITY for each in self.ids]
 
     def asks(self, pattern: str) -> bool:
-        return re.search(pattern, self.question.text.lower()) is not None
+        return re.search(pattern, fold(self.question.text).lower()) is not None
 
     @cached_property
     def asks_about_the_past(self) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from retrieval.query.small_talk import is_small_talk
 from retrieval.rank.model import feature_names
 from retrieval.rank.weights import FITTED, Tuned
 
@@ -103,3 +104,16 @@ def test_a_reply_that_a_limit_cuts_short_is_not_called_complete(box):
     box.index({"a.md": "The spare key is in the jug", "b.md": "The spare key is in the van"})
     levels = [box.json("memory_search", "spare key", *flags)["confidence"] for flags in ([], ["-n", 1])]
     assert levels == ["high", "medium"]
+
+
+@pytest.mark.parametrize(
+    ("simplified", "traditional"), [("为什么换了窑炉", "為什麼換了窯爐"), ("现在用哪个窑炉", "現在用哪個窯爐")]
+)
+def test_a_question_in_traditional_characters_gives_the_same_cues(box, simplified, traditional):
+    box.index({"memory/2026-11-01.md": "- 用的是旧窑炉\n", "memory/2026-12-01.md": "- 因为漏气，换了窑炉\n"})
+    first, second = (box.json("search", text, "--explain") for text in (simplified, traditional))
+    assert [hit["explain"]["signals"] for hit in first] == [hit["explain"]["signals"] for hit in second] != []
+
+
+def test_thanks_in_traditional_characters_are_small_talk():
+    assert is_small_talk("謝謝")
