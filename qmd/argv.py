@@ -1,4 +1,4 @@
-"""Telling flags from words, so that flags may stand anywhere and a query may start with `-`.
+"""Telling flags from words, so that flags may stand anywhere and a query may start with `-`; and reading their values.
 
 The launcher uses this module before it loads a command, so it imports nothing.
 """
@@ -27,6 +27,7 @@ PEER_FLAGS = {
 
 COMMON_FLAGS = {**PEER_FLAGS, **GLOBAL_FLAGS, "--also": True}
 """The flags that are known without loading a command. `--also` takes any text, which must never be read as a flag."""
+_LONGEST_DEADLINE = 1e6
 
 
 class Split:
@@ -80,3 +81,19 @@ def command_words(argv: list[str], names: frozenset[str] = frozenset()) -> list[
         if _looks_like_a_flag(flag) and "=" not in flag
     }
     return Split(argv, guessed | COMMON_FLAGS).words[:2]
+
+
+def is_on(switch: str, *, default: bool) -> bool:
+    value = switch.strip().lower()
+    return value not in ("0", "false", "no", "off") if value else default
+
+
+def deadline_in(text: str) -> float | None:
+    """The seconds of a deadline, or None for 0 and for no text. Raises `ValueError` with a message for the user."""
+    try:
+        seconds = float(text or 0)
+    except ValueError:
+        seconds = -1
+    if not 0 <= seconds < _LONGEST_DEADLINE:
+        raise ValueError(f"the deadline must be a number of seconds, not '{text}'")
+    return seconds or None

@@ -6,8 +6,7 @@ import os
 import sys
 import time
 
-from indexer.errors import QmdError
-from qmd.argv import Split
+from qmd.argv import Split, deadline_in
 from qmd.hooks.payload import read_fields, shortened
 from qmd.resident.wire import write_all
 
@@ -27,20 +26,13 @@ def with_input(argv: list[str], started: float) -> list[str]:
     given = split.words[2:]
     if event not in _SECONDS or len(given) > 1 or split.unknown or split.lacks_value or split.has("-h", "--help"):
         return argv  # the command explains its usage
-    seconds = _seconds(flags.get("--deadline") or str(_SECONDS[event])) - _STARTING_AND_LEAVING
+    seconds = (deadline_in(flags.get("--deadline") or "") or _SECONDS[event]) - _STARTING_AND_LEAVING
     _thread.start_new_thread(_leave_at, (started + seconds,))
     fields = shortened(read_fields(given[0] if given else _stdin()))
     os.environ["QMD_CLIENT_PID"] = str(os.getppid())
     flags["--deadline"] = str(max(seconds - _AFTER_THE_MODELS, _SHORTEST_SEARCH))
     words = [word for flag in flags.items() for word in flag if word is not None]
     return ["hook", event, *words, "--", json.dumps(fields)]
-
-
-def _seconds(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise QmdError(f"the deadline must be a number of seconds, not '{text}'") from None
 
 
 def _stdin() -> bytes:

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from indexer.notes.transcripts.reader import Conversation, Reading, Undo
 from indexer.notes.transcripts.speakers import USER
+from qmd.argv import is_on
 from qmd.clients import base
 from qmd.clients.base import Client, Edit, Item, Launch, OwnFile, Record, Setting, Transcript, part
-from qmd.config.environment import Environment, is_on
+from qmd.config.environment import Environment
 from qmd.config.project import checkout_of, repository_of
 
 PLUGIN = "qmd-memory@qmd"

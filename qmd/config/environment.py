@@ -1,6 +1,5 @@
 """The caller's directory, variables, clock and zone, as a value: the resident process serves many callers."""
 
-import math
 import os
 import re
 from collections.abc import Mapping
@@ -10,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from indexer.errors import QmdError
+from qmd.argv import deadline_in, is_on
 
-_LONGEST_DEADLINE = 1e6
 _POSIX_OFFSET = r"[+-]?([01]?\d|2[0-3])(:[0-5]\d){0,2}"
 _POSIX_ZONE = rf"[A-Za-z]{{3,}}{_POSIX_OFFSET}([A-Za-z]{{3,}}({_POSIX_OFFSET})?(,[^,]+,[^,]+)?)?"
 
@@ -91,19 +90,10 @@ class Environment(NamedTuple):
 
     @property
     def deadline(self) -> float | None:
-        text = self.get("QMD_DEADLINE")
         try:
-            seconds = float(text or 0)
-        except ValueError:
-            seconds = math.nan
-        if not 0 <= seconds < _LONGEST_DEADLINE:
-            raise QmdError(f"the deadline must be a number of seconds, not '{text}'")
-        return seconds or None
-
-
-def is_on(switch: str, *, default: bool) -> bool:
-    value = switch.strip().lower()
-    return value not in ("0", "false", "no", "off") if value else default
+            return deadline_in(self.get("QMD_DEADLINE"))
+        except ValueError as error:
+            raise QmdError(str(error)) from None
 
 
 def _zone_named(name: str) -> tzinfo:

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 
-from qmd.argv import Split, command_words
+from qmd.argv import Split, command_words, deadline_in, is_on
 from qmd.resident import wire
 
 TYPE_CHECKING = False  # importing `typing` would delay every command
@@ -83,14 +83,14 @@ def ask(path: str, request: str) -> dict[str, object]:
 
 def _give_up_at(argv: list[str], started: float) -> float:
     try:
-        seconds = float(Split(argv).value("--deadline") or os.environ.get("QMD_DEADLINE") or 0)
-    except ValueError:
-        seconds = 0
-    return started + seconds if seconds > 0 else _NEVER
+        seconds = deadline_in(Split(argv).value("--deadline") or os.environ.get("QMD_DEADLINE", ""))
+    except ValueError:  # the command itself says so
+        return _NEVER
+    return started + (seconds or _NEVER)
 
 
 def _is_off() -> bool:
-    return os.environ.get("QMD_DAEMON", "").lower() in ("0", "false", "no", "off") or not wire.is_supported
+    return not is_on(os.environ.get("QMD_DAEMON", ""), default=True) or not wire.is_supported
 
 
 def run(argv: list[str], started: float) -> Outcome:

@@ -53,6 +53,8 @@ def test_a_conversation_in_each_client(box, own_resident):
         (["prompt"], '{"prompt": 3}', "'prompt' in the hook's input must be a string"),
         (["start"], '{"cwd": "/no/such/folder"}', "is not a folder"),
         (["prompt", "--deadline", "soon"], "{}", "number of seconds"),
+        (["prompt", "--deadline", "inf"], "{}", "number of seconds"),
+        (["prompt", "--deadline", "0"], "not JSON", "input is not JSON"),
         (["prompt", "--loud"], "{}", "Unknown option: --loud"),
         (["stop"], "{}", "Unknown subcommand: stop"),
     ],
