@@ -80,7 +80,7 @@ class Claude(Client):
 
     def memory_folder(self, environment: Environment, folder: Path) -> Path | None:
         folder = Path(os.path.realpath(folder))
-        checkout = checkout_of(folder, Path(folder.anchor))  # for the client, a home folder under git is one too
+        checkout = checkout_of(folder)  # for the client, a home folder under git is one too
         project = repository_of(checkout) if checkout else folder
         home = self.home(environment)
         users = _settings(home / "settings.json")
@@ -248,7 +248,7 @@ def _named_memory(settings: Record, environment: Environment) -> str | None:
 
 def _is_trusted(folder: Path, environment: Environment) -> bool:
     """Trust in a folder reaches those below it, but not into a repository."""
-    checkout = checkout_of(folder, environment.home.resolve())
+    checkout = checkout_of(folder, environment)
     places = [folder, repository_of(checkout)] if checkout else [folder, *folder.parents]
     known = part(_settings(_state_file(environment)), "projects")
     return any(part(known, place.as_posix()).get("hasTrustDialogAccepted") is True for place in places)

@@ -71,7 +71,7 @@ def add_workspace(location: Location, environment: Environment, folder: Path) ->
 
 
 def refuse_home(environment: Environment, folder: Path) -> None:
-    if folder.resolve() == environment.home.resolve():
+    if environment.is_home(folder):
         raise QmdError(
             "Refusing to initialize a local index in $HOME; run `qmd init` in a project, or use `qmd collection add`"
         )

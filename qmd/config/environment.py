@@ -11,6 +11,10 @@ from typing import NamedTuple
 from indexer.errors import QmdError
 from qmd.argv import deadline_in, is_on
 
+_PLACES = (
+    "QMD_WORKSPACE", "QMD_CONFIG_DIR", "INDEX_PATH", "QMD_MODEL_DIR",
+    "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME",
+)  # fmt: skip
 _POSIX_OFFSET = r"[+-]?([01]?\d|2[0-3])(:[0-5]\d){0,2}"
 _POSIX_ZONE = rf"[A-Za-z]{{3,}}{_POSIX_OFFSET}([A-Za-z]{{3,}}({_POSIX_OFFSET})?(,[^,]+,[^,]+)?)?"
 
@@ -40,6 +44,13 @@ class Environment(NamedTuple):
         if text == "~" or text.startswith("~/"):
             text = f"{self.home}{text[1:]}"
         return Path(os.path.normpath((base or self.directory) / text))
+
+    def is_home(self, folder: Path) -> bool:
+        return os.path.realpath(folder) == os.path.realpath(self.home)
+
+    def absolute_places(self) -> dict[str, str]:
+        """The variables that name places, made absolute for a process that works in another folder."""
+        return {name: str(self.path(self.get(name))) for name in _PLACES if self.get(name)}
 
     def abbreviated(self, path: str | Path) -> str:
         return (

@@ -47,7 +47,7 @@ def start_folder(environment: Environment) -> Path:
 def _memory_start(environment: Environment) -> Path:
     """The folder to look from. A git worktree lacks ignored files, so one without a memory uses the main checkout."""
     start = start_folder(environment)
-    checkout = None if environment.get("QMD_WORKSPACE") else checkout_of(start, environment.home)
+    checkout = None if environment.get("QMD_WORKSPACE") else checkout_of(start, environment)
     if checkout is None or (main := repository_of(checkout)) == checkout or not holds_a_memory(main):
         return start
     on_the_way = [folder for folder in (start, *start.parents) if folder.is_relative_to(checkout)]
@@ -87,7 +87,7 @@ def find_workspace(environment: Environment) -> Path | None:
     if environment.get("QMD_WORKSPACE"):
         return start
     for folder in (start, *start.parents):
-        if folder in (environment.home, folder.parent):
+        if folder == folder.parent or environment.is_home(folder):
             return None
         # A `memory/` beside one of the caller's distant ancestors is more likely source code than memory.
         is_near = folder == start or start.is_relative_to(folder / LOGS)

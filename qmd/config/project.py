@@ -8,10 +8,10 @@ from pathlib import Path
 from qmd.config.environment import Environment
 
 
-def checkout_of(folder: Path, home: Path) -> Path | None:
-    """The git checkout that holds the folder. A home folder under git does not count, as it only holds settings."""
+def checkout_of(folder: Path, environment: Environment | None = None) -> Path | None:
+    """The git checkout that holds the folder. The environment's home does not count, as it only holds settings."""
     for parent in (folder, *folder.parents):
-        if parent in (home, parent.parent):
+        if parent == parent.parent or (environment and environment.is_home(parent)):
             return None
         if os.path.exists(parent / ".git"):
             return parent
@@ -32,14 +32,14 @@ def repository_of(checkout: Path) -> Path:
 
 def project_of(folder: str | Path, environment: Environment) -> Path:
     real = Path(os.path.realpath(folder))
-    checkout = checkout_of(real, environment.home.resolve())
+    checkout = checkout_of(real, environment)
     return repository_of(checkout) if checkout else real
 
 
 def callers_folder(environment: Environment) -> Path:
     """The current directory. Desktop programs start servers at the root or at home, where `QMD_WORKSPACE` counts."""
     here = environment.directory
-    stands_nowhere = here in (environment.home, here.parent)
+    stands_nowhere = here == here.parent or environment.is_home(here)
     return environment.path(environment.get("QMD_WORKSPACE")) if stands_nowhere else here
 
 

@@ -28,7 +28,6 @@ _ROOTS = "roots"
 _SECONDS_TO_ANSWER = 3.0
 _SECONDS_AFTER_A_FAILURE = 0.3
 _CONVERSATION_KEYS = ("threadId", "sessionId")
-_PLACES = ("QMD_WORKSPACE", "QMD_CONFIG_DIR", "INDEX_PATH", "QMD_MODEL_DIR")
 
 
 class _Roots(Result):
@@ -100,7 +99,7 @@ class Callers:
 
     def _environment_of(self, request: Request) -> Environment:
         own = self._own
-        variables = {name: str(own.path(own.get(name))) for name in _PLACES if own.get(name)}  # some are relative
+        variables = own.absolute_places()
         if not own.get("QMD_CLIENT") and (client := request.session.client_params):
             variables["QMD_CLIENT"] = next((name for name in CLIENTS if name in client.client_info.name.lower()), "")
         named = (part(request.params, "_meta").get(key) for key in _CONVERSATION_KEYS)

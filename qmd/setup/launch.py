@@ -11,13 +11,6 @@ from qmd.clients.base import Launch
 from qmd.config.environment import Environment
 from qmd.index.opened import Index
 
-_PLACES = (
-    "QMD_WORKSPACE",
-    "QMD_CONFIG_DIR",
-    "INDEX_PATH",
-    "QMD_MODEL_DIR",
-    *(f"XDG_{kind}_HOME" for kind in ("CONFIG", "CACHE", "DATA")),
-)
 _SETTINGS = ("QMD_AUTO_EMBED", "QMD_DAEMON", "QMD_FORCE_CPU", "QMD_TRACK_ACCESS", "QMD_TRUST_LOCAL_CONFIG", "TZ")
 
 
@@ -34,7 +27,7 @@ def command_path() -> str:
 def launch_of(index: Index, **own: str) -> Launch:
     """The launch with this shell's variables, as clients pass on few. An empty value in `own` removes a variable."""
     environment = index.environment
-    variables = {name: str(environment.path(environment.get(name))) for name in _PLACES if environment.get(name)}
+    variables = environment.absolute_places()
     if _has_another_home(environment):
         variables["HOME"] = str(environment.home)
     variables |= model_variables(index) | {name: environment.get(name) for name in _SETTINGS} | own

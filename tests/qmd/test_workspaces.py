@@ -5,6 +5,9 @@ import subprocess
 
 import pytest
 
+from qmd.config.environment import Environment
+from qmd.config.location import find_workspace
+
 QUESTION = "Where is the spare key?"
 
 
@@ -100,3 +103,11 @@ def test_no_index_file_of_a_clone_can_be_staged(checkout, argv, rules):
     git(checkout, "commit", "-m", "Config")
     checkout.ok(*argv)
     assert set(staged(checkout)) <= {".qmd/.gitignore", ".qmd/index.yml"}
+
+
+def test_a_home_folder_behind_a_link_is_no_workspace(box):
+    real = box.base / "home"
+    (real / "MEMORY.md").write_text("- The kiln is new\n")
+    (real / "sub").mkdir()
+    (box.base / "link").symlink_to(real)
+    assert find_workspace(Environment(real / "sub", {"HOME": str(box.base / "link")})) is None
