@@ -22,7 +22,7 @@ def entries_of(message: Message, zone: tzinfo | None, entry_tokens: int) -> list
         time = f"{local:%H:%M}"
         heading = f"{time} {message.speaker}"
     entries = []
-    for entry in parse_note(f"\n{message.text}", "", zone, entry_tokens).entries:  # the blank line bars front matter
+    for entry in parse_note(f"\n{message.text}", "", zone, entry_tokens).entries:  # it starts below the heading
         headings = HEADING_SEPARATOR.join(filter(None, [heading, entry.headings]))
         entries.append(
             entry._replace(start_line=line, end_line=line, headings=headings, day=day, time=time, retired="")
