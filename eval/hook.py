@@ -13,7 +13,8 @@ from functools import partial
 from pathlib import Path
 
 from eval.installed import copy_workspace, run_qmd
-from eval.suites import Case, conversations_in, letters_and_digits, load_suite, read_prompts
+from eval.suites import Case, conversations_in, load_suite, read_prompts
+from indexer.support.strings import letters_and_digits
 from indexer.text.token_cost import count_tokens
 
 Ask = Callable[[str, date], str]

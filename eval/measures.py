@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from statistics import fmean
 
-from eval.suites import Case, Label, letters_and_digits
+from eval.suites import Case, Label
+from indexer.support.strings import letters_and_digits
 from indexer.text.token_cost import count_tokens
 from retrieval.reply.compose import Reply
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from eval.installed import copy_workspace, run_qmd
-from eval.suites import Label, Workspace, letters_and_digits, load_suite
+from eval.suites import Label, Workspace, load_suite
+from indexer.support.strings import letters_and_digits
 
 _LONG_TERM = "MEMORY.md"
 
@@ -29,7 +30,7 @@ def _shows(side: Json | None, label: Label, text: str) -> bool:
     if side is None or side["path"] != label.path or not 0 <= label.line - side["line"] <= side["text"].count("\n"):
         return False
     quotes = (line for line in text.split("\n") if f"{side['citation']} " in line)
-    return any(letters_and_digits(label.span or label.text) in letters_and_digits(quote) for quote in quotes)
+    return any(label.wording in letters_and_digits(quote) for quote in quotes)
 
 
 def score(workspace: Workspace, reply: Json) -> Score:

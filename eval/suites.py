@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS
 from indexer.sources.decode import decode
+from indexer.support.strings import letters_and_digits
 
 QUESTIONS = "questions.jsonl"
 CONVERSATIONS = "conversations"
@@ -28,7 +29,7 @@ class Label(NamedTuple):
 
     @property
     def wording(self) -> str:
-        """The letters and digits that a reply must hold to show this label."""
+        """The letters and digits that a reply must hold to show this label, however it lays the line out."""
         return letters_and_digits(self.span or self.text)
 
 
@@ -52,11 +53,6 @@ class Case(NamedTuple):
 class Workspace(NamedTuple):
     folder: Path
     cases: list[Case]
-
-
-def letters_and_digits(text: str) -> str:
-    """Labels are matched by these alone, so that a reply may lay a line out differently."""
-    return re.sub(r"[\W_]", "", text).casefold()
 
 
 def conversations_in(workspace: Path) -> list[Path]:

@@ -11,12 +11,13 @@ import numpy as np
 from eval.engines import Indexing, build_engine
 from eval.regression import Array
 from eval.runner import passage_request
-from eval.suites import Case, Workspace, conversations_in, letters_and_digits, load_suite
+from eval.suites import Case, Workspace, conversations_in, load_suite
 from eval.variants import Variant
 from indexer.monitor import Monitor
 from indexer.notes.entry import Entry
 from indexer.store.catalog import open_catalog
 from indexer.store.lexical import LexicalReader
+from indexer.support.strings import letters_and_digits
 from retrieval import engine
 from retrieval.rank.columns import FEATURES
 from retrieval.rank.feedback import FEEDBACK_FEATURES

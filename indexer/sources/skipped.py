@@ -9,6 +9,7 @@ from indexer.monitor import Coded
 from indexer.sources.collection import Collection
 from indexer.sources.globs import folder_filter, matcher
 from indexer.sources.scan import Links
+from indexer.support.strings import encodable, some_of
 
 OUTSIDE_THE_PATTERN = "outside the pattern"
 _LINK = "link"
@@ -25,14 +26,12 @@ def link_problems(collection: Collection, links: Links) -> list[str]:
     """The warnings about links. All unfollowed links share one, since a search gives it too."""
     problems = [f"Skipped {path}: it is a link that leads nowhere" for path in links.broken[:_MOST_LINKS_NAMED]]
     if links.unfollowed:
-        named = ", ".join(links.unfollowed[:_MOST_LINKS_NAMED])
-        if len(links.unfollowed) > _MOST_LINKS_NAMED:
-            named += f" and {len(links.unfollowed) - _MOST_LINKS_NAMED} more"
+        named = some_of(links.unfollowed[:_MOST_LINKS_NAMED], len(links.unfollowed))
         problems.append(
             f"Skipped {named}: links are not followed. In index.yml, give the collection '{collection.name}' "
             "`followLinks: true` and run `qmd trust`, or list them under `ignore`"
         )
-    return [Coded(problem.encode(errors="replace").decode(), "skipped") for problem in problems]
+    return [Coded(encodable(problem), "skipped") for problem in problems]
 
 
 def left_out(collection: Collection, scanned: Iterable[str], followed_links: Container[str]) -> Iterator[Skip]:

@@ -12,6 +12,7 @@ from indexer.sources.collection import TRANSCRIPT_MARK, Collection, signature, s
 from indexer.sources.scan import Links, scan
 from indexer.sources.skipped import link_problems
 from indexer.store.catalog import Catalog, Document, FileState
+from indexer.support.strings import encodable
 
 Paths = tuple[list[str], list[str]]
 
@@ -81,10 +82,7 @@ def survey(catalog: Catalog, collection: Collection, recipes: Iterable[str], *, 
             refused[path] = "its name is not valid UTF-8"
     if changed and not collection.transcripts:  # little of a transcript is kept, so its size says nothing
         changed = _within_size_limit(dict(sorted(changed.items())), files, refused)
-    problems += [
-        Coded(f"Skipped {path.encode(errors='replace').decode()}: {reason}", "skipped")
-        for path, reason in refused.items()
-    ]
+    problems += [Coded(f"Skipped {encodable(path)}: {reason}", "skipped") for path, reason in refused.items()]
     refused |= {path: f"unreadable ({reason})" for path, reason in unreadable.items()}
     removed = [state for path, state in known.items() if not path.startswith(tuple(unreadable))]
     return Survey(collection, changed, removed, unchanged, problems, folders, refused=refused, links=links)
@@ -108,7 +106,7 @@ def _doubtful_paths_once(catalog: Catalog, collection: Collection, recipes: list
 
 
 def _is_utf8(path: str) -> bool:
-    return path.isascii() or path == path.encode(errors="replace").decode()
+    return path.isascii() or path == encodable(path)
 
 
 def _limit() -> str:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from indexer.errors import QmdError
+from indexer.support.strings import encodable
 from qmd import __version__
 from qmd.argv import Split
 from qmd.cli.invocation import Invocation
@@ -59,7 +60,7 @@ def _as_text(argument: str) -> str:
     """In an ASCII locale, as cron's may be, Python hands over each byte of a UTF-8 argument as a surrogate."""
     with suppress(UnicodeError):
         return argument.encode(errors="surrogateescape").decode()
-    return argument.encode(errors="replace").decode()
+    return encodable(argument)
 
 
 def _run(argv: list[str], invocation: Invocation) -> int:

@@ -16,6 +16,7 @@ from indexer.notes.transcripts.reader import Conversation, Message, Reading, Unk
 from indexer.notes.transcripts.speakers import ASSISTANT, COMMAND, USER
 from indexer.sources.collection import signature
 from indexer.sources.globs import TRANSCRIPT_MASK, matcher
+from indexer.support.strings import fence_for
 from qmd.config.environment import Environment
 
 if TYPE_CHECKING:
@@ -343,7 +344,7 @@ def _as_plain_text(text: str) -> str:
 def ran(line: int, command: object, stamp: object) -> Iterator[Message]:
     """The message for a shell command that worked. Its output is never kept."""
     if script := _short_script(command):
-        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", script)))
+        fence = fence_for(script)
         yield from said(line, COMMAND, f"{fence}sh\n{script}\n{fence}", stamp)
 
 

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import json5
 
+from indexer.support.strings import newline_of
+
 Keys = Sequence[str | int]
 
 _TOKEN = re.compile(
@@ -66,10 +68,6 @@ def _found(text: str, keys: Keys) -> tuple[int, _Member | None]:
     return opening, {member.key: member for member in _members(text, opening)}.get(keys[-1])
 
 
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
-
-
 def _indent_at(text: str, position: int) -> str:
     line = text[text.rfind("\n", 0, position) + 1 : position]
     return line[: len(line) - len(line.lstrip(" \t"))]
@@ -87,7 +85,7 @@ def spelled(text: str, keys: Keys) -> str:
 
 
 def _laid_out(text: str, value: Any, indent: str) -> str:
-    return json.dumps(value, indent=_step(text), ensure_ascii=False).replace("\n", _newline(text) + indent)
+    return json.dumps(value, indent=_step(text), ensure_ascii=False).replace("\n", newline_of(text) + indent)
 
 
 def with_value(text: str, keys: Keys, value: Any, spelling: str = "") -> str:
@@ -102,12 +100,12 @@ def with_value(text: str, keys: Keys, value: Any, spelling: str = "") -> str:
     outer = _indent_at(text, opening)
     indent = outer + _step(text)
     name = f"{json.dumps(keys[-1])}: " if text[opening] == "{" else ""
-    line = _newline(text) + indent + name + (spelling or _laid_out(text, value, indent))
+    line = newline_of(text) + indent + name + (spelling or _laid_out(text, value, indent))
     at = _REST_OF_A_LINE.match(text, opening + 1).end()  # type: ignore[union-attr]
     if _members(text, opening):
         line += ","
     elif text[opening + 1] in "}]":
-        line += _newline(text) + outer
+        line += newline_of(text) + outer
     return text[:at] + line + text[at:]
 
 
@@ -126,5 +124,5 @@ def without(text: str, keys: Keys) -> str:
         after = after.lstrip()
     last = list(_TOKEN.finditer(before))[-1]
     if last[0].startswith("//") and last.end() == len(before) and after[0] not in "\r\n":
-        after = _newline(text) + after
+        after = newline_of(text) + after
     return text[:opening] + before + after

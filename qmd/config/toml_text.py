@@ -8,6 +8,8 @@ from typing import Any
 
 import tomlkit
 
+from indexer.support.strings import newline_of
+
 
 def parsed(text: str) -> Any:
     try:
@@ -32,7 +34,7 @@ def with_value(text: str, keys: Sequence[str | int], value: Any) -> str:
     parent[keys[-1]] = value
     for key in reversed(keys):
         value = {key: value}
-    appended = text + f"\n{tomlkit.dumps(value)}".replace("\n", "\r\n" if "\r\n" in text else "\n")
+    appended = text + f"\n{tomlkit.dumps(value)}".replace("\n", newline_of(text))
     with suppress(ValueError):
         if text.strip() and parsed(appended) == document.unwrap():
             return appended

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from indexer.errors import QmdError
 from indexer.support.atomic import make_private_folder, touch_private
+from indexer.support.strings import encodable
 from qmd.config.environment import Environment
 from qmd.conversations import folders
 
@@ -73,5 +74,5 @@ def copy_of(file: Path, environment: Environment) -> Path | None:
     if not kept.is_dir():
         return None
     with open_ledger(environment) as ledger:
-        row = ledger.row(str(file).encode(errors="replace").decode())
+        row = ledger.row(encodable(str(file)))
     return folders.conversations_of(Path(row.project), environment) / row.copy if row and row.copy else None

@@ -6,6 +6,7 @@ from indexer.errors import QmdError
 from indexer.notes.blocks import Block, read_blocks
 from indexer.notes.frontmatter import read_front_matter
 from indexer.sources.decode import decode_verbatim
+from indexer.support.strings import encodable
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
@@ -41,7 +42,7 @@ class NoteFile:
 
     @property
     def text(self) -> str:
-        return "".join(f"{line}\n" for line in self.lines).encode(errors="replace").decode()
+        return encodable("".join(f"{line}\n" for line in self.lines))
 
     def to_bytes(self) -> bytes:
         text = "".join(line + end for line, end in zip(self.lines, self._ends, strict=True))

@@ -8,6 +8,7 @@ from indexer.notes.frontmatter import is_private
 from indexer.sources.decode import decode
 from indexer.sources.scan import scan
 from indexer.sources.skipped import link_problems
+from indexer.support.strings import encodable
 from qmd.memory.workspace import Workspace
 
 
@@ -19,7 +20,7 @@ def notes_on_disk(workspace: Workspace, is_wanted: Callable[[str], bool]) -> Ite
             data, _ = workspace.notes.read(path)
             text, _, _, doubt = decode(data)
         except (QmdError, OSError, UnicodeEncodeError) as error:
-            shown = path.encode(errors="replace").decode()
+            shown = encodable(path)
             workspace.index.warn(f"Skipped {shown}: {getattr(error, 'strerror', None) or error}", "skipped")
             continue
         if text.strip() and not is_private(text):

@@ -8,6 +8,7 @@ from indexer.errors import QmdError
 from indexer.limits import MAX_REQUEST_BYTES
 from indexer.notes.statements import BULLET
 from indexer.notes.tags import TAGS_LABEL, split_tags
+from indexer.support.strings import encodable
 from qmd.config.layouts import VAULT_STEM
 from qmd.secrets.masking import Masker
 
@@ -29,7 +30,7 @@ _CLOSED_FENCE = re.compile(r"(^```\w*\n(?:(?![ \t]*```).*\n)*```$)", re.MULTILIN
 def lines(text: str) -> list[str]:
     if len(text) > MAX_REQUEST_BYTES:
         raise QmdError(f"the text is over the limit of {MAX_REQUEST_BYTES // 1024**2} MB; save it in parts")
-    found = [_CONTROLS.sub("\ufffd", line) for line in text.encode(errors="replace").decode().strip().splitlines()]
+    found = [_CONTROLS.sub("\ufffd", line) for line in encodable(text).strip().splitlines()]
     if not found:
         raise QmdError("the text is empty, so nothing was saved")
     return found

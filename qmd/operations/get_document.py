@@ -10,6 +10,7 @@ from indexer.errors import QmdError
 from indexer.limits import MAX_LINE_OUTPUT_CHARS
 from indexer.sources.globs import matcher, split_list
 from indexer.store.catalog import Catalog, Document
+from indexer.support.strings import encodable
 from indexer.writers.survey import has_changed
 from qmd.index import heat
 from qmd.index.masked_notes import MaskedNote, line_offset
@@ -94,7 +95,7 @@ def _matches(index: Index, catalog: Catalog, reference: str) -> list[Document]:
 
 
 def find(index: Index, catalog: Catalog, reference: str) -> Document:
-    reference = reference.encode(errors="replace").decode()
+    reference = encodable(reference)
     found = [document for document in _matches(index, catalog, reference) if index.is_visible(document)]
     if len({Path(index.collections[each.collection].root, each.path).resolve() for each in found}) > 1:
         choices = ", ".join(f"qmd://{each.collection}/{each.path}" for each in found[:_MOST_SUGGESTIONS])

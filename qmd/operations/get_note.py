@@ -10,6 +10,7 @@ from indexer.monitor import warning_fields
 from indexer.notes.entry import CUT
 from indexer.sources.globs import MARKDOWN_SUFFIXES
 from indexer.store.catalog import Catalog
+from indexer.support.strings import some_of
 from qmd.index import freshness, heat
 from qmd.index.masked_notes import MaskedNote, line_offset
 from qmd.index.opened import Index
@@ -114,8 +115,7 @@ def _section_lines(index: Index, path: str, text: str, heading: str) -> range:
         highest = sorted(sections, key=lambda each: each.level)[:_MOST_HEADINGS_LISTED]
         highest.sort(key=lambda each: each.first_line)
         listed = [f"{'#' * each.level} {_shown(index, each.titles[-1], text)}" for each in highest]
-        more = [f"and {len(sections) - len(listed)} more"] if len(sections) > len(listed) else []
-        known = f"its headings are: {'; '.join(listed + more)}" if sections else "it has no headings"
+        known = f"its headings are: {some_of(listed, len(sections), '; ')}" if sections else "it has no headings"
         raise QmdError(f"'{path}' has no heading that matches '{_shown(index, heading, heading)}'; {known}")
     best, *rivals = found
     if rivals:

@@ -9,6 +9,7 @@ from indexer.sources.conflicts import is_conflict_copy
 from indexer.sources.skipped import left_out, link_problems
 from indexer.store.catalog import Catalog, Document
 from indexer.store.transcripts import unknown_lines
+from indexer.support.strings import encodable, some_of
 from indexer.writers.survey import Survey
 from qmd.conversations.ledger import open_ledger
 from qmd.index.opened import Index
@@ -73,7 +74,7 @@ def skipped(index: Index, catalog: Catalog, found: Survey) -> list[dict[str, Any
     rows = []
     for reason in sorted(paths):
         first_few = sorted(filter(None, paths[reason]))[:_MOST_EXAMPLES]
-        examples = [index.masker.mask(path.encode(errors="replace").decode()) for path in first_few]
+        examples = [index.masker.mask(encodable(path)) for path in first_few]
         rows.append({"reason": reason, "count": len(paths[reason]), "paths": examples})
     return rows
 
@@ -135,8 +136,4 @@ def _source_line(source: dict[str, Any], row: dict[str, Any]) -> str:
 
 
 def _skip_line(skip: dict[str, Any]) -> str:
-    named = ", ".join(skip["paths"])
-    unnamed = skip["count"] - len(skip["paths"])
-    if named and unnamed:
-        named += f" and {unnamed} more"
-    return f"{skip['reason']}: {named or unnamed}"
+    return f"{skip['reason']}: {some_of(skip['paths'], skip['count']) if skip['paths'] else skip['count']}"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from indexer.errors import QmdError
 from indexer.sources.globs import MARKDOWN_SUFFIXES
 from indexer.store.catalog import Catalog, Document
+from indexer.support.strings import some_of
 from qmd.index import freshness
 from qmd.index.opened import Index
 from qmd.index.places import Place
@@ -88,8 +89,7 @@ def _look_up(index: Index, link: "Link", real_path: str | None = None) -> tuple[
 
 def first_few(items: list[str], most: int = 10, separator: str = "; ") -> str:
     """A list for a warning, with a count of the rest."""
-    more = [f"and {len(items) - most:,} more"] if len(items) > most else []
-    return separator.join([*items[:most], *more])
+    return some_of(items[:most], len(items), separator)
 
 
 def _lines_of_block(catalog: Catalog, document: Document, mark: str) -> str:

@@ -9,6 +9,7 @@ from indexer.dates.questions import read_times
 from indexer.dates.spans import Span
 from indexer.errors import QmdError
 from indexer.limits import MAX_QUERY_CHARS
+from indexer.support.strings import encodable
 from indexer.text.analysis import analyse, fold, is_plain_word, lowered_with_offsets, units
 from retrieval.query import cues
 from retrieval.query.terms import blank_chinese_stopwords, keyword_terms, weigh
@@ -99,7 +100,7 @@ def _plain(text: str) -> str:
 def _clean(text: str) -> str:
     if len(text) > MAX_QUERY_CHARS:
         raise QmdError(f"the query has {len(text):,} characters, over the limit of {MAX_QUERY_CHARS:,}; shorten it")
-    return text.encode(errors="replace").decode().replace("\0", " ").strip()
+    return encodable(text).replace("\0", " ").strip()
 
 
 def _is_exclusion(match: re.Match[str]) -> bool:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from indexer.dates.patterns import CLOCK, NUMERIC_DAY, WEEKDAY_NAME
 from indexer.notes.entry import CUT, HEADING_SEPARATOR, Entry
+from indexer.support.strings import letters_and_digits
 from indexer.text.token_cost import count_tokens
 from retrieval.rank.weights import TUNED
 
@@ -40,15 +41,15 @@ def _shown(headings: str, day: date | None, file_name: str) -> tuple[str, ...]:
     return tuple(_trimmed(part, day) for part in parts if not _adds_nothing(part, day, file_name))
 
 
-def _bare(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text).casefold()
-
-
 def _adds_nothing(heading: str, day: date | None, file_name: str) -> bool:
     rest = re.sub(_CLOCK, "", heading.casefold())
     if day and re.search(_DATE, rest):
         rest = re.sub(f"{_DATE}|{WEEKDAY_NAME}|{_WORDS_OF_A_LOGS_TITLE}", "", rest)
-    return _bare(rest) in ("", _bare(file_name), _bare(file_name.rpartition(".")[0]))
+    return letters_and_digits(rest) in (
+        "",
+        letters_and_digits(file_name),
+        letters_and_digits(file_name.rpartition(".")[0]),
+    )
 
 
 def _trimmed(heading: str, day: date | None) -> str:

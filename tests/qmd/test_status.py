@@ -66,7 +66,7 @@ def test_each_skip_has_its_reason(box):
         "outside the pattern": (1, ["memory/a.txt"]),
     }
     text = box.ok("status").out
-    assert "ignored by 'skills/**': skills/a/, skills/b/, skills/c/ and 1 more\n" in text
+    assert "ignored by 'skills/**': skills/a/, skills/b/, skills/c/, and 1 more\n" in text
     assert "private: 1\n" in text
 
 

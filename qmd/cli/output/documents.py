@@ -1,8 +1,8 @@
 """The output formats of `multi-get`."""
 
-import re
 from typing import Any, NamedTuple
 
+from indexer.support.strings import fence_for
 from qmd.cli.invocation import Invocation
 from qmd.cli.output.escaping import csv_row, quoted, xml_text
 from qmd.operations.get_document import DocumentText
@@ -63,7 +63,7 @@ def _files(shown: Shown) -> str:
 
 def _markdown(shown: Shown) -> str:
     document = shown.document
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", shown.body))])
+    fence = fence_for(shown.body)
     parts = [
         f"## {shown.file}",
         shown.docid and f"**docid:** `{shown.docid}`",

@@ -10,6 +10,7 @@ from indexer.notes.fields import comparable, may_hold, values_of
 from indexer.notes.frontmatter import yaml_at_the_top
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, first_entry_id
 from indexer.support.cache import SizedCache
+from indexer.support.strings import encodable
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
 from qmd.secrets.masking import Masker
@@ -52,7 +53,7 @@ def _conditions(where: Sequence[str]) -> list[_Condition]:
     given = [where] if isinstance(where, str) else where
     if len(given) > _MOST_CONDITIONS:
         raise QmdError(f"a search may have {_MOST_CONDITIONS} conditions on front matter, not {len(given)}")
-    return [_condition(str(text).encode(errors="replace").decode()) for text in given]
+    return [_condition(encodable(str(text))) for text in given]
 
 
 def _condition(text: str) -> _Condition:

@@ -8,6 +8,7 @@ from indexer.dates.spans import Span
 from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS
 from indexer.store.catalog import Catalog, Filters
+from indexer.support.strings import encodable
 from qmd.index.opened import Index
 from qmd.search_options import FilterOptions, When
 
@@ -79,7 +80,7 @@ def _tags(values: Sequence[str]) -> tuple[str, ...]:
         return ()
     from indexer.notes.tags import normalise_tag
 
-    return tuple(normalise_tag(tag.encode(errors="replace").decode()) for tag in _listed(values))
+    return tuple(normalise_tag(encodable(tag)) for tag in _listed(values))
 
 
 def _days(since: When, until: When, today: date) -> tuple[date | None, date | None]:

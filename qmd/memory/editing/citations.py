@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from indexer.dates.patterns import ISO_DAY
 from indexer.errors import QmdError
+from indexer.support.strings import some_of
 from qmd.memory.editing import finding
 from qmd.memory.editing.spans import Span
 from qmd.memory.notefile import NoteFile
@@ -153,5 +154,4 @@ class CitedNote:
 
     def places(self, spans: list[Span]) -> str:
         cited = list(dict.fromkeys(cite_lines(self.path, self.lines_of(span)) for span in spans))
-        more = len(cited) - _MOST_PLACES_NAMED
-        return ", ".join(cited[:_MOST_PLACES_NAMED]) + (f" and {more} more" if more > 0 else "")
+        return some_of(cited[:_MOST_PLACES_NAMED], len(cited))

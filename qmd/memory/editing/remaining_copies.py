@@ -18,6 +18,7 @@ from indexer.sources.conflicts import is_conflict_copy
 from indexer.sources.decode import decode
 from indexer.store.catalog import Catalog
 from indexer.store.lexical import LexicalReader, any_of
+from indexer.support.strings import encodable
 from indexer.text.analysis import analyse
 from qmd.clients import CLIENTS
 from qmd.config.layouts import PLAIN_VAULT
@@ -99,7 +100,7 @@ def _in_files(workspace: Workspace, notes: Iterable[str], erased: Erased) -> Ite
     paths = dict.fromkeys([*_files(workspace.root), *notes])
     name = plaintext.slug(erased.traces[0])
     for path in paths:
-        shown = path.encode(errors="replace").decode()
+        shown = encodable(path)
         if path.lower().endswith(_PACKED):
             yield Copy(shown, "unsearched", "a packed file, which was not searched")
             continue

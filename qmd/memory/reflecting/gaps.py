@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from indexer.notes import layers
 from indexer.store.catalog import Filters
+from indexer.store.lexical import LexicalReader
+from indexer.support.strings import some_of
 from indexer.text.analysis import analyse, name_key
 from indexer.text.token_cost import shortened
 from qmd.memory import tables
@@ -31,8 +33,6 @@ def _is_blank(cells: dict[str, str]) -> bool:
 
 def _unknown(history: History, names: list[str]) -> list[str]:
     """The names that the semantic layer holds nowhere but in a blank row."""
-    from indexer.store.lexical import LexicalReader  # Tantivy is slow to import
-
     index, catalog = history.workspace.index, history.catalog
     reader = LexicalReader(index.paths.lexical, catalog)
     conditions = reader.conditions(Filters(collections=index.scope(), layers=(layers.SEMANTIC,)))
@@ -73,9 +73,7 @@ def knowledge_gaps(history: History, message: str) -> Iterator[Trigger]:
     names = _unknown(history, [each.name for each in mentions.values()]) if mentions else []
     if names:
         shown = [mentions[name_key(name)] for name in names[:MOST_LISTED]]
-        listed = ", ".join(shortened(each.name, NAME_TOKENS) for each in shown)
-        if len(names) > len(shown):
-            listed += f" and {len(names) - len(shown)} more"
+        listed = some_of([shortened(each.name, NAME_TOKENS) for each in shown], len(names))
         evidence = list(dict.fromkeys(each.evidence for each in shown))
         importance = 5 if shown[0].is_by_the_user else 4
         yield Trigger("KNOWLEDGE_GAP", importance, f"Long-term memory says nothing about {listed}.", evidence)

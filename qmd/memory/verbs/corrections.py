@@ -8,6 +8,7 @@ from indexer.notes.entry import HEADING_SEPARATOR
 from indexer.notes.layers import SEMANTIC
 from indexer.notes.parse import parse_note
 from indexer.notes.statements import without_marker_and_stamps
+from indexer.support.strings import encodable
 from qmd.config.layouts import BRANCHES
 from qmd.memory import plaintext, tree
 from qmd.memory.editing import erasing_conversations, history, plans, refusals
@@ -51,7 +52,7 @@ def _shown(label: str, lines: list[str]) -> list[str]:
 def _described(workspace: Workspace, change: Change, action: str) -> tuple[list[str], dict[str, Any]]:
     """The plan's steps, and the same as data."""
     old = change.old_lines(masked=workspace.index.masker.enabled)
-    old = [line.encode(errors="replace").decode() for line in old]
+    old = [encodable(line) for line in old]
     new = _new_lines(change, workspace.index.masker)
     if change.old_secrets() and workspace.index.masker.enabled:
         workspace.index.masker.masked += 1  # so that the reply says that it masks something
