@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from indexer.support.ranges import Range, merged
+
 _SHORTEST_LINE = 40
 _SHORTEST_ENCODED = 200
 """Longer than a hash or an API key."""
@@ -37,8 +39,6 @@ _AS_KINDS = bytes.maketrans(_ALPHANUMERIC.encode(), b"a" * 26 + b"A" * 26 + b"0"
 _AS_BASE64 = bytes.maketrans(f"{_ALPHANUMERIC}+/\\_-".encode(), b"a" * 67)
 _AS_HEX = bytes.maketrans(b"0123456789abcdefABCDEF", b"a" * 22)
 
-Range = tuple[int, int]
-
 
 def may_hold_data(text: str) -> bool:
     return len(text) >= _SHORTEST_ENCODED or "data:" in text
@@ -61,17 +61,7 @@ def data_spans(text: str) -> list[Range]:
             found += _id_lists(text)
         if data.translate(_AS_KINDS).count(b"0.0000") >= 20:
             found += (run.span() for run in re.finditer(_DECIMALS, text) if len(run[0]) >= _SHORTEST_LIST)
-    return _merged(found)
-
-
-def _merged(spans: list[Range]) -> list[Range]:
-    merged: list[Range] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(merged[-1][1], end))
-        else:
-            merged.append((start, end))
-    return merged
+    return merged(found)
 
 
 def _encoded(text: str) -> Iterator[Range]:

@@ -1,12 +1,12 @@
 """Finding the secrets in a text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from indexer.support.ranges import Range, merged
 from qmd.secret_patterns.formats import unlabelled_secrets
 from qmd.secret_patterns.id_numbers import private_numbers
 from qmd.secret_patterns.label_words import find_labels
-from qmd.secret_patterns.values import Range
 
 _PASTED_MEDIA = r"(data:(?:image|audio|video|font)/[\w.+-]{1,40};base64,)([A-Za-z\d+/=]{200,}+)"
 """A pasted image or the like. It is skipped, since any long run of base64 spells a label or a prefix by chance."""
@@ -26,16 +26,6 @@ def find_secrets(text: str) -> Iterator[Range]:
     if found:
         from qmd.secret_patterns.repeats import repeats
 
-        found = _merged(found)
-        found = _merged([*found, *repeats(text, found)])
+        found = merged(found)
+        found = merged([*found, *repeats(text, found)])
     return iter(found)
-
-
-def _merged(ranges: Iterable[Range]) -> list[Range]:
-    merged: list[Range] = []
-    for start, end in sorted(ranges):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(end, merged[-1][1])
-        else:
-            merged.append((start, end))
-    return merged

@@ -7,9 +7,10 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
+from indexer.support.ranges import Range
 from qmd.secret_patterns import values
 from qmd.secret_patterns.label_words import Kind
-from qmd.secret_patterns.values import INSPECTED_CHARS, Range
+from qmd.secret_patterns.values import INSPECTED_CHARS
 
 
 class Binding(IntEnum):

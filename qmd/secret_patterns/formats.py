@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from indexer.support.ranges import Range
 from qmd.secret_patterns import values
-from qmd.secret_patterns.values import Range
 
 _VENDOR_PREFIXES = (
     r"sk[-_]|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|gl(?:pat|rt|dt|sa|c)[-_]|xox[a-z][.-]|xapp-|AIza|ya29\."

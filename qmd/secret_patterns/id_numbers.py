@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from qmd.secret_patterns.values import Range
+from indexer.support.ranges import Range
 
 _NUMBER = re.compile(
     r"(?=\d)(?<![\w#.-])(?:\d{17}[\dXx]|\d{15,19}|\d{4}([ -])\d{4,6}\1\d{4,5}(?:\1\d{4})?(?:\1\d{3})?"

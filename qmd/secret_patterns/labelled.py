@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from indexer.support.ranges import Range
 from qmd.secret_patterns import values
 from qmd.secret_patterns.candidates import LETTERS, QUOTES, Binding, bare_value, secret_at
 from qmd.secret_patterns.label_words import LIST_CHARS, OTHER_THINGS, Kind, Label, lowered
-from qmd.secret_patterns.values import INSPECTED_CHARS, Range
+from qmd.secret_patterns.values import INSPECTED_CHARS
 
 _NEAR_CHARS = 80
 _LONGEST_OPENING_LINE = 120

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from qmd.secret_patterns.values import Range
+from indexer.support.ranges import Range
 
 _SHORTEST = 3
 _SHORTEST_INSIDE_A_WORD = 8

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from indexer.notes.corrected import MARK
+from indexer.support.ranges import Range
 from qmd.secret_patterns.candidates import Binding, secret_at
 from qmd.secret_patterns.label_words import Kind, Label, find_labels
-from qmd.secret_patterns.values import Range
 
 _DELIMITERS = "|\t,"
 _RULE = re.compile(r"[\s>|:+]*+-[\s|:+-]*+")

@@ -2,8 +2,6 @@
 
 import re
 
-Range = tuple[int, int]
-
 INSPECTED_CHARS = 200
 """Only this much of a longer value is inspected."""
 
