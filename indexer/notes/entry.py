@@ -48,6 +48,20 @@ class Entry(NamedTuple):
         """The name of what supersedes the entry, as its note writes it."""
         return self.retired.partition(SUPERSEDED_BY)[2]
 
+    @property
+    def moment(self) -> tuple[date, str]:
+        """The day and time, for sorting. An entry without either comes first."""
+        return self.day or date.min, self.time or ""
+
+
+def nearest_heading(headings: str) -> str:
+    return headings.rpartition(HEADING_SEPARATOR)[2]
+
+
+def is_a_lead_in(text: str) -> bool:
+    """Whether a text ends in a colon, and so introduces what follows it."""
+    return text.rstrip("*_ \t\r\n").endswith((":", "："))
+
 
 def has_content(text: str) -> bool:
     """Whether a text is more than a rule, a bare bullet or other markup."""
@@ -101,10 +115,9 @@ def shape_key(entry: Entry) -> int:
     """A hash shared by dated lines that, with their nearest heading, differ only in numbers and marks. Else 0."""
     if not entry.day or len(entry.text) > _LONGEST_STATUS_LINE or not has_content(entry.text):
         return 0
-    nearest_heading = entry.headings.rpartition(HEADING_SEPARATOR)[2]
-    return short_hash(re.sub(r"[\W\d]+", "", f"{nearest_heading}{entry.text}")) or 1
+    return short_hash(re.sub(r"[\W\d]+", "", nearest_heading(entry.headings) + entry.text)) or 1
 
 
 def is_in_cjk(entry: Entry) -> bool:
     """Whether an entry is in Chinese, Japanese or Korean. A terse line is in the language of its heading."""
-    return is_mostly_cjk(entry.headings.rpartition(HEADING_SEPARATOR)[2] + shown_text(entry.text, ""))
+    return is_mostly_cjk(nearest_heading(entry.headings) + shown_text(entry.text, ""))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from indexer.dates.patterns import CLOCK, ISO_DAY
 from indexer.notes.corrected import MARK
-from indexer.notes.entry import FACT_SEPARATOR, HEADING_SEPARATOR, SUPERSEDED_BY, Entry
+from indexer.notes.entry import FACT_SEPARATOR, HEADING_SEPARATOR, SUPERSEDED_BY, Entry, nearest_heading
 from indexer.notes.fields import values_of
 from indexer.notes.frontmatter import FrontMatter, yaml_at_the_top
 from indexer.notes.links import find_links
@@ -189,7 +189,7 @@ def _subject(entries: list[Entry], record: range, status: _Status, path: str) ->
     if is_the_note and re.search(_OF_MANY_SUBJECTS, path):
         is_the_note = False
         record = record if HEADING_SEPARATOR in status.headings else itself
-    is_a_decision = re.search(f"(?i){_A_DECISION}", status.headings.rpartition(HEADING_SEPARATOR)[2])
+    is_a_decision = re.search(f"(?i){_A_DECISION}", nearest_heading(status.headings))
     is_formal = is_a_decision or status.is_a_section or (is_the_note and re.search(_AMONG_DECISIONS, path))
     if not (is_formal or (is_the_note and not is_an_item) or re.search(f"(?i){_REPLACED}", text)):
         return range(0)  # that an API is deprecated is a fact

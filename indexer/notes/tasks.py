@@ -127,7 +127,7 @@ def _identity(item: Item, task: Task) -> tuple[tuple[str, str], Subject]:
 
 
 def _moment(item: Item) -> tuple[date, str, int]:
-    return item.entry.day or date.min, item.entry.time or "", item.id
+    return *item.entry.moment, item.id
 
 
 def _is_later(tick: Item, item: Item) -> bool:

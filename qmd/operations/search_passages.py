@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from datetime import date
 from functools import cache, partial
 from typing import get_args
 
@@ -156,9 +155,7 @@ def score_of(ranking: Ranking, hit: Hit | Passage) -> float:
 
 def _sorted(index: Index, passages: list[Passage], order: str) -> list[Passage]:
     if order == "time":
-        return sorted(
-            passages, key=lambda each: (each.best.entry.day or date.min, each.best.entry.time or ""), reverse=True
-        )
+        return sorted(passages, key=lambda each: each.best.entry.moment, reverse=True)
     if order == "heat":
         from qmd.index.heat import heat_of
 

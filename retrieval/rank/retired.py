@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import islice
 
-from indexer.notes.entry import HEADING_SEPARATOR, Entry
+from indexer.notes.entry import HEADING_SEPARATOR, Entry, nearest_heading
 from indexer.store.catalog import Catalog, Document, StoredEntry
 from indexer.store.lexical import LexicalReader
 from indexer.text.analysis import name_key
@@ -55,7 +55,7 @@ def put_behind(hits: list[Hit], similarity: Mapping[int, float], successors: "Su
 
 def _how_telling(hit: Hit) -> tuple[bool, bool, bool, float]:
     """What was decided comes first, and its status and fields last, though they name what it has replaced."""
-    heading = hit.entry.headings.rpartition(HEADING_SEPARATOR)[2]
+    heading = nearest_heading(hit.entry.headings)
     is_a_field = any(re.match(_ABOUT_A_DECISION, each) for each in (heading, hit.entry.text))
     return not is_a_field, bool(re.fullmatch(_THE_DECISION, heading)), bool(hit.parts), hit.relevance
 

@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from datetime import date
 
 from indexer.notes.entry import shown_tokens
 from retrieval.hits import Hit
@@ -144,11 +143,7 @@ def _in_order(passages: list[Passage], ranking: Ranking, *, newer_first: bool) -
 
     ordered.sort(key=contends, reverse=True)
     places = [at for at, each in enumerate(ordered) if newer_first and each.best.entry.day and contends(each)]
-    newest_first = sorted((ordered[at] for at in places), key=_moment, reverse=True)
+    newest_first = sorted((ordered[at] for at in places), key=lambda each: each.best.entry.moment, reverse=True)
     for at, passage in zip(places, newest_first, strict=True):
         ordered[at] = passage
     return [each._replace(relevance=old.relevance) for each, old in zip(ordered, passages, strict=True)]
-
-
-def _moment(passage: Passage) -> tuple[date, str]:
-    return passage.best.entry.day or date.min, passage.best.entry.time or ""

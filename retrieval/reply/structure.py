@@ -4,7 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from indexer.notes.entry import FACT_SEPARATOR, HEADING_SEPARATOR, Entry, is_a_bold_line, shown_tokens
+from indexer.notes.entry import (
+    FACT_SEPARATOR,
+    HEADING_SEPARATOR,
+    Entry,
+    is_a_bold_line,
+    is_a_lead_in,
+    nearest_heading,
+    shown_tokens,
+)
 from indexer.notes.omissions import shown_lead
 from retrieval.query import cues
 from retrieval.rank.weights import TUNED
@@ -12,7 +20,6 @@ from retrieval.rank.weights import TUNED
 _HEADING_LINE = re.compile(r"^ {0,3}#{1,6}[ \t]|[^\s|-][ \t]*\n {0,3}(?:=+|-+)[ \t]*$", re.MULTILINE)
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s|\s*\d+、")
 _STEP = re.compile(r"\s*\d+(?:[.)]\s|、)")
-_OPENS_A_BLOCK = re.compile(r"[:：][*_\s]*$")
 
 
 class Extent(NamedTuple):
@@ -46,7 +53,7 @@ def _extended(place: int, bounds: range, continues: Callable[[int], bool]) -> ra
 
 def _is_a_part(headings: str) -> bool:
     """True if the last heading names a part of a record, such as "Cause" or 解决, and not a subject."""
-    words = re.sub(r"[\W\d_]+", " ", headings.rpartition(HEADING_SEPARATOR)[2]).strip().casefold()
+    words = re.sub(r"[\W\d_]+", " ", nearest_heading(headings)).strip().casefold()
     return re.fullmatch(cues.PARTS_OF_A_RECORD, words) is not None
 
 
@@ -158,7 +165,7 @@ class Structure:
 
     def _is_lead_in(self, place: int) -> bool:
         text = self._entries[place].text
-        return bool(_OPENS_A_BLOCK.search(text[-8:])) and not _ITEM.match(text)
+        return is_a_lead_in(text) and not _ITEM.match(text)
 
     def _block(self, place: int, section: range) -> range:
         """A sentence that ends in a colon with what it opens, the steps of a numbered list, or a whole code block."""

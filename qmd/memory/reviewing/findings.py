@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from indexer.dates.stamps import any_stamp
 from indexer.notes.corrected import UNVERIFIED
-from indexer.notes.entry import HEADING_SEPARATOR
+from indexer.notes.entry import nearest_heading
 from indexer.notes.omissions import in_text, omit
 from indexer.notes.statements import entry_key
 from indexer.store.catalog import Catalog
@@ -162,6 +162,6 @@ def _signs_of_a_change(fact: Line, line: Line) -> int:
 def _side(note: MaskedNote, line: Line) -> Side:
     entry = line.entry
     text = omit(note.part(entry.text, line.id, line.offset), in_text(entry.text))
-    heading = note.above(entry.headings.rpartition(HEADING_SEPARATOR)[2], line.id)
+    heading = note.above(nearest_heading(entry.headings), line.id)
     citation = cite(line.path, entry.start_line, entry.end_line)
     return Side(line.path, entry.start_line, text, citation, entry.day, heading)

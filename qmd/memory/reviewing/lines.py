@@ -9,7 +9,7 @@ from functools import cached_property
 from indexer.dates.patterns import NUMERIC_DAY
 from indexer.dates.stamps import any_stamp
 from indexer.notes import tasks
-from indexer.notes.entry import Entry, is_in_cjk
+from indexer.notes.entry import Entry, is_a_lead_in, is_in_cjk
 from indexer.notes.layers import RAW, SEMANTIC
 from indexer.notes.links import find_links
 from indexer.notes.statements import content_terms, statement_key
@@ -128,7 +128,7 @@ def _newest(workspace: Workspace, catalog: Catalog, documents: list[Document], u
 def is_a_statement(entry: Entry) -> bool:
     """False for markup, code, open tasks, retired text, a chat's wrapping, bare links and labels."""
     text = entry.text
-    is_a_label = text.rstrip("*_ \r\n").endswith((":", "："))
+    is_a_label = is_a_lead_in(text)
     is_a_known_conflict = entry.headings.endswith("Conflicts")  # `memory fact` keeps these
     if entry.retired or is_a_label or is_a_known_conflict:
         return False
@@ -146,7 +146,7 @@ def moment_of(line: Line, today: date) -> tuple[date, str]:
     """The day and time at which a line was last known to hold. An undated fact is older than everything."""
     entry = line.entry
     if not line.is_a_fact:
-        return entry.day or date.min, entry.time or ""
+        return entry.moment
     # A date in the text counts, so that `(checked 2026-10-04)` settles all that the logs said before.
     stamps = map(any_stamp, re.findall(NUMERIC_DAY, entry.text))
     moments = [(stamp.day, _END_OF_THE_DAY) for stamp in stamps if stamp and stamp.day and stamp.day <= today]
