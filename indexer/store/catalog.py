@@ -13,6 +13,7 @@ from indexer.sources.collection import TRANSCRIPT_MARK
 from indexer.store import schema
 from indexer.support.digests import sha256_hex
 
+SCHEME = "qmd://"
 ORDINAL_BITS = 32
 """An entry's id is its document's id, then this many bits for its place, so neighbours differ by one."""
 _SHORTEST_DOCID = 6
@@ -48,6 +49,14 @@ class Document(NamedTuple):
     @property
     def is_a_transcript(self) -> bool:
         return self.recipe.endswith(TRANSCRIPT_MARK)
+
+    @property
+    def uri(self) -> str:
+        return uri_of(self.collection, self.path)
+
+    @property
+    def last_entry_id(self) -> int:
+        return first_entry_id(self.id) + self.entry_count - 1
 
 
 class FileState(NamedTuple):
@@ -86,6 +95,10 @@ class Filters(NamedTuple):
 
 def document_of(entry_id: int) -> int:
     return entry_id >> ORDINAL_BITS
+
+
+def uri_of(collection: str, path: str) -> str:
+    return f"{SCHEME}{collection}/{path}"
 
 
 def first_entry_id(document_id: int) -> int:

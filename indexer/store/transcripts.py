@@ -9,7 +9,7 @@ from indexer.notes.transcripts.reader import Conversation
 from indexer.notes.transcripts.speakers import ASSISTANT, COMMAND, USER, speaker_in
 from indexer.sources.collection import TRANSCRIPT_MARK
 from indexer.store import commits
-from indexer.store.catalog import IN_LIST, Catalog, Document, first_entry_id, id_range
+from indexer.store.catalog import IN_LIST, Catalog, Document, id_range
 
 
 class Bookmark(NamedTuple):
@@ -117,4 +117,4 @@ def turns_of(catalog: Catalog, document_id: int) -> list[Turn]:
 def last_moment(catalog: Catalog, document: Document) -> tuple[int, str]:
     """The day and time of a conversation's last message. Its file may have been copied or touched since."""
     sql = "SELECT coalesce(day, 0), coalesce(time, '') FROM qmd_entries WHERE id = ?"
-    return catalog.execute(sql, first_entry_id(document.id) + document.entry_count - 1).fetchone() or (0, "")
+    return catalog.execute(sql, document.last_entry_id).fetchone() or (0, "")

@@ -140,7 +140,7 @@ def read_appended(
     old_text = encoded[: old.size].decode(errors="ignore")
     if len(encoded) > old.size + most_bytes or sha256_hex(old_text) != old.digest:
         return None
-    last_id = first_entry_id(old.id) + old.entry_count - 1
+    last_id = old.last_entry_id
     last = catalog.entries([last_id])[last_id].entry
     if last.retired:  # only the whole note tells whether the new lines are retired too
         return None

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from indexer.store.catalog import SCHEME
 from qmd.config.loading import UnknownCollectionError
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, spellings
 
-SCHEME = "qmd://"
 LONGEST_PATH = 4096
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from indexer.errors import QmdError
 from indexer.sources.globs import matcher
+from indexer.store.catalog import uri_of
 from indexer.writers.changes import Tally
 from qmd.config.editing import edited_config, path_for_config
 from qmd.config.loading import UnknownCollectionError, check_name, load_config, mask_for
@@ -108,7 +109,7 @@ def add_context(index: Index, where: str, text: str) -> str:
         contexts = collections[name]["context"] = collections[name].get("context") or {}
         keys = _keys_for(folder, contexts) or [folder]
         contexts[keys[0]] = text
-    return f"qmd://{name}/{folder}"
+    return uri_of(name, folder)
 
 
 def remove_context(index: Index, where: str) -> str:
@@ -125,7 +126,7 @@ def remove_context(index: Index, where: str) -> str:
             raise QmdError(f"No context found for: qmd://{name}/{folder}; `qmd context list` shows them")
         for key in keys:
             del contexts[key]
-    return f"qmd://{name}/{folder}"
+    return uri_of(name, folder)
 
 
 def _keys_for(folder: str, contexts: Any) -> list[Any]:

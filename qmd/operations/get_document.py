@@ -9,14 +9,14 @@ from pathlib import Path
 from indexer.errors import QmdError
 from indexer.limits import MAX_LINE_OUTPUT_CHARS
 from indexer.sources.globs import matcher, split_list
-from indexer.store.catalog import Catalog, Document
+from indexer.store.catalog import SCHEME, Catalog, Document, uri_of
 from indexer.support.strings import encodable
 from indexer.writers.survey import has_changed
 from qmd.index import heat
 from qmd.index.masked_notes import MaskedNote, line_offset
 from qmd.index.opened import Index
 from qmd.index.places import Place, spellings
-from qmd.index.references import SCHEME, places_named, readings
+from qmd.index.references import places_named, readings
 from qmd.index.scope.filters import check_count
 from qmd.operations.conversation import Conversation
 from qmd.operations.note_references import first_few
@@ -52,7 +52,7 @@ class DocumentText:
 
     @property
     def uri(self) -> str:
-        return f"qmd://{self.collection}/{self.path}"
+        return uri_of(self.collection, self.path)
 
     def with_numbers(self) -> str:
         """The text, with its line numbers. Each turn of a conversation names its line already."""
@@ -98,7 +98,7 @@ def find(index: Index, catalog: Catalog, reference: str) -> Document:
     reference = encodable(reference)
     found = [document for document in _matches(index, catalog, reference) if index.is_visible(document)]
     if len({Path(index.collections[each.collection].root, each.path).resolve() for each in found}) > 1:
-        choices = ", ".join(f"qmd://{each.collection}/{each.path}" for each in found[:_MOST_SUGGESTIONS])
+        choices = ", ".join(each.uri for each in found[:_MOST_SUGGESTIONS])
         raise QmdError(f"Ambiguous reference {reference}; choose one of {choices}")
     if found:
         return found[0]

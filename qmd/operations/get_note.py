@@ -9,7 +9,7 @@ from indexer.errors import QmdError
 from indexer.monitor import warning_fields
 from indexer.notes.entry import CUT
 from indexer.sources.globs import MARKDOWN_SUFFIXES
-from indexer.store.catalog import Catalog
+from indexer.store.catalog import Catalog, uri_of
 from indexer.support.strings import some_of
 from qmd.index import freshness, heat
 from qmd.index.masked_notes import MaskedNote, line_offset
@@ -82,7 +82,7 @@ def resolve(index: Index, path: str) -> Place:
     declared = [place for place in existing if place.collection.name not in index.found.collections]
     rivals = {os.path.realpath(place.file): place for place in declared if place.path == existing[0].path}
     if len(rivals) > 1:
-        choices = " or ".join(f"qmd://{each.collection.name}/{each.path}" for each in rivals.values())
+        choices = " or ".join(uri_of(each.collection.name, each.path) for each in rivals.values())
         raise QmdError(f"'{path}' is in several collections; use {choices}")
     return (existing or places)[0]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS
-from indexer.store.catalog import Catalog
+from indexer.store.catalog import Catalog, uri_of
 from qmd.index import freshness
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
@@ -53,7 +53,7 @@ class SearchHit(SimpleNamespace):
 
     @property
     def uri(self) -> str:
-        return f"qmd://{self.collection}/{self.path}"
+        return uri_of(self.collection, self.path)
 
 
 class SearchResults(list[SearchHit]):

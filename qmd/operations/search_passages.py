@@ -46,7 +46,7 @@ def shortest_path(index: Index, document: Document) -> str:
             break
         other = os.path.join(collection.root, document.path)
         if other != own and os.path.lexists(other) and collection.admits(document.path):
-            return index.environment.abbreviated(own) if is_found else f"qmd://{document.collection}/{document.path}"
+            return index.environment.abbreviated(own) if is_found else document.uri
     return document.path
 
 

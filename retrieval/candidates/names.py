@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from indexer.store.catalog import Catalog, Document
+from indexer.store.catalog import SCHEME, Catalog, Document
 from indexer.store.lexical import LexicalReader
 from indexer.text.analysis import name_key
 from retrieval.query.question import Question
@@ -33,7 +33,7 @@ def _as_names(question: Question) -> Iterator[_Name]:
         if len(wording) > _LONGEST_NAME:
             continue
         yield _Name(wording)
-        path = wording.strip(" `'\"").removeprefix("qmd://").replace("\\", "/").replace("%20", " ")
+        path = wording.strip(" `'\"").removeprefix(SCHEME).replace("\\", "/").replace("%20", " ")
         if path.startswith("[[") and path.endswith("]]"):
             path = path[2:-2].partition("|")[0].partition("#")[0]
         before, extension, after = path.rpartition(".md")

@@ -97,7 +97,7 @@ def list_files(context: Context, where: Annotated[str | None, Argument(metavar="
     for document in listed:
         modified = datetime.fromisoformat(document.modified_at).astimezone(index.environment.zone)
         detail = f"{modified:%H:%M}" if now - modified < _RECENT else f" {modified.year}"
-        uri = f"qmd://{document.collection}/{document.path}"
+        uri = document.uri
         out.print(f"{size_label(document.size):>{width}}  {modified:%b} {modified.day:2} {detail}  {uri}")
 
 

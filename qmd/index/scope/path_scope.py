@@ -10,10 +10,10 @@ from pathlib import Path
 from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS, RAW
 from indexer.sources.globs import matcher
-from indexer.store.catalog import Catalog, Document, Filters
+from indexer.store.catalog import SCHEME, Catalog, Document, Filters
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk
-from qmd.index.references import LONGEST_PATH, SCHEME, readings, required_places
+from qmd.index.references import LONGEST_PATH, readings, required_places
 
 _MOST_CHARS_QUOTED = 200
 

@@ -76,7 +76,7 @@ def _note_named(workspace: Workspace, name: str) -> str:
         documents = index.read(lambda catalog: catalog.documents_with_hash(docid[1]))
         if len(documents) != 1:
             raise QmdError(f"the docid {name} names no single note, as it changes with the note's text; cite its path")
-        name = f"qmd://{documents[0].collection}/{documents[0].path}"
+        name = documents[0].uri
     if ".md#" in name:
         raise QmdError(f"'{name}' is no citation; give a note and its lines, as in MEMORY.md#L12")
     places = [get_note.resolve(index, spelled) for spelled in dict.fromkeys([name, unquote(name)])]

@@ -146,7 +146,7 @@ def _in_other_collections(workspace: Workspace, own: set[int], traces: list[str]
             entries = (stored.entry for stored in catalog.entries_of(document.id))
             entry = next((each for each in entries if _trace_in(each.lead + each.text, traces)), None)
             if entry and index.is_visible(document):
-                place = f"qmd://{document.collection}/{document.path}#L{entry.start_line}"
+                place = f"{document.uri}#L{entry.start_line}"
                 remedy = "`qmd memory forget --erase` takes it" if document.is_a_transcript else "remove it by hand"
                 found.append(Copy(place, "note", f"in another collection, so the index has it too; {remedy}"))
         return found
