@@ -13,6 +13,7 @@ from indexer.notes.entry import FACT_SEPARATOR, HEADING_SEPARATOR, SUPERSEDED_BY
 from indexer.notes.fields import values_of
 from indexer.notes.frontmatter import FrontMatter, yaml_at_the_top
 from indexer.notes.links import find_links
+from indexer.notes.statements import BULLET, TAG
 from indexer.notes.tasks import STRUCK
 
 STRUCK_OUT = "struck out"
@@ -44,7 +45,7 @@ _A_DECISION = r"(?<![a-z])(?:adr|rfc|decision)(?![a-z])|[决決][策定议議]"
 _AMONG_DECISIONS = r"(?i)(?<![a-z])(?:adrs?|rfcs?|decisions?|[决決]策\w*)/|(?<![a-z])adr[-_ ]?\d"
 _OF_MANY_SUBJECTS = r"(?i)(?:^|/)(?:memory|[\d_-]{8,})\.\w+$"
 """The long-term memory, and a day's log."""
-_ITEM = r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s"
+_ITEM = rf"[\s>]*+{BULLET}\s"
 _OPENING = rf"\A(?:{_ITEM})?\s*+(?:\[[ -]\])?[\s*\[(]*+(?:{ISO_DAY}|{CLOCK}|[T ])*+"
 _HINTS = (
     "~~ superseded superceded deprecated obsolete outdated replaced 取代 替代 代替 废 廢 弃用 棄用 过时 過時 过時 過时"
@@ -73,7 +74,7 @@ def is_struck_out(text: str) -> bool:
     if "~~" not in text:
         return False
     rest, strokes = re.subn(STRUCK, "\0", MARK.sub("", text).replace("\n", " "))
-    rest = re.sub(rf"(?i){_OPENING}|(?<!\S)#[^\W\d][\w/-]*|{_REPLACED}|{_OUT_OF_USE}", "", rest)
+    rest = re.sub(rf"(?i){_OPENING}|{TAG}|{_REPLACED}|{_OUT_OF_USE}", "", rest)
     return strokes > 0 and not re.search(r"[^\W_]|[`✓✔√✅]", rest)
 
 

@@ -94,3 +94,7 @@ def folder_filter(mask: str) -> Callable[[str], bool]:
         return False
 
     return can_hold_a_match
+
+
+def is_glob(pattern: str) -> bool:
+    return any(mark in pattern for mark in "*?[{")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_LINE_OUTPUT_CHARS
-from indexer.sources.globs import matcher, split_list
+from indexer.sources.globs import is_glob, matcher, split_list
 from indexer.store.catalog import SCHEME, Catalog, Document, uri_of
 from indexer.support.strings import encodable
 from indexer.writers.survey import has_changed
@@ -27,7 +27,7 @@ _MOST_LISTED_AS_LEFT_OUT = 300
 _MOST_SUGGESTIONS = 5
 _LEAST_SIMILARITY = 0.8
 _LONGEST_COMPARED_NAME = 300
-_DOCID = re.compile(r"#?([0-9a-fA-F]{6,64})")
+DOCID = re.compile(r"#?([0-9a-fA-F]{6,64})")
 _RANGE = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?")
 _INDEX_SUFFIX = re.compile(r"(qmd://.+)\?index=([^/?:]+)((?::\d+){0,2})")
 
@@ -84,7 +84,7 @@ def _matches(index: Index, catalog: Catalog, reference: str) -> list[Document]:
             active = [document for document in found if document and document.active]
             if active:
                 return active
-    docid = _DOCID.fullmatch(reference)
+    docid = DOCID.fullmatch(reference)
     by_id = docid and catalog.documents_with_hash(docid[1].lower())
     if by_id:
         return by_id
@@ -204,10 +204,6 @@ def get(index: Index, reference: str, from_line: int | None = None, lines: int |
         return _text_of(index, catalog, document, max(first or 1, 1), count)
 
     return index.read(work)
-
-
-def is_glob(pattern: str) -> bool:
-    return any(mark in pattern for mark in "*?[{")
 
 
 def multi_get(

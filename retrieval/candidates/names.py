@@ -33,9 +33,12 @@ def _as_names(question: Question) -> Iterator[_Name]:
         if len(wording) > _LONGEST_NAME:
             continue
         yield _Name(wording)
-        path = wording.strip(" `'\"").removeprefix(SCHEME).replace("\\", "/").replace("%20", " ")
-        if path.startswith("[[") and path.endswith("]]"):
-            path = path[2:-2].partition("|")[0].partition("#")[0]
+        path = wording.strip(" `'\"")
+        if "[[" in path:
+            from indexer.notes.links import as_wikilink  # which loads the parser
+
+            path = link.note if (link := as_wikilink(path)) else path
+        path = path.removeprefix(SCHEME).replace("\\", "/").replace("%20", " ")
         before, extension, after = path.rpartition(".md")
         if after.startswith(("#", ":")) and " " not in after:
             path = before + extension

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from indexer.sources.globs import is_glob
 from indexer.store.catalog import Catalog, Document
 from qmd.cli import options as shared
 from qmd.cli.output.documents import Shown, print_documents, size_label
@@ -68,7 +69,7 @@ def multi_get(
         if on_disk:
             shown.append(Shown(on_disk, None, document, body))
         else:
-            name = document.path if get_document.is_glob(pattern) else document.uri
+            name = document.path if is_glob(pattern) else document.uri
             shown.append(Shown(name, document.docid, document, body))
     print_documents(out, shown, format_name)
 

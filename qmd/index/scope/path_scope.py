@@ -1,7 +1,6 @@
 """`--path`: the notes that a folder, file or glob names."""
 
 import os
-import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from indexer.errors import QmdError
 from indexer.notes.layers import LAYERS, RAW
-from indexer.sources.globs import matcher
+from indexer.sources.globs import is_glob, matcher
 from indexer.store.catalog import SCHEME, Catalog, Document, Filters
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk
@@ -58,7 +57,7 @@ def _listed(paths: Sequence[str]) -> list[str]:
 
 def _notes_at(index: Index, notes: Mapping[str, list[Document]], path: str) -> list[Document]:
     """The notes of the first reading that has any. `Plan [v2].md` is tried as a name before it is tried as a glob."""
-    ways = (_by_name, _by_glob) if re.search(r"[*?\[{]", path) else (_by_name,)
+    ways = (_by_name, _by_glob) if is_glob(path) else (_by_name,)
     for places in readings(index, path, _on_disk):
         for way in ways:
             found: list[Document] = []

@@ -11,12 +11,14 @@ from urllib.parse import unquote
 
 from indexer.dates.patterns import ISO_DAY
 from indexer.errors import QmdError
+from indexer.sources.globs import MARKDOWN_SUFFIXES
 from indexer.support.strings import some_of
 from qmd.memory.editing import finding
 from qmd.memory.editing.spans import Span
 from qmd.memory.notefile import NoteFile
 from qmd.memory.workspace import Workspace
 from qmd.operations import get_note
+from qmd.operations.get_document import DOCID
 from qmd.secret_patterns import find_secrets
 from qmd.secrets.masking import MASK, Masker
 from retrieval.reply.text_form import cite
@@ -26,7 +28,6 @@ _LINES = re.compile(
     rf"(?:,? \(?{ISO_DAY}\)?| #[0-9a-f]{{6,}})?",  # a day or a docid may follow
     re.IGNORECASE,
 )
-_DOCID = re.compile(r"#([0-9a-f]{6,64})")
 _MOST_PLACES_NAMED = 5
 
 
@@ -71,13 +72,13 @@ def _note_named(workspace: Workspace, name: str) -> str:
         path = workspace.checked(name)
         if (root / path).is_file() and workspace.is_served(path):
             return path
-    docid = _DOCID.fullmatch(name)
+    docid = name.startswith("#") and DOCID.fullmatch(name)
     if docid:
-        documents = index.read(lambda catalog: catalog.documents_with_hash(docid[1]))
+        documents = index.read(lambda catalog: catalog.documents_with_hash(docid[1].lower()))
         if len(documents) != 1:
             raise QmdError(f"the docid {name} names no single note, as it changes with the note's text; cite its path")
         name = documents[0].uri
-    if ".md#" in name:
+    if any(f"{suffix}#" in name for suffix in MARKDOWN_SUFFIXES):
         raise QmdError(f"'{name}' is no citation; give a note and its lines, as in MEMORY.md#L12")
     places = [get_note.resolve(index, spelled) for spelled in dict.fromkeys([name, unquote(name)])]
     place = next((each for each in places if os.path.lexists(each.file)), None)

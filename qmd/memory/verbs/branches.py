@@ -6,6 +6,7 @@ from typing import Annotated
 from indexer.errors import QmdError
 from indexer.notes.frontmatter import read_front_matter
 from indexer.notes.parse import parse_note
+from indexer.sources.globs import MARKDOWN_SUFFIXES
 from qmd.config.layouts import TREE, TREE_INDEX
 from qmd.memory import plaintext, tree
 from qmd.memory.registry import Apply, Group, Reply, plan_reply, verb
@@ -32,7 +33,7 @@ def move(
     """Move a note. Its heat goes with it."""
     name = source.rpartition("/")[2]
     source = tree.existing_note(workspace, source)
-    if target.lower().endswith((".md", ".markdown")):
+    if target.lower().endswith(MARKDOWN_SUFFIXES):
         target = workspace.checked(target)
     elif workspace.has_layout(TREE) and not (workspace.root / target).is_dir():
         target = tree.branch_path(workspace, target, name)
