@@ -8,7 +8,6 @@ from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from indexer.errors import DamagedIndexError
 from indexer.models.model import Model
 from indexer.store.catalog import Catalog, Document
 from indexer.store.lexical import LexicalReader
@@ -71,8 +70,6 @@ class Search:
         self.fitted = FITTED
         self.models = ModelCalls(engine.paths, engine.embedder, engine.reranker, request.stop_at)
         self.reader = LexicalReader(engine.paths.lexical, catalog)
-        if not self.reader.size and catalog.has_entries() and not catalog.dirty():
-            raise DamagedIndexError(f"the keyword index {engine.paths.lexical} is empty")
         self.vectors: list[VectorSearch] = []
         self.named: list[Document] = []
         self.guessed = 0.0

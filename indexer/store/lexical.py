@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 import tantivy
 from tantivy import FieldType, Occur, Query
 
+from indexer.errors import DamagedIndexError
 from indexer.notes.entry import searchable_text
 from indexer.store.catalog import Catalog, Document, Filters, StoredEntry, document_of
 from indexer.store.damage import write_failure
@@ -52,6 +53,10 @@ def _name_term(name: str) -> str:
     return f"name:{name_key(name)}"
 
 
+def none_of(query: Query) -> Query:
+    return Query.all_query().and_must_not_match(query)
+
+
 def any_of(queries: Iterable[Query]) -> Query:
     """A query that matches any of these, with the sum of their scores."""
     return Query.boolean_query([(Occur.Should, query) for query in queries])
@@ -64,6 +69,8 @@ class LexicalReader:
         self._searcher = index.searcher()
         self._folder = folder
         self.size = self._searcher.num_docs
+        if not self.size and catalog.has_entries() and not catalog.dirty():
+            raise DamagedIndexError(f"the keyword index {folder} is empty")
 
     def frequency(self, term: str, field: str = BODY) -> int:
         with damage_errors(self._folder):

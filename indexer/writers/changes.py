@@ -137,7 +137,7 @@ class ChangeReader(NamedTuple):
 
     def _listings(self, surveys: list[Survey]) -> Iterator[Change]:
         """A note that lists others is read again when any note has changed."""
-        if not any(found.changed or found.removed for found in surveys):
+        if not any(found.behind for found in surveys):
             return
         names = self.recipe.names()
         for found in surveys:

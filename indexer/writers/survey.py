@@ -32,6 +32,11 @@ class Survey(NamedTuple):
     """Path to reason, for the files and folders among `problems` that never reach the catalog."""
     links: Links = Links([], [], [], {})
 
+    @property
+    def behind(self) -> int:
+        """How many files the index would have to add, change or drop."""
+        return len(self.changed) + len(self.removed)
+
     def size_notice(self) -> str | None:
         """What to say at once of a collection that is too large, since indexing the rest takes minutes."""
         count = sum(reason == _over_the_limit() for reason in self.refused.values())

@@ -42,7 +42,7 @@ def _surveys(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: 
 def warn_if_behind(index: Index, catalog: Catalog, names: Iterable[str], *, thorough: bool) -> list[Survey]:
     """Warns if files have changed since the last update. Returns the surveys that it made."""
     surveyed = _surveys(index, catalog, names, thorough=thorough)
-    count = sum(len(found.changed) + len(found.removed) for found in surveyed)
+    count = sum(found.behind for found in surveyed)
     if count:
         index.warn(_behind(count))
     return surveyed
@@ -103,7 +103,7 @@ def _is_current(index: Index, names: tuple[str, ...]) -> bool:
             surveyed = _surveys(index, catalog, names, thorough=True)
     except (QmdError, OSError):
         return False
-    return not any(found.changed or found.removed for found in surveyed)
+    return not any(found.behind for found in surveyed)
 
 
 def catch_up_vectors(index: Index) -> None:

@@ -4,7 +4,6 @@ import posixpath
 from functools import cache
 from pathlib import Path
 
-from indexer.errors import DamagedIndexError
 from indexer.notes.links import Link
 from indexer.sources.folding import folded
 from indexer.store.catalog import Catalog, Document
@@ -30,8 +29,6 @@ class LinkTargets:
         self._index = index
         self._catalog = catalog
         self._reader = LexicalReader(index.paths.lexical, catalog)
-        if not self._reader.size and catalog.has_entries() and not catalog.dirty():
-            raise DamagedIndexError(f"the keyword index {index.paths.lexical} is empty")
         self._roots = {name: Path(each.root).resolve().as_posix() for name, each in index.collections.items()}
         self._called = cache(self._look_up)
 

@@ -171,7 +171,7 @@ def _files(index: Index, catalog: Catalog) -> Iterator[Finding]:
         found = survey(catalog, collection, index.recipe.names())
         subject = f"collection {name}"
         yield from (_advice(subject, problem) for problem in found.problems)
-        behind = len(found.changed) + len(found.removed)
+        behind = found.behind
         if found.error:
             yield _damage(subject, found.error)
         elif behind:

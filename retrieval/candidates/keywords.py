@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tantivy import Query
 
 from indexer.store.catalog import Catalog, Filters, StoredEntry
-from indexer.store.lexical import CONTEXT, LexicalReader, any_of
+from indexer.store.lexical import CONTEXT, LexicalReader, any_of, none_of
 from indexer.text.analysis import WORD_MARK
 from retrieval.candidates.subset import EVERYTHING, Subset
 from retrieval.candidates.term_sums import Summand, TermSum
@@ -36,10 +36,6 @@ def _as_masks(scores: dict[int, float]) -> dict[int, int]:
     return dict(zip(scores, map(int, scores.values()), strict=True))
 
 
-def _not(query: Query) -> Query:
-    return Query.all_query().and_must_not_match(query)
-
-
 class KeywordSearch:
     """The search for one wording."""
 
@@ -56,7 +52,7 @@ class KeywordSearch:
         for phrase in question.excluded:
             self.excluded_documents |= reader.documents_matching(reader.phrase(phrase))
         if self.excluded_documents:
-            self._conditions.append(_not(reader.among("document", self.excluded_documents)))
+            self._conditions.append(none_of(reader.among("document", self.excluded_documents)))
         terms = sorted(self._terms(wording), key=lambda term: -term.value)[:_MOST_TERMS]
         self.known = sum(term.value for term in terms) / self.ideal
         """The share of the wording that some note holds."""
@@ -124,11 +120,11 @@ class KeywordSearch:
         """Returns the BM25 scores of the best entries, best first."""
         conditions = list(self._conditions)
         if subset.without_shapes:
-            conditions.append(_not(self._reader.shaped(subset.without_shapes)))
+            conditions.append(none_of(self._reader.shaped(subset.without_shapes)))
         if subset.days:
             conditions.append(any_of(self._reader.between(first, last) for first, last in subset.days))
         if subset.without_documents:
-            conditions.append(_not(self._reader.among("document", subset.without_documents)))
+            conditions.append(none_of(self._reader.among("document", subset.without_documents)))
         return self._sum.best(conditions, limit)
 
     def of_a_note(self, catalog: Catalog, document: int, limit: int) -> list[StoredEntry]:

@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from tantivy import Query
 
 from indexer.errors import QmdError
 from indexer.models.interface import Floats, unit_length
@@ -14,7 +13,7 @@ from indexer.monitor import Coded
 from indexer.notes.omissions import shown_text
 from indexer.store.catalog import Catalog
 from indexer.store.keys import places_in
-from indexer.store.lexical import LexicalReader, any_of
+from indexer.store.lexical import LexicalReader, any_of, none_of
 from indexer.store.snapshots import snapshot
 from indexer.text.analysis import analyse
 from qmd.index import freshness
@@ -43,7 +42,7 @@ class Neighbours:
         self._frequency = cache(self._reader.frequency)
         # Guides and skills must not crowd the hits. They are mostly few, so ruling them out is the quicker way.
         others = {each.id for each in catalog.documents()} - {line.document.id for line in lines}
-        self._scope = [Query.all_query().and_must_not_match(self._reader.among("document", others))] if others else []
+        self._scope = [none_of(self._reader.among("document", others))] if others else []
 
     def of(self, facts: list[int]) -> Iterator[dict[int, float]]:
         """For each fact, its neighbours in order of place, with their similarities from 0 to 1."""
