@@ -21,6 +21,11 @@ def tells_of_other_notes(text: str) -> bool:
     return BEGIN in text or SOURCE in text
 
 
+def without_the_list(text: str) -> str:
+    before, _, rest = text.partition(BEGIN)
+    return before + rest.partition(END)[2]
+
+
 def linked_path(path: str, link: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(link.partition("#")[0])))
 

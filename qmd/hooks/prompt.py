@@ -12,7 +12,7 @@ from qmd.index import freshness
 from qmd.index.given import Given, mark_of
 from qmd.index.opened import Index
 from qmd.index.scope.conversation_scope import with_conversations
-from qmd.index.scope.filters import make_filters
+from qmd.index.scope.filters import make_filters, restricted_to
 from qmd.operations import search_passages
 from qmd.operations.recalled import quote_of
 from retrieval.candidates.pool import other_files
@@ -54,7 +54,7 @@ def _memory_alone(index: Index, catalog: Catalog, filters: Filters) -> Filters:
     others = other_files(documents, index.is_memory)
     if not others:
         return filters
-    return filters._replace(documents=tuple(each.id for each in documents if each.id not in others))
+    return restricted_to(filters, (each.id for each in documents if each.id not in others))
 
 
 def _convincing_ranking(index: Index, catalog: Catalog, question: str, scope: Filters) -> Ranking | None:

@@ -109,6 +109,10 @@ class NoteFile:
         found = self.section(title)
         if found:
             return self.splice(*found, f"\n{body}") + 1
+        return self.append_section(title, body)
+
+    def append_section(self, title: str, body: str) -> int:
+        """Returns the line on which the body starts."""
         return self.append(f"## {title}\n\n{body}") + 2
 
     def add_to_section(self, title: str, text: str) -> int:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from indexer.dates.patterns import DATE_LABEL
 from indexer.errors import QmdError
@@ -52,8 +53,12 @@ def quotation(text: str) -> str:
     return "\n".join([first, *(f"> {escaped(line)}" for line in rest)])
 
 
+def joined(text: str) -> str:
+    return " ".join(line.strip() for line in lines(text) if line.strip())
+
+
 def inline(text: str) -> str:
-    return escaped(" ".join(line.strip() for line in lines(text) if line.strip()))
+    return escaped(joined(text))
 
 
 def cell(text: str) -> str:
@@ -76,3 +81,7 @@ def slug(text: str) -> str:
 def tags(lists: list[str]) -> list[str]:
     """Make tags fit to follow a `#`. A nested tag keeps its slashes."""
     return ["/".join(map(slug, tag.split("/"))) for listed in lists for tag in split_tags(listed)]
+
+
+def hashtags(tags: Iterable[str]) -> str:
+    return "".join(f" #{tag}" for tag in tags)

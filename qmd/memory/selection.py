@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from indexer.store.catalog import Catalog, Document, Filters, document_of
 from qmd.index.opened import Index
+from qmd.index.scope.filters import restricted_to
 from qmd.operations.recalled import RecalledPassage
 from qmd.operations.search_passages import path_finder, present
 from retrieval.hits import Hit, Unit, alone
@@ -12,8 +13,7 @@ from retrieval.reply.packer import Packer, Passage
 
 def only(documents: Iterable[Document], filters: Filters | None = None) -> Filters:
     """Narrow the filters to these documents."""
-    # An empty tuple would mean no limit, and no document has the id 0.
-    return (filters or Filters())._replace(documents=tuple(each.id for each in documents) or (0,))
+    return restricted_to(filters or Filters(), (each.id for each in documents))
 
 
 def hits_at(index: Index, catalog: Catalog, entry_ids: Sequence[int]) -> list[Hit]:

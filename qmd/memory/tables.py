@@ -9,6 +9,8 @@ from indexer.errors import QmdError
 from indexer.notes.corrected import with_the_mark_of, without_the_mark
 from qmd.memory.notefile import NoteFile
 
+CONFLICTS = "Conflicts"
+"""The section in which `memory fact` lists the values that disagree."""
 DAILY_DECAY = {"user": 0.98, "project": 0.90, "temporary": 0.70}
 DATED_COLUMNS = ("Confidence", "Updated", "Last Verified")
 COLUMNS = {
@@ -105,3 +107,7 @@ def add_row(note: NoteFile, section: str, cells: dict[str, str]) -> int:
 def change_row(note: NoteFile, row: Row, cells: dict[str, str]) -> int:
     line = join_row([cells.get(name, old) for name, old in row.cells.items()])
     return note.splice(row.line, row.line + 1, with_the_mark_of(note.lines[row.line], line))
+
+
+def lists_conflicts(headings: str) -> bool:
+    return re.search(rf"(?i)(?:^|> )\W*{CONFLICTS}", headings) is not None

@@ -93,9 +93,9 @@ def write_note(
         else:
             path = workspace.free_path(f"{PENDING}/{workspace.today}-{name}")
         front = f"---\ntags: [{', '.join(labels)}]\n---\n" if labels else ""
-        hashtags = "".join(f" #{label}" for label in labels) if workspace.exists(path) else ""
+        hashtags = plaintext.hashtags(labels) if workspace.exists(path) else ""
         with workspace.editing(path, f"{front}# {heading}", backup=True, blind=True) as note:
-            line = note.append(f"## {workspace.now:%Y-%m-%d %H:%M}{hashtags}\n\n{body}") + 2
+            line = note.append_section(f"{workspace.now:%Y-%m-%d %H:%M}{hashtags}", body)
         if branch:
             refresh_index(workspace)
     return note, line

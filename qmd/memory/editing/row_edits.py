@@ -38,7 +38,7 @@ def _columns(row: Target) -> list[str]:
 
 def correct(row: Target, text: str, *, whole: bool, day: date | None) -> Revision:
     """A text with as many cells as the row replaces the row. Any other goes into the cells of the words."""
-    line = " ".join(each.strip() for each in plaintext.lines(text) if each.strip())
+    line = plaintext.joined(text)
     cells = tables.split_row(f"{line} " if line.endswith("\\") else line)
     width = len(tables.split_row(row.content.of(row.text)))
     if len(cells) == width and (line.startswith("|") or width > 1 or whole):

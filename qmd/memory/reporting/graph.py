@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from indexer.notes.layers import RAW
 from indexer.notes.links import Link, as_wikilink, links_in
-from indexer.notes.listing import BEGIN, END
+from indexer.notes.listing import without_the_list
 from indexer.store.catalog import Catalog, Document
 from qmd.config.layouts import SEMANTIC
 from qmd.index.link_targets import LinkTargets
@@ -50,12 +50,6 @@ class Graph:
         return [edge for edge in (*self.relations, *self.links) if edge.source != edge.target]
 
 
-def _without_the_rebuilt_list(text: str) -> str:
-    """The list that qmd rebuilds links to every branch note, and so says nothing about any."""
-    before, _, rest = text.partition(BEGIN)
-    return before + rest.partition(END)[2]
-
-
 class GraphReader:
     def __init__(
         self,
@@ -82,7 +76,8 @@ class GraphReader:
             if document.layer == RAW:  # transcripts and forgotten text are not recalled, so their links lead nobody on
                 continue
             source = self._notes[self._targets.file_of(document)]
-            links = dict.fromkeys(links_in(_without_the_rebuilt_list(self._catalog.body(document))))
+            # The list that qmd rebuilds links to every branch note, and so says nothing about any.
+            links = dict.fromkeys(links_in(without_the_list(self._catalog.body(document))))
             targets = dict.fromkeys(self._note_of(link, document) for link in links)
             graph.links += [Edge(source, target) for target in targets if target and target != source]
         if SEMANTIC in self._documents:

@@ -15,6 +15,8 @@ from indexer.notes.links import find_links
 from indexer.notes.statements import content_terms, statement_key
 from indexer.store.catalog import Catalog, Document, Filters, document_of
 from qmd.config.layouts import DAILY, DECISION_NOTES, LEARNINGS, TREE, TREE_INDEX
+from qmd.memory.selection import only
+from qmd.memory.tables import lists_conflicts
 from qmd.memory.workspace import Workspace
 from retrieval.candidates.status_lines import LEAST_REPEATS
 from retrieval.query import cues
@@ -116,9 +118,7 @@ def _facts_in(entry: Entry) -> Iterator[tuple[Entry, int]]:
 
 def _newest(workspace: Workspace, catalog: Catalog, documents: list[Document], until: date | None) -> list[int]:
     """The ids of the documents' entries. With `until`, only those dated up to that day."""
-    if not documents:
-        return []
-    ids = catalog.entry_ids(Filters(documents=tuple(each.id for each in documents), until=until))
+    ids = catalog.entry_ids(only(documents, Filters(until=until)))
     if len(ids) > _MOST_ENTRIES:
         source = "the logs" if until else "the long-term memory"
         workspace.index.warn(f"only the newest {_MOST_ENTRIES:,} of {len(ids):,} entries of {source} were read", "cut")
@@ -129,8 +129,7 @@ def is_a_statement(entry: Entry) -> bool:
     """False for markup, code, open tasks, retired text, a chat's wrapping, bare links and labels."""
     text = entry.text
     is_a_label = is_a_lead_in(text)
-    is_a_known_conflict = entry.headings.endswith("Conflicts")  # `memory fact` keeps these
-    if entry.retired or is_a_label or is_a_known_conflict:
+    if entry.retired or is_a_label or lists_conflicts(entry.headings):
         return False
     return not (_MARKUP.match(text) or is_wrapping(text) or tasks.is_open(text) or _is_only_links(text))
 

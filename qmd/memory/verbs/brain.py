@@ -75,7 +75,7 @@ def event(
 
 
 def _record_conflict(workspace: Workspace, note: NoteFile, old: str, new: str) -> None:
-    note.add_to_section("Conflicts", f"- [{workspace.today}] [OLD] {old} ⇔ [NEW] {new}")
+    note.add_to_section(tables.CONFLICTS, f"- [{workspace.today}] [OLD] {old} ⇔ [NEW] {new}")
 
 
 def _saved_row(note: NoteFile, line: int, conflicts: list[str]) -> Reply:

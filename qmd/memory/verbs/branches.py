@@ -65,7 +65,7 @@ def merge(
         tags = parse_note(text, source).entries[0].tags if text.strip() else ()
         with workspace.editing(target, backup=True) as note:
             if apply and body not in note.text:
-                note.append(f"# Merged from {plaintext.inline(source)}{''.join(f' #{tag}' for tag in tags)}")
+                note.append(f"# Merged from {plaintext.inline(source)}{plaintext.hashtags(tags)}")
                 note.append(re.sub(r"\A# ", "## ", body))
         if apply:
             workspace.carry_heat(source, target)

@@ -32,7 +32,7 @@ _EVERY_LINE = 100_000
 def _append(
     workspace: Workspace, path: str, text: str, tags: list[str] | None = None, section: str | None = None
 ) -> Reply:
-    hashtags = "".join(f" #{tag}" for tag in plaintext.tags(tags or []))
+    hashtags = plaintext.hashtags(plaintext.tags(tags or []))
     body = plaintext.inline(text) if section else plaintext.block(text)
     is_log = path == log_path(workspace.today)
     title = f"# {workspace.today}" if is_log else TITLES.get(path)
@@ -47,7 +47,7 @@ def _append(
             line = note.append(f"[{workspace.today}] {body}{hashtags}", as_block=False)
         else:
             stamp = f"{workspace.now:%H:%M:%S}" if is_log else f"{workspace.now:%Y-%m-%d %H:%M}"
-            line = note.append(f"## {stamp}{hashtags}\n\n{body}") + 2
+            line = note.append_section(stamp + hashtags, body)
     if path == LONG_TERM and (size := len(note.to_bytes())) > _LONG_TERM_BYTES:
         workspace.index.warn(
             f"{LONG_TERM} is {size / 1024:.1f} KB, past 10 KB; `qmd memory review` finds what could go"

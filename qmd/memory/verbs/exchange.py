@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_COLLECTION_BYTES, MAX_FILE_BYTES
-from indexer.notes.listing import BEGIN, END
+from indexer.notes.listing import without_the_list
 from indexer.sources.decode import decode, decode_verbatim
 from indexer.support.atomic import create_atomically
 from indexer.support.digests import sha256_hex
@@ -137,7 +137,7 @@ def _content_of(note: Any) -> _Content:
 def _contents(workspace: Workspace, file: str, branch: str | None) -> dict[str, _Content]:
     source = workspace.index.environment.path(file)
     if source.stat().st_size > MAX_COLLECTION_BYTES:
-        raise QmdError(f"{file} is over the limit of 1 GB for a workspace")
+        raise QmdError(f"{file} is over the limit of {MAX_COLLECTION_BYTES / 1024**3:g} GB for a workspace")
     if source.resolve().name.casefold().startswith(VAULT_STEM.casefold()):
         raise QmdError("a vault is not imported as a note; use `qmd memory vault import`")
     data = source.read_bytes()
@@ -154,10 +154,9 @@ def _contents(workspace: Workspace, file: str, branch: str | None) -> dict[str, 
         raise QmdError(f"{file} is not a whole qmd export ({error}); nothing was imported") from error
 
 
-def _without_list(data: bytes) -> bytes:
+def _without_list(data: bytes) -> str:
     """A tree's index without its list, which is rebuilt after an import anyway."""
-    before, _, rest = data.partition(BEGIN.encode())
-    return (before + rest.partition(END.encode())[2]).rstrip()
+    return without_the_list(data.decode(errors="surrogateescape")).rstrip()
 
 
 def _import_note(workspace: Workspace, path: str, data: bytes, mode: int) -> str | None:
@@ -195,7 +194,9 @@ def import_notes(
     contents = _contents(workspace, file, branch)
     for path, content in contents.items():
         if len(content.data) > MAX_FILE_BYTES:
-            raise QmdError(f"{path} is over the limit of 100 MB for a file; nothing was imported")
+            raise QmdError(
+                f"{path} is over the limit of {MAX_FILE_BYTES // 1024**2} MB for a file; nothing was imported"
+            )
     written = []
     with workspace.locked():
         for path, content in contents.items():

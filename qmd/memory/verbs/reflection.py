@@ -1,6 +1,5 @@
 """`reflect`: the reasons to speak up that a cycle of reflection finds, and the context that it reads."""
 
-import re
 from typing import Annotated
 
 from indexer.errors import QmdError
@@ -18,6 +17,7 @@ from qmd.memory.reflecting.levels import Level, level_of
 from qmd.memory.reflecting.triggers import find_triggers
 from qmd.memory.registry import Group, Reply, verb
 from qmd.memory.selection import hits_at, only, without_headings
+from qmd.memory.tables import lists_conflicts
 from qmd.memory.workspace import Workspace
 from qmd.operations import search_passages
 from retrieval.hits import Hit
@@ -30,7 +30,6 @@ _MOST_HITS = 200
 _EVENTS_SOUGHT = 12
 _MOST_QUERY_CHARS = 600
 _USUAL_IMPORTANCE = 5
-_CONFLICTS = re.compile(r"(?:^|> )\W*Conflicts", re.IGNORECASE)
 
 
 @verb(group=Group.CORRECT, tool=True)
@@ -105,7 +104,7 @@ def _sections(cycle: str, history: History, events: list[Event], message: str) -
         return [(WORKING, working, 0.25), (SEMANTIC, related, 0.5), (EPISODIC, _hits(recent), 1.0)]
     table = only(each for path, each in history.documents.items() if path == layouts.SEMANTIC)
     rows = without_headings(hits_at(workspace.index, catalog, sorted(catalog.entry_ids(table))))
-    conflicts = [hit for hit in reversed(rows) if _CONFLICTS.search(hit.entry.headings)]
+    conflicts = [hit for hit in reversed(rows) if lists_conflicts(hit.entry.headings)]
     knowledge = [*conflicts, *_related_knowledge(history, episodes, message), *rows][:_MOST_HITS]
     episodes.sort(key=lambda event: (event.moment < now - DAY, -(event.importance or _USUAL_IMPORTANCE)))
     raw = [event for event in events if event.hit.document.layer == RAW and event.moment >= now - DAY]
