@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from indexer.errors import CancelledError
 from indexer.monitor import Monitor
 from qmd.cli.progress import ProgressLine
 from qmd.config.environment import Environment
@@ -35,9 +34,9 @@ class Invocation:
         terminals: tuple[bool, bool],
         started: float,
         *,
-        is_cancelled: Callable[[], bool] | None = None,
+        check: Callable[[], None] | None = None,
     ) -> None:
-        """`terminals` tells which of stdout and stderr is one. Only the resident process passes `is_cancelled`."""
+        """`terminals` tells which of stdout and stderr is one. Only the resident process passes `check`, to cancel."""
         self.environment = environment
         self.started = started
         self.terminals = terminals
@@ -45,7 +44,7 @@ class Invocation:
         self.results_descriptor = 1
         self.write_out = write_out
         self._write_err = write_err
-        self._is_cancelled = is_cancelled
+        self._check = check
         self.in_colour = terminals[0] and not environment.get("NO_COLOR") and environment.get("TERM") != "dumb"
         self._opened: list[Index] = []
         self._said: set[str] = set()
@@ -55,7 +54,7 @@ class Invocation:
         monitor = Monitor(
             notify=self.notice,
             progress=lambda done, total: self._progress(progress, done, total),
-            check=self._check,
+            check=self._check or Monitor().check,
             downloading=lambda done, total: self._progress(f"Downloading {total:,} MB", done, total),
         )
         self._opened.append(Index(self.environment, self.index_name, monitor, started=self.started, reveal=reveal))
@@ -63,12 +62,8 @@ class Invocation:
 
     def needs_caller(self) -> None:
         """In the resident process, hand the command back to its caller."""
-        if self._is_cancelled:
+        if self._check:
             raise RunInCallerError
-
-    def _check(self) -> None:
-        if self._is_cancelled and self._is_cancelled():
-            raise CancelledError("cancelled")
 
     def style(self, text: str, name: str) -> str:
         return f"\x1b[{_STYLES[name]}m{printable(text)}\x1b[0m" if self.in_colour else printable(text)

@@ -11,7 +11,7 @@ from qmd.signatures import Function, keyword, spelled_out
 
 _SHORTHANDS = ("csv", "md", "xml", "files", "json")
 """The formats that have a flag of their own. Where several are given, the first of these wins."""
-_FORMATS = ("cli", "json", "csv", "md", "xml", "files")
+FORMATS = ("cli", "json", "csv", "md", "xml", "files")
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Collections = Annotated[list[str] | None, Option("-c", "--collection", help="Only this collection. Repeatable.")]
@@ -33,8 +33,8 @@ def with_formats(command: Function) -> Function:
         name = values["format_name"]
         if name is None:
             name = next(filter(values.get, _SHORTHANDS), "cli")
-        if name.lower() not in _FORMATS:
-            raise QmdError(f"Unknown --format value: {name}. Valid: {', '.join(_FORMATS)}")
+        if name.lower() not in FORMATS:
+            raise QmdError(f"Unknown --format value: {name}. Valid: {', '.join(FORMATS)}")
         return {"format_name": name.lower()}
 
     return spelled_out(parameters, chosen)(command)

@@ -9,6 +9,7 @@ import time
 from qmd.argv import Split, deadline_in
 from qmd.hooks.payload import read_fields, shortened
 from qmd.resident.wire import write_all
+from qmd.texts import HOOK_TOO_LATE
 
 _SECONDS = {"prompt": 2.0, "start": 5.0, "end": 2.0}
 _STARTING_AND_LEAVING = 0.15
@@ -45,6 +46,6 @@ def _leave_at(moment: float) -> None:
     """End the process at that moment, whatever holds it up: a slow disk, a lock, or a stdin that stays open."""
     time.sleep(max(moment - time.monotonic(), 0))
     try:
-        write_all(2, b"the hook ran out of time, so nothing was recalled\n")
+        write_all(2, f"{HOOK_TOO_LATE}\n".encode())
     finally:
         os._exit(0)

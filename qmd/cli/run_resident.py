@@ -26,7 +26,7 @@ def _run_command(caller: Caller, request: Any) -> None:
         lambda data: caller.send("err", data),
         terminals,
         started,
-        is_cancelled=caller.gone.is_set,
+        check=caller.check,
     )
     try:
         caller.send("exit", dispatch(argv, invocation))

@@ -196,12 +196,17 @@ class Client:
         return text
 
 
+def hook_pattern(event: str) -> str:
+    """Matches the command of `Launch.hook` in JSON, wherever qmd is installed."""
+    return rf'qmd[^"]* hook {event}\b'
+
+
 def hook_groups(file: Path, launch: Launch, events: Mapping[str, str], **fields: Any) -> list[Edit]:
     """The edits for hooks in the form that several clients share. `events` maps our names to the client's."""
     edits: list[Edit] = []
     for event, name in events.items():
         hook = {"type": "command", "command": launch.hook(event), "timeout": HOOK_SECONDS, **fields}
-        alone_in_its_group = rf'^(?!.*"command": .*"command": ).*qmd[^"]* hook {event}\b'
+        alone_in_its_group = rf'^(?!.*"command": .*"command": ).*{hook_pattern(event)}'
         edits.append(Item(file, ("hooks", name), {"hooks": [hook]}, alone_in_its_group))
     return edits
 

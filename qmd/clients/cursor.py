@@ -44,7 +44,7 @@ class Cursor(Client):
         edits: list[Edit] = [Setting(file, ("version",), 1)]
         for event, name in _EVENTS.items():
             hook = {"command": launch.hook(event), "timeout": base.HOOK_SECONDS}
-            edits.append(Item(file, ("hooks", name), hook, rf'qmd[^"]* hook {event}\b'))
+            edits.append(Item(file, ("hooks", name), hook, base.hook_pattern(event)))
         return edits
 
     def sent(self, fields: Record) -> bool:

@@ -1,6 +1,5 @@
 """One transcript, read whole and written as its copy. A secret that is known anywhere in it is masked throughout."""
 
-import json
 import os
 import re
 from collections.abc import Callable
@@ -86,5 +85,5 @@ def detach(file: Path, source: str) -> None:
     """Makes a copy stop citing this transcript, so that the copy itself is cited."""
     with suppress(FileNotFoundError):
         markdown = file.read_bytes()
-        if f"\nsource: {json.dumps(source)}\n".encode() in markdown:
-            write(file, without_source(markdown), file.stat().st_mtime)
+        if (detached := without_source(markdown, source)) != markdown:
+            write(file, detached, file.stat().st_mtime)

@@ -4,10 +4,9 @@ from indexer.notes.transcripts.speakers import ASSISTANT, USER
 from indexer.sources.collection import UNFINISHED
 from indexer.store.catalog import Catalog, Document
 from indexer.store.transcripts import Turn, last_moment
-from indexer.support.digests import sha256_hex
 from indexer.text.token_cost import count_tokens, shortened
 from qmd.index.freshness import STILL_READING
-from qmd.index.given import Given
+from qmd.index.given import Given, short_mark
 from qmd.index.masked_notes import MaskedNote
 from qmd.index.opened import Index
 from qmd.index.scope.conversation_scope import scope_of
@@ -42,7 +41,7 @@ def left_off(index: Index, catalog: Catalog, given: Given) -> str:
         summary = _summary(index, catalog, document, room - 1)
         if count_tokens(summary) >= left or len(summaries) == _MOST_CONVERSATIONS:
             break
-        if summary and (mark := sha256_hex(document.digest)[:10]) not in summaries:
+        if summary and (mark := short_mark(document.digest)) not in summaries:
             summaries[mark] = summary
             left -= count_tokens(summary) + 1
     old = given.marks()

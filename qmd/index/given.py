@@ -14,10 +14,14 @@ _MARK_CHARS = 10
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
+def short_mark(text: str) -> str:
+    return sha256_hex(text)[:_MARK_CHARS]
+
+
 def mark_of(document: Document, entry: Entry) -> str:
     """A short hash of an entry. It stays the same when lines move, and changes when the entry is edited."""
     place = (document.collection, document.path, entry.headings, entry.text)
-    return sha256_hex(repr(place))[:_MARK_CHARS]
+    return short_mark(repr(place))
 
 
 class Given:

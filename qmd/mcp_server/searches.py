@@ -94,7 +94,7 @@ def _hit_json(hit: SearchHit, file: str) -> Json:
         "docid": hit.docid,
         "file": file,
         "title": hit.title,
-        "score": round(hit.score, 2),
+        "score": search_files.rounded_score(hit),
         "context": hit.context,
         "line": hit.line,
         "startLine": hit.start_line,

@@ -28,6 +28,7 @@ SNIPPET_CHARS = 300
 _CANDIDATES_FOR_A_PASSAGE = 4
 _VECTOR_SCORE_FLOOR = 0.3
 """Every entry has some similarity to any question, so without a floor a vector search never comes back empty."""
+_LEAST_SHOWN_SCORE = 0.01
 
 
 class SearchHit(SimpleNamespace):
@@ -61,6 +62,11 @@ class SearchResults(list[SearchHit]):
 
     warnings: list[str]
     below_min_score: int = 0
+
+
+def rounded_score(hit: SearchHit) -> float:
+    """The score in JSON, which is never 0."""
+    return max(round(hit.score, 2), _LEAST_SHOWN_SCORE)
 
 
 def read(index: Index, text: str, mode: Mode, options: QueryOptions) -> Question:

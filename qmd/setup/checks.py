@@ -13,6 +13,7 @@ from qmd.config.environment import Environment
 from qmd.conversations.choices import read_choices
 from qmd.operations.doctor import Finding
 from qmd.setup.edits import Files, edit_in
+from qmd.texts import HOOK_TOO_LATE, NO_MEMORY
 
 _PASSED_ON = ("HOME", "PATH", "LANG", "TMPDIR", "USERPROFILE", "SYSTEMROOT", "XDG_RUNTIME_DIR")
 _SERVER_SECONDS = 30
@@ -65,9 +66,9 @@ def _hook(launch: Launch, environment: Environment, event: str) -> str:
         [*shell, launch.hook(event)], input=json.dumps(payload), cwd=environment.directory, env=_variables(environment),
         capture_output=True, encoding="utf-8", errors="replace", timeout=HOOK_SECONDS, check=False,
     )  # fmt: skip
-    harmless = ("note: ", "warning: ", "there is no memory for ")
+    harmless = ("note: ", "warning: ", NO_MEMORY)
     errors = [line for line in done.stderr.splitlines() if not line.startswith(harmless)]
-    if any("ran out of time" in line for line in errors):
+    if any(HOOK_TOO_LATE in line for line in errors):
         raise TimeoutError
     if done.returncode or errors:
         raise QmdError(errors[-1] if errors else f"it exited with status {done.returncode}")

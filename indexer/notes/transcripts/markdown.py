@@ -27,8 +27,8 @@ def _section(message: Message) -> str:
     return f"## {heading}\n\n{quotation}\n"
 
 
-def without_source(markdown: bytes) -> bytes:
-    return re.sub(rb'(?m)^source: ".*\n', b"", markdown, count=1)
+def without_source(markdown: bytes, source: str) -> bytes:
+    return markdown.replace(f"\nsource: {json.dumps(source)}\n".encode(), b"\n", 1)
 
 
 def read_markdown(data: bytes, number: int, conversation: Conversation) -> Sequence[Reading]:

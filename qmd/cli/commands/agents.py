@@ -12,6 +12,7 @@ from indexer.errors import QmdError
 from indexer.monitor import Monitor
 from qmd.cli import options as shared
 from qmd.cli.invocation import Invocation
+from qmd.cli.options import FORMATS
 from qmd.cli.typer_bridge import invocation_of, new_app
 from qmd.mcp_server import background
 from qmd.resident import client, wire
@@ -20,7 +21,7 @@ from qmd.texts import text
 app = new_app()
 
 # Scripts for tobi/qmd may pass one of its formats to any command. Here those mean text.
-_REPLY_FORMATS = ("text", "json", "cli", "csv", "md", "xml", "files")
+_REPLY_FORMATS = ("text", *FORMATS)
 skill = new_app("The skill that teaches an agent to use qmd.\n\nUsage: qmd skill <show|install> [options]")
 app.add_typer(skill, name="skill")
 

@@ -11,6 +11,7 @@ from qmd.conversations import under_way
 from qmd.hooks.caller import Caller, caller_of
 from qmd.index.given import Given
 from qmd.index.opened import Index
+from qmd.texts import NO_MEMORY
 
 app = new_app()
 hook = new_app("For a client's hooks, which send JSON on stdin. Always exits 0. `qmd setup --apply` installs them.")
@@ -61,9 +62,7 @@ def _opened(out: Invocation, text: str, *, has_ended: bool = False) -> tuple[Cal
         index.adopt_workspace()
     index.adopt_conversations()
     if not index.scope():
-        raise QmdError(
-            f"there is no memory for {index.environment.directory}; `qmd init --layout daily` starts one there"
-        )
+        raise QmdError(f"{NO_MEMORY}{index.environment.directory}; `qmd init --layout daily` starts one there")
     if index.collections != index.note_collections and caller.payload.session_id:
         under_way.note(index.found.project, index.environment, has_ended=has_ended)
     return caller, index

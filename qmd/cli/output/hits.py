@@ -10,13 +10,12 @@ from qmd.cli.invocation import Invocation, printable
 from qmd.cli.output.escaping import csv_row, disk_path, quoted, xml_text
 from qmd.config.location import DEFAULT_INDEX
 from qmd.index.opened import Index
-from qmd.operations.search_files import SearchHit, SearchResults
+from qmd.operations.search_files import SearchHit, SearchResults, rounded_score
 from qmd.operations.snippets import numbered
 from retrieval.query.question import Question, literal
 from retrieval.reply import quoting
 
 _LEAST_HIGHLIGHTED_WEIGHT = 0.5
-_LEAST_SHOWN_SCORE = 0.01
 
 
 class Presentation(NamedTuple):
@@ -81,7 +80,7 @@ def _json(view: Presentation, hit: SearchHit) -> dict[str, Any]:
     file, docid = view.names(hit)
     fields = {
         "docid": docid,
-        "score": max(round(hit.score, 2), _LEAST_SHOWN_SCORE),
+        "score": rounded_score(hit),
         "file": file,
         "line": hit.line,
         "startLine": hit.start_line,
