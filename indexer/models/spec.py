@@ -17,7 +17,7 @@ _PINNED = {
     DEFAULT_EMBEDDER: "d0638e6c9b1f30388df3fd3187951b547c422883",
     DEFAULT_RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
 }
-_DEFAULTS = {"embed": DEFAULT_EMBEDDER, "rerank": DEFAULT_RERANKER}
+DEFAULT_MODELS = {"embed": DEFAULT_EMBEDDER, "rerank": DEFAULT_RERANKER}
 _LABEL_CHARS = 48
 _DIGEST_CHARS = 10
 QUIET_ENVIRONMENT = {
@@ -57,7 +57,7 @@ class ModelSpec(NamedTuple):
 
     @property
     def names_the_default(self) -> bool:
-        default = _DEFAULTS[self.role]
+        default = DEFAULT_MODELS[self.role]
         if self.server and (self.server.query_prefix or self.server.document_prefix):
             return False
         return self.repository == (default, _PINNED[default])

@@ -62,7 +62,7 @@ def _parts(yaml: str) -> list[str]:
 
 def _fields(yaml: str) -> Fields:
     try:
-        loaded = load_yaml(yaml, scalars_as_text=True)
+        loaded = load_yaml(yaml)
     except QmdError:
         loaded = None
     if not isinstance(loaded, dict):

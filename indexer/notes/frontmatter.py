@@ -68,7 +68,7 @@ def read_front_matter(text: str) -> FrontMatter:
         return FrontMatter(0, {})
     problem = None
     try:
-        loaded = load_yaml(source, scalars_as_text=True)
+        loaded = load_yaml(source)
     except QmdError as error:
         loaded = None
         problem = f"its front matter was read line by line ({error})"

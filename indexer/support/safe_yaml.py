@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from indexer.errors import QmdError
+from indexer.errors import QmdError, one_line
 from indexer.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH, MAX_YAML_NODES
 
 _UNSEEN_CAUSES = {
@@ -13,13 +13,13 @@ _UNSEEN_CAUSES = {
 }
 
 
-def load_yaml(text: str, *, scalars_as_text: bool = False) -> Any:
+def load_yaml(text: str) -> Any:
+    """Every scalar stays text, so that `no` and `1.10` are as they were written."""
     import yaml
 
     if len(text) > MAX_YAML_BYTES:
         raise QmdError(f"the YAML is over the limit of {MAX_YAML_BYTES // 1024**2} MB")
-    name = "BaseLoader" if scalars_as_text else "SafeLoader"
-    loader = getattr(yaml, "C" + name, None) or getattr(yaml, name)
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
         _check_size(text, loader)
         return yaml.load(text, loader)
@@ -29,7 +29,7 @@ def load_yaml(text: str, *, scalars_as_text: bool = False) -> Any:
         hint = next((f" ({advice})" for mark, advice in _UNSEEN_CAUSES.items() if mark in nearby), "")
         raise QmdError(f"invalid YAML at line {number + 1}: {error.problem}{hint}") from error
     except (yaml.YAMLError, ValueError) as error:
-        raise QmdError(f"invalid YAML: {' '.join(str(error).split())}") from error
+        raise QmdError(f"invalid YAML: {one_line(error)}") from error
 
 
 def _check_size(text: str, loader: Any) -> None:

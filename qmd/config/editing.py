@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from indexer.errors import QmdError
+from indexer.errors import QmdError, one_line
 from indexer.sources.globs import DEFAULT_MASK
 from indexer.support.atomic import write_atomically
 from indexer.support.locks import file_lock
@@ -39,7 +39,7 @@ def edited_config(location: Location, environment: Environment) -> Iterator[Any]
         try:
             data = yaml.load(source) or {}
         except YAMLError as error:
-            raise QmdError(f"{location.config}: {' '.join(str(error).split())[:200]}; correct the file") from error
+            raise QmdError(f"{location.config}: {one_line(error)}; correct the file") from error
         text = io.StringIO()
         if not data and source.lstrip().startswith("#") and "{" not in source:
             text.write(source.rstrip() + "\n")  # the parser keeps no comments of a file that has nothing else

@@ -84,7 +84,7 @@ def _parsed(source: str, location: Location, environment: Environment) -> Config
     from indexer.support.locks import file_lock
     from indexer.support.safe_yaml import load_yaml
 
-    data = load_yaml(source, scalars_as_text=True)
+    data = load_yaml(source)
     config = check_config(data, location, environment)  # first, so that a key written there by mistake is not copied
     if location.paths.catalog.exists():
         with suppress(OSError), file_lock(location.paths.beside("config.lock"), wait=False) as held:

@@ -1,6 +1,6 @@
 """Which embedder and reranker the config or the variables choose."""
 
-from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER, Role, Server
+from indexer.models.spec import DEFAULT_MODELS, Role, Server
 from qmd.config.environment import Environment
 from qmd.config.loading import Config
 from qmd.config.location import Location
@@ -22,6 +22,6 @@ def model_source(role: Role, config: Config, location: Location, environment: En
     if isinstance(named, Server):
         return named
     if not named or is_foreign_model(named):
-        return DEFAULT_EMBEDDER if role == "embed" else DEFAULT_RERANKER
+        return DEFAULT_MODELS[role]
     folder = environment.path(named, location.base if config.models.get(role) else environment.directory)
     return str(folder) if named.startswith(("/", ".", "~")) or folder.is_dir() else named

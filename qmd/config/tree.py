@@ -47,9 +47,9 @@ def load_tree_config(root: Path) -> TreeConfig:
         source = read_source(file)
         if not source:
             return TreeConfig()
-        import json5  # the format's own example has comments
+        from qmd.config.json_text import parsed  # the format's own example has comments
 
-        data = json5.loads(source)
+        data = parsed(source)
     except (ValueError, OSError, RecursionError, QmdError) as error:
         raise QmdError(f"cannot read {file}: {error}; correct the file") from error
     values = {}

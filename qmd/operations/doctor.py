@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.models.local.loader import gpu_driver_is_present
 from indexer.models.model import Model
-from indexer.models.spec import DEFAULT_EMBEDDER, DEFAULT_RERANKER
+from indexer.models.spec import DEFAULT_MODELS
 from indexer.store import vector_records
 from indexer.store.catalog import Catalog, open_catalog
 from indexer.store.lexical_folder import verify_checksums
@@ -122,7 +122,7 @@ def _server(model: Model[Any]) -> Iterator[Finding]:
     if model.spec.names_the_default and not is_the_default:
         yield _advice("calibration", f"{name} does not score as the default of that name. Serve it under another")
     elif not model.spec.names_the_default:
-        default = DEFAULT_EMBEDDER if role == "embed" else DEFAULT_RERANKER
+        default = DEFAULT_MODELS[role]
         yield _uncalibrated(name, f"{default}, if the server has it under that name")
 
 
