@@ -28,13 +28,13 @@ from retrieval.rank.feedback import FEEDBACK_FEATURES
 from retrieval.rank.ranking import Ranking
 from retrieval.rank.weights import FITTED, Fitted, Weights
 from retrieval.reply.compose import reply_to
-from retrieval.settings import Settings
+from retrieval.settings import Settings, Shares
 
 ALL = ""
 """Names the fit that leaves no workspace out."""
 MODES: dict[str, Mode] = {"keywords": "keyword", "vectors": "hybrid", "reranker": "hybrid"}
 """The mode of search for each set of weights."""
-_BUDGET = 900
+_BUDGET = sum(Shares())
 _FIGURES = ("complete", "evidence", "printed", "complete@450", "latest", "current", "first", "sure", "misled", "warned")
 
 Row = tuple[Example, dict[str, float], bool]

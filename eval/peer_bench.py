@@ -10,8 +10,9 @@ from typing import Any
 from eval.suites import problem_in, text_in, wrong_value
 from indexer.errors import QmdError
 from indexer.sources.decode import decode
+from retrieval.query.request import Mode
 
-BACKENDS = ("bm25", "vector", "hybrid", "full")
+BACKENDS: dict[str, Mode] = {"bm25": "keyword", "vector": "vector", "hybrid": "hybrid", "full": "hybrid"}
 _AVERAGED = {
     "precision": "precision_at_k",
     **{name: name for name in ("recall", "recall_at_1", "recall_at_3", "recall_at_5", "mrr", "f1", "latency_ms")},

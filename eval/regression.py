@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_softmax
+from scipy.special import expit, log_softmax, softmax
 
 from retrieval.rank.weights import Weights
 
@@ -48,9 +48,7 @@ def fit_softmax(choices: Sequence[Choice], start: Array) -> tuple[Array, Array]:
     for _ in range(_MOST_STEPS):
         gradient, hessian = _PENALTY * weights, _PENALTY * np.eye(len(weights))
         for features, labels, importance, offsets in choices:
-            logits = features @ weights + offsets
-            chances = np.exp(logits - logits.max())
-            chances /= chances.sum()
+            chances = softmax(features @ weights + offsets)
             centred = features - chances @ features
             gradient -= importance * labels @ centred
             hessian += importance * labels.sum() * (centred.T * chances) @ centred

@@ -18,11 +18,8 @@ from qmd.index.opened import Index
 from qmd.operations.search_files import search
 from qmd.search_options import QueryOptions
 from retrieval.query.question import read_query
-from retrieval.query.request import Mode
 
 app = new_app()
-
-_BACKEND_MODES: dict[str, Mode] = {"bm25": "keyword", "vector": "vector", "hybrid": "hybrid", "full": "hybrid"}
 
 
 @app.command("eval")
@@ -99,7 +96,7 @@ def bench(
     json: shared.Json = False,
 ) -> None:
     """Run a tobi/qmd bench fixture against this index."""
-    from eval.peer_bench import as_table, load_fixture, run_fixture
+    from eval.peer_bench import BACKENDS, as_table, load_fixture, run_fixture
 
     out = invocation_of(context)
     index = out.open()
@@ -109,7 +106,7 @@ def bench(
 
     def find(backend: str, text: str, count: int) -> list[str]:
         options = QueryOptions(collections=scope, limit=count, min_score=0.0, rerank=backend == "full")
-        return [hit.uri for hit in search(index, read_query(text, now.date()), _BACKEND_MODES[backend], options)]
+        return [hit.uri for hit in search(index, read_query(text, now.date()), BACKENDS[backend], options)]
 
     report = {"timestamp": now.isoformat(timespec="seconds"), "fixture": file, **run_fixture(fixture, find)}
     if json:
