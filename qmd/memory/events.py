@@ -12,11 +12,11 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from indexer.dates.patterns import LEADING_STAMP
+from indexer.notes.event_fields import QUOTES, entities_in, importance_in, mood_in, without_fields
 from indexer.notes.layers import EPISODIC, RAW
 from indexer.notes.omissions import shown_text
 from indexer.notes.statements import MARKER
 from indexer.store.catalog import Catalog, Document, Filters
-from indexer.text.analysis import fold
 from qmd.config import layouts
 from qmd.index.masked_notes import MaskedNote
 from qmd.memory.selection import hits_at, only, without_headings
@@ -38,10 +38,6 @@ _OPENING = re.compile(rf"{MARKER}{LEADING_STAMP}?\s*(?:\[(?P<type>[^\[\]]{{2,80}
 _RELATIVE_STAMP = re.compile(rf"{MARKER}\[T\s*(?P<count>[+-]\d{{1,5}}(?:\.\d+)?)\s*(?P<unit>[mhd]?)\]", re.IGNORECASE)
 _HOURS_IN = {"m": 1 / 60, "h": 1, "": 1, "d": 24}
 _CONTENT = re.compile(r"(?:└─*\s*|[-*]\s+)?(?:\bContent|内容)\s*[:：]", re.IGNORECASE)
-_ENTITIES = re.compile(r"(?:entities|实体)\s*[:：]\s*[\[【]([^\]】]*)[\]】]", re.IGNORECASE)
-_MOOD = re.compile(r"(?:\bmood(?:_score)?|情绪|心情)\s*[:：=]\s*([+\-−＋－]?\s?\d)(?![\d/.]\d|\d|/)", re.IGNORECASE)
-_IMPORTANCE = re.compile(r"(?:\bimportance|重要性)\s*[:：=]\s*(\d\d?)", re.IGNORECASE)
-_QUOTES = " \t\n\"'“”"
 
 
 class Event(NamedTuple):
@@ -93,22 +89,8 @@ def masked_text(workspace: Workspace, catalog: Catalog, hit: Hit) -> str:
     return shown_text(note.part(hit.entry.text, hit.id))
 
 
-def _number(field: re.Pattern[str], text: str) -> int | None:
-    found = field.search(text)
-    return int(fold(found[1]).replace("−", "-").replace(" ", "")) if found else None
-
-
 def _entities(fields: str) -> tuple[str, ...]:
-    found = _ENTITIES.search(fields)
-    if not found:
-        return ()
-    listed = re.findall(r'["“]([^"“”]+)["”]', found[1]) or re.split("[,，、]", found[1])
-    names = (name.strip(_QUOTES) for name in listed)
-    return tuple(name for name in names if name and name.casefold() not in USER_NAMES)
-
-
-def _without_fields(text: str) -> str:
-    return " ".join(_IMPORTANCE.sub("", _MOOD.sub("", _ENTITIES.sub("", text))).split())
+    return tuple(name for name in entities_in(fields) if name.casefold() not in USER_NAMES)
 
 
 def _parse(hit: Hit, text: str, moment: datetime, *, is_in_brain: bool) -> Event:
@@ -122,15 +104,15 @@ def _parse(hit: Hit, text: str, moment: datetime, *, is_in_brain: bool) -> Event
     elif is_in_brain and hit.document.layer == EPISODIC and _CONTENT.search(rest):
         fields, words = _CONTENT.split(rest, maxsplit=1)
     else:
-        fields, words = rest, _without_fields(rest)
+        fields, words = rest, without_fields(rest)
     return Event(
         hit=hit,
         moment=moment,
         type="" if type == PLAIN_TYPE else type,
-        text=" ".join(words.split()).strip(_QUOTES),
+        text=" ".join(words.split()).strip(QUOTES),
         entities=_entities(fields),
-        mood=_number(_MOOD, fields),
-        importance=_number(_IMPORTANCE, fields),
+        mood=mood_in(fields),
+        importance=importance_in(fields),
     )
 
 
@@ -153,7 +135,7 @@ def _without_raw_copies(events: list[Event]) -> list[Event]:
     """`memory event` writes an episode to the raw log as well."""
 
     def key(event: Event) -> tuple[datetime, str, str]:
-        return event.moment, event.type, _without_fields(event.text)[:_COMPARED_CHARS]
+        return event.moment, event.type, without_fields(event.text)[:_COMPARED_CHARS]
 
     copies = Counter(key(event) for event in events if event.hit.document.layer == EPISODIC)
     kept = []

@@ -117,3 +117,12 @@ def test_a_question_in_traditional_characters_gives_the_same_cues(box, simplifie
 
 def test_thanks_in_traditional_characters_are_small_talk():
     assert is_small_talk("謝謝")
+
+
+@pytest.mark.parametrize(
+    "fields", ['entities:["kiln"] importance:9', "Entities: [kiln] Importance: 9", "实体：【kiln】 重要性：9"]
+)
+def test_the_fields_of_an_event_count_however_they_are_typed(box, fields):
+    box.index({"memory/2026-12-01.md": f"- {fields} The door cracked\n"})
+    (hit,) = box.json("search", "kiln door", "--explain")
+    assert hit["explain"]["signals"].keys() >= {"entities", "importance"}

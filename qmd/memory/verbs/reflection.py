@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from indexer.errors import QmdError
+from indexer.notes.event_fields import ORDINARY_IMPORTANCE
 from indexer.notes.layers import EPISODIC, RAW, SEMANTIC, WORKING
 from indexer.store.catalog import Catalog, Document
 from indexer.text.token_cost import count_tokens
@@ -29,7 +30,6 @@ _TOKENS_OF_LATER_WARNINGS = 20
 _MOST_HITS = 200
 _EVENTS_SOUGHT = 12
 _MOST_QUERY_CHARS = 600
-_USUAL_IMPORTANCE = 5
 
 
 @verb(group=Group.CORRECT, tool=True)
@@ -106,7 +106,7 @@ def _sections(cycle: str, history: History, events: list[Event], message: str) -
     rows = without_headings(hits_at(workspace.index, catalog, sorted(catalog.entry_ids(table))))
     conflicts = [hit for hit in reversed(rows) if lists_conflicts(hit.entry.headings)]
     knowledge = [*conflicts, *_related_knowledge(history, episodes, message), *rows][:_MOST_HITS]
-    episodes.sort(key=lambda event: (event.moment < now - DAY, -(event.importance or _USUAL_IMPORTANCE)))
+    episodes.sort(key=lambda event: (event.moment < now - DAY, -(event.importance or ORDINARY_IMPORTANCE)))
     raw = [event for event in events if event.hit.document.layer == RAW and event.moment >= now - DAY]
     return [
         (WORKING, working, 0.15),

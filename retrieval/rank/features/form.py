@@ -3,11 +3,11 @@
 import math
 import re
 
+from indexer.notes.event_fields import ORDINARY_IMPORTANCE, importance_in
 from retrieval.query.small_talk import is_wrapping
 from retrieval.rank.columns import Candidates, Column, feature, is_question, scaled
 from retrieval.rank.weights import TUNED
 
-_ORDINARY_IMPORTANCE = 5
 _HIGHEST_IMPORTANCE = 10
 _TIE_BREAK_SCALE = 1e6
 
@@ -79,8 +79,8 @@ def importance(candidates: Candidates) -> Column:
     """The entry's `importance:N`, where 5 is ordinary."""
 
     def value(text: str) -> float:
-        stated = "importance:" in text and re.search(r"importance: ?(\d\d?)", text)
-        return min(int(stated[1]), _HIGHEST_IMPORTANCE) / _ORDINARY_IMPORTANCE - 1 if stated else 0.0
+        stated = importance_in(text)
+        return 0.0 if stated is None else min(stated, _HIGHEST_IMPORTANCE) / ORDINARY_IMPORTANCE - 1
 
     return [value(entry.text) for entry in candidates.entries]
 

@@ -6,6 +6,7 @@ import re
 from functools import cache
 
 from indexer.notes import tasks
+from indexer.notes.event_fields import entities_in
 from indexer.text.analysis import analyse
 from retrieval.query import cues
 from retrieval.query.question import days_outside
@@ -60,8 +61,7 @@ def entities(candidates: Candidates) -> Column:
     terms = candidates.question.terms
 
     def value(text: str) -> float:
-        listed = "entities:" in text and re.search(r"entities: ?\[([^\]]*)", text)
-        names = [analyse(name).sequence for name in listed[1].split(",")] if listed else []
+        names = [analyse(name).sequence for name in entities_in(text)]
         return float(any(name and all(term in terms for term in name) for name in names))
 
     return [value(entry.text) for entry in candidates.entries]
