@@ -12,7 +12,7 @@ from indexer.models.local.child import describe
 from indexer.models.local.lean_tokenizer import LeanTokenizer, write_lean_form
 from indexer.models.local.manifest import ONNX, REFERENCE, TOKENIZER_FILE, VOCABULARY_FOLDER, Manifest, write_manifest
 from indexer.models.local.onnx_runner import WholeTokenizer, load_onnx
-from indexer.models.local.reference import load_reference
+from indexer.models.local.reference import load_reference, prompts_of
 from indexer.models.spec import Role
 
 MIN_COSINE = 0.99
@@ -75,13 +75,8 @@ def _export(role: Role, weights: str, folder: Path) -> Manifest:
     _write_graph(role, model, max_tokens, folder)
     model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
     write_lean_tokenizer(folder, max_tokens)
-    prompts = model.prompts or {}
-    default = prompts.get(model.default_prompt_name) or ""
-    return {
-        "max_tokens": max_tokens,
-        "query_prompt": prompts.get("query") or default,
-        "document_prompt": next(filter(None, map(prompts.get, ("document", "passage", "corpus"))), default),
-    }
+    query_prompt, document_prompt = prompts_of(model)
+    return {"max_tokens": max_tokens, "query_prompt": query_prompt, "document_prompt": document_prompt}
 
 
 def _write_graph(role: Role, model: Any, max_tokens: int, folder: Path) -> None:

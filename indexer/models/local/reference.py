@@ -13,6 +13,14 @@ from indexer.models.threads import wait_for_searches
 from indexer.support.cores import core_count
 
 
+def prompts_of(model: Any) -> tuple[str, str]:
+    """What the model puts before a query, and before a document."""
+    prompts = model.prompts or {}
+    default = prompts.get(model.default_prompt_name) or ""
+    of_documents = filter(None, map(prompts.get, ("document", "passage", "corpus")))
+    return prompts.get("query") or default, next(of_documents, default)
+
+
 class ReferenceEmbedder(Embedder):
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -29,6 +37,7 @@ class ReferenceEmbedder(Embedder):
             return unit_length(self.model.encode_document(list(texts), show_progress_bar=False))
 
     def _fits(self, text: str) -> bool:
+        text = prompts_of(self.model)[1] + text
         limit = self.model.max_seq_length
         if limit is None or surely_fits(text, limit):
             return True
