@@ -18,6 +18,10 @@ _PINNED = {
     DEFAULT_RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
 }
 DEFAULT_MODELS = {"embed": DEFAULT_EMBEDDER, "rerank": DEFAULT_RERANKER}
+SERVER_BATCH = 32
+"""The most texts in a request to a server. TEI takes no more unless it is told otherwise."""
+SAMPLE_SUFFIX = ".sample"
+"""The file beside a table that holds its server's vector of a fixed text."""
 _LABEL_CHARS = 48
 _DIGEST_CHARS = 10
 QUIET_ENVIRONMENT = {
@@ -88,3 +92,8 @@ class Host(NamedTuple):
     def home(self, spec: ModelSpec) -> Path:
         """The folder of the prepared model."""
         return self.folder / spec.id
+
+
+def usable_proxy(address: str) -> str:
+    """Desktops write `socks://`, which the HTTP client does not know."""
+    return address.replace("socks://", "socks5://")

@@ -19,7 +19,7 @@ class IndexPaths(NamedTuple):
         return self.beside("lance")
 
     def vector_table(self, space: str) -> Path:
-        return self.vectors / f"{space}.lance"
+        return table_in(self.vectors, space)
 
     @property
     def secret_places(self) -> Path:
@@ -52,3 +52,7 @@ class IndexPaths(NamedTuple):
             except FileNotFoundError:  # merged away by a writer
                 continue
         return total
+
+
+def table_in(folder: Path, space: str) -> Path:
+    return folder / f"{space}.lance"

@@ -17,10 +17,12 @@ import numpy as np
 
 from indexer.errors import DamagedIndexError, QmdError
 from indexer.models.interface import Floats
+from indexer.models.spec import SAMPLE_SUFFIX
 from indexer.store import lance, vector_index
 from indexer.store.block_file import LABEL_BYTES, NOTHING, Block, BlockFile, merged, removal_of
 from indexer.store.damage import cause_of, obstacle, write_failure
 from indexer.store.keys import Keys, joined
+from indexer.store.paths import table_in
 from indexer.support.atomic import make_private_folder
 from indexer.support.locks import file_lock
 
@@ -57,7 +59,7 @@ class VectorTable:
         self.copy = BlockFile(folder / f"{space}.copy")
         """The copy's label is the version of the table that it equals."""
         self._fresh = BlockFile(folder / f"{space}.fresh")
-        self._location = folder / f"{space}.lance"
+        self._location = table_in(folder, space)
 
     def version(self) -> bytes:
         """A hash of the names, sizes and times of the table's files, or empty without a table. Needs no LanceDB."""
@@ -257,7 +259,7 @@ class VectorTable:
         for location in list(self.folder.glob("*")):
             if location.suffix == ".dropped":
                 shutil.rmtree(location, ignore_errors=True)
-            elif location.suffix == ".sample" and location.stem != self.space:  # of a model server
+            elif location.suffix == SAMPLE_SUFFIX and location.stem != self.space:  # of a model server
                 location.unlink()
             elif location.suffix in (".lance", ".copy", ".fresh") and location.stem != self.space:
                 VectorTable(self.folder, location.stem).drop()

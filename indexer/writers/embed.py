@@ -10,7 +10,7 @@ import numpy as np
 from indexer.errors import DamagedIndexError
 from indexer.models.interface import Embedder
 from indexer.models.model import Model
-from indexer.models.spec import ModelSpec
+from indexer.models.spec import SERVER_BATCH, ModelSpec
 from indexer.monitor import Monitor
 from indexer.notes.layers import RAW
 from indexer.store import vector_records
@@ -26,7 +26,7 @@ from indexer.writers.embedding_steps import Steps
 
 IsMemory = Callable[[Document], bool]
 
-_STEP_ENTRIES = 31
+_STEP_ENTRIES = SERVER_BATCH - 1
 """With the sample text, a step is one request to a model server."""
 _HURRIED_STEP_ENTRIES = 4
 

@@ -9,6 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from indexer.models.local.child import report
+from indexer.models.spec import usable_proxy
 
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "*.onnx", "*.h5", "*.msgpack", "*.ot", "*.gguf", "*.tflite"]
 _MEGABYTE = 1_000_000
@@ -56,7 +57,6 @@ def _is_damaged(file: Path) -> bool:
 def _prepare_for_socks() -> None:
     for variable, address in list(os.environ.items()):
         if variable.lower().endswith("_proxy") and address.lower().startswith("socks"):
-            # Desktops write `socks://`, which the HTTP client does not know.
-            os.environ[variable] = address.replace("socks://", "socks5://")
+            os.environ[variable] = usable_proxy(address)
             # Xet has a client of its own. Without Xet, every request goes through the proxy.
             os.environ["HF_HUB_DISABLE_XET"] = "1"

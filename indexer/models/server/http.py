@@ -11,6 +11,8 @@ from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined
 
 import httpx2
 
+from indexer.models.spec import usable_proxy
+
 _CONNECT_SECONDS = 10.0
 _LARGEST_REPLY_BYTES = 64 * 1024**2
 
@@ -77,7 +79,7 @@ def proxy_for(url: httpx2.URL, environ: Mapping[str, str]) -> str | None:
         return None
     if "://" not in proxy:
         return f"http://{proxy}"
-    return proxy.replace("socks://", "socks5://")
+    return usable_proxy(proxy)
 
 
 def is_this_machine(host: str) -> bool:

@@ -11,10 +11,8 @@ from indexer.models import probe
 from indexer.models.interface import Embedder, Floats, Reranker, unit_length
 from indexer.models.server.endpoint import Endpoint, FaultError, RefusedError
 from indexer.models.server.sample import SAMPLE_TEXT, Sample
-from indexer.models.spec import Server
+from indexer.models.spec import SERVER_BATCH, Server
 
-_BATCH = 32
-"""The most that TEI takes unless it is told otherwise."""
 _SHORTEST_SPLIT_TEXT = 32
 _SHORTER_LENGTHS = (512, 128)
 _LEAST_PROBABILITY = 1e-12
@@ -29,7 +27,7 @@ def _could_be_probabilities(scores: Numbers) -> bool:
     return bool(((scores >= 0) & (scores <= 1)).all())
 
 
-def _batches(texts: Sequence[str], size: int = _BATCH) -> list[Sequence[str]]:
+def _batches(texts: Sequence[str], size: int = SERVER_BATCH) -> list[Sequence[str]]:
     return [texts[start : start + size] for start in range(0, len(texts), size)]
 
 
@@ -78,7 +76,7 @@ class ServerEmbedder(Embedder):
 
     def _embed_pieces(self, texts: Sequence[str], *, background: bool) -> Floats:
         prefix = self._endpoint.server.document_prefix
-        batches = _batches(texts, _BATCH - 1)
+        batches = _batches(texts, SERVER_BATCH - 1)
         return np.concatenate([self._with_sample(batch, prefix, self._sample.check_or_keep) for batch in batches])
 
     def _fits(self, text: str) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from indexer.errors import QmdError
 from indexer.models.interface import Floats
+from indexer.models.spec import SAMPLE_SUFFIX
 from indexer.support.atomic import make_private_folder, write_atomically
 
 SAMPLE_TEXT = "A note."
@@ -17,7 +18,7 @@ _LEAST_COSINE = 0.9
 class Sample:
     def __init__(self, table: Path, url: str) -> None:
         self._table = table
-        self._file = table.with_suffix(".sample")
+        self._file = table.with_suffix(SAMPLE_SUFFIX)
         self._url = url
         self._kept: Floats | None = None
 
