@@ -6,7 +6,7 @@ from functools import cached_property
 
 from indexer.dates import stamps
 from indexer.dates.numerals import narrow
-from indexer.dates.paths import periods_named
+from indexer.dates.paths import is_one_day, periods_named
 from indexer.dates.periods import period_in
 from indexer.dates.spans import Span
 from indexer.dates.stamps import Stamp
@@ -32,7 +32,7 @@ class NoteDates:
         self._reference: date | None = None
         """The day near which a heading without a year is sought."""
         named = periods_named(path)
-        self._is_a_log = len(named) == 1 and named[0].days == 1
+        self._is_a_log = is_one_day(named)
         self._date_the_note(list(filter(None, fields)), named)
 
     def _date_the_note(self, fields: list[str], named: list[Span]) -> None:

@@ -1,6 +1,8 @@
 """The day or period that a note's path names."""
 
 import re
+from collections.abc import Sequence
+from datetime import date
 
 from indexer.dates.days import possible_days, range_from
 from indexer.dates.numerals import narrow
@@ -59,3 +61,13 @@ def _days_in(text: str) -> list[Span]:
         if days:
             return [range_from(day, match)[0] for day in days]
     return []
+
+
+def is_one_day(named: Sequence[Span]) -> bool:
+    return len(named) == 1 and named[0].days == 1
+
+
+def day_of(path: str) -> date | None:
+    """The one day that a file's name gives, else its folders (`2026/03/05.md`). A week's note has none."""
+    named = periods_named(path)
+    return named[0].last if is_one_day(named) else None

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from indexer.dates.days import possible_days, range_from
 from indexer.dates.numerals import narrow
-from indexer.dates.paths import periods_named
 from indexer.dates.patterns import DATE_LABEL, WRITTEN_DAY
 
 _TIME = (
@@ -109,14 +108,6 @@ def first_date(text: str) -> date | None:
     """The first full date near the top of a note, even in prose. An ambiguous one still gives the right year."""
     matches = _STAMP.finditer(narrow(text[:_CHARS_SEARCHED_FOR_A_YEAR]))
     return next((day for match in matches for day in possible_days(match["day"])), None)
-
-
-def path_stamp(path: str) -> Stamp | None:
-    """The one day that a file's name gives, else its folders (`2026/03/05.md`). A week's note has none."""
-    named = periods_named(path)
-    if len(named) == 1 and named[0].days == 1:
-        return Stamp(named[0].last)
-    return None
 
 
 def field_value(line: str) -> str:

@@ -10,7 +10,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from indexer.dates.patterns import ISO_DAY
+from indexer.dates.patterns import ISO_DAY, WEEKDAY_NAME
 from indexer.notes.corrected import without_the_mark
 from indexer.notes.entry import HEADING_SEPARATOR, Entry
 from indexer.notes.statements import BOX, BULLET, TAG, words_key
@@ -34,9 +34,9 @@ _NO_SUBJECT = (
     r"\b(?:to ?dos?|to do|tasks?|items?|lists?|checklist|actions?|next|steps?|follow ?ups?|open|pending|backlog|inbox"
     r"|done|completed?|finished|progress|doing|cancell?ed|carried|over|plans?|planned|status|updates?|summary|notes?"
     r"|logs?|daily|weekly|journals?|diary|memory|archive|sessions?|today|tomorrow|yesterday|this|week|morning"
-    r"|afternoon|evening|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|for|in|of|the|and|s)\b"
+    r"|afternoon|evening|for|in|of|the|and|s)\b"
     r"|待[办辦]|待处理|[已未]?完成|进行中|已?取消|事[项項]|任[务務]|清[单單]|计划|下一步|后续|跟进|进[展度]|[总小]结|记录"
-    r"|日[志记]|[今明昨每][日天]|[本下]周|[上下]午|晚上|(?:周|星期)[一二三四五六日天]"
+    rf"|日[志记]|[今明昨每][日天]|[本下]周|[上下]午|晚上|{WEEKDAY_NAME}"
 )
 """Words of a heading or a path that say when an item was written or what state it is in, and not what it is about."""
 

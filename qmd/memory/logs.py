@@ -3,8 +3,8 @@
 from datetime import date
 from typing import Annotated
 
+from indexer.dates.paths import day_of
 from indexer.dates.spans import Span
-from indexer.dates.stamps import path_stamp
 from indexer.notes.layers import is_generated
 from qmd.config.layouts import EVOLUTION_PREFIX, LOGS
 from qmd.index.scope.filters import read_span
@@ -17,11 +17,6 @@ When = Annotated[str | None, "A date, or words such as yesterday, 'last Wednesda
 
 def log_path(day: date) -> str:
     return f"{LOGS}/{day}.md"
-
-
-def day_of(path: str) -> date | None:
-    stamp = path_stamp(path)
-    return stamp.day if stamp else None
 
 
 def notes_of(workspace: Workspace, span: Span) -> list[str]:

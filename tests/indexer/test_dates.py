@@ -2,7 +2,8 @@
 
 import pytest
 
-from indexer.dates.stamps import line_stamp, path_stamp
+from indexer.dates import paths
+from indexer.dates.stamps import line_stamp
 from indexer.notes.parse import parse_note
 
 
@@ -28,7 +29,7 @@ def day_of(text, path):
 )
 def test_a_days_note(name):
     assert day_of("fact", f"{name}.md") == "2026-03-25"
-    assert str(path_stamp(f"{name}.md").day) == "2026-03-25"
+    assert str(paths.day_of(f"{name}.md")) == "2026-03-25"
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_a_days_note(name):
 )
 def test_a_periods_note_has_its_last_day_and_is_no_log(last_day, names):
     for name in names:
-        assert (name, day_of("fact", f"{name}.md"), path_stamp(f"{name}.md")) == (name, last_day, None)
+        assert (name, day_of("fact", f"{name}.md"), paths.day_of(f"{name}.md")) == (name, last_day, None)
 
 
 @pytest.mark.parametrize(
@@ -178,7 +179,7 @@ CONFLICT_MARKS = [
 
 @pytest.mark.parametrize("mark", CONFLICT_MARKS)
 def test_a_conflict_copy_takes_no_date_from_its_mark(mark):
-    assert (day_of("## Mail (Apr 3)\nfact", f"MEMORY{mark}.md"), path_stamp(f"MEMORY{mark}.md")) == (None, None)
+    assert (day_of("## Mail (Apr 3)\nfact", f"MEMORY{mark}.md"), paths.day_of(f"MEMORY{mark}.md")) == (None, None)
     assert day_of("fact", f"topics{mark}/kiln.md") is None
     assert day_of("fact", f"memory/2026-03-05{mark}.md") == "2026-03-05"
 

@@ -4,12 +4,12 @@ from datetime import date, timedelta
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
+from indexer.dates.paths import day_of
 from indexer.dates.stamps import heading_stamp
 from indexer.notes.parse import parse_note
 from qmd.config.layouts import LAYOUTS, LOG_ARCHIVE, LOGS, AgingLog
 from qmd.memory import tree
 from qmd.memory.editing.citations import CitedNote
-from qmd.memory.logs import day_of
 from qmd.memory.note_heat import long_cold
 from qmd.memory.notefile import NoteFile
 from qmd.memory.registry import Apply, Group, Reply, plan_reply, verb

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
+from indexer.dates.paths import day_of
 from indexer.errors import QmdError
 from qmd.config.layouts import EVOLUTION, PENDING, TREE
 from qmd.memory import tree
-from qmd.memory.logs import day_of
 from qmd.memory.registry import Apply, Group, Reply, plan_reply, saved, verb
 from qmd.memory.titles import titles_of
 from qmd.memory.workspace import Workspace
