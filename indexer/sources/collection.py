@@ -121,6 +121,11 @@ class Collection(NamedTuple):
                 return rule
         return None
 
+    def overlaps(self, folder: Path) -> bool:
+        """Whether the collection holds the folder, or a part of it."""
+        root, other = Path(self.root).resolve(), folder.resolve()
+        return root.is_relative_to(other) or other.is_relative_to(root)
+
     def admits(self, path: str) -> bool:
         """Whether a note at this relative path would be indexed, whatever its text."""
         parts = path.split("/")

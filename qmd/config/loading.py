@@ -17,6 +17,7 @@ from qmd.config.layouts import CONVENTIONS
 from qmd.config.location import Location, is_workspace
 from retrieval.settings import Settings, with_overrides
 
+MODEL_KEYS = ("embed", "rerank", "generate")
 WORKSPACE_COLLECTION = "workspace"
 _KEYS = ("collections", "global_context", "models", "layers", "retrieval", "editor_uri", "editor_uri_template")
 _COLLECTION_KEYS = ("path", "pattern", "ignore", "update", "includeByDefault", "followLinks", "transcripts", "context")
@@ -205,7 +206,7 @@ def check_config(data: Any, location: Location, environment: Environment) -> Con
         f"collections.{name}.{key}" for name, value in listed.items() for key in value if key not in _COLLECTION_KEYS
     ]
     unknown += [f"layers.{key}" for key in layers if key not in ("rules", "budgets")]
-    unknown += [f"models.{key}" for key in models if key not in ("embed", "rerank", "generate")]
+    unknown += [f"models.{key}" for key in models if key not in MODEL_KEYS]
     unknown_settings: list[str] = []
     settings = with_overrides(Settings(), overrides, unknown_settings)
     unknown += [f"retrieval.{name}".replace("retrieval.shares.", "layers.budgets.") for name in unknown_settings]

@@ -10,6 +10,7 @@ from pathlib import Path
 from indexer.notes.transcripts.collected import Collected
 from indexer.notes.transcripts.markdown import as_markdown, without_source
 from indexer.notes.transcripts.reader import BROKEN, Conversation, Message
+from indexer.notes.transcripts.speakers import heading_of
 from indexer.support.atomic import make_private_folder, write_atomically
 from qmd.clients.base import Client, Transcript, records_of
 from qmd.secrets.masking import Masker
@@ -49,7 +50,7 @@ class Copy(Collected):
 
     def masked(self) -> bytes:
         """The copy as Markdown. Masking sees the speakers' headings, so it finds the reply to "the password?"."""
-        pieces = [piece for each in self.messages for piece in (f"\n\n## {each.speaker}\n", each.text)]
+        pieces = [piece for each in self.messages for piece in (f"{heading_of(each.speaker)}\n", each.text)]
         whole = Masker(enabled=True).mask("".join(pieces))
         undated = datetime.fromtimestamp(self._transcript.modified, UTC)
         messages = []

@@ -109,8 +109,7 @@ class ConfiguredIndex:
 
     def covers(self, folder: Path) -> bool:
         """True if a collection of notes holds the folder, or a part of it."""
-        roots = [Path(each.root).resolve() for each in self.declared.of_notes]
-        return any(root.is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(root) for root in roots)
+        return any(each.overlaps(folder) for each in self.declared.of_notes)
 
     def has_a_memory(self) -> bool:
         """True if there are notes. A hook asks first, since `adopt_workspace` takes even an empty `memory/`."""

@@ -19,6 +19,7 @@ from qmd.clients import read_line
 from qmd.config.environment import Environment
 from qmd.config.git_ignore import ignore_the_index
 from qmd.config.layouts import CONVENTIONS
+from qmd.config.loading import MODEL_KEYS
 from qmd.config.models import is_foreign_model, model_source, named_model
 from qmd.conversations import Backlog
 from qmd.index import visibility
@@ -96,7 +97,7 @@ class Index(ConfiguredIndex):
         return self.models.embedder.spec.id
 
     def mention_foreign_models(self) -> None:
-        named = (named_model(role, self.config, self.environment) for role in ("embed", "rerank", "generate"))
+        named = (named_model(role, self.config, self.environment) for role in MODEL_KEYS)
         if any(map(is_foreign_model, named)):
             self.monitor.notify("GGUF models mean nothing here, so the default models are used in their place")
 

@@ -43,11 +43,15 @@ def read_note(index: Index, place: Place) -> str | None:
         return None
     except (OSError, QmdError) as error:
         raise QmdError(f"cannot read '{place.path}': {getattr(error, 'strerror', None) or error}") from error
-    if is_private(text):
-        raise QmdError(f"'{place.path}' is refused: it is marked `private: true`")
+    refuse_if_private(place.path, text)
     if doubt:
         index.warn(f"{place.path}: {doubt}", "doubtful_file")
     return as_served(index, place, text)
+
+
+def refuse_if_private(path: str, text: str) -> None:
+    if is_private(text):
+        raise QmdError(f"'{path}' is refused: it is marked `private: true`")
 
 
 def as_served(index: Index, place: Place, text: str) -> str:

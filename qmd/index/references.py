@@ -13,6 +13,10 @@ from qmd.index.places import Place, places_on_disk, spellings
 LONGEST_PATH = 4096
 
 
+def climbs(path: str) -> bool:
+    return ".." in re.split(r"[/\\]", path)
+
+
 def readings(
     index: Index, path: str, on_disk: Callable[[Index, Path], Iterable[Place]] = places_on_disk
 ) -> Iterator[list[Place]]:

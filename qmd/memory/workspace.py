@@ -10,7 +10,6 @@ from pathlib import Path
 
 from indexer.errors import QmdError
 from indexer.limits import MAX_FILE_BYTES
-from indexer.notes.frontmatter import is_private
 from indexer.notes.layers import layer_of
 from indexer.sources.collection import Collection
 from indexer.store.catalog import Catalog, Document
@@ -22,7 +21,7 @@ from qmd.config.tree import TreeConfig, load_tree_config
 from qmd.conversations import folders
 from qmd.index import freshness, heat
 from qmd.index.opened import Index
-from qmd.index.places import Place, places_on_disk, read_note, spellings
+from qmd.index.places import Place, places_on_disk, read_note, refuse_if_private, spellings
 from qmd.memory import shared_file
 from qmd.memory.notefile import NoteFile
 from qmd.secret_patterns import find_secrets
@@ -88,9 +87,7 @@ class Workspace:
     @property
     def collections(self) -> list[Collection]:
         """The collections that hold the workspace, or a part of it."""
-        root = self.root.resolve()
-        folders = [(each, Path(each.root).resolve()) for each in self.index.note_collections.values()]
-        return [each for each, folder in folders if folder.is_relative_to(root) or root.is_relative_to(folder)]
+        return [each for each in self.index.note_collections.values() if each.overlaps(self.root)]
 
     @cached_property
     def config(self) -> TreeConfig:
@@ -194,8 +191,8 @@ class Workspace:
         """Load a note to change or copy from. Only a `blind` edit, which takes nothing out, may load a private one."""
         path = self.checked(path)
         note = NoteFile(path, self.bytes_of(path) or b"")
-        if not blind and is_private(note.text):
-            raise QmdError(f"'{path}' is refused: it is marked `private: true`")
+        if not blind:
+            refuse_if_private(path, note.text)
         return note
 
     def bytes_of(self, path: str) -> bytes | None:

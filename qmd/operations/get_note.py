@@ -15,7 +15,7 @@ from qmd.index import freshness, heat
 from qmd.index.masked_notes import MaskedNote, line_offset
 from qmd.index.opened import Index
 from qmd.index.places import Place, places_on_disk, read_note
-from qmd.index.references import LONGEST_PATH, note_places
+from qmd.index.references import LONGEST_PATH, climbs, note_places
 from qmd.index.scope.filters import check_count
 from qmd.operations.conversation import Conversation
 from qmd.operations.note_references import as_path, first_few
@@ -69,7 +69,7 @@ def _copy_of(index: Index, path: str) -> Place | None:
 
 def resolve(index: Index, path: str) -> Place:
     """The note that a path means, which need not exist yet."""
-    if ".." in re.split(r"[/\\]", path):
+    if climbs(path):
         raise QmdError(f"'{path}' is refused: a path may not hold '..'; use the path that a search returned")
     if copy := _copy_of(index, path):
         return copy

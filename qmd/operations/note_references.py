@@ -11,7 +11,7 @@ from indexer.support.strings import some_of
 from qmd.index import freshness
 from qmd.index.opened import Index
 from qmd.index.places import Place
-from qmd.index.references import note_places
+from qmd.index.references import climbs, note_places
 from qmd.operations.search_passages import shortest_path
 from retrieval.reply.text_form import CITED_LINES
 
@@ -66,7 +66,7 @@ def _follow(index: Index, link: "Link") -> tuple[str, str]:
 
 def _look_up(index: Index, link: "Link", real_path: str | None = None) -> tuple[str, str] | None:
     """The path and the heading. `real_path` is a note on disk that the link spells out, even a private or empty one."""
-    if ".." in re.split(r"[/\\]", link.note):
+    if climbs(link.note):
         return None
     from qmd.index.link_targets import LinkTargets
 

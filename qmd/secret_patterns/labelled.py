@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from indexer.notes.transcripts.speakers import ASSISTANT, USER, heading_of
 from indexer.support.ranges import Range
 from qmd.secret_patterns import values
 from qmd.secret_patterns.candidates import LETTERS, QUOTES, Binding, bare_value, secret_at
@@ -40,7 +41,7 @@ _BULLET = re.compile(r"[\s>]*+(?P<mark>(?:[-*+]|\d{1,3}[.)])\s++)?")
 _ITEMS_NAME = re.compile(r"[^\n:：=]{1,60}+[:：=](?!//)(?:[^\S\n]|[*_])*+")
 _ENDS_ITS_LINE = re.compile(r"\W*?(?:[\n(（#]|\Z)")
 _HEADING = re.compile(r"#{1,6} ")
-_NEXT_SPEAKER = r"\n## (?:User|Assistant)\n"
+_NEXT_SPEAKER = rf"\n{heading_of(f'(?:{USER}|{ASSISTANT})').lstrip()}\n"
 """The heading of a turn, as a transcript is stored."""
 _REPLY = re.compile(rf"(?:[^\n]{{0,160}}?\n?{_NEXT_SPEAKER}|[^\n?？]{{0,80}}[?？]\n)\s{{0,9}}(?P<line>[^\n]{{1,80}})")
 _LONG_WORD = re.compile(r"[!-~]{6,}")

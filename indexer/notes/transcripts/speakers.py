@@ -12,3 +12,8 @@ def speaker_in(headings: str) -> str:
 
 def speaker_of(entry: Entry) -> str:
     return speaker_in(entry.headings)
+
+
+def heading_of(speaker: str) -> str:
+    """What opens a turn in the stored text. Masking knows a reply to "the password?" by it."""
+    return f"\n\n## {speaker}"

@@ -5,6 +5,7 @@ from datetime import tzinfo
 from indexer.notes.entry import HEADING_SEPARATOR, Entry
 from indexer.notes.parse import parse_note
 from indexer.notes.transcripts.reader import Message
+from indexer.notes.transcripts.speakers import heading_of
 
 
 def entries_of(message: Message, zone: tzinfo | None, entry_tokens: int) -> list[Entry]:
@@ -28,5 +29,5 @@ def entries_of(message: Message, zone: tzinfo | None, entry_tokens: int) -> list
             entry._replace(start_line=line, end_line=line, headings=headings, day=day, time=time, retired="")
         )
     if entries:
-        entries[0] = entries[0]._replace(lead=f"\n\n## {message.speaker}{entries[0].lead}")
+        entries[0] = entries[0]._replace(lead=heading_of(message.speaker) + entries[0].lead)
     return entries
