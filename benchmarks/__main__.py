@@ -1,7 +1,6 @@
 """The speed benchmark: whole processes, ours and tobi/qmd's in turn, with another question each time."""
 
 import shlex
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +12,7 @@ from benchmarks import cpu, table
 from benchmarks.bench import Bench
 from benchmarks.groups import GROUPS
 from benchmarks.programs import Program
+from eval.installed import QMD
 from indexer.models.backends import Models
 from indexer.models.spec import Host
 
@@ -40,7 +40,7 @@ def main(
     print(f"CPU: {cpu.description()}")
     with TemporaryDirectory() as runtime:  # for the socket of a resident process that is not the user's
         variables = {"QMD_MODEL_DIR": str(models.host.folder), "XDG_RUNTIME_DIR": runtime}
-        ours = Program([str(Path(sys.executable).with_name("qmd"))], scratch / "ours", variables)
+        ours = Program([QMD], scratch / "ours", variables)
         peer = Program(shlex.split(peer_command), scratch / "peer", {})
         bench = Bench(year, scratch, ours, peer, models, repeats, largest, reuse)
         ours.run("pull")

@@ -1,12 +1,12 @@
 """What the groups of rows share: the two programs, the questions, and corpora and indexes made when first needed."""
 
-import json
 import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
@@ -14,7 +14,8 @@ from pathlib import Path
 from benchmarks import corpora, table
 from benchmarks.cpu import build_hiding_library, has_vnni
 from benchmarks.programs import Program, Run, in_child
-from eval.suites import QUESTIONS
+from eval.installed import copy_workspace
+from eval.suites import load_suite
 from indexer.models.backends import Models
 
 YEAR = "year"
@@ -39,16 +40,15 @@ class Bench:
     """Our indexes that were made from nothing in this run."""
 
     def __post_init__(self) -> None:
-        lines = (self.source / QUESTIONS).read_text(encoding="utf-8").splitlines()
-        self._rows = [json.loads(line) for line in lines]
-        self.ours = self.ours.with_variables(QMD_NOW=self._rows[0]["now"])
+        self._cases = load_suite(self.source, date.today())[0].cases
+        self.ours = self.ours.with_variables(QMD_NOW=str(self._cases[0].now))
         shutil.rmtree(self.scratch / YEAR, ignore_errors=True)  # the last run appended to it
-        shutil.copytree(self.source, self.scratch / YEAR, copy_function=shutil.copyfile)
+        copy_workspace(self.source, self.scratch / YEAR)
 
     def start_afresh(self) -> None:
         """Reset the state, so that a group gives the same figures whichever ran before it."""
         self.ours.stop_resident()
-        self.questions = cycle(row["question"] for row in self._rows)
+        self.questions = cycle(case.question for case in self._cases)
 
     @property
     def ours_cold(self) -> Program:

@@ -14,11 +14,12 @@ from typing import NamedTuple, TypeVar
 
 from benchmarks.peaks import megabytes_in, watched_peaks
 from indexer.store.paths import IndexPaths
+from retrieval.reply.compose import DAYS_OVERFLOW
 
 Result = TypeVar("Result")
 
 _EXIT_SECONDS = 0.3
-_AN_OUTLINE = "warning: those days hold more than fits the budget"
+_AN_OUTLINE = f"warning: {DAYS_OVERFLOW}"
 
 
 class Run(NamedTuple):

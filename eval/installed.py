@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+QMD = str(Path(sys.executable).with_name("qmd"))
+
 
 def copy_workspace(source: Path, copy: Path) -> None:
     """The copy is writable, and keeps its own index if it was made before."""
@@ -14,6 +16,6 @@ def copy_workspace(source: Path, copy: Path) -> None:
 
 
 def run_qmd(workspace: Path, *argv: str, stdin: str = "", **variables: str) -> str:
-    command = [str(Path(sys.executable).with_name("qmd")), *argv]
+    command = [QMD, *argv]
     environment = {**os.environ, "QMD_WORKSPACE": str(workspace), **variables}
     return subprocess.check_output(command, input=stdin, cwd=workspace, env=environment, encoding="utf-8")

@@ -13,8 +13,8 @@ from indexer.monitor import Monitor, code_of
 from indexer.notes.layers import USUAL_LAYERS
 from indexer.store.catalog import Catalog, Filters, open_catalog
 from retrieval.engine import Engine
-from retrieval.query.question import read_query, read_question, with_wordings
-from retrieval.query.request import Request
+from retrieval.query.question import read_question, with_wordings
+from retrieval.query.request import Request, read_for
 from retrieval.rank.ranking import Ranking
 from retrieval.reply.compose import reply_to
 from retrieval.reply.files import best_files
@@ -58,10 +58,7 @@ def passage_request(variant: Variant, case: Case) -> Request:
 
 def _file_request(variant: Variant, case: Case) -> Request:
     """Makes the request as `query`, `vsearch` and `search` do."""
-    if variant.mode == "hybrid":
-        question = read_query(case.question, case.now)
-    else:
-        question = read_question(case.question, case.now, syntax=variant.mode == "keyword")
+    question = read_for(variant.mode, case.question, case.now)
     return Request(question, Filters(layers=case.layers), variant.mode, variant.rerank, files=_RANKED_FILES)
 
 

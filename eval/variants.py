@@ -11,7 +11,6 @@ from retrieval.query.request import Mode
 from retrieval.rank.model import feature_names
 from retrieval.settings import Settings, with_overrides
 
-PRESETS = ("full", "hybrid", "vector", "keyword", "rank-fusion", "blink")
 _PLAIN = {"collapse_duplicates": False, "newer_first": False, "whole_units": False}
 _LOG_ODDS = 30  # stretches a 0..1 score so that it, and not an entry's length, decides what is packed
 
@@ -47,7 +46,7 @@ def _preset(name: str, settings: Settings, models: Models) -> Variant:
         "blink": variant._replace(mode="keyword", settings=plain._replace(keyword_weights=only(blink))),
     }
     if name not in variants:
-        raise QmdError(f"unknown preset '{name}'; choose from {', '.join(PRESETS)}")
+        raise QmdError(f"unknown preset '{name}'; choose from {', '.join(variants)}")
     return variants[name]
 
 

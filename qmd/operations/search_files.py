@@ -17,8 +17,8 @@ from qmd.index.scope.filters import check_count, make_filters
 from qmd.operations import snippets
 from qmd.operations.explain import explanation
 from qmd.search_options import QueryOptions, with_defaults
-from retrieval.query.question import Question, read_query, read_question
-from retrieval.query.request import Mode, Request
+from retrieval.query.question import Question
+from retrieval.query.request import Mode, Request, read_for
 from retrieval.rank.ranking import Ranking
 from retrieval.reply.files import best_files, matching
 from retrieval.settings import Settings
@@ -70,11 +70,7 @@ def rounded_score(hit: SearchHit) -> float:
 
 
 def read(index: Index, text: str, mode: Mode, options: QueryOptions) -> Question:
-    """Parses a query. Quotes and `-word` count in a keyword search, and a hybrid one takes `lex:` and `vec:` lines."""
-    today = index.environment.now().date()
-    if mode == "hybrid":
-        return read_query(text, today, options.get("intent"))
-    return read_question(text, today, syntax=mode == "keyword")
+    return read_for(mode, text, index.environment.now().date(), options.get("intent"))
 
 
 def search(

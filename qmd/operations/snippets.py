@@ -5,10 +5,9 @@ from typing import NamedTuple
 from indexer.notes.entry import Entry, shown_in_place
 from indexer.notes.transcripts.speakers import speaker_of
 from indexer.store.catalog import first_entry_id
-from indexer.text.analysis import fold
 from qmd.index.masked_notes import MaskedNote
 from retrieval.hits import Hit
-from retrieval.query.question import Question, literal, match_offset
+from retrieval.query.question import Question, literal, match_offset, plain
 from retrieval.reply.quoting import retired_mark
 
 CUT = "..."
@@ -27,7 +26,7 @@ class Snippet(NamedTuple):
 
 
 def _weight_in(line: str, question: Question) -> float:
-    folded = fold(line).lower().replace("'", "")
+    folded = plain(line)
     return sum(weight for term, weight in question.terms.items() if literal(term) in folded)
 
 

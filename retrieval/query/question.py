@@ -80,20 +80,20 @@ class Question(NamedTuple):
 
     @property
     def asks_when(self) -> bool:
-        return re.search(cues.ASKING_WHEN, _plain(self.text)) is not None
+        return re.search(cues.ASKING_WHEN, plain(self.text)) is not None
 
     @property
     def asks_for_tasks(self) -> bool:
-        return re.search(cues.ASKING_FOR_TASKS, _plain(self.text)) is not None
+        return re.search(cues.ASKING_FOR_TASKS, plain(self.text)) is not None
 
     @property
     def asks_only_for_tasks(self) -> bool:
         """True if the question asks for open tasks on no particular subject."""
-        rest = re.sub(cues.ASKING_FOR_TASKS, " ", _plain(self.wordings[0].meaning))
+        rest = re.sub(cues.ASKING_FOR_TASKS, " ", plain(self.wordings[0].meaning))
         return self.asks_for_tasks and _asks_only_what_happened(re.sub(cues.TASK_WORDS, " ", rest))
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return fold(text).lower().replace("'", "")
 
 

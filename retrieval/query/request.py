@@ -1,12 +1,20 @@
 """What the engine is asked."""
 
 from collections.abc import Callable
+from datetime import date
 from typing import Literal, NamedTuple
 
 from indexer.store.catalog import Document, Filters
-from retrieval.query.question import Question
+from retrieval.query.question import Question, read_query, read_question
 
 Mode = Literal["keyword", "vector", "hybrid"]
+
+
+def read_for(mode: Mode, text: str, today: date, intent: str | None = None) -> Question:
+    """Parses a query. Quotes and `-word` count in a keyword search, and a hybrid one takes `lex:` and `vec:` lines."""
+    if mode == "hybrid":
+        return read_query(text, today, intent)
+    return read_question(text, today, syntax=mode == "keyword")
 
 
 class Request(NamedTuple):

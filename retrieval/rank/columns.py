@@ -51,7 +51,7 @@ class Candidates:
         A long question does, most of all one that names a time. No single entry is much like it, so the models'
         scores count less.
         """
-        length = min(math.log(max(count_tokens(self.question.text) / TUNED.short_question_tokens, 1)), 1.0)
+        length = min(excess_length(self.question.text), 1.0)
         return length if self.question.spans else length / 2
 
     @cached_property
@@ -147,3 +147,8 @@ def idf_share(match: Match) -> Callable[[int], float]:
 
 def is_question(text: str) -> bool:
     return text.rstrip(" \"'”」)）*").endswith(("?", "？"))
+
+
+def excess_length(question: str) -> float:
+    """The logarithm of how much longer than a short question it is."""
+    return math.log(max(count_tokens(question) / TUNED.short_question_tokens, 1))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from indexer.notes.entry import is_in_cjk
 from indexer.text.token_cost import count_tokens, is_mostly_cjk
 from retrieval.hits import Hit
-from retrieval.rank.columns import Candidates, idf_share, is_question
+from retrieval.rank.columns import Candidates, excess_length, idf_share, is_question
 from retrieval.rank.features.speech import advice
 from retrieval.rank.model import softmax
 from retrieval.rank.weights import TUNED, Weights
@@ -43,7 +43,7 @@ def signals(candidates: Candidates, hits: list[Hit], cosine: float | None, logit
         "coverage": max(held, default=0.0),
         "known_terms": matches[0].known if matches else 0.0,
         "question_length": math.log1p(count_tokens(text)),
-        "long_question": math.log(max(count_tokens(text) / TUNED.short_question_tokens, 1)),
+        "long_question": excess_length(text),
         "question_mark": float(is_question(text)),
         "also": float(evidence.question.has_also),
         "advice": _chance_of_advice(candidates, hits),

@@ -18,7 +18,7 @@ from retrieval.settings import Settings
 _MOST_UNKNOWN_TERMS = 5
 _MOST_FOR_A_NOTICE = 0.3
 """A share of the budget. Neither the verdict nor the warnings may leave a small budget without an answer."""
-_DAYS_OVERFLOW = "those days hold more than fits the budget; raise it, or read their notes with memory_get"
+DAYS_OVERFLOW = "those days hold more than fits the budget; raise it, or read their notes with memory_get"
 _TASKS_OVERFLOW = "there are more open tasks than fit the budget; raise it, or name a subject"
 
 
@@ -82,7 +82,7 @@ def reply_to(
     for_warnings = min(count_tokens(text_form.warning_lines(warnings)), int(_MOST_FOR_A_NOTICE * budget))
     passages = pack(ranking, settings, room_for_passages(ranking, budget) - for_warnings, path_of)
     if ranking.is_a_listing:
-        overflow = _DAYS_OVERFLOW if ranking.evidence.question.is_only_a_date else _TASKS_OVERFLOW
+        overflow = DAYS_OVERFLOW if ranking.evidence.question.is_only_a_date else _TASKS_OVERFLOW
         if overflow not in warnings and leaves_some_out(ranking.hits, passages):
             return reply_to(ranking, settings, budget, path_of, [*warnings, Coded(overflow, "cut")], limit)
     shown = share_shown(ranking, passages[:limit]) if passages else None

@@ -8,13 +8,13 @@ from indexer.text.recall_frame import CLOSING, OPENING
 from indexer.text.token_cost import count_tokens, fitting_length
 from retrieval.query.small_talk import is_small_talk
 from retrieval.query.terms import blank_chinese_stopwords
+from retrieval.rank.columns import is_question
 from retrieval.rank.confidence import likelihood
 from retrieval.rank.ranking import Ranking
 from retrieval.rank.weights import TUNED
 
 _LONGEST_QUESTION = 80
 _MOST_QUESTIONS = 3
-_QUESTION_MARKS = ("?", "？")
 _PASTED = re.compile(rf"```.*?(?:```|\Z)|{OPENING}.*?{CLOSING}", re.DOTALL)
 _ERROR = re.compile(
     r"(?i)(?:error|exception|fatal|panic(?:ked)?|failed|错误|异常|失败)(?:\[\w+\])?(?:[:：]| at | to )\s*\S|err! "
@@ -26,7 +26,7 @@ def questions_in(prompt: str) -> list[str]:
     """Returns the likeliest first. Around pasted text, a question has a question mark, or stands last or first."""
     text = _PASTED.sub("\n", prompt).strip()
     sentences = list(filter(_has_a_subject, map(str.strip, _SENTENCE_END.split(text))))
-    questions = [sentence for sentence in reversed(sentences) if sentence.endswith(_QUESTION_MARKS)]
+    questions = [sentence for sentence in reversed(sentences) if is_question(sentence)]
     candidates = [*questions, *_errors_in(prompt), *sentences[-1:], *sentences[:1]]
     if sentences and count_tokens(text) <= _LONGEST_QUESTION:
         candidates.insert(0, " ".join(text.split()))
