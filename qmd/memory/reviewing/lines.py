@@ -14,6 +14,7 @@ from indexer.notes.layers import RAW, SEMANTIC
 from indexer.notes.links import find_links
 from indexer.notes.statements import content_terms, statement_key
 from indexer.store.catalog import Catalog, Document, Filters, document_of
+from qmd.config import layouts
 from qmd.config.layouts import DAILY, DECISION_NOTES, LEARNINGS, TREE, TREE_INDEX
 from qmd.memory.selection import only
 from qmd.memory.tables import lists_conflicts
@@ -83,7 +84,7 @@ class Line:
 
 
 def read_lines(workspace: Workspace, catalog: Catalog, documents: dict[str, Document]) -> list[Line]:
-    """The entries of the memory, without status lines and earlier reports."""
+    """The entries of the memory, without status lines, earlier reports and the conflicts that `memory fact` lists."""
     memory = {
         path: document
         for path, document in documents.items()
@@ -98,7 +99,7 @@ def read_lines(workspace: Workspace, catalog: Catalog, documents: dict[str, Docu
     lines = []
     for entry_id, key, shape, entry in entries.values():
         path = paths[document_of(entry_id)]
-        if REPORT_HEADING in entry.headings:
+        if REPORT_HEADING in entry.headings or (path == layouts.SEMANTIC and lists_conflicts(entry.headings)):
             continue
         if path in long_term:
             lines += [Line(entry_id, key, path, memory[path], fact, True, offset) for fact, offset in _facts_in(entry)]
@@ -128,8 +129,7 @@ def _newest(workspace: Workspace, catalog: Catalog, documents: list[Document], u
 def is_a_statement(entry: Entry) -> bool:
     """False for markup, code, open tasks, retired text, a chat's wrapping, bare links and labels."""
     text = entry.text
-    is_a_label = is_a_lead_in(text)
-    if entry.retired or is_a_label or lists_conflicts(entry.headings):
+    if entry.retired or is_a_lead_in(text):
         return False
     return not (_MARKUP.match(text) or is_wrapping(text) or tasks.is_open(text) or _is_only_links(text))
 

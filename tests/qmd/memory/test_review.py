@@ -204,6 +204,12 @@ def test_a_secret_in_a_later_field_is_masked(box):
     assert "hunter2" not in out
 
 
+@pytest.mark.parametrize(("path", "expected"), [(".brain/SEMANTIC.md", []), ("MEMORY.md", ["overtaken"])])
+@pytest.mark.parametrize("heading", ["Conflicts", "Conflicts (open)"])
+def test_only_the_conflicts_that_the_brain_lists_are_no_facts(box, heading, path, expected):
+    assert kinds(box, {path: f"## {heading}\n\n{PORT}", "memory/2026-12-20.md": MOVED + CHORES}) == expected
+
+
 def test_only_memory_is_read(box):
     paths = [
         "skills/api/SKILL.md",
