@@ -47,6 +47,16 @@ def test_the_int8_embedder_agrees_with_sentence_transformers(models):
 
 
 @pytest.mark.models
+def test_the_reference_embedder_leaves_room_for_its_prompt(models):
+    embedder = load_reference("embed", read_manifest(Path(models.embedder.location))["weights"], "cpu")
+    embedder.model.max_seq_length = 32
+    text = "kiln " * 8
+    assert embedder._fits(text)
+    embedder.model.prompts = {"document": "a long prompt " * 10}
+    assert not embedder._fits(text)
+
+
+@pytest.mark.models
 def test_the_int8_reranker_agrees_with_sentence_transformers(models):
     manifest = read_manifest(Path(models.reranker.location))
     assert manifest["runtime"] == "onnx"
