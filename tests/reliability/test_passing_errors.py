@@ -19,6 +19,7 @@ pytestmark = pytest.mark.models
 
 NOTES = {"MEMORY.md": "The anchor note.", "memory/2026-03-05.md": "- The kiln was fired.\n- The glaze ran.\n"}
 FAULTS = int(os.environ.get("QMD_TEST_FAULTS", "25"))
+CLOSING = ("close", "__exit__", "wait_merging_threads")  # the last is how Tantivy's writer is closed
 STORAGE = tuple(str(REPOSITORY / folder) for folder in ("indexer/s", "indexer/writers", "qmd/index"))
 
 
@@ -45,7 +46,7 @@ class Saboteur:
             return
         # No machine fails to let go of a file, or to resume a generator.
         name = builtin.__name__ if event == "c_call" else frame.f_code.co_name
-        if name in ("close", "__exit__") or (event == "call" and frame.f_code.co_flags & CO_GENERATOR):
+        if name in CLOSING or (event == "call" and frame.f_code.co_flags & CO_GENERATOR):
             return
         self.steps += 1
         if self.steps == self._step:
