@@ -17,10 +17,10 @@ def folded(candidates: list[StoredEntry], evidence: Evidence) -> list[StoredEntr
     spans = evidence.question.spans
 
     def standing(each: StoredEntry) -> tuple[int, int, date, str, int]:
-        day = each.entry.day or date.min
+        day, time = each.entry.moment
         days_off = min((days_outside(span, day) for span in spans), default=0)
         terms = sum(match.masks.get(each.id, 0).bit_count() for match in evidence.matches)
-        return -days_off, terms, day, each.entry.time or "", each.id
+        return -days_off, terms, day, time, each.id
 
     kinds: defaultdict[int, list[StoredEntry]] = defaultdict(list)
     for each in candidates:
